@@ -1,0 +1,1 @@
+//! What changes the world, for both the command line and the workstation.

@@ -1,0 +1,1 @@
+//! The built-in judge: pure functions from data to findings, one file a rule family.

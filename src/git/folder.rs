@@ -1,0 +1,53 @@
+//! A folder on disk as a source of files.
+
+use std::fs;
+use std::io::Read;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+
+use bytes::Bytes;
+
+use crate::error::{Context, Error, Result};
+use crate::plugin::source::{Child, Kind, Source};
+
+pub struct Folder(PathBuf);
+
+impl Folder {
+    pub fn open(path: &Path) -> Result<Self> {
+        if !path.is_dir() {
+            return Err(Error::undecided(format!("{} is not a folder", path.display()))
+                .hint("Name the folder that holds plugin.toml."));
+        }
+        Ok(Self(path.to_owned()))
+    }
+}
+
+impl Source for Folder {
+    type Handle = PathBuf;
+
+    fn root(&self) -> PathBuf {
+        self.0.clone()
+    }
+
+    fn children(&self, folder: &PathBuf) -> Result<Vec<Child<PathBuf>>> {
+        let describe = |entry: fs::DirEntry| {
+            let kind = match entry.file_type()? {
+                kind if kind.is_file() => Kind::File,
+                kind if kind.is_dir() => Kind::Folder,
+                kind if kind.is_symlink() => Kind::Symlink,
+                _ => Kind::Special,
+            };
+            Ok(Child { name: entry.file_name().into_vec(), kind, handle: entry.path() })
+        };
+        let children = fs::read_dir(folder).and_then(|entries| entries.map(|entry| describe(entry?)).collect());
+        children.could_not(format_args!("list {}", folder.display()))
+    }
+
+    fn read(&self, file: &PathBuf, limit: u64) -> Result<Option<Bytes>> {
+        // Room for a whole entry, so that the usual file takes one read.
+        let mut bytes = Vec::with_capacity(1024);
+        let read = fs::File::open(file).and_then(|opened| opened.take(limit + 1).read_to_end(&mut bytes));
+        let size = read.could_not(format_args!("read {}", file.display()))?;
+        Ok((size as u64 <= limit).then(|| bytes.into()))
+    }
+}

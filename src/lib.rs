@@ -1,0 +1,35 @@
+//! A terminal workstation for reviewing the lemonfiber plugin catalogue.
+//!
+//! The modules are listed from the top layer down. Each uses only those after it.
+
+pub mod cli;
+pub mod tui;
+
+pub mod actions;
+
+pub mod report;
+
+pub mod review;
+
+pub mod diff;
+
+pub mod checks;
+
+pub mod forge;
+pub mod tools;
+
+pub mod git;
+
+pub mod user;
+
+pub mod catalogue;
+
+pub mod plugin;
+
+pub mod error;
+pub mod finding;
+pub mod limits;
+pub mod text;
+
+#[cfg(test)]
+mod testing;

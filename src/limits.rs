@@ -1,0 +1,20 @@
+//! How much of a stranger's data is read. Past a limit the answer is a refusal.
+
+use std::time::Duration;
+
+pub const MIB: u64 = 1 << 20;
+
+/// An entry, a manifest or `targets.toml`.
+pub const SMALL_FILE: u64 = MIB;
+pub const BUNDLE_FILE: u64 = 8 * MIB;
+
+pub const TREE_FILE: u64 = 32 * MIB;
+pub const TREE_FILES: usize = 10_000;
+pub const TREE_BYTES: u64 = 256 * MIB;
+
+/// Under `config/<service>/`.
+pub const STARTING_FILES: usize = 64;
+pub const STARTING_BYTES: u64 = MIB;
+
+pub const ORIGIN_BYTES: u64 = 512 * MIB;
+pub const ORIGIN_TIME: Duration = Duration::from_secs(120);

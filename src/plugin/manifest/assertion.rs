@@ -1,0 +1,247 @@
+//! Proofs, claim probes and contributed checks: what a manifest asserts about its recordings.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::{Deserialize, Serialize};
+
+use super::service::Service;
+use super::{Constant, Manifest};
+use crate::plugin::document::{Document, Spot};
+
+/// The extension points that a `[[contribution]]` may name.
+pub const CHECK_POINT: &str = "doctor.check";
+pub const REMEDY_POINT: &str = "doctor.remedy";
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Proof {
+    pub id: String,
+    pub title: String,
+    pub why: String,
+    pub service: Option<String>,
+    pub request: Option<Request>,
+    pub run: Option<Run>,
+    pub expect: Expect,
+    pub fixture: Option<String>,
+    #[serde(default)]
+    pub expected: Vec<DeclaredFailure>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Claim {
+    pub capability: String,
+    #[serde(default, rename = "probe")]
+    pub probes: Vec<Probe>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Probe {
+    pub id: String,
+    pub request: Option<Request>,
+    pub run: Option<Run>,
+    pub expect: Expect,
+    pub fixture: String,
+}
+
+/// A check or a remedy. Which fields it needs depends on `at`.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Contribution {
+    pub at: String,
+    pub id: String,
+    pub why: Option<String>,
+
+    pub title: Option<String>,
+    pub category: Option<String>,
+    pub service: Option<String>,
+    pub request: Option<Request>,
+    pub expect: Option<Expect>,
+    pub fixture: Option<String>,
+    #[serde(default)]
+    pub expected: Vec<DeclaredFailure>,
+    pub timeout_s: Option<u32>,
+    /// The older spelling of `expected`: a recording on which the check must fail.
+    pub fires_on: Option<String>,
+
+    #[serde(rename = "for")]
+    pub remedies: Option<String>,
+    pub action: Option<String>,
+    pub detail: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct Request {
+    pub method: String,
+    pub path: String,
+    pub accept: Option<String>,
+    /// Places, with a pattern each, whose value differs from one recording to the next.
+    #[serde(default)]
+    pub varies: BTreeMap<String, String>,
+    #[serde(default)]
+    pub headers: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct Run {
+    pub args: Vec<String>,
+    pub timeout_s: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+pub struct Expect {
+    pub status: Option<u16>,
+    pub json: Option<BTreeMap<String, Constant>>,
+    pub json_has_keys: Option<Vec<String>>,
+    pub json_types: Option<BTreeMap<String, JsonKind>>,
+    pub json_at_least: Option<BTreeMap<String, i64>>,
+    pub json_array_min: Option<u64>,
+    pub json_is_absent: Option<bool>,
+    pub content_type: Option<String>,
+    pub body_starts_with: Option<String>,
+    pub exit: Option<i64>,
+    pub stdout_starts_with: Option<String>,
+}
+
+impl Expect {
+    /// Every place that is read, as written, with the key that reads it.
+    pub fn places(&self) -> impl Iterator<Item = (Constraint, &str)> {
+        let json = self.json.iter().flat_map(BTreeMap::keys).map(|place| (Constraint::Json, place));
+        let has_keys = self.json_has_keys.iter().flatten().map(|place| (Constraint::JsonHasKeys, place));
+        let types = self.json_types.iter().flat_map(BTreeMap::keys).map(|place| (Constraint::JsonTypes, place));
+        let at_least = self.json_at_least.iter().flat_map(BTreeMap::keys).map(|place| (Constraint::JsonAtLeast, place));
+        json.chain(has_keys).chain(types).chain(at_least).map(|(constraint, place)| (constraint, place.as_str()))
+    }
+}
+
+/// A key of `expect`, in the order that they are evaluated.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, strum::Display, strum::IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Constraint {
+    Status,
+    Json,
+    JsonHasKeys,
+    JsonTypes,
+    JsonAtLeast,
+    JsonArrayMin,
+    JsonIsAbsent,
+    ContentType,
+    BodyStartsWith,
+    Exit,
+    StdoutStartsWith,
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum JsonKind {
+    Bool,
+    Int,
+    Str,
+    List,
+    Dict,
+    #[serde(other)]
+    Unknown,
+}
+
+/// An entry of `expected`: the one way in which an assertion is known to fail on a recording.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct DeclaredFailure {
+    pub fixture: String,
+    pub verdict: DeclaredVerdict,
+    pub constraint: Constraint,
+    pub place: Option<String>,
+    pub reason: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DeclaredVerdict {
+    Fails,
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum AssertionKind {
+    Proof,
+    Probe,
+    Check,
+}
+
+/// A proof, a probe or a check, seen alike.
+#[derive(Clone, Debug)]
+pub struct Assertion<'a> {
+    /// A probe's is `<capability>/<probe>`.
+    pub id: String,
+    pub kind: AssertionKind,
+    /// `None` where the manifest does not settle which service is asked.
+    pub service: Option<&'a Service>,
+    pub request: Option<&'a Request>,
+    pub run: Option<&'a Run>,
+    pub expect: Option<&'a Expect>,
+    pub fixture: Option<&'a str>,
+    pub expected: &'a [DeclaredFailure],
+    pub fires_on: Option<&'a str>,
+    /// Its table in the manifest.
+    pub spot: Spot<'a>,
+}
+
+impl Manifest {
+    /// Proofs, then probes, then checks.
+    pub fn assertions<'a>(&'a self, document: &'a Document) -> Vec<Assertion<'a>> {
+        let top = document.top();
+        // Reversed, so that the first service with an id or a capability is the one kept.
+        let services = || self.services.iter().rev();
+        let named: HashMap<&str, &Service> = services().map(|service| (service.id.as_str(), service)).collect();
+        let providing: HashMap<&str, &Service> =
+            services().flat_map(|service| service.provides.iter().map(move |name| (name.as_str(), service))).collect();
+        let asked = |name: Option<&str>| name.map_or_else(|| self.service(None), |name| named.get(name).copied());
+
+        let proofs = self.proofs.iter().enumerate().map(|(index, proof)| Assertion {
+            id: proof.id.clone(),
+            kind: AssertionKind::Proof,
+            service: asked(proof.service.as_deref()),
+            request: proof.request.as_ref(),
+            run: proof.run.as_ref(),
+            expect: Some(&proof.expect),
+            fixture: proof.fixture.as_deref(),
+            expected: &proof.expected,
+            fires_on: None,
+            spot: top.key("proof").item(index),
+        });
+        let probes = self.claims.iter().enumerate().flat_map(|(claim_index, claim)| {
+            let service = providing.get(claim.capability.as_str()).copied();
+            claim.probes.iter().enumerate().map(move |(index, probe)| Assertion {
+                id: format!("{}/{}", claim.capability, probe.id),
+                kind: AssertionKind::Probe,
+                service,
+                request: probe.request.as_ref(),
+                run: probe.run.as_ref(),
+                expect: Some(&probe.expect),
+                fixture: Some(&probe.fixture),
+                expected: &[],
+                fires_on: None,
+                spot: top.key("claim").item(claim_index).key("probe").item(index),
+            })
+        });
+        let checks = self.contributions.iter().enumerate().filter(|(_, row)| row.at == CHECK_POINT);
+        let checks = checks.map(|(index, check)| Assertion {
+            id: check.id.clone(),
+            kind: AssertionKind::Check,
+            service: asked(check.service.as_deref()),
+            request: check.request.as_ref(),
+            run: None,
+            expect: check.expect.as_ref(),
+            fixture: check.fixture.as_deref(),
+            expected: &check.expected,
+            fires_on: check.fires_on.as_deref(),
+            spot: top.key("contribution").item(index),
+        });
+        proofs.chain(probes).chain(checks).collect()
+    }
+}

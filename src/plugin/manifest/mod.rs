@@ -1,0 +1,225 @@
+//! The typed model of `plugin.toml`.
+//!
+//! The format changes in place, so the model is open: a key that it does not know is collected,
+//! and a value that it does not know reads as `Unknown`. The schema check decides what that means.
+
+pub mod assertion;
+pub mod recipe;
+pub mod service;
+mod spelling;
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use self::assertion::{Claim, Contribution, Proof};
+use self::recipe::Recipe;
+use self::service::Service;
+pub use self::spelling::{Constant, OneOrMany, TableOr};
+use super::document::{Document, Spot};
+use crate::finding::{Finding, Stage};
+
+pub const MANIFEST_FILE: &str = "plugin.toml";
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Manifest {
+    pub schema_version: u32,
+    pub plugin: About,
+    #[serde(default, rename = "service")]
+    pub services: Vec<Service>,
+    #[serde(default, rename = "claim")]
+    pub claims: Vec<Claim>,
+    #[serde(default, rename = "ask")]
+    pub asks: Vec<Ask>,
+    #[serde(default, rename = "wiring")]
+    pub wirings: OneOrMany<Wiring>,
+    #[serde(default, rename = "proof")]
+    pub proofs: Vec<Proof>,
+    #[serde(default, rename = "contribution")]
+    pub contributions: Vec<Contribution>,
+    #[serde(default, rename = "recipe")]
+    pub recipes: Vec<Recipe>,
+    #[serde(default, rename = "reach")]
+    pub reaches: Vec<Reach>,
+    #[serde(default, rename = "secret")]
+    pub secrets: Vec<Secret>,
+    #[serde(default, rename = "override")]
+    pub overrides: Vec<Override>,
+    #[serde(default)]
+    pub requires: Requires,
+}
+
+/// The `[plugin]` table.
+#[derive(Clone, Debug, Deserialize)]
+pub struct About {
+    pub id: String,
+    pub name: String,
+    pub version: String,
+    pub description: String,
+    pub without_it: String,
+    pub upstream: String,
+    pub license: String,
+    pub forms: Vec<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Ask {
+    pub capability: String,
+    pub service: Option<String>,
+    #[serde(default)]
+    pub each: bool,
+    pub native: Option<OneOrMany<String>>,
+    pub media_types: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Wiring {
+    pub service: Option<String>,
+    pub hostname: Option<String>,
+    pub dashboard_group: Option<String>,
+    pub dashboard_description: Option<String>,
+    pub dashboard_icon: Option<String>,
+    #[serde(default)]
+    pub dashboard_hidden: bool,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Reach {
+    pub host: String,
+    pub stops: String,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Secret {
+    pub id: String,
+    pub of: String,
+    pub why: String,
+    #[serde(rename = "for")]
+    pub used_for: Option<String>,
+    /// `true`, `"password"` or `"email"`.
+    pub minted: Option<Constant>,
+    pub carried_from: Option<CarriedFrom>,
+    pub was: Option<String>,
+    pub recorded_with: Option<Constant>,
+    #[serde(default)]
+    pub needs: Needs,
+    pub lapses_s: Option<u32>,
+}
+
+/// For each setting, the values under which something applies.
+pub type Needs = BTreeMap<String, Vec<Constant>>;
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct CarriedFrom {
+    pub file: String,
+    pub format: SecretFormat,
+    pub key: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SecretFormat {
+    Xml,
+    Json,
+    Yaml,
+    Ini,
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Override {
+    pub id: String,
+    pub why: String,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Requires {
+    #[serde(default)]
+    pub capabilities: Vec<String>,
+}
+
+impl Manifest {
+    /// The service that `name` picks. Leaving the name out picks the only service.
+    pub fn service(&self, name: Option<&str>) -> Option<&Service> {
+        match (name, self.services.as_slice()) {
+            (Some(name), services) => services.iter().find(|service| service.id == name),
+            (None, [only]) => Some(only),
+            (None, _) => None,
+        }
+    }
+
+    pub fn requires(&self, capability: &str) -> bool {
+        self.requires.capabilities.iter().any(|required| required == capability)
+    }
+
+    pub fn builds_an_image(&self) -> bool {
+        self.services.iter().any(Service::is_built)
+    }
+}
+
+/// A manifest that is valid TOML, and as much of it as fits the model.
+#[derive(Clone, Debug)]
+pub struct Parsed {
+    pub document: Document,
+    pub model: Result<Manifest, Mismatch>,
+    pub unknown_keys: Vec<UnknownKey>,
+}
+
+/// The first value of the wrong type, or required key left out.
+#[derive(Clone, Debug)]
+pub struct Mismatch {
+    pub message: String,
+    pub line: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct UnknownKey {
+    /// Such as `service[0].grants`.
+    pub path: String,
+    pub line: u32,
+}
+
+impl Parsed {
+    pub fn read(bytes: &[u8]) -> Result<Self, Finding> {
+        let mut ignored = Vec::new();
+        let (document, model) = Document::parse_then(MANIFEST_FILE, bytes, Stage::Schema, |toml| {
+            serde_ignored::deserialize(toml, |path| ignored.push(steps_of(&path)))
+        })?;
+        let model = model.map_err(|error: toml::de::Error| Mismatch {
+            message: error.message().to_owned(),
+            line: document.line_at(error.span().map_or(0, |span| span.start)),
+        });
+        let unknown_keys = ignored.iter().map(|steps| UnknownKey::at(steps, document.top())).collect();
+        Ok(Self { document, model, unknown_keys })
+    }
+}
+
+enum KeyStep {
+    Key(String),
+    Item(usize),
+}
+
+fn steps_of(path: &serde_ignored::Path<'_>) -> Vec<KeyStep> {
+    use serde_ignored::Path;
+    let (parent, step) = match path {
+        Path::Root => return Vec::new(),
+        Path::Seq { parent, index } => (parent, Some(KeyStep::Item(*index))),
+        Path::Map { parent, key } => (parent, Some(KeyStep::Key(key.clone()))),
+        Path::Some { parent } | Path::NewtypeStruct { parent } | Path::NewtypeVariant { parent } => (parent, None),
+    };
+    let mut steps = steps_of(parent);
+    steps.extend(step);
+    steps
+}
+
+impl UnknownKey {
+    fn at(steps: &[KeyStep], top: Spot<'_>) -> Self {
+        let (path, spot) = steps.iter().fold((String::new(), top), |(path, spot), step| match step {
+            KeyStep::Key(key) if path.is_empty() => (key.clone(), spot.key(key)),
+            KeyStep::Key(key) => (format!("{path}.{key}"), spot.key(key)),
+            KeyStep::Item(index) => (format!("{path}[{index}]"), spot.item(*index)),
+        });
+        Self { path, line: spot.line() }
+    }
+}

@@ -1,0 +1,170 @@
+//! Which files of a repository make up a plugin, and reading them within the limits.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::document::{Node, Value};
+use super::manifest::Parsed;
+use super::source::{Kind, Source};
+use super::walk::{Found, TOO_LARGE, UNSAFE_PATH, Walker, is_safe_name};
+use super::{MANIFEST_FILE, Plugin, PluginFile, Role};
+use crate::error::Result;
+use crate::finding::Finding;
+use crate::limits::{self, MIB};
+
+crate::rules! {
+    NO_MANIFEST = Error in Fetch, "no-manifest",
+        why: "A plugin is its manifest and the files that it names.",
+        fix: "Put `plugin.toml` at the root of the plugin's repository or folder.";
+    MISSING_RECORDING = Error in Fetch, "missing-recording",
+        why: "Every recording that the manifest names is part of the plugin's tree.",
+        fix: "Commit the recording, or correct the path; letter case counts.";
+}
+
+/// The file that lemonfiber opens for a `fixture`, or `None` where it would leave the plugin.
+pub fn recording_path(written: &str) -> Option<String> {
+    let names: Vec<_> = written.split('/').filter(|name| !matches!(*name, "" | ".")).collect();
+    (!names.is_empty() && names.iter().all(|name| is_safe_name(name))).then(|| names.join("/"))
+}
+
+impl Plugin {
+    /// Reads a plugin. What is wrong with it lands in `faults`; an error means the source failed.
+    pub fn read<S: Source>(source: &S) -> Result<Self> {
+        let mut reader = Reader { source, walker: Walker::new(source), files: BTreeMap::new(), bytes: 0, full: false };
+        let parsed = reader.manifest()?;
+        if let Some(Parsed { document, .. }) = &parsed {
+            reader.starting_files(&document.root)?;
+            for (path, handle) in reader.walker.files_under("conformance")? {
+                reader.take(path, &handle, Role::Conformance, true)?;
+            }
+            reader.recordings(&document.root, "fixture", true)?;
+            reader.recordings(&document.root, "fires_on", false)?;
+        }
+        reader.named("targets.toml", Role::Targets, false)?;
+        reader.named("Dockerfile", Role::Dockerfile, false)?;
+
+        let mut faults = reader.walker.faults;
+        faults.sort_by(|a, b| (&a.path, a.line, &a.message).cmp(&(&b.path, b.line, &b.message)));
+        faults.dedup();
+        Ok(Self { files: reader.files, parsed, faults })
+    }
+}
+
+struct Reader<'a, S: Source> {
+    source: &'a S,
+    walker: Walker<'a, S>,
+    files: BTreeMap<String, PluginFile>,
+    bytes: u64,
+    /// The whole tree is over a limit, so nothing more is read.
+    full: bool,
+}
+
+impl<S: Source> Reader<'_, S> {
+    fn refuse(&mut self, fault: Finding) {
+        self.walker.faults.push(fault);
+    }
+
+    fn manifest(&mut self) -> Result<Option<Parsed>> {
+        if !self.named(MANIFEST_FILE, Role::Manifest, true)? {
+            self.refuse(NO_MANIFEST.found("there is no plugin.toml").in_file(MANIFEST_FILE));
+        }
+        let parsed = self.files.get(MANIFEST_FILE).map(|file| Parsed::read(&file.bytes));
+        Ok(parsed.and_then(|parsed| parsed.map_err(|fault| self.refuse(fault)).ok()))
+    }
+
+    fn starting_files(&mut self, manifest: &Node) -> Result<()> {
+        let services = manifest.get("service").and_then(Node::as_array).unwrap_or_default();
+        let mut seen = BTreeSet::new();
+        for node in services.iter().filter_map(|service| service.get("id")) {
+            let Some(id) = node.as_str().filter(|id| seen.insert(*id)) else { continue };
+            if !is_safe_name(id) {
+                self.refuse(
+                    UNSAFE_PATH.found(format!("service id {node} cannot name a folder")).at(MANIFEST_FILE, node.line),
+                );
+                continue;
+            }
+            let folder = format!("config/{id}");
+            let files = self.walker.files_under(&folder)?;
+            let (count, before) = (files.len(), self.bytes);
+            for (path, handle) in files.into_iter().take(limits::STARTING_FILES) {
+                self.take(path, &handle, Role::Starting, true)?;
+            }
+            if count > limits::STARTING_FILES || self.bytes - before > limits::STARTING_BYTES {
+                let most = format!("{} files or {} MiB", limits::STARTING_FILES, limits::STARTING_BYTES / MIB);
+                let fault = TOO_LARGE.found(format!("the starting files in `{folder}` are over the limit of {most}"));
+                self.refuse(fault.in_file(folder).fix("Keep only the files that the service cannot start without."));
+            }
+        }
+        Ok(())
+    }
+
+    fn recordings(&mut self, manifest: &Node, key: &str, in_tree: bool) -> Result<()> {
+        let mut named = Vec::new();
+        strings_under_key(manifest, key, &mut named);
+        for (written, line) in named {
+            let path = recording_path(written);
+            if path.as_deref() != Some(written) {
+                let fault = UNSAFE_PATH
+                    .found(format!("`{written}` is not a plain path inside the plugin"))
+                    .at(MANIFEST_FILE, line);
+                self.refuse(match &path {
+                    Some(path) => fault.fix(format!("Write {key} = \"{path}\".")),
+                    None => fault,
+                });
+            }
+            if let Some(path) = path
+                && !self.named(&path, Role::Recording, in_tree)?
+            {
+                self.refuse(
+                    MISSING_RECORDING.found(format!("the recording `{path}` does not exist")).at(MANIFEST_FILE, line),
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads one file, and answers whether anything stands at that path.
+    fn named(&mut self, path: &str, role: Role, in_tree: bool) -> Result<bool> {
+        match self.walker.find(path, Kind::File)? {
+            Found::Here(handle) => self.take(path.to_owned(), &handle, role, in_tree).map(|()| true),
+            Found::Refused => Ok(true),
+            Found::Missing => Ok(false),
+        }
+    }
+
+    fn take(&mut self, path: String, handle: &S::Handle, role: Role, in_tree: bool) -> Result<()> {
+        if self.full || self.files.contains_key(&path) {
+            return Ok(());
+        }
+        let limit =
+            if matches!(role, Role::Recording | Role::Conformance) { limits::TREE_FILE } else { limits::SMALL_FILE };
+        let Some(bytes) = self.source.read(handle, limit)? else {
+            self.refuse(TOO_LARGE.found(format!("`{path}` is over the limit of {} MiB", limit / MIB)).in_file(path));
+            return Ok(());
+        };
+        self.bytes += bytes.len() as u64;
+        self.full = in_tree && (self.files.len() >= limits::TREE_FILES || self.bytes > limits::TREE_BYTES);
+        if self.full {
+            let most = format!("{} files or {} MiB", limits::TREE_FILES, limits::TREE_BYTES / MIB);
+            self.refuse(TOO_LARGE.found(format!("the plugin's tree is over the limit of {most}")).in_file(path));
+        } else {
+            self.files.insert(path, PluginFile { bytes, role, in_tree });
+        }
+        Ok(())
+    }
+}
+
+/// Every string that is the value of `key`, at any depth, with its line.
+fn strings_under_key<'a>(node: &'a Node, key: &str, found: &mut Vec<(&'a str, u32)>) {
+    match &node.value {
+        Value::Array(items) => items.iter().for_each(|item| strings_under_key(item, key, found)),
+        Value::Table(table) => {
+            for (name, value) in table {
+                match value.as_str() {
+                    Some(text) if name == key => found.push((text, value.line)),
+                    _ => strings_under_key(value, key, found),
+                }
+            }
+        }
+        _ => {}
+    }
+}

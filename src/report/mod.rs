@@ -1,0 +1,1 @@
+//! Renders reviews and verdicts, one file a format.

@@ -1,0 +1,1 @@
+//! Builds the queue, and one value that holds the whole review of a change.

@@ -1,0 +1,1 @@
+//! Executables that lfreview installs and runs.

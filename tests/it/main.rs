@@ -1,0 +1,3 @@
+//! Tests that use real repositories, servers and processes. One binary, so that it links once.
+
+mod support;
