@@ -13,7 +13,7 @@ const LOCAL_SUFFIXES: [&str; 3] = [".localhost", ".local", ".internal"];
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Origin {
     written: String,
-    host: String,
+    url: Url,
     identity: String,
 }
 
@@ -24,7 +24,14 @@ impl Origin {
     }
 
     pub fn host(&self) -> &str {
-        &self.host
+        self.url.host_str().unwrap_or_default()
+    }
+
+    pub fn url(&self) -> Url {
+        let mut url = self.url.clone();
+        url.set_query(None);
+        url.set_fragment(None);
+        url
     }
 
     /// Equal for spellings of one repository: letter case, `.git` and closing slashes play no part.
@@ -78,7 +85,7 @@ impl FromStr for Origin {
         let path = written_path.trim_end_matches('/').to_ascii_lowercase();
         let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
         let identity = format!("{name}{port}{}", path.strip_suffix(".git").unwrap_or(&path));
-        Ok(Self { written: text.to_owned(), host: name.to_owned(), identity })
+        Ok(Self { written: text.to_owned(), url, identity })
     }
 }
 

@@ -1,0 +1,252 @@
+//! Reads commits, trees and blobs from an object database.
+
+use std::collections::{BTreeMap, BinaryHeap, HashSet, VecDeque};
+
+use bytes::Bytes;
+use gix::ObjectId;
+use gix::objs::tree::EntryKind;
+use gix::objs::{CommitRef, CommitRefIter, FindExt, FindHeader, TreeRefIter};
+
+use crate::catalogue::Commit;
+use crate::error::{Context, Error, Result};
+use crate::limits;
+use crate::plugin::source::{Child, File, Kind, Source};
+
+pub(super) const HASH: gix::hash::Kind = gix::hash::Kind::Sha1;
+
+pub(super) fn object_id(commit: Commit) -> ObjectId {
+    ObjectId::from_bytes_or_panic(&commit.0)
+}
+
+/// Only SHA-1 is compiled in, so every id has twenty bytes.
+pub(super) fn commit_id(id: &gix::oid) -> Commit {
+    let mut bytes = [0; 20];
+    bytes.copy_from_slice(id.as_bytes());
+    Commit(bytes)
+}
+
+/// One thread's view of a repository's objects.
+pub struct Objects(pub(super) gix::odb::Handle);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CommitInfo {
+    pub id: Commit,
+    pub author: String,
+    /// As the committer claims it, so it proves nothing about order.
+    pub time: jiff::Timestamp,
+    pub message: String,
+    /// Whether it carries a signature, which is not verified here.
+    pub signed: bool,
+    pub parents: Vec<Commit>,
+}
+
+impl CommitInfo {
+    pub fn subject(&self) -> &str {
+        self.message.lines().next().unwrap_or_default()
+    }
+}
+
+/// What a tree holds at a path that is not a folder.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Blob {
+    id: ObjectId,
+    mode: EntryKind,
+}
+
+impl Blob {
+    /// Whether this is the stored form of `file`.
+    pub fn holds(&self, file: &File) -> bool {
+        match file {
+            File::Regular(bytes) => {
+                kind_of(self.mode) == Kind::File
+                    && gix::objs::compute_hash(HASH, gix::objs::Kind::Blob, bytes).is_ok_and(|id| id == self.id)
+            }
+            File::Irregular(_) | File::TooLarge => false,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Difference {
+    pub path: String,
+    pub old: Option<Blob>,
+    pub new: Option<Blob>,
+}
+
+impl Objects {
+    pub fn is_commit(&self, commit: Commit) -> bool {
+        matches!(self.0.try_header(&object_id(commit)), Ok(Some(header)) if header.kind == gix::objs::Kind::Commit)
+    }
+
+    pub fn commit(&self, id: Commit) -> Result<CommitInfo> {
+        let mut buffer = Vec::new();
+        let commit: CommitRef<'_> =
+            self.0.find_commit(&object_id(id), &mut buffer).could_not(format_args!("read commit {}", id.short()))?;
+        let seconds = commit.committer().map_or(0, |committer| committer.seconds());
+        let message = &commit.message[..commit.message.len().min(64 << 10)];
+        Ok(CommitInfo {
+            id,
+            author: commit.author().map(|author| author.name.to_string()).unwrap_or_default(),
+            time: jiff::Timestamp::from_second(seconds).unwrap_or_default(),
+            message: String::from_utf8_lossy(message).into_owned(),
+            signed: commit.extra_headers().pgp_signature().is_some(),
+            parents: commit.parents().map(|parent| commit_id(&parent)).collect(),
+        })
+    }
+
+    /// The tips and everything before them, nearest first, each once.
+    pub fn ancestry(&self, tips: impl IntoIterator<Item = Commit>) -> impl Iterator<Item = Result<Commit>> {
+        let mut seen = HashSet::new();
+        let mut pending: VecDeque<Commit> = tips.into_iter().filter(|tip| seen.insert(*tip)).collect();
+        let mut buffer = Vec::new();
+        std::iter::from_fn(move || {
+            let id = pending.pop_front()?;
+            let commit = self.0.find_commit_iter(&object_id(id), &mut buffer);
+            Some(commit.could_not(format_args!("read commit {}", id.short())).map(|commit: CommitRefIter<'_>| {
+                pending
+                    .extend(commit.parent_ids().map(|parent| commit_id(&parent)).filter(|parent| seen.insert(*parent)));
+                id
+            }))
+        })
+    }
+
+    /// Whether `commit` is one of the tips, or comes before one.
+    pub fn reaches(&self, tips: impl IntoIterator<Item = Commit>, commit: Commit) -> Result<bool> {
+        let found = self.ancestry(tips).find(|next| next.as_ref().map_or(true, |id| *id == commit));
+        Ok(found.transpose()?.is_some())
+    }
+
+    /// Newest first, leaving out `hidden` and what only it leads to.
+    pub fn log(&self, tips: &[Commit], hidden: &HashSet<Commit>, most: usize) -> Result<Vec<CommitInfo>> {
+        let (mut log, mut read, mut newest) = (Vec::new(), BTreeMap::new(), BinaryHeap::new());
+        let mut seen = HashSet::new();
+        let mut next = tips.to_vec();
+        while log.len() < most {
+            for id in next.into_iter().filter(|id| !hidden.contains(id) && seen.insert(*id)) {
+                let info = self.commit(id)?;
+                newest.push((info.time, id));
+                read.insert(id, info);
+            }
+            let Some(info) = newest.pop().and_then(|(_, id)| read.remove(&id)) else { break };
+            next = info.parents.clone();
+            log.push(info);
+        }
+        Ok(log)
+    }
+
+    pub fn tree(&self, commit: Commit) -> Result<Tree<'_>> {
+        let mut buffer = Vec::new();
+        let root = self.0.find_commit_iter(&object_id(commit), &mut buffer).and_then(|mut commit| commit.tree_id());
+        Ok(Tree { objects: self, root: root.could_not(format_args!("read commit {}", commit.short()))? })
+    }
+
+    pub fn file(&self, blob: Blob, limit: u64) -> Result<File> {
+        Ok(match kind_of(blob.mode) {
+            Kind::File => self.blob(blob.id, limit)?.map_or(File::TooLarge, File::Regular),
+            kind => File::Irregular(kind),
+        })
+    }
+
+    /// Every path at which two commits differ, in content or mode. `None` stands for an empty commit.
+    pub fn differences(&self, old: Option<Commit>, new: Commit) -> Result<Vec<Difference>> {
+        let old = old.map(|old| self.tree(old)).transpose()?.map(|tree| tree.root);
+        let mut pending = vec![(String::new(), old, Some(self.tree(new)?.root))];
+        let mut differences = Vec::new();
+        let mut visited = 0;
+        while let Some((prefix, old, new)) = pending.pop() {
+            let mut sides: BTreeMap<(Vec<u8>, bool), [Option<Blob>; 2]> = BTreeMap::new();
+            for (side, tree) in [old, new].into_iter().enumerate() {
+                for (name, blob) in tree.map(|tree| self.entries(tree)).transpose()?.unwrap_or_default() {
+                    if sides.entry((name, blob.mode == EntryKind::Tree)).or_default()[side].replace(blob).is_some() {
+                        return Err(Error::refused(format!("the folder `{prefix}` lists one name twice"))
+                            .hint("Make the commit again with git itself."));
+                    }
+                }
+            }
+            for ((name, is_folder), [old, new]) in sides.into_iter().filter(|(_, [old, new])| old != new) {
+                let path = format!("{prefix}{}", String::from_utf8_lossy(&name));
+                visited += 1 + path.len() / 256;
+                if visited > 10 * limits::TREE_FILES || name.contains(&b'/') {
+                    return Err(Error::refused(format!("the change at `{prefix}` is too large or malformed to list"))
+                        .hint("Split it into smaller changes, made with git itself."));
+                }
+                if is_folder {
+                    pending.push((path + "/", old.map(|tree| tree.id), new.map(|tree| tree.id)));
+                } else {
+                    differences.push(Difference { path, old, new });
+                }
+            }
+        }
+        differences.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(differences)
+    }
+
+    fn entries(&self, tree: ObjectId) -> Result<Vec<(Vec<u8>, Blob)>> {
+        let mut buffer = Vec::new();
+        let entries = self.0.find_tree_iter(&tree, &mut buffer).and_then(|entries: TreeRefIter<'_>| {
+            let own = |entry: gix::objs::tree::EntryRef<'_>| {
+                (entry.filename.to_vec(), Blob { id: entry.oid.into(), mode: entry.mode.kind() })
+            };
+            entries.map(|entry| entry.map(own)).collect()
+        });
+        entries.could_not(format_args!("read tree {tree}"))
+    }
+
+    fn blob(&self, id: ObjectId, limit: u64) -> Result<Option<Bytes>> {
+        let header = self.0.try_header(&id).could_not(format_args!("read blob {id}"))?;
+        if header.is_some_and(|header| header.size > limit) {
+            return Ok(None);
+        }
+        let mut buffer = Vec::new();
+        let size = self.0.find_blob(&id, &mut buffer).could_not(format_args!("read blob {id}"))?.data.len();
+        buffer.truncate(size);
+        Ok(Some(buffer.into()))
+    }
+}
+
+fn kind_of(mode: EntryKind) -> Kind {
+    match mode {
+        EntryKind::Tree => Kind::Folder,
+        EntryKind::Blob | EntryKind::BlobExecutable => Kind::File,
+        EntryKind::Link => Kind::Symlink,
+        EntryKind::Commit => Kind::Submodule,
+    }
+}
+
+/// The files of one commit.
+pub struct Tree<'a> {
+    objects: &'a Objects,
+    pub(super) root: ObjectId,
+}
+
+impl Tree<'_> {
+    /// What stands at a path, unless that is nothing or a folder.
+    pub fn blob_at(&self, path: &str) -> Result<Option<Blob>> {
+        let mut found = Blob { id: self.root, mode: EntryKind::Tree };
+        for name in path.split('/') {
+            let entries = if found.mode == EntryKind::Tree { self.objects.entries(found.id)? } else { Vec::new() };
+            let Some((_, blob)) = entries.into_iter().find(|(entry, _)| entry == name.as_bytes()) else {
+                return Ok(None);
+            };
+            found = blob;
+        }
+        Ok((found.mode != EntryKind::Tree).then_some(found))
+    }
+}
+
+impl Source for Tree<'_> {
+    type Handle = ObjectId;
+
+    fn root(&self) -> ObjectId {
+        self.root
+    }
+
+    fn children(&self, folder: &ObjectId) -> Result<Vec<Child<ObjectId>>> {
+        let entries = self.objects.entries(*folder)?.into_iter();
+        Ok(entries.map(|(name, blob)| Child { name, kind: kind_of(blob.mode), handle: blob.id }).collect())
+    }
+
+    fn read(&self, file: &ObjectId, limit: u64) -> Result<Option<Bytes>> {
+        self.objects.blob(*file, limit)
+    }
+}

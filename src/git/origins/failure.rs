@@ -1,0 +1,105 @@
+//! Why an origin could not be read, and whether that is a refusal.
+
+use std::time::Duration;
+
+use crate::catalogue::Origin;
+use crate::error::Error;
+use crate::finding::{Finding, Outcome};
+use crate::limits::MIB;
+use crate::plugin::walk::TOO_LARGE;
+use crate::text::clip;
+
+/// A host that asks for a longer pause is reported instead of waited for.
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+
+crate::rules! {
+    ORIGIN_GONE = Error in Fetch, "origin-gone",
+        why: "Operators fetch a plugin from its origin without credentials, so it must exist and be public.",
+        fix: "Correct the origin, make the repository public, or remove the entry.";
+    ORIGIN_MOVED = Error in Fetch, "origin-moved",
+        why: "Whoever takes the old name would then serve the plugin.",
+        fix: "Write the repository's new address as the origin.";
+    ORIGIN_UNREACHABLE = Undecided in Fetch, "origin-unreachable",
+        why: "The origin gave no usable answer, which says nothing about the plugin.",
+        fix: "Check the network and try again; with many origins, lower --jobs.";
+    NOT_CACHED = Undecided in Fetch, "not-cached",
+        why: "Offline, only origins that were fetched before can be read.",
+        fix: "Run once without --offline.";
+    CACHE_FAILED = Undecided in Fetch, "cache-failed",
+        why: "Fetched objects are kept in the cache folder, which could not be written or read.",
+        fix: "Free some disk space, or run `lfreview cache clear`, then try again online.";
+    ORIGIN_REFUSED = Error in Fetch, "origin-refused",
+        why: "The origin's repository does not hold what was asked of it in a form that can be read.",
+        fix: "Name a commit that one of the origin's branches holds.";
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Failure {
+    Status {
+        code: u16,
+        retry_after: Option<Duration>,
+    },
+    /// A local mirror that has no such repository.
+    Missing(String),
+    Moved(String),
+    TimedOut(Duration),
+    TooLarge(u64),
+    HugeObject(u64),
+    Broken(String),
+    NotCached,
+    Unreadable(Error),
+}
+
+impl Failure {
+    /// Libraries wrap a cause in layers that say less the further out they are.
+    pub fn from_cause(error: &(dyn std::error::Error + 'static)) -> Self {
+        let cause = std::iter::successors(Some(error), |error| error.source()).last();
+        Self::Broken(cause.unwrap_or(error).to_string())
+    }
+
+    pub fn is_push_back(&self) -> bool {
+        matches!(self, Self::Status { code: 403 | 429 | 503, .. })
+    }
+
+    pub fn retry_in(&self, attempt: u32) -> Option<Duration> {
+        let Self::Status { code: 429 | 503, retry_after } = self else { return None };
+        Some(retry_after.unwrap_or(Duration::from_millis(200) * attempt)).filter(|pause| *pause <= LONGEST_PAUSE)
+    }
+
+    pub fn finding(self, origin: &Origin) -> Finding {
+        match self {
+            Self::Status { code: 401, .. } => {
+                ORIGIN_GONE.found(format!("{origin} answered 401: it is private or does not exist"))
+            }
+            Self::Status { code: code @ (404 | 410), .. } => {
+                ORIGIN_GONE.found(format!("{origin} answered {code}: there is no repository there"))
+            }
+            Self::Status { code, retry_after } => {
+                let wait = retry_after.map(|pause| format!(", and asks for a pause of {} s", pause.as_secs()));
+                ORIGIN_UNREACHABLE.found(format!("{origin} answered {code}{}", wait.unwrap_or_default()))
+            }
+            Self::Missing(path) => {
+                ORIGIN_GONE.found(format!("{origin} is rewritten to {path}, where there is no repository"))
+            }
+            Self::Moved(to) => ORIGIN_MOVED.found(format!("{origin} has moved to {}", clip(&to, 200))),
+            Self::TimedOut(deadline) => {
+                ORIGIN_UNREACHABLE.found(format!("{origin} timed out after {} s", deadline.as_secs_f32()))
+            }
+            Self::TooLarge(most) => TOO_LARGE
+                .found(format!("{origin} is over the limit of {} MiB for one origin", most / MIB))
+                .fix("Keep the plugin in a repository of its own, without large files in its history."),
+            Self::HugeObject(most) => TOO_LARGE
+                .found(format!("{origin} holds an object over the limit of {} MiB", most / MIB))
+                .fix("Remove the large file from the history of the repository's branches."),
+            Self::Broken(why) => {
+                ORIGIN_UNREACHABLE.found(format!("{origin} could not be fetched: {}", clip(&why, 200)))
+            }
+            Self::NotCached => NOT_CACHED.found(format!("{origin} is not in the cache")),
+            Self::Unreadable(Error { outcome: Outcome::Refused, message, hint }) => {
+                let finding = ORIGIN_REFUSED.found(format!("{origin}: {message}"));
+                hint.into_iter().fold(finding, Finding::fix)
+            }
+            Self::Unreadable(error) => CACHE_FAILED.found(format!("{origin}: {error}")),
+        }
+    }
+}

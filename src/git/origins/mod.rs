@@ -1,0 +1,162 @@
+//! Plugins' repositories, fetched without credentials into a cache of bare repositories.
+
+mod cache;
+mod failure;
+mod fetch;
+mod http;
+mod mirror;
+mod routes;
+mod throttle;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+pub use self::cache::{CacheUse, clear_cache, measure_cache};
+use self::failure::Failure;
+pub use self::mirror::{Holding, Mirror};
+use self::mirror::{Refs, Store};
+pub use self::routes::Routes;
+use self::throttle::Throttle;
+use crate::catalogue::Origin;
+use crate::error::Result;
+use crate::finding::{Finding, Outcome};
+use crate::limits;
+
+/// How often a host that says "slow down" is asked again.
+const RETRIES: u32 = 2;
+
+#[derive(Clone, Debug)]
+pub struct FetchOptions {
+    pub cache: PathBuf,
+    pub routes: Routes,
+    pub offline: bool,
+    pub per_host: usize,
+    pub deadline: Duration,
+    pub most_bytes: u64,
+}
+
+impl FetchOptions {
+    pub const PER_HOST: usize = 32;
+
+    pub fn new(cache: PathBuf, routes: Routes) -> Self {
+        Self {
+            cache,
+            routes,
+            offline: false,
+            per_host: Self::PER_HOST,
+            deadline: limits::ORIGIN_TIME,
+            most_bytes: limits::ORIGIN_BYTES,
+        }
+    }
+}
+
+/// One answer from an origin, shared by everyone who asks while it is on its way.
+type Answer = Arc<OnceLock<Result<Arc<Refs>, Failure>>>;
+
+pub struct Origins {
+    options: FetchOptions,
+    client: http::SharedClient,
+    throttle: Throttle,
+    answers: Mutex<HashMap<Origin, Answer>>,
+    downloaded: AtomicU64,
+}
+
+impl Origins {
+    pub fn new(options: FetchOptions) -> Self {
+        let (client, throttle) = (http::SharedClient::new(options.routes.clone()), Throttle::new(options.per_host));
+        Self { options, client, throttle, answers: Mutex::default(), downloaded: AtomicU64::new(0) }
+    }
+
+    /// Reads from an origin as it is now. It is asked once, until [`forget`](Self::forget).
+    ///
+    /// If `read` cannot find its objects, the cache is taken to be damaged and is fetched afresh.
+    pub fn visit<T>(&self, origin: &Origin, read: impl Fn(&Mirror) -> Result<T>) -> Result<T, Finding> {
+        if self.options.offline {
+            return self.visit_cached(origin, read);
+        }
+        let store = self.store(origin);
+        let attempt = |afresh| {
+            let answer = Arc::clone(self.answers().entry(origin.clone()).or_default());
+            let refs = answer.get_or_init(|| self.fetch(origin, &store, afresh)).clone();
+            refs.map(|refs| store.read(refs, &read)).map_err(|failure| failure.finding(origin))
+        };
+        let result = match attempt(false)? {
+            Err(error) if error.outcome == Outcome::Undecided => {
+                self.forget(origin);
+                attempt(true)?
+            }
+            result => result,
+        };
+        result.map_err(|error| Failure::Unreadable(error).finding(origin))
+    }
+
+    /// Reads what an origin held when it was last fetched, without asking it.
+    pub fn visit_cached<T>(&self, origin: &Origin, read: impl Fn(&Mirror) -> Result<T>) -> Result<T, Finding> {
+        let store = self.store(origin);
+        let refs = store.refs().ok_or(Failure::NotCached);
+        let result = refs.and_then(|refs| store.read(Arc::new(refs), &read).map_err(Failure::Unreadable));
+        result.map_err(|failure| failure.finding(origin))
+    }
+
+    /// The next visit asks the origin again.
+    pub fn forget(&self, origin: &Origin) {
+        self.answers().remove(origin);
+    }
+
+    pub fn forget_all(&self) {
+        self.answers().clear();
+    }
+
+    pub fn is_offline(&self) -> bool {
+        self.options.offline
+    }
+
+    /// Keeps the cache within its bound. Call it when the work is done.
+    pub fn tidy(&self) {
+        cache::trim(&self.options.cache, self.downloaded.swap(0, Ordering::Relaxed), cache::MOST_BYTES);
+    }
+
+    fn answers(&self) -> std::sync::MutexGuard<'_, HashMap<Origin, Answer>> {
+        self.answers.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn store(&self, origin: &Origin) -> Store {
+        Store::for_origin(&self.options.cache, origin)
+    }
+
+    fn fetch(&self, origin: &Origin, store: &Store, afresh: bool) -> Result<Arc<Refs>, Failure> {
+        let route = self.options.routes.route(origin);
+        let mut pushed_back = 0;
+        loop {
+            let permit = self.throttle.enter(origin.host());
+            let job = fetch::Job {
+                route: route.clone(),
+                client: self.client.clone(),
+                store: store.clone(),
+                afresh,
+                deadline: self.options.deadline,
+                most_bytes: self.options.most_bytes,
+            };
+            match job.run() {
+                Ok((refs, bytes)) => {
+                    self.downloaded.fetch_add(bytes, Ordering::Relaxed);
+                    return Ok(Arc::new(refs));
+                }
+                Err(failure) => {
+                    if failure.is_push_back() {
+                        permit.slow_down();
+                    }
+                    drop(permit);
+                    pushed_back += 1;
+                    match failure.retry_in(pushed_back) {
+                        Some(pause) if pushed_back <= RETRIES => std::thread::sleep(pause),
+                        _ => return Err(failure),
+                    }
+                }
+            }
+        }
+    }
+}

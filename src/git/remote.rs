@@ -1,0 +1,58 @@
+//! Talks to the catalogue's own remote. The `git` program does it, with the user's credentials.
+
+use std::process::Command;
+
+use super::Repository;
+use super::program::{git_with_tokens, run};
+use crate::error::{Error, Result};
+
+impl Repository {
+    fn git_for_remote(&self) -> Result<(Command, String)> {
+        let remote = self.remote_name().ok_or_else(|| {
+            Error::undecided("this checkout has no remote").hint("Add one with `git remote add origin URL`.")
+        })?;
+        let mut git = git_with_tokens();
+        git.arg("-C").arg(&self.root);
+        Ok((git, remote))
+    }
+
+    /// Never forces, so a branch that differs on the remote is left as it is.
+    pub fn push(&self, branch: &str) -> Result<()> {
+        let (mut git, remote) = self.git_for_remote()?;
+        git.args([
+            "push",
+            "--quiet",
+            "--no-follow-tags",
+            "--",
+            &remote,
+            &format!("refs/heads/{branch}:refs/heads/{branch}"),
+        ]);
+        let pushed = run(&mut git, b"", &format!("push {branch} to {remote}"));
+        pushed
+            .map(drop)
+            .map_err(|error| error.hint("The branch is safe here. Mend the cause, and run the same command again."))
+    }
+
+    /// Updates the remote's copy of the default branch, and fetches the heads of these pull requests.
+    ///
+    /// It runs in the background, so it never prompts and gives up on a stalled connection.
+    pub fn fetch_pulls(&self, default_branch: &str, pulls: &[u64]) -> Result<()> {
+        let (mut git, remote) = self.git_for_remote()?;
+        let heads = pulls.iter().map(|number| format!("+refs/pull/{number}/head:refs/lfreview/pull/{number}\n"));
+        let refspecs: String =
+            heads.chain([format!("+refs/heads/{default_branch}:refs/remotes/{remote}/{default_branch}\n")]).collect();
+        git.args([
+            "-c",
+            "http.lowSpeedLimit=1",
+            "-c",
+            "http.lowSpeedTime=30",
+            "fetch",
+            "--quiet",
+            "--stdin",
+            "--no-tags",
+        ]);
+        git.args(["--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", "--", &remote]);
+        git.env("GIT_TERMINAL_PROMPT", "0").env("SSH_ASKPASS_REQUIRE", "force");
+        run(&mut git, refspecs.as_bytes(), &format!("fetch from {remote}")).map(drop)
+    }
+}
