@@ -1,3 +1,4 @@
 //! Tests that use real repositories, servers and processes. One binary, so that it links once.
 
+mod origins;
 mod support;

@@ -1,4 +1,5 @@
 //! What the integration tests share.
 
 pub mod corpus;
+pub mod git;
 pub mod http;
