@@ -1,0 +1,188 @@
+//! What the reviewer has read or set aside. No verdict depends on it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use indexmap::{IndexMap, IndexSet};
+use serde::{Deserialize, Serialize};
+
+use super::{Dirs, file};
+use crate::catalogue::{Commit, PluginId};
+use crate::error::{Context, Error, Result};
+use crate::limits::MIB;
+use crate::plugin::Digest;
+
+const FORMAT: u32 = 1;
+/// Past these the oldest are forgotten.
+const MOST_READ: usize = 50_000;
+const MOST_SKIPPED: usize = 5_000;
+const MOST_BYTES: u64 = 8 * MIB;
+
+/// A snapshot, cheap to clone. Both collections are in the order that they were marked.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Marks {
+    read: Arc<IndexSet<Digest>>,
+    skipped: Arc<IndexMap<PluginId, Commit>>,
+}
+
+/// One change. Saving changes, not snapshots, is what lets two workstations share the file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Mark {
+    Read(Digest),
+    Unread(Digest),
+    Skip(PluginId, Commit),
+    Unskip(PluginId),
+}
+
+#[derive(Deserialize)]
+struct Versioned {
+    format: u32,
+}
+
+#[derive(Deserialize, Serialize)]
+struct Stored {
+    format: u32,
+    read: Vec<String>,
+    skipped: Vec<(String, String)>,
+}
+
+impl Marks {
+    /// A file that cannot be understood holds no marks: the worst result is reading something twice.
+    pub fn load(dirs: &Dirs) -> Self {
+        file::read(&path(dirs), MOST_BYTES).ok().and_then(|bytes| Self::decode(&bytes)).unwrap_or_default()
+    }
+
+    pub fn is_read(&self, content: &Digest) -> bool {
+        self.read.contains(content)
+    }
+
+    /// Only the very revision that was skipped is, so a plugin comes back when its origin moves.
+    pub fn is_skipped(&self, id: &PluginId, revision: Commit) -> bool {
+        self.skipped.get(id) == Some(&revision)
+    }
+
+    /// Changes this snapshot only.
+    pub fn apply(&mut self, mark: &Mark) {
+        match mark {
+            Mark::Read(content) => {
+                Arc::make_mut(&mut self.read).insert(*content);
+            }
+            Mark::Unread(content) => {
+                Arc::make_mut(&mut self.read).shift_remove(content);
+            }
+            Mark::Skip(id, revision) => {
+                let skipped = Arc::make_mut(&mut self.skipped);
+                skipped.shift_remove(id);
+                skipped.insert(id.clone(), *revision);
+            }
+            Mark::Unskip(id) => {
+                Arc::make_mut(&mut self.skipped).shift_remove(id);
+            }
+        }
+    }
+
+    /// Applies the changes, in order, to what the file holds now. A corrupt file starts afresh.
+    pub fn save(dirs: &Dirs, changes: &[Mark]) -> Result<()> {
+        let path = path(dirs);
+        file::rewrite(&path, MOST_BYTES, |bytes| {
+            if serde_json::from_slice::<Versioned>(bytes).is_ok_and(|file| file.format > FORMAT) {
+                let error = Error::undecided(format!("{} was written by a newer lfreview", path.display()));
+                return Err(error.hint("Upgrade, or delete the file to start again."));
+            }
+            let mut marks = Self::decode(bytes).unwrap_or_default();
+            changes.iter().for_each(|change| marks.apply(change));
+            serde_json::to_vec(&marks.stored()).could_not("encode the read marks")
+        })
+    }
+
+    fn decode(bytes: &[u8]) -> Option<Self> {
+        let stored = serde_json::from_slice::<Stored>(bytes).ok().filter(|stored| stored.format == FORMAT)?;
+        let read = stored.read.iter().filter_map(|digest| digest.parse().ok());
+        let skipped = stored.skipped.iter().filter_map(|(id, commit)| id.parse().ok().zip(commit.parse().ok()));
+        Some(Self { read: Arc::new(read.collect()), skipped: Arc::new(skipped.collect()) })
+    }
+
+    fn stored(&self) -> Stored {
+        let read = self.read.iter().skip(self.read.len().saturating_sub(MOST_READ));
+        let skipped = self.skipped.iter().skip(self.skipped.len().saturating_sub(MOST_SKIPPED));
+        Stored {
+            format: FORMAT,
+            read: read.map(Digest::to_string).collect(),
+            skipped: skipped.map(|(id, commit)| (id.to_string(), commit.to_string())).collect(),
+        }
+    }
+}
+
+fn path(dirs: &Dirs) -> PathBuf {
+    dirs.state.join("marks.json")
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use tempfile::TempDir;
+
+    use super::*;
+
+    fn home() -> (TempDir, Dirs) {
+        let root = TempDir::new().unwrap();
+        let dirs = Dirs::under(root.path());
+        (root, dirs)
+    }
+
+    fn content(number: usize) -> Digest {
+        Digest::of(&number.to_le_bytes())
+    }
+
+    #[test]
+    fn marks_survive_a_restart_and_a_skip_ends_when_the_origin_moves() {
+        let (_root, dirs) = home();
+        let pear: PluginId = "pear".parse().unwrap();
+        let (skipped, next) = (Commit([1; 20]), Commit([2; 20]));
+        Marks::save(&dirs, &[Mark::Read(content(1)), Mark::Read(content(2)), Mark::Skip(pear.clone(), skipped)])
+            .unwrap();
+        Marks::save(&dirs, &[Mark::Unread(content(2))]).unwrap();
+
+        let marks = Marks::load(&dirs);
+        assert!(marks.is_read(&content(1)) && !marks.is_read(&content(2)));
+        assert!(marks.is_skipped(&pear, skipped) && !marks.is_skipped(&pear, next));
+        let mut later = marks.clone();
+        later.apply(&Mark::Unskip(pear.clone()));
+        assert!(marks.is_skipped(&pear, skipped) && !later.is_skipped(&pear, skipped));
+    }
+
+    #[test]
+    fn writers_at_once_lose_nothing() {
+        let (_root, dirs) = home();
+        std::thread::scope(|scope| {
+            for writer in 0..16 {
+                let dirs = &dirs;
+                scope.spawn(move || Marks::save(dirs, &[Mark::Read(content(writer))]).unwrap());
+            }
+        });
+        assert_eq!(Marks::load(&dirs).read.len(), 16);
+    }
+
+    #[test]
+    fn a_corrupt_file_mends_itself_and_a_newer_one_is_kept() {
+        let (_root, dirs) = home();
+        fs::create_dir_all(&dirs.state).unwrap();
+        for (text, is_replaced) in [(r#"{"format":1,"read":["sha"#, true), ("\0\0", true), (r#"{"format":2}"#, false)] {
+            fs::write(path(&dirs), text).unwrap();
+            assert_eq!(Marks::load(&dirs), Marks::default());
+            assert_eq!(Marks::save(&dirs, &[Mark::Read(content(1))]).is_ok(), is_replaced);
+            assert_eq!(Marks::load(&dirs).is_read(&content(1)), is_replaced);
+        }
+        assert_eq!(fs::read_to_string(path(&dirs)).unwrap(), r#"{"format":2}"#);
+    }
+
+    #[test]
+    fn the_oldest_marks_are_forgotten() {
+        let (_root, dirs) = home();
+        let changes: Vec<_> = (0..=MOST_READ).map(|number| Mark::Read(content(number))).collect();
+        Marks::save(&dirs, &changes).unwrap();
+        let marks = Marks::load(&dirs);
+        assert_eq!([0, 1, MOST_READ].map(|number| marks.is_read(&content(number))), [false, true, true]);
+    }
+}
