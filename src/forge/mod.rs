@@ -1,1 +1,66 @@
-//! The forge's API.
+//! The forge's API: pull requests, their CI, and the reviewer's decisions.
+//!
+//! Titles, names and messages are a stranger's raw text, here and inside errors.
+
+mod address;
+mod answer;
+mod api;
+mod ci;
+mod decide;
+mod dialect;
+mod gitea;
+mod github;
+mod listing;
+mod pause;
+mod pull;
+mod store;
+mod token;
+
+use std::path::Path;
+
+pub use self::address::Address;
+use self::api::Api;
+pub use self::ci::{Ci, CiState, JUDGE_WORKFLOW};
+pub use self::decide::Approval;
+use self::dialect::Dialect;
+pub use self::listing::Listing;
+pub use self::pull::{Pull, PullCommit, PullState};
+use self::store::Store;
+pub use self::token::{Credentials, Token};
+use crate::error::{Error, Result};
+
+/// One repository on a forge. Making one starts no connection and no process.
+pub struct Forge {
+    api: Api,
+    dialect: &'static dyn Dialect,
+    store: Store,
+}
+
+impl Forge {
+    /// The forge that the environment or the checkout's remote names, if either does.
+    pub fn discover(remote_url: Option<&str>, cache_dir: &Path) -> Result<Option<Self>> {
+        let (api_url, repository) = (variable("GITHUB_API_URL"), variable("GITHUB_REPOSITORY"));
+        let address = Address::discover(api_url.as_deref(), repository.as_deref(), remote_url)?;
+        Ok(address.map(|address| Self::new(address, Credentials::from_env(), cache_dir)))
+    }
+
+    pub fn new(address: Address, credentials: Credentials, cache_dir: &Path) -> Self {
+        let store = Store::new(cache_dir.join("forge"));
+        let dialect: &dyn Dialect = if gitea::serves(&address) { &gitea::Gitea } else { &github::GitHub };
+        Self { api: Api::new(address, credentials, store.clone()), dialect, store }
+    }
+
+    pub fn address(&self) -> &Address {
+        self.api.address()
+    }
+
+    /// What cannot be done for want of a token, if there is none. The first call may run `gh`.
+    pub fn missing_token(&self) -> Option<Error> {
+        self.api.missing_token()
+    }
+}
+
+/// Actions sets a variable that has no value to the empty string.
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}

@@ -1,0 +1,172 @@
+//! Sends requests: one at a time, to one origin, within a deadline, and never while rate limited.
+
+use std::io::Read as _;
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use reqwest::blocking::{Client, RequestBuilder};
+use reqwest::header::{ACCEPT, IF_NONE_MATCH};
+use reqwest::{Method, redirect};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use url::Url;
+
+use super::address::Address;
+use super::answer::Answer;
+use super::pause::{self, Pause};
+use super::store::Store;
+use super::token::{Credentials, GET_A_TOKEN, Token};
+use crate::error::{Context as _, Error, Result};
+use crate::limits::MIB;
+
+/// For one request, from connecting to the last byte. GitHub itself gives up after ten seconds.
+const DEADLINE: Duration = Duration::from_secs(20);
+/// Enough for a page of pull requests whose descriptions are all as long as they can be.
+const LARGEST_BODY: u64 = 64 * MIB;
+const MOST_REDIRECTS: usize = 3;
+pub const MOST_PAGES: usize = 100;
+
+pub struct Api {
+    address: Address,
+    credentials: Credentials,
+    store: Store,
+    token: OnceLock<Option<Token>>,
+    client: OnceLock<Result<Client>>,
+    /// Held during each request, because concurrent requests trip GitHub's secondary limit.
+    pause: Mutex<Pause>,
+}
+
+impl Api {
+    pub fn new(address: Address, credentials: Credentials, store: Store) -> Self {
+        Self { address, credentials, store, token: OnceLock::new(), client: OnceLock::new(), pause: Mutex::default() }
+    }
+
+    pub fn address(&self) -> &Address {
+        &self.address
+    }
+
+    pub fn missing_token(&self) -> Option<Error> {
+        let message = "no token for the forge, so pull requests can be read but not opened, approved or merged";
+        self.token().is_none().then(|| Error::undecided(message).hint(GET_A_TOKEN))
+    }
+
+    /// A conditional request, if there is an `etag`.
+    pub fn get(&self, url: Url, etag: Option<&str>) -> Result<Answer> {
+        self.send(&Method::GET, url, |request| match etag {
+            Some(etag) => request.header(IF_NONE_MATCH, etag),
+            None => request,
+        })
+    }
+
+    /// Every page, from `first` on. `action` completes "could not".
+    pub fn pages<T: DeserializeOwned>(&self, first: Url, action: &str) -> Result<Vec<T>> {
+        let mut pages = Vec::new();
+        let mut next = Some(first);
+        while let Some(url) = next {
+            if pages.len() == MOST_PAGES {
+                return Err(too_many_pages(action));
+            }
+            let answer = self.get(url, None)?;
+            pages.push(answer.json(action)?);
+            next = answer.next_page();
+        }
+        Ok(pages)
+    }
+
+    pub fn write(&self, method: &Method, path: &str, body: &Value) -> Result<Answer> {
+        if let Some(missing) = self.missing_token() {
+            return Err(missing);
+        }
+        self.send(method, self.address.url(path, &[]), |request| request.json(body))
+    }
+
+    /// Follows redirects itself: an HTTP library would turn a redirected POST into a GET that succeeds.
+    fn send(&self, method: &Method, mut url: Url, fill: impl Fn(RequestBuilder) -> RequestBuilder) -> Result<Answer> {
+        for _ in 0..=MOST_REDIRECTS {
+            if url.origin() != self.address.api().origin() {
+                let elsewhere = url.origin().ascii_serialization();
+                return Err(Error::undecided(format!("the forge pointed to {elsewhere}, which is not its API"))
+                    .hint("If the forge has moved, set GITHUB_API_URL to its new address."));
+            }
+            let answer = self.send_in_turn(fill(self.request(method, url)?))?;
+            match answer.redirect() {
+                Some(location) => url = location,
+                None => return Ok(answer),
+            }
+        }
+        Err(Error::undecided(format!("the forge redirected a request more than {MOST_REDIRECTS} times")))
+    }
+
+    fn request(&self, method: &Method, url: Url) -> Result<RequestBuilder> {
+        let client = self.client.get_or_init(|| client(self.address.api())).clone()?;
+        let request = client
+            .request(method.clone(), url)
+            .timeout(DEADLINE)
+            .header(ACCEPT, "application/vnd.github+json")
+            .header("x-github-api-version", "2022-11-28");
+        Ok(match self.token() {
+            Some(token) => request.bearer_auth(token.expose()),
+            None => request,
+        })
+    }
+
+    fn send_in_turn(&self, request: RequestBuilder) -> Result<Answer> {
+        let mut pause = self.pause.lock().unwrap_or_else(PoisonError::into_inner);
+        // A limit belongs to an account, and binds this program's other runs too. The store hashes its keys.
+        let key = format!("pause {} {}", self.address.api(), self.token().map_or("", Token::expose));
+        if let Some(stored) = self.store.load::<Pause>(&key).filter(|stored| stored.until > pause.until) {
+            *pause = stored;
+        }
+        if Timestamp::now() < pause.until {
+            return Err(self.rate_limited(pause.until));
+        }
+        let answer = self.receive(request)?;
+        let turned_away = pause::is_rate_limit(answer.status, &answer.headers, &answer.complaint);
+        let next = pause.after(turned_away, &answer.headers, Timestamp::now());
+        if next != *pause {
+            *pause = next;
+            self.store.save(&key, &next);
+        }
+        if turned_away { Err(self.rate_limited(next.until)) } else { Ok(answer) }
+    }
+
+    fn receive(&self, request: RequestBuilder) -> Result<Answer> {
+        let host = self.address.api().authority();
+        let response = request.send().could_not(format_args!("reach {host}"))?;
+        let (url, status, headers) = (response.url().clone(), response.status(), response.headers().clone());
+        let mut body = Vec::new();
+        response.take(LARGEST_BODY + 1).read_to_end(&mut body).could_not(format_args!("read the answer of {host}"))?;
+        if body.len() as u64 > LARGEST_BODY {
+            return Err(Error::undecided(format!("the answer of {host} is over {} MiB", LARGEST_BODY / MIB)));
+        }
+        Ok(Answer::new(url, status, headers, body, self.token()))
+    }
+
+    fn rate_limited(&self, until: Timestamp) -> Error {
+        let minutes = (until.as_second() - Timestamp::now().as_second() + 59) / 60;
+        let when = format!("{} UTC, in {minutes} min", until.strftime("%H:%M:%S"));
+        let error = Error::undecided(format!("the forge's rate limit is reached; retry after {when}"));
+        match self.token() {
+            Some(_) => error,
+            None => error.hint(format!("The limit is far higher with a token. {GET_A_TOKEN}")),
+        }
+    }
+
+    fn token(&self) -> Option<&Token> {
+        self.token.get_or_init(|| self.credentials.token_for(self.address.login_host())).as_ref()
+    }
+}
+
+pub fn too_many_pages(action: &str) -> Error {
+    Error::undecided(format!("could not {action}: the forge has more than {MOST_PAGES} pages of them"))
+}
+
+fn client(api: &Url) -> Result<Client> {
+    let builder = Client::builder()
+        .user_agent(concat!("lfreview/", env!("CARGO_PKG_VERSION")))
+        .redirect(redirect::Policy::none());
+    // Plain HTTP is only ever loopback. A proxy would read the token, and no certificates need loading.
+    let builder = if api.scheme() == "http" { builder.no_proxy().tls_certs_only([]) } else { builder };
+    builder.build().could_not("set up the forge's client")
+}

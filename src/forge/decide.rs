@@ -1,0 +1,89 @@
+//! The reviewer's decisions, each bound to the commit that was read.
+
+use reqwest::{Method, StatusCode};
+use serde_json::json;
+
+use super::Forge;
+use super::pull::{Pull, PullState};
+use crate::catalogue::Commit;
+use crate::error::{Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Approval {
+    Approved,
+    /// Nobody can approve their own pull request. It may still be merged.
+    OwnPull,
+}
+
+impl Forge {
+    pub fn approve(&self, number: u64, head: Commit, body: &str) -> Result<Approval> {
+        let reviewed = self.review(number, head, self.dialect.approval_event(), body)?;
+        Ok(if reviewed { Approval::Approved } else { Approval::OwnPull })
+    }
+
+    /// On one's own pull request, where a review is not allowed, this leaves a comment.
+    pub fn request_changes(&self, number: u64, head: Commit, body: &str) -> Result<()> {
+        require_words(body, "a request for changes")?;
+        if self.review(number, head, "REQUEST_CHANGES", body)? { Ok(()) } else { self.comment(number, body) }
+    }
+
+    /// Merges only into the default branch: an author can change the base after the review, and the head stays.
+    pub fn squash_merge(&self, number: u64, head: Commit, title: &str, message: &str) -> Result<()> {
+        let wire = self.wire_pull(number)?;
+        let default_branch = wire.default_branch().to_owned();
+        let pull = Pull::from(wire);
+        still_as_read(&pull, head)?;
+        if pull.base_branch != default_branch {
+            return Err(Error::refused(format!("#{number} would merge into {}", pull.base_branch))
+                .hint(format!("Change its base to {default_branch}, and review it again.")));
+        }
+        let answer = self.dialect.squash(&self.api, number, head, title, message)?;
+        if answer.status == StatusCode::CONFLICT {
+            still_as_read(&self.pull(number)?, head)?;
+        }
+        answer.success(&format!("merge #{number}"))
+    }
+
+    /// The reason is posted first, so that a failure never leaves a pull request closed without one.
+    pub fn close(&self, number: u64, head: Commit, reason: &str) -> Result<()> {
+        require_words(reason, "closing a pull request")?;
+        still_as_read(&self.pull(number)?, head)?;
+        self.comment(number, reason)?;
+        let answer = self.api.write(&Method::PATCH, &format!("pulls/{number}"), &json!({"state": "closed"}))?;
+        answer.success(&format!("close #{number}"))
+    }
+
+    /// False if the pull request is the reviewer's own. Asking is surer than comparing logins: an App has none.
+    fn review(&self, number: u64, head: Commit, event: &str, body: &str) -> Result<bool> {
+        still_as_read(&self.pull(number)?, head)?;
+        let review = json!({"commit_id": head, "event": event, "body": body});
+        let answer = self.api.write(&Method::POST, &format!("pulls/{number}/reviews"), &review)?;
+        let own = answer.status == StatusCode::UNPROCESSABLE_ENTITY
+            && answer.complaint.contains(self.dialect.own_pull_complaint());
+        if own { Ok(false) } else { answer.success(&format!("review #{number}")).map(|()| true) }
+    }
+
+    fn comment(&self, number: u64, body: &str) -> Result<()> {
+        let answer = self.api.write(&Method::POST, &format!("issues/{number}/comments"), &json!({"body": body}))?;
+        answer.success(&format!("comment on #{number}"))
+    }
+}
+
+fn still_as_read(pull: &Pull, read: Commit) -> Result<()> {
+    let Pull { number, state, head, .. } = pull;
+    if *state != PullState::Open {
+        return Err(Error::refused(format!("#{number} is already {state}")));
+    }
+    if *head != read {
+        return Err(Error::refused(format!("#{number} has moved to {head} since {} was read", read.short()))
+            .hint("Read what is new, then decide again."));
+    }
+    Ok(())
+}
+
+fn require_words(text: &str, decision: &str) -> Result<()> {
+    if text.trim().is_empty() {
+        return Err(Error::refused(format!("{decision} needs a reason")).hint("Tell the contributor why."));
+    }
+    Ok(())
+}

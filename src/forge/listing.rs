@@ -1,0 +1,108 @@
+//! The open pull requests: a request for each page, and none for each pull request.
+
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+use reqwest::StatusCode;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::Forge;
+use super::api::{MOST_PAGES, too_many_pages};
+use super::pull::{Pull, WirePull};
+use crate::error::{Error, Result};
+
+const LIST: &str = "list the open pull requests";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Listing {
+    /// Newest first.
+    pub pulls: Vec<Pull>,
+    /// Why some may be missing or out of date.
+    pub incomplete: Option<Error>,
+    /// When the forge gave this list. `None` if it never has.
+    pub as_of: Option<Timestamp>,
+}
+
+/// The last listing, as it is kept on disk.
+#[derive(Default, Serialize, Deserialize)]
+struct Snapshot {
+    as_of: Option<Timestamp>,
+    pages: Vec<Page>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Page {
+    url: String,
+    etag: Option<String>,
+    next: Option<String>,
+    pulls: Vec<Pull>,
+}
+
+impl Forge {
+    /// As many pages as the forge will give. If it gives none, the last listing, marked incomplete.
+    pub fn pulls(&self) -> Listing {
+        let known = self.snapshot();
+        let mut fresh = Snapshot { as_of: Some(Timestamp::now()), pages: Vec::new() };
+        let failure = self.read_pages(&known.pages, &mut fresh.pages).err();
+        if fresh.pages.is_empty() {
+            return known.into_listing(failure);
+        }
+        self.store.save(self.first_page().as_str(), &fresh);
+        fresh.into_listing(failure)
+    }
+
+    /// The last listing, with no connection and no process.
+    pub fn cached_pulls(&self) -> Listing {
+        let known = self.snapshot();
+        let gap = match known.pages.last() {
+            None => Some("the open pull requests are not cached"),
+            Some(last) => last.next.as_ref().map(|_| "only some of the open pull requests are cached"),
+        };
+        known.into_listing(gap.map(|gap| Error::undecided(gap).hint("Run `lfreview list` while online.")))
+    }
+
+    fn snapshot(&self) -> Snapshot {
+        self.store.load(self.first_page().as_str()).unwrap_or_default()
+    }
+
+    fn first_page(&self) -> Url {
+        self.address().url("pulls", &[("state", "open"), self.dialect.full_page()])
+    }
+
+    fn read_pages(&self, known: &[Page], pages: &mut Vec<Page>) -> Result<()> {
+        let mut next = Some(self.first_page());
+        while let Some(url) = next {
+            if pages.len() == MOST_PAGES {
+                return Err(too_many_pages(LIST));
+            }
+            let known = known.iter().find(|page| page.url == url.as_str());
+            let page = self.read_page(url, known)?;
+            next = page.next.as_deref().and_then(|next| next.parse().ok());
+            pages.push(page);
+        }
+        Ok(())
+    }
+
+    fn read_page(&self, url: Url, known: Option<&Page>) -> Result<Page> {
+        let answer = self.api.get(url.clone(), known.and_then(|page| page.etag.as_deref()))?;
+        if let Some(known) = known.filter(|_| answer.status == StatusCode::NOT_MODIFIED) {
+            return Ok(known.clone());
+        }
+        let pulls: Vec<Pull> = answer.json::<Vec<WirePull>>(LIST)?.into_iter().map(Pull::from).collect();
+        let next = answer.next_page().map(String::from);
+        // An ETag covers the body alone. A full last page can gain a successor and keep its tag.
+        let may_grow = next.is_none() && self.dialect.full_page().1 == pulls.len().to_string();
+        let etag = answer.header("etag").filter(|_| !may_grow).map(str::to_owned);
+        Ok(Page { url: url.into(), etag, next, pulls })
+    }
+}
+
+impl Snapshot {
+    fn into_listing(self, incomplete: Option<Error>) -> Listing {
+        // A pull request opened between two requests pushes another onto both pages.
+        let mut seen = HashSet::new();
+        let pulls = self.pages.into_iter().flat_map(|page| page.pulls).filter(|pull| seen.insert(pull.number));
+        Listing { pulls: pulls.collect(), incomplete, as_of: self.as_of }
+    }
+}

@@ -1,0 +1,204 @@
+//! One pull request: reading it, and opening it.
+
+use jiff::Timestamp;
+use reqwest::Method;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::json;
+
+use super::Forge;
+use crate::catalogue::Commit;
+use crate::error::Result;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pull {
+    pub number: u64,
+    pub title: String,
+    /// A login.
+    pub author: String,
+    pub created_at: Timestamp,
+    pub state: PullState,
+    pub draft: bool,
+    #[serde(deserialize_with = "commit")]
+    pub head: Commit,
+    /// Names a branch of the catalogue's own repository unless `from_fork`.
+    pub head_branch: String,
+    pub from_fork: bool,
+    pub base_branch: String,
+    /// Its page, for a browser.
+    pub url: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum PullState {
+    Open,
+    Closed,
+    Merged,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PullCommit {
+    pub id: Commit,
+    pub message: String,
+    pub author_name: String,
+    pub author_email: String,
+    /// Whether the forge verified a signature on it.
+    pub verified: bool,
+}
+
+impl Forge {
+    /// As it is now, never from the cache.
+    pub fn pull(&self, number: u64) -> Result<Pull> {
+        self.wire_pull(number).map(Pull::from)
+    }
+
+    pub(super) fn wire_pull(&self, number: u64) -> Result<WirePull> {
+        let url = self.address().url(&format!("pulls/{number}"), &[]);
+        self.api.get(url, None)?.json(&format!("read #{number}"))
+    }
+
+    /// Oldest first.
+    pub fn commits(&self, number: u64) -> Result<Vec<PullCommit>> {
+        let url = self.address().url(&format!("pulls/{number}/commits"), &[self.dialect.full_page()]);
+        let pages = self.api.pages::<Vec<WireCommit>>(url, &format!("list the commits of #{number}"))?;
+        self.dialect.history(pages.into_iter().flatten().map(PullCommit::from).collect())
+    }
+
+    pub fn default_branch(&self) -> Result<String> {
+        let answer = self.api.get(self.address().url("", &[]), None)?;
+        Ok(answer.json::<WireRepository>(&format!("read {}", self.address()))?.default_branch)
+    }
+
+    /// Opens a pull request from a branch of this repository, or finds the one that is already open.
+    pub fn open_pull(&self, branch: &str, base: &str, title: &str, body: &str) -> Result<Pull> {
+        if let Some(open) = self.find_pull(branch, base)? {
+            return Ok(open);
+        }
+        let request = json!({"head": branch, "base": base, "title": title, "body": body});
+        let answer = self.api.write(&Method::POST, "pulls", &request)?;
+        match answer.json::<WirePull>(&format!("open a pull request for {branch}")) {
+            Ok(opened) => Ok(opened.into()),
+            // Another run may have opened it in the meantime.
+            Err(error) => self.find_pull(branch, base).ok().flatten().ok_or(error),
+        }
+    }
+
+    fn find_pull(&self, branch: &str, base: &str) -> Result<Option<Pull>> {
+        let head = format!("{}:{branch}", self.address().owner());
+        let url = self.address().url("pulls", &[("state", "open"), ("head", &head), self.dialect.full_page()]);
+        let pages = self.api.pages::<Vec<WirePull>>(url, &format!("list the pull requests for {branch}"))?;
+        // The filter only shortens the list: a forge ignores one that it cannot apply.
+        let mut pulls = pages.into_iter().flatten().map(Pull::from);
+        Ok(pulls.find(|pull| !pull.from_fork && pull.head_branch == branch && pull.base_branch == base))
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct WirePull {
+    number: u64,
+    title: String,
+    /// Absent once the account is deleted.
+    user: Option<WireUser>,
+    created_at: Timestamp,
+    state: PullState,
+    merged_at: Option<Timestamp>,
+    #[serde(default)]
+    draft: bool,
+    head: WireHead,
+    base: WireBase,
+    html_url: String,
+}
+
+#[derive(Deserialize)]
+struct WireUser {
+    login: String,
+}
+
+#[derive(Deserialize)]
+struct WireHead {
+    r#ref: String,
+    #[serde(deserialize_with = "commit")]
+    sha: Commit,
+    /// Absent once the fork is deleted.
+    repo: Option<WireRepository>,
+}
+
+#[derive(Deserialize)]
+struct WireBase {
+    r#ref: String,
+    repo: WireRepository,
+}
+
+#[derive(Deserialize)]
+struct WireRepository {
+    id: u64,
+    default_branch: String,
+}
+
+impl WirePull {
+    pub fn default_branch(&self) -> &str {
+        &self.base.repo.default_branch
+    }
+}
+
+impl From<WirePull> for Pull {
+    fn from(wire: WirePull) -> Self {
+        Self {
+            number: wire.number,
+            title: wire.title,
+            author: wire.user.map_or_else(|| "ghost".to_owned(), |user| user.login),
+            created_at: wire.created_at,
+            state: if wire.merged_at.is_some() { PullState::Merged } else { wire.state },
+            draft: wire.draft,
+            head: wire.head.sha,
+            head_branch: wire.head.r#ref,
+            from_fork: wire.head.repo.is_none_or(|repository| repository.id != wire.base.repo.id),
+            base_branch: wire.base.r#ref,
+            url: wire.html_url,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+struct WireCommit {
+    #[serde(deserialize_with = "commit")]
+    sha: Commit,
+    commit: WireCommitDetail,
+}
+
+#[derive(Deserialize)]
+struct WireCommitDetail {
+    message: String,
+    author: Option<WireAuthor>,
+    verification: Option<WireVerification>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct WireAuthor {
+    name: String,
+    email: String,
+}
+
+#[derive(Deserialize)]
+struct WireVerification {
+    verified: bool,
+}
+
+impl From<WireCommit> for PullCommit {
+    fn from(WireCommit { sha, commit }: WireCommit) -> Self {
+        let author = commit.author.unwrap_or_default();
+        Self {
+            id: sha,
+            message: commit.message,
+            author_name: author.name,
+            author_email: author.email,
+            verified: commit.verification.is_some_and(|verification| verification.verified),
+        }
+    }
+}
+
+fn commit<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Commit, D::Error> {
+    String::deserialize(deserializer)?.parse().map_err(|why| serde::de::Error::custom(format!("a commit {why}")))
+}
