@@ -1,5 +1,7 @@
 //! The catalogue's own formats: entries, the target, the bundle and the index.
 
+pub mod bundle;
+pub mod index;
 mod names;
 mod origin;
 pub mod target;
