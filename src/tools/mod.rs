@@ -1,1 +1,18 @@
-//! Executables that lfreview installs and runs.
+//! Executables that lfreview installs and runs: the pinned judge and the companions.
+//!
+//! Each lives in a versioned root of its own, is verified before every launch, and is never found through `PATH`.
+
+mod companion;
+mod environment;
+mod judge;
+mod process;
+mod receipt;
+mod root;
+mod scratch;
+mod toolbox;
+
+pub use self::companion::{COMPANIONS, Companion, Input, Takes};
+pub use self::judge::{Case, Claims, Conformance, Judge, Judged, Refusal, Report, Verdict, host_triple};
+pub use self::process::{Cancel, Deadlines};
+pub use self::root::Managed;
+pub use self::toolbox::{Status, Tool, Toolbox};

@@ -1,0 +1,207 @@
+//! The pinned judge: the `lemonfiber` that operators run, asked what it makes of a plugin.
+
+mod commit;
+mod release;
+mod report;
+mod wire;
+
+use std::env::consts::{ARCH, OS};
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use bytes::Bytes;
+
+pub use self::report::{Case, Claims, Conformance, Judged, Refusal, Report, Verdict};
+use super::environment::Environment;
+use super::process::{Cancel, Deadlines, Finished, Job};
+use super::receipt::JudgeReceipt;
+use super::root::Root;
+use super::scratch;
+use super::toolbox::{Tool, Toolbox};
+use crate::catalogue::Target;
+use crate::error::{Context, Error, Result};
+use crate::plugin::{Digest, Plugin, Role};
+use crate::text::{clip, visible};
+
+pub const NAME: &str = "lemonfiber";
+
+/// What lemonfiber says, in place of a report, of a manifest that it cannot read.
+const UNREADABLE: [&str; 4] =
+    ["no plugin.toml at", "could not be parsed", "declares schema version", "does not conform to the published schema"];
+const USAGE_ERROR: i32 = 2;
+
+/// Any number of threads may ask at once. An `Err` always means undecided.
+pub struct Judge {
+    executable: PathBuf,
+    /// `None` for an executable that the user named, which is theirs to vouch for.
+    root: Option<Root>,
+    environment: Environment,
+    deadlines: Deadlines,
+    stop: Cancel,
+    version: OnceLock<Result<String>>,
+    schema: OnceLock<Result<Bytes>>,
+}
+
+impl Judge {
+    /// `None` where it is absent, and an error where it needs repair. Runs nothing.
+    pub fn installed(toolbox: &Toolbox, target: &Target) -> Result<Option<Self>> {
+        let root = toolbox.root(&Tool::Judge(target.clone()));
+        Ok(root.is_installed()?.then(|| Self::new(toolbox, root.executable(), Some(root))))
+    }
+
+    /// Downloads or builds it first, if it is absent.
+    pub fn install(toolbox: &Toolbox, target: &Target, cancel: &Cancel) -> Result<Self> {
+        let tool = Tool::Judge(target.clone());
+        toolbox.install(&tool, cancel)?;
+        let root = toolbox.root(&tool);
+        Ok(Self::new(toolbox, root.executable(), Some(root)))
+    }
+
+    /// The executable at `path`. A bare name is a file in the current folder, never one on `PATH`.
+    pub fn at(toolbox: &Toolbox, path: &Path) -> Result<Self> {
+        let unusable = |why: &dyn std::fmt::Display| {
+            Error::undecided(format!("could not use {} as the judge: {why}", path.display()))
+                .hint("Give the path of a lemonfiber executable.")
+        };
+        let found = fs::metadata(path).map_err(|error| unusable(&error))?;
+        if !found.is_file() || found.permissions().mode() & 0o111 == 0 {
+            return Err(unusable(&"it is not an executable file"));
+        }
+        Ok(Self::new(toolbox, std::path::absolute(path).map_err(|error| unusable(&error))?, None))
+    }
+
+    fn new(toolbox: &Toolbox, executable: PathBuf, root: Option<Root>) -> Self {
+        Self {
+            executable,
+            root,
+            environment: toolbox.environment.clone(),
+            deadlines: toolbox.deadlines,
+            stop: Cancel::default(),
+            version: OnceLock::new(),
+            schema: OnceLock::new(),
+        }
+    }
+
+    /// Ends the questions in progress, and refuses any more.
+    pub fn stop(&self) {
+        self.stop.cancel();
+    }
+
+    /// What follows `lemonfiber` in its `--version`. Asked once.
+    pub fn version(&self) -> Result<String> {
+        let ask = || {
+            let job = self.job("ask the pinned judge for its version");
+            version_in(&self.read(&job, &["--version"])?, &job)
+        };
+        self.version.get_or_init(ask).clone()
+    }
+
+    /// The JSON Schema of a manifest. Asked once.
+    pub fn schema(&self) -> Result<Bytes> {
+        let ask = || {
+            let job = self.job("ask the pinned judge for its schema");
+            let answer = self.read(&job, &["plugin", "schema"])?;
+            wire::schema(&answer).map(|schema| Bytes::copy_from_slice(schema.as_bytes())).map_err(|why| job.error(why))
+        };
+        self.schema.get_or_init(ask).clone()
+    }
+
+    pub fn claims(&self, plugin: &Plugin) -> Result<Claims> {
+        let job = self.job("get the pinned judge's verdict");
+        let (answer, refusal) = self.ask_about(plugin, "claims", &job)?;
+        match refusal {
+            Some(prose) => Ok(Claims::Unreadable(prose)),
+            None => {
+                let report = Report::read(&answer.stdout, accepts(&answer, &job)?, plugin);
+                report.map(Claims::Report).map_err(|why| job.error(why))
+            }
+        }
+    }
+
+    /// Judges the plugin's conformance recordings, if it speaks a contract.
+    pub fn conform(&self, plugin: &Plugin) -> Result<Conformance> {
+        if !report::speaks_a_contract(plugin) {
+            return Ok(Conformance::NothingSpoken);
+        }
+        let job = self.job("get the pinned judge's conformance verdict");
+        let (answer, refusal) = self.ask_about(plugin, "conform", &job)?;
+        match refusal {
+            Some(prose) => Ok(Conformance::Unreadable(prose)),
+            None if answer.status.code() == Some(USAGE_ERROR) && answer.stdout.is_empty() => {
+                Ok(Conformance::Unsupported)
+            }
+            None => Conformance::read(&answer.stdout, accepts(&answer, &job)?, plugin).map_err(|why| job.error(why)),
+        }
+    }
+
+    /// The answer, and its prose where it is the refusal that comes without JSON.
+    fn ask_about(&self, plugin: &Plugin, question: &str, job: &Job) -> Result<(Finished, Option<String>)> {
+        let data = plugin.files.iter().filter(|(_, file)| file.role != Role::Dockerfile);
+        let scratch = scratch::folder(data.map(|(path, file)| (path.as_str(), file.bytes.as_ref())))?;
+        let folder = scratch.path().canonicalize().could_not("find the scratch folder")?;
+        let answer = {
+            let _running = self.root.as_ref().map(Root::enter).transpose()?;
+            job.ask(self.environment.judge(&self.executable).args(["plugin", question, "--json"]).arg(&folder))?
+        };
+        // The folder's name differs on each run, and means nothing to the reader.
+        let folder = folder.to_string_lossy();
+        let prose = answer.complaint().replace(&format!("{folder}/"), "").replace(&*folder, ".");
+        let is_refusal = answer.status.code() == Some(1)
+            && answer.stdout.trim_ascii().is_empty()
+            && UNREADABLE.iter().any(|phrase| prose.contains(phrase));
+        Ok((answer, is_refusal.then(|| clip(&prose, 1000).into_owned())))
+    }
+
+    fn read(&self, job: &Job, arguments: &[&str]) -> Result<Vec<u8>> {
+        let _running = self.root.as_ref().map(Root::enter).transpose()?;
+        job.read(self.environment.judge(&self.executable).args(arguments))
+    }
+
+    fn job(&self, action: &str) -> Job {
+        Job::start(action.to_owned(), self.deadlines.answer, self.deadlines.grace, &self.stop)
+    }
+}
+
+/// What the exit status says of a report. Anything but 0 or 1, or no report at all, is a crash.
+fn accepts(answer: &Finished, job: &Job) -> Result<bool> {
+    match answer.status.code() {
+        Some(code @ (0 | 1)) if !answer.stdout.trim_ascii().is_empty() => Ok(code == 0),
+        _ => Err(job.failure(answer)),
+    }
+}
+
+fn version_in(stdout: &[u8], job: &Job) -> Result<String> {
+    let said = String::from_utf8_lossy(stdout);
+    let said = visible(said.trim());
+    let said = clip(&said, 80);
+    let version = said.strip_prefix(NAME).and_then(|rest| rest.strip_prefix(' '));
+    version.map(str::to_owned).ok_or_else(|| job.error(format_args!("its --version says `{said}`")))
+}
+
+/// The platform, as releases and cargo name it.
+pub fn host_triple() -> String {
+    if OS == "macos" { format!("{ARCH}-apple-darwin") } else { format!("{ARCH}-unknown-{OS}-gnu") }
+}
+
+/// Fills an empty root with the build that `target` names, and its receipt.
+pub fn obtain(target: &Target, root: &Root, scratch: &Path, environment: &Environment, job: &Job) -> Result<()> {
+    let program = match target {
+        Target::Release(release) => release::download(release, environment, job)?,
+        Target::Commit(commit) => commit::build(*commit, scratch, environment, job)?,
+    };
+    let executable = root.executable();
+    fs::write(&executable, &program)
+        .and_then(|()| fs::set_permissions(&executable, fs::Permissions::from_mode(0o700)))
+        .map_err(|error| job.error(error))?;
+
+    // A commit's build does not name the commit, so any version will do.
+    let version = version_in(&job.read(environment.judge(&executable).arg("--version"))?, job)?;
+    if matches!(target, Target::Release(release) if release.to_string() != version) {
+        return Err(job.error(format_args!("its --version says `{NAME} {version}`")));
+    }
+    let receipt =
+        serde_json::to_vec(&JudgeReceipt::new(target, Digest::of(&program))).could_not("encode the receipt")?;
+    fs::write(root.receipt(), receipt).map_err(|error| job.error(error))
+}
