@@ -108,17 +108,16 @@ impl Job {
     /// Says, in at most 180 characters that are safe to show, what a child last complained of.
     pub fn failure(&self, finished: &Finished) -> Error {
         let complaint = finished.complaint();
-        let lead = self.error("").message;
-        let cause = match ["error:", "fatal:", "Caused by:"].iter().filter_map(|mark| complaint.rfind(mark)).max() {
-            Some(start) => complaint[start..].trim_start_matches("Caused by: ").to_owned(),
+        let last_error = ["error:", "fatal:", "Caused by:"].iter().filter_map(|mark| complaint.rfind(mark)).max();
+        let message = match last_error {
+            Some(start) => self.error(complaint[start..].trim_start_matches("Caused by: ")).message,
+            None if complaint.is_empty() => self.error(finished.status).message,
             None => {
-                let status = finished.status.to_string();
-                let room = FAILURE_CHARACTERS.saturating_sub(lead.len() + status.len() + 3);
-                let start = complaint.char_indices().rev().take(room).last().map_or(0, |(at, _)| at);
-                format!("{}{} ({status})", if start > 0 { "…" } else { "" }, &complaint[start..]).replace("  ", " ")
+                let lead = self.error(format_args!("{}: ", finished.status)).message;
+                format!("{lead}{}", ending(&complaint, FAILURE_CHARACTERS.saturating_sub(lead.len())))
             }
         };
-        Error::undecided(clip(&format!("{lead}{}", cause.trim_start()), FAILURE_CHARACTERS))
+        Error::undecided(clip(&message, FAILURE_CHARACTERS))
     }
 
     fn successful(&self, finished: Finished) -> Result<Vec<u8>> {
@@ -149,6 +148,12 @@ impl Finished {
         let words = String::from_utf8_lossy(&self.stderr);
         visible(&words.split_ascii_whitespace().collect::<Vec<_>>().join(" ")).into_owned()
     }
+}
+
+/// As [`clip`], but it is the start that is cut.
+fn ending(text: &str, most: usize) -> String {
+    let reversed = |text: &str| text.chars().rev().collect::<String>();
+    reversed(&clip(&reversed(text), most))
 }
 
 /// Starts a child. A file just written stays busy while another thread's new child still shares its descriptor.

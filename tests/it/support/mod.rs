@@ -3,3 +3,4 @@
 pub mod corpus;
 pub mod git;
 pub mod http;
+pub mod judge;
