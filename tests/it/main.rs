@@ -1,5 +1,7 @@
 //! Tests that use real repositories, servers and processes. One binary, so that it links once.
 
+mod forge;
+mod gitea;
 mod origins;
 mod support;
 mod tools;

@@ -2,5 +2,7 @@
 
 pub mod corpus;
 pub mod git;
+pub mod gitea;
+pub mod github;
 pub mod http;
 pub mod judge;
