@@ -249,6 +249,14 @@ fn only_the_latest_run_of_the_real_workflow_on_that_head_speaks_for_the_judge() 
 }
 
 #[test]
+fn the_workflow_that_is_trusted_is_the_one_that_judges() {
+    let workflow = fs::read_to_string(format!("{}/{JUDGE_WORKFLOW}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    assert!(workflow.contains("\n  pull_request:\n") && workflow.contains("run: lfreview --ci --base"));
+    // Either would let a run succeed without a pass.
+    assert!(!workflow.contains(" if:") && !workflow.contains("continue-on-error"));
+}
+
+#[test]
 fn the_overall_state_is_the_worst_of_every_check_and_status() {
     let (github, forge, _cache) = with_pulls(1);
     github.judge(READ, "success");
