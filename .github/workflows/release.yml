@@ -19,6 +19,8 @@ jobs:
     environment: release
     permissions:
       contents: read
+    outputs:
+      previous: ${{ steps.previous.outputs.tag }}
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
@@ -39,7 +41,7 @@ jobs:
           tag=$(gh repo view "$GITHUB_REPOSITORY" --json latestRelease --jq '.latestRelease.tagName // ""')
           if [[ -n $tag ]]; then
             gh release download "$tag" --repo "$GITHUB_REPOSITORY" --pattern index.json --output "$RUNNER_TEMP/previous.json"
-            echo "index=$RUNNER_TEMP/previous.json" >> "$GITHUB_OUTPUT"
+            printf 'tag=%s\nindex=%s\n' "$tag" "$RUNNER_TEMP/previous.json" >> "$GITHUB_OUTPUT"
           fi
 
       - name: Judge the register and sign its index
@@ -62,8 +64,6 @@ jobs:
           name: index
           path: ${{ runner.temp }}/release
           if-no-files-found: error
-          # Publishing cannot be retried much later, when a newer index may be out.
-          retention-days: 1
 
   publish:
     name: Publish
@@ -76,6 +76,15 @@ jobs:
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
           name: index
+
+      # This job can be run again alone, after a newer index has gone out.
+      - name: Require that nothing was released since the serial was compared
+        env:
+          GH_TOKEN: ${{ github.token }}
+          COMPARED: ${{ needs.sign.outputs.previous }}
+        run: |
+          tag=$(gh repo view "$GITHUB_REPOSITORY" --json latestRelease --jq '.latestRelease.tagName // ""')
+          [[ $tag == "$COMPARED" ]] || { echo "::error::Another release has gone out. Run all jobs again."; exit 1; }
 
       # gh keeps the release a draft until every file is uploaded.
       - name: Publish both files or neither

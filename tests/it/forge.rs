@@ -1,8 +1,8 @@
 //! The forge client against a stand-in for GitHub.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt as _;
 use std::path::PathBuf;
+use std::process::Command;
 
 use jiff::{Timestamp, ToSpan as _};
 use lfreview::catalogue::Commit;
@@ -195,8 +195,10 @@ fn without_a_token_reading_works_and_writing_says_what_is_missing() {
 fn gh_is_asked_once_and_only_when_a_request_needs_it() {
     let (github, _, cache) = with_pulls(1);
     let (gh, asked) = (cache.path().join("gh"), cache.path().join("gh.asked"));
-    fs::write(&gh, format!("#!/bin/sh\necho \"$@\" >> \"$0.asked\"\necho {}\n", token("reviewer"))).unwrap();
-    fs::set_permissions(&gh, fs::Permissions::from_mode(0o755)).unwrap();
+    let script = cache.path().join("script");
+    fs::write(&script, format!("#!/bin/sh\necho \"$@\" >> \"$0.asked\"\necho {}\n", token("reviewer"))).unwrap();
+    // Written by this process, it could not be run while another test's child shared the descriptor.
+    assert!(Command::new("install").args([&script, &gh]).status().unwrap().success());
     let forge = github.forge(Credentials::Gh(gh), cache.path());
     forge.cached_pulls();
     assert!(!asked.exists());
