@@ -1,0 +1,70 @@
+//! Caddy's two formats.
+
+use serde_json::Value;
+
+use super::{Site, dialled, is_label};
+
+/// Each `<label>.{$DOMAIN}` stanza. One that is commented out counts, since it waits for an operator to turn it on.
+pub(super) fn caddyfile(text: &str) -> Vec<Site> {
+    let mut sites: Vec<Site> = Vec::new();
+    let mut wants_service = false;
+    for (number, line) in (1..).zip(text.lines()) {
+        let line = line.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, '#' | '\u{feff}'));
+        if let Some((label, _)) = line.split_once(".{$DOMAIN").filter(|(label, _)| is_label(label)) {
+            sites.push(Site { label: label.to_owned(), service: None, line: Some(number) });
+            wants_service = true;
+        }
+        wants_service &= !line.starts_with('}');
+        if let Some(site) = sites.last_mut().filter(|_| wants_service) {
+            let address = line.split_whitespace().skip_while(|word| *word != "reverse_proxy").nth(1);
+            site.service = address.and_then(dialled).map(str::to_owned);
+            wants_service = site.service.is_none();
+        }
+    }
+    sites
+}
+
+pub(super) fn json(text: &str) -> Result<Vec<Site>, String> {
+    let configuration: Value = serde_json::from_str(text).map_err(|error| format!("it is not JSON: {error}"))?;
+    let mut sites = Vec::new();
+    visit(&configuration, false, &mut sites)?;
+    Ok(sites)
+}
+
+/// Collects the sites in a value, and answers with the first service that it forwards to.
+///
+/// `limited` says that an enclosing route names its hosts. The JSON parser bounds the depth.
+fn visit<'a>(value: &'a Value, limited: bool, sites: &mut Vec<Site>) -> Result<Option<&'a str>, String> {
+    let mut first = if value["handler"] == "reverse_proxy" { Some(upstream(value)?) } else { None };
+    for item in value.as_array().into_iter().flatten() {
+        first = first.or(visit(item, limited, sites)?);
+    }
+    for (key, member) in value.as_object().into_iter().flatten() {
+        let Some(routes) = member.as_array().filter(|_| key == "routes") else {
+            first = first.or(visit(member, limited, sites)?);
+            continue;
+        };
+        for route in routes {
+            // A request needs to fit only one of the matchers, so each of them has to name hosts.
+            let matchers = route["match"].as_array().map_or(&[][..], Vec::as_slice);
+            let hosts = || matchers.iter().map(|matcher| matcher["host"].as_array().map_or(&[][..], Vec::as_slice));
+            if !limited && (matchers.is_empty() || hosts().any(<[Value]>::is_empty)) {
+                return Err("a route answers on every host".to_owned());
+            }
+            let service = visit(route, true, sites)?;
+            for host in hosts().flatten() {
+                sites.push(Site::of(host.as_str().ok_or("a host is not a string")?, service)?);
+            }
+            first = first.or(service);
+        }
+    }
+    Ok(first)
+}
+
+/// The first service of a `reverse_proxy`, all of whose upstreams must be named.
+fn upstream(handler: &Value) -> Result<&str, &'static str> {
+    let upstreams = handler["upstreams"].as_array().filter(|_| handler["dynamic_upstreams"].is_null());
+    let services: Option<Vec<_>> =
+        upstreams.and_then(|upstreams| upstreams.iter().map(|it| it["dial"].as_str().and_then(dialled)).collect());
+    services.and_then(|services| services.first().copied()).ok_or("a reverse_proxy does not dial `<service>:<port>`")
+}
