@@ -1,9 +1,15 @@
 //! Places: how an assertion names one value inside a JSON answer.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::str::FromStr;
 
 use serde_json::Value;
+
+use crate::text::clip;
+
+/// How often an array is searched before it is worth indexing.
+const SEARCHES_BEFORE_INDEXING: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place(pub Vec<Step>);
@@ -30,7 +36,7 @@ impl FromStr for Place {
 impl Place {
     /// The value at this place, or why there is none.
     pub fn resolve<'a>(&self, body: &'a Value) -> Result<&'a Value, String> {
-        self.0.iter().try_fold(body, |value, step| step.take(value))
+        Finder::new(body).find(self)
     }
 }
 
@@ -50,26 +56,81 @@ impl Step {
             _ => Err("has a selector that is not `[field=value]`"),
         }
     }
+}
 
-    fn take<'a>(&self, from: &'a Value) -> Result<&'a Value, String> {
-        match (self, from) {
-            (Self::Member(name), Value::Object(members)) => {
-                members.get(name).ok_or_else(|| format!("no member `{name}`"))
+/// Resolves many places in one body, in time linear in the two together.
+pub struct Finder<'a> {
+    body: &'a Value,
+    /// By the array's address, which the borrow keeps still.
+    arrays: HashMap<*const Value, Searched<'a>>,
+}
+
+#[derive(Default)]
+struct Searched<'a> {
+    times: usize,
+    index: Option<HashMap<(Cow<'a, str>, Cow<'a, str>), Matches>>,
+}
+
+#[derive(Clone, Copy)]
+struct Matches {
+    first: usize,
+    count: usize,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(body: &'a Value) -> Self {
+        Self { body, arrays: HashMap::new() }
+    }
+
+    /// The value at a place, or why there is none.
+    pub fn find(&mut self, place: &Place) -> Result<&'a Value, String> {
+        place.0.iter().try_fold(self.body, |from, step| self.take(step, from))
+    }
+
+    fn take(&mut self, step: &Step, from: &'a Value) -> Result<&'a Value, String> {
+        let shown = || clip(&step.to_string(), 80).into_owned();
+        match (step, from) {
+            (Step::Member(name), Value::Object(members)) => {
+                members.get(name).ok_or_else(|| format!("no member `{}`", clip(name, 80)))
             }
-            (Self::Member(name), _) => Err(format!("`{name}` is asked of something that is not an object")),
-            (Self::Selector { field, value }, Value::Array(entries)) => {
-                let mut matching =
-                    entries.iter().filter(|entry| selector_text(entry, field).is_some_and(|text| text == *value));
-                match (matching.next(), matching.count()) {
-                    (Some(entry), 0) => Ok(entry),
-                    (Some(_), more) => Err(format!("{} entries have {field}={value}", more + 1)),
-                    (None, _) => Err(format!("no entry has {field}={value}")),
+            (Step::Member(_), Value::Array(_)) => {
+                Err(format!("`{}` is asked of an array, whose entries only `[field=value]` picks", shown()))
+            }
+            (Step::Member(_), _) => Err(format!("`{}` is asked of something that is not an object", shown())),
+            (Step::Selector { field, value }, Value::Array(entries)) => {
+                match self.arrays.entry(from).or_default().select(entries, field, value) {
+                    Some(Matches { first, count: 1 }) => Ok(&entries[first]),
+                    Some(Matches { count, .. }) => Err(format!("{count} entries match {}", shown())),
+                    None => Err(format!("no entry matches {}", shown())),
                 }
             }
-            (Self::Selector { field, value }, _) => {
-                Err(format!("[{field}={value}] is asked of something that is not an array"))
-            }
+            (Step::Selector { .. }, _) => Err(format!("{} is asked of something that is not an array", shown())),
         }
+    }
+}
+
+impl<'a> Searched<'a> {
+    fn select(&mut self, entries: &'a [Value], field: &str, value: &str) -> Option<Matches> {
+        self.times += 1;
+        if self.times <= SEARCHES_BEFORE_INDEXING {
+            let mut matching =
+                (0..entries.len()).filter(|&at| selector_text(&entries[at], field).is_some_and(|text| text == value));
+            return matching.next().map(|first| Matches { first, count: 1 + matching.count() });
+        }
+        let index = self.index.get_or_insert_with(|| {
+            let mut index = HashMap::new();
+            for (first, entry) in entries.iter().enumerate() {
+                for field in entry.as_object().into_iter().flat_map(serde_json::Map::keys) {
+                    if let Some(text) = selector_text(entry, field) {
+                        index.entry((field.into(), text)).or_insert(Matches { first, count: 0 }).count += 1;
+                    }
+                }
+            }
+            index
+        });
+        // Shortens the keys' lifetime to that of the text asked for.
+        let index: &HashMap<(Cow<str>, Cow<str>), Matches> = index;
+        index.get(&(field.into(), value.into())).copied()
     }
 }
 

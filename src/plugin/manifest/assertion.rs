@@ -7,6 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::service::Service;
 use super::{Constant, Manifest};
 use crate::plugin::document::{Document, Spot};
+use crate::text::clip;
+
+/// Each probe's id repeats its capability, so an absurd one is cut.
+const LONGEST_CAPABILITY: usize = 255;
 
 /// The extension points that a `[[contribution]]` may name.
 pub const CHECK_POINT: &str = "doctor.check";
@@ -109,6 +113,24 @@ impl Expect {
         let at_least = self.json_at_least.iter().flat_map(BTreeMap::keys).map(|place| (Constraint::JsonAtLeast, place));
         json.chain(has_keys).chain(types).chain(at_least).map(|(constraint, place)| (constraint, place.as_str()))
     }
+
+    /// The keys that are written, in the order that they are evaluated.
+    pub fn constraints(&self) -> impl Iterator<Item = Constraint> + use<> {
+        let keys = [
+            (Constraint::Status, self.status.is_some()),
+            (Constraint::Json, self.json.is_some()),
+            (Constraint::JsonHasKeys, self.json_has_keys.is_some()),
+            (Constraint::JsonTypes, self.json_types.is_some()),
+            (Constraint::JsonAtLeast, self.json_at_least.is_some()),
+            (Constraint::JsonArrayMin, self.json_array_min.is_some()),
+            (Constraint::JsonIsAbsent, self.json_is_absent.is_some()),
+            (Constraint::ContentType, self.content_type.is_some()),
+            (Constraint::BodyStartsWith, self.body_starts_with.is_some()),
+            (Constraint::Exit, self.exit.is_some()),
+            (Constraint::StdoutStartsWith, self.stdout_starts_with.is_some()),
+        ];
+        keys.into_iter().filter_map(|(constraint, written)| written.then_some(constraint))
+    }
 }
 
 /// A key of `expect`, in the order that they are evaluated.
@@ -131,6 +153,17 @@ pub enum Constraint {
     StdoutStartsWith,
     #[serde(other)]
     Unknown,
+}
+
+impl Constraint {
+    pub fn takes_places(self) -> bool {
+        matches!(self, Self::Json | Self::JsonHasKeys | Self::JsonTypes | Self::JsonAtLeast)
+    }
+
+    /// Whether it reads a command's result rather than an HTTP answer.
+    pub fn reads_a_run(self) -> bool {
+        matches!(self, Self::Exit | Self::StdoutStartsWith)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::Display)]
@@ -217,7 +250,7 @@ impl Manifest {
         let probes = self.claims.iter().enumerate().flat_map(|(claim_index, claim)| {
             let service = providing.get(claim.capability.as_str()).copied();
             claim.probes.iter().enumerate().map(move |(index, probe)| Assertion {
-                id: format!("{}/{}", claim.capability, probe.id),
+                id: format!("{}/{}", clip(&claim.capability, LONGEST_CAPABILITY), probe.id),
                 kind: AssertionKind::Probe,
                 service,
                 request: probe.request.as_ref(),

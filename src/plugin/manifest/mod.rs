@@ -21,6 +21,9 @@ use crate::finding::{Finding, Stage};
 
 pub const MANIFEST_FILE: &str = "plugin.toml";
 
+/// Each unknown key repeats the path above it, so only the first few are kept.
+const MOST_UNKNOWN_KEYS: usize = 100;
+
 #[derive(Clone, Debug, Deserialize)]
 pub struct Manifest {
     pub schema_version: u32,
@@ -177,6 +180,8 @@ pub struct Mismatch {
 pub struct UnknownKey {
     /// Such as `service[0].grants`.
     pub path: String,
+    /// The key alone, such as `grants`.
+    pub name: String,
     pub line: u32,
 }
 
@@ -184,7 +189,11 @@ impl Parsed {
     pub fn read(bytes: &[u8]) -> Result<Self, Finding> {
         let mut ignored = Vec::new();
         let (document, model) = Document::parse_then(MANIFEST_FILE, bytes, Stage::Schema, |toml| {
-            serde_ignored::deserialize(toml, |path| ignored.push(steps_of(&path)))
+            serde_ignored::deserialize(toml, |path| {
+                if ignored.len() < MOST_UNKNOWN_KEYS {
+                    ignored.push(steps_of(&path));
+                }
+            })
         })?;
         let model = model.map_err(|error: toml::de::Error| Mismatch {
             message: error.message().to_owned(),
@@ -220,6 +229,7 @@ impl UnknownKey {
             KeyStep::Key(key) => (format!("{path}.{key}"), spot.key(key)),
             KeyStep::Item(index) => (format!("{path}[{index}]"), spot.item(*index)),
         });
-        Self { path, line: spot.line() }
+        let name = if let Some(KeyStep::Key(name)) = steps.last() { name.clone() } else { String::new() };
+        Self { path, name, line: spot.line() }
     }
 }
