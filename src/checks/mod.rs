@@ -1,3 +1,49 @@
 //! The built-in judge: pure functions from data to findings, one file a rule family.
 
 pub mod bundle;
+//! The built-in judge: pure functions from a plugin to findings, one file a rule family.
+
+mod case;
+mod context;
+pub mod expect;
+pub mod proofs;
+mod schema;
+mod stack;
+
+use self::case::{Case, Findings};
+pub use self::context::{Context, Standing};
+pub use self::expect::Fault;
+pub use self::proofs::{AssertionOutcome, Judged};
+pub use self::schema::published::PublishedSchema;
+pub use self::stack::Stack;
+use crate::finding::Finding;
+use crate::plugin::Plugin;
+use crate::plugin::document::Document;
+
+/// Rules that read files and the raw document, and so hold for a manifest that does not fit the model.
+const ON_THE_FILES: &[fn(&Plugin, &Context, &mut Findings)] = &[schema::fit::check];
+
+/// Rules that read the typed manifest.
+const ON_THE_MODEL: &[fn(&Case, &mut Findings)] = &[proofs::strength::check];
+
+#[derive(Clone, Debug, Default)]
+pub struct Judgement {
+    /// Proofs, then probes, then checks.
+    pub assertions: Vec<Judged>,
+    /// By stage, then worst first, then by file and line.
+    pub findings: Vec<Finding>,
+}
+
+pub fn judge(plugin: &Plugin, context: &Context) -> Judgement {
+    let mut found = Findings::default();
+    found.extend(plugin.faults.iter().cloned());
+    found.extend(plugin.document().and_then(Document::portability));
+    ON_THE_FILES.iter().for_each(|family| family(plugin, context, &mut found));
+
+    let mut assertions = Vec::new();
+    if let Some(case) = Case::of(plugin, context) {
+        ON_THE_MODEL.iter().for_each(|family| family(&case, &mut found));
+        assertions = proofs::check(&case, &mut found);
+    }
+    Judgement { assertions, findings: found.ranked() }
+}

@@ -1,0 +1,126 @@
+//! Whether the manifest fits the format: by a published schema where there is one, else by the typed model.
+
+use super::known::{self, CHOICES, TABLES};
+use super::{MISSING_KEY, UNKNOWN_VALUE, WRONG_SHAPE};
+use crate::checks::Context;
+use crate::checks::case::{Findings, quoted};
+use crate::finding::{Finding, Severity};
+use crate::plugin::document::{Node, Spot, Value};
+use crate::plugin::manifest::{Mismatch, Parsed};
+use crate::plugin::{MANIFEST_FILE, Plugin};
+use crate::text::{clip, listed};
+
+/// Keys that only lemonfiber's own stack may set.
+const REFUSED_KEYS: &[&str] = &["grants", "depends_on", "host_managed", "profile", "last_release"];
+
+crate::rules! {
+    SCHEMA_VERSION = Error in Schema, "schema-version",
+        why: "There is one version of the manifest format, and lemonfiber refuses any other.",
+        fix: "Write `schema_version = 1`.";
+    REFUSED_KEY = Error in Schema, "refused-key",
+        why: "Kernel grants, start order, host management, profiles and release dates are not a plugin's to declare.",
+        fix: "Delete the key.";
+    UNKNOWN_KEY = Undecided in Schema, "unknown-key",
+        why: "lemonfiber refuses a key that it does not know, but the format grows in place and this may be a new one.",
+        fix: "Correct or delete the key, or judge with the pinned lemonfiber or `--schema`.";
+}
+
+pub fn check(plugin: &Plugin, context: &Context, found: &mut Findings) {
+    let Some(parsed) = &plugin.parsed else { return };
+    let top = parsed.document.top();
+    let version = top.key("schema_version");
+    if let Some(other) = version.node().and_then(Node::as_integer).filter(|&version| version != 1) {
+        found.add(&SCHEMA_VERSION, version, format!("the manifest declares schema version {other}, not 1"));
+    }
+    let misfit = parsed.model.as_ref().err().map(|mismatch| misfit(mismatch, &parsed.document.text));
+    let Some(schema) = context.schema else {
+        found.extend(misfit);
+        unknown_keys(parsed, found);
+        if parsed.model.is_ok() {
+            tables(top, found);
+            choices(top, found);
+        }
+        return;
+    };
+    let violations = schema.violations(&parsed.document);
+    if violations.is_empty() {
+        // The manifest is sound, but with no model of it neither its proofs nor its reach were judged.
+        let remedy = "The schema accepts this, so it is newer than lfreview: judge with the pinned lemonfiber.";
+        found.extend(misfit.map(|misfit| misfit.weighing(Severity::Undecided).fix(remedy)));
+    }
+    found.extend(violations);
+}
+
+fn misfit(Mismatch { message, line }: &Mismatch, text: &str) -> Finding {
+    let finding = match message.strip_prefix("missing field ") {
+        Some(key) => MISSING_KEY.found(format!("the required key {key} is missing")),
+        None => {
+            let written = text.lines().nth(*line as usize - 1).unwrap_or_default();
+            WRONG_SHAPE.found(format!("{}, in {}", clip(&in_plain_words(message), 200), quoted(written.trim())))
+        }
+    };
+    finding.at(MANIFEST_FILE, *line)
+}
+
+/// serde names Rust's types, which mean nothing to a manifest's author.
+fn in_plain_words(message: &str) -> String {
+    let Some((written, wanted)) = message.rsplit_once(", expected ") else { return message.to_owned() };
+    let wanted = match wanted {
+        "u16" => "a whole number from 0 to 65535",
+        "u32" | "u64" => "a whole number, not negative",
+        "i64" => "a whole number",
+        "a sequence" => "an array",
+        table if table == "a map" || table.starts_with("struct ") => "a table",
+        other => other,
+    };
+    let written = match written.split_once(": ").map_or(written, |(_, value)| value) {
+        "map" => "a table",
+        "sequence" => "an array",
+        other => other,
+    };
+    format!("expected {wanted}, found {written}")
+}
+
+fn unknown_keys(parsed: &Parsed, found: &mut Findings) {
+    for key in &parsed.unknown_keys {
+        let table = key.path.strip_suffix(&key.name).unwrap_or_default().trim_end_matches('.');
+        let may_be_refused = table == "plugin" || (table.starts_with("service[") && !table.contains('.'));
+        let finding = if may_be_refused && REFUSED_KEYS.contains(&key.name.as_str()) {
+            REFUSED_KEY.found(format!("a plugin may not set {}", quoted(&key.path)))
+        } else {
+            let finding = UNKNOWN_KEY.found(format!("{} is not a key that this version knows", quoted(&key.path)));
+            known::suggesting(finding, &key.name, known::keys_of(table))
+        };
+        found.push(finding.at(MANIFEST_FILE, key.line));
+    }
+}
+
+/// serde fills a struct from an array too, by position. lemonfiber's schema does not.
+fn tables(top: Spot, found: &mut Findings) {
+    for (pattern, _) in TABLES {
+        known::each(top, pattern, &mut |spot| {
+            if spot.node().and_then(Node::as_array).is_some() {
+                found.add(&WRONG_SHAPE, spot, format!("expected a table, found an array, at `{pattern}`"));
+            }
+        });
+    }
+}
+
+fn choices(top: Spot, found: &mut Findings) {
+    for (pattern, words) in CHOICES {
+        known::each(top, pattern, &mut |spot| {
+            let Some(node) = spot.node() else { return };
+            let key = pattern.trim_end_matches(".*").rsplit('.').next().unwrap_or(pattern);
+            let allowed = || listed(words(), usize::MAX);
+            match (key, &node.value) {
+                (_, Value::String(word)) if words().contains(&word.as_str()) => {}
+                (_, Value::String(word)) => {
+                    let message = format!("`{key}` is {}, but this version knows only {}", quoted(word), allowed());
+                    found.push(spot.mark(known::suggesting(UNKNOWN_VALUE.found(message), word, words())));
+                }
+                ("minted", Value::Boolean(_)) | ("user_mode", Value::Table(_)) => {}
+                _ => found.add(&WRONG_SHAPE, spot, format!("`{key}` is not a quoted word: one of {}", allowed())),
+            }
+        });
+    }
+}
