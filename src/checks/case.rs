@@ -1,6 +1,7 @@
 //! What each rule family is handed, and what it writes to.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 
 use super::Context;
 use crate::finding::{Finding, Rule};
@@ -35,6 +36,23 @@ pub struct Findings(Vec<Finding>);
 impl Findings {
     pub fn add(&mut self, rule: &Rule, spot: Spot, message: impl Into<String>) {
         self.push(spot.mark(rule.found(message)));
+    }
+
+    /// Reports each row whose identity an earlier row already has.
+    pub fn repeats<'a, Id: AsRef<str> + Eq + Hash>(
+        &mut self,
+        rule: &Rule,
+        what: &str,
+        rows: impl IntoIterator<Item = (Id, Spot<'a>)>,
+    ) {
+        let mut first_lines = HashMap::new();
+        for (id, spot) in rows {
+            if let Some(line) = first_lines.get(&id) {
+                self.add(rule, spot, format!("{what} {} is already declared on line {line}", quoted(id.as_ref())));
+            } else {
+                first_lines.insert(id, spot.line());
+            }
+        }
     }
 
     pub fn push(&mut self, finding: Finding) {

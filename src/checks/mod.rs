@@ -1,14 +1,19 @@
 //! The built-in judge: pure functions from data to findings, one file a rule family.
 
 pub mod bundle;
-//! The built-in judge: pure functions from a plugin to findings, one file a rule family.
-
 mod case;
 mod context;
+mod credentials;
 pub mod expect;
+mod hidden;
 pub mod proofs;
+mod reach;
 mod schema;
 mod stack;
+mod standing;
+mod syntax;
+mod targets;
+mod unreadable;
 
 use self::case::{Case, Findings};
 pub use self::context::{Context, Standing};
@@ -21,10 +26,21 @@ use crate::plugin::Plugin;
 use crate::plugin::document::Document;
 
 /// Rules that read files and the raw document, and so hold for a manifest that does not fit the model.
-const ON_THE_FILES: &[fn(&Plugin, &Context, &mut Findings)] = &[schema::fit::check];
+const ON_THE_FILES: &[fn(&Plugin, &Context, &mut Findings)] =
+    &[standing::check, targets::check, unreadable::check, hidden::check, credentials::check, schema::fit::check];
 
 /// Rules that read the typed manifest.
-const ON_THE_MODEL: &[fn(&Case, &mut Findings)] = &[proofs::strength::check];
+const ON_THE_MODEL: &[fn(&Case, &mut Findings)] = &[
+    schema::identities::check,
+    schema::services::check,
+    schema::references::check,
+    schema::claims::check,
+    schema::contributions::check,
+    schema::assertions::check,
+    schema::older::check,
+    proofs::strength::check,
+    reach::check,
+];
 
 #[derive(Clone, Debug, Default)]
 pub struct Judgement {

@@ -1,14 +1,14 @@
 //! Whether the manifest fits the format: by a published schema where there is one, else by the typed model.
 
 use super::known::{self, CHOICES, TABLES};
-use super::{MISSING_KEY, UNKNOWN_VALUE, WRONG_SHAPE};
+use super::{MISSING_KEY, WRONG_SHAPE, unknown_value};
 use crate::checks::Context;
 use crate::checks::case::{Findings, quoted};
 use crate::finding::{Finding, Severity};
 use crate::plugin::document::{Node, Spot, Value};
 use crate::plugin::manifest::{Mismatch, Parsed};
 use crate::plugin::{MANIFEST_FILE, Plugin};
-use crate::text::{clip, listed};
+use crate::text::clip;
 
 /// Keys that only lemonfiber's own stack may set.
 const REFUSED_KEYS: &[&str] = &["grants", "depends_on", "host_managed", "profile", "last_release"];
@@ -111,15 +111,15 @@ fn choices(top: Spot, found: &mut Findings) {
         known::each(top, pattern, &mut |spot| {
             let Some(node) = spot.node() else { return };
             let key = pattern.trim_end_matches(".*").rsplit('.').next().unwrap_or(pattern);
-            let allowed = || listed(words(), usize::MAX);
             match (key, &node.value) {
                 (_, Value::String(word)) if words().contains(&word.as_str()) => {}
-                (_, Value::String(word)) => {
-                    let message = format!("`{key}` is {}, but this version knows only {}", quoted(word), allowed());
-                    found.push(spot.mark(known::suggesting(UNKNOWN_VALUE.found(message), word, words())));
-                }
+                (_, Value::String(word)) => found.push(spot.mark(unknown_value(key, word, words()))),
                 ("minted", Value::Boolean(_)) | ("user_mode", Value::Table(_)) => {}
-                _ => found.add(&WRONG_SHAPE, spot, format!("`{key}` is not a quoted word: one of {}", allowed())),
+                _ => found.add(
+                    &WRONG_SHAPE,
+                    spot,
+                    format!("`{key}` is not a quoted word: one of {}", words().join(", ")),
+                ),
             }
         });
     }

@@ -1,0 +1,111 @@
+//! What services provide, and the claims that back it.
+
+use std::collections::HashSet;
+
+use super::vocabulary::{self, Ends};
+use super::{DUPLICATE_ID, known};
+use crate::checks::case::{Case, Findings, quoted, rows};
+use crate::checks::syntax::is_namespaced;
+use crate::plugin::document::Spot;
+use crate::plugin::manifest::assertion::{Claim, Probe};
+use crate::text::{clip, listed};
+
+crate::rules! {
+    FOREIGN_NAMESPACE = Error in Schema, "foreign-namespace",
+        why: "A plugin's own names start with its id, so that it cannot speak for another plugin or for the core.",
+        fix: "Write it as `<plugin id>:<name>`.";
+    UNKNOWN_CAPABILITY = Undecided in Schema, "unknown-capability",
+        why: "A core name promises what lemonfiber's vocabulary says it does, and this version of lfreview has no such name.",
+        fix: "Correct the name, make it the plugin's own as `<plugin id>:<name>`, or judge with the pinned lemonfiber.";
+    UNBACKED_CAPABILITY = Error in Schema, "unbacked-capability",
+        why: "Other services rely on a core capability, so it is provided and shown together or not at all.",
+        fix: "List it in one service's `provides`, and back it with a `[[claim]]` or that service's `speaks`.";
+    UNFIT_CLAIM = Error in Schema, "unfit-claim",
+        why: "The vocabulary says what shows a capability. A claim binds each of its probes once, and asks no less.",
+        fix: "Bind the probes that `lemonfiber plugin capabilities` lists, with the status and body that each requires.";
+}
+
+pub fn check(case: &Case, found: &mut Findings) {
+    let Case { manifest, top, .. } = *case;
+    let claimed: HashSet<&str> = manifest.claims.iter().map(|claim| claim.capability.as_str()).collect();
+    let mut provided = HashSet::new();
+    for (service, spot) in rows(top, "service", &manifest.services) {
+        let spoken: HashSet<&str> = service.spoken().collect();
+        for (name, spot) in rows(spot, "provides", &service.provides) {
+            provided.insert(name);
+            if name.contains(':') {
+                namespaced(case, name, spot, found);
+            } else if vocabulary::probes(name).is_none() {
+                let finding =
+                    UNKNOWN_CAPABILITY.found(format!("{} is not a capability that this version knows", quoted(name)));
+                found.push(spot.mark(known::suggesting(finding, name, vocabulary::capabilities())));
+            } else if !claimed.contains(name.as_str()) && !spoken.contains(name.as_str()) {
+                found.add(&UNBACKED_CAPABILITY, spot, format!("`{name}` is provided, but neither claimed nor spoken"));
+            }
+        }
+    }
+    for (claim, spot) in rows(top, "claim", &manifest.claims) {
+        if !provided.contains(&claim.capability) {
+            let message = format!("{} is claimed, but no service provides it", quoted(&claim.capability));
+            found.add(&UNBACKED_CAPABILITY, spot.key("capability"), message);
+        }
+        found.repeats(
+            &DUPLICATE_ID,
+            "probe",
+            rows(spot, "probe", &claim.probes).map(|(row, spot)| (&row.id, spot.key("id"))),
+        );
+        if let Some(wanted) = vocabulary::probes(&claim.capability) {
+            bindings(claim, wanted, spot, found);
+        }
+    }
+}
+
+pub(super) fn namespaced(case: &Case, name: &str, spot: Spot, found: &mut Findings) {
+    let plugin = &case.manifest.plugin.id;
+    if !is_namespaced(name, plugin) {
+        found.add(&FOREIGN_NAMESPACE, spot, format!("{} is not `{}:` and a name", quoted(name), clip(plugin, 80)));
+    }
+}
+
+fn bindings(claim: &Claim, wanted: &[vocabulary::Probe], spot: Spot, found: &mut Findings) {
+    let capability = &claim.capability;
+    for unbound in wanted.iter().filter(|wanted| claim.probes.iter().all(|probe| probe.id != wanted.id)) {
+        found.add(&UNFIT_CLAIM, spot, format!("the claim to `{capability}` does not bind its probe `{}`", unbound.id));
+    }
+    for (probe, spot) in rows(spot, "probe", &claim.probes) {
+        match wanted.iter().find(|wanted| wanted.id == probe.id) {
+            Some(wanted) => {
+                for (spot, need) in shortfalls(probe, wanted, spot) {
+                    found.add(&UNFIT_CLAIM, spot, format!("probe `{capability}/{}` must {need}", wanted.id));
+                }
+            }
+            None => {
+                let ids = listed(wanted.iter().map(|wanted| wanted.id), usize::MAX);
+                let message = format!("`{capability}` has no probe {}, only {ids}", quoted(&probe.id));
+                found.add(&UNFIT_CLAIM, spot.key("id"), message);
+            }
+        }
+    }
+}
+
+fn shortfalls<'a>(probe: &Probe, wanted: &vocabulary::Probe, spot: Spot<'a>) -> Vec<(Spot<'a>, String)> {
+    let (way, is_asked_so, key, expected, allowed) = match wanted.ends {
+        Ends::Status(allowed) => {
+            ("request", probe.request.is_some(), "status", probe.expect.status.map(i64::from), allowed)
+        }
+        Ends::Exit(allowed) => ("run", probe.run.is_some(), "exit", probe.expect.exit, allowed),
+    };
+    if !is_asked_so {
+        return vec![(spot, format!("be asked with `{way}`"))];
+    }
+    let mut shortfalls = Vec::new();
+    if !expected.is_some_and(|code| allowed.contains(&code)) {
+        let codes: Vec<_> = allowed.iter().map(i64::to_string).collect();
+        shortfalls.push((spot.key("expect").key(key), format!("expect {key} {}", codes.join(" or "))));
+    }
+    if !wanted.body.is_empty() && !probe.expect.constraints().any(|constraint| wanted.body.contains(&constraint)) {
+        let keys = listed(wanted.body.iter().map(<&str>::from), usize::MAX);
+        shortfalls.push((spot.key("expect"), format!("check the body with one of {keys}")));
+    }
+    shortfalls
+}

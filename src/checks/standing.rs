@@ -1,0 +1,44 @@
+//! Whether a plugin is what the catalogue says that it is, and claims no more than its standing allows.
+
+use super::case::{Findings, quoted};
+use super::{Context, Standing};
+use crate::plugin::Plugin;
+use crate::plugin::document::{Node, Spot};
+
+crate::rules! {
+    ID_MISMATCH = Error in Catalogue, "id-mismatch",
+        why: "An operator asks for a plugin by the catalogue's id, and gets whatever the manifest says that it is.",
+        fix: "Use the manifest's id in the catalogue, or correct the origin.";
+    IMPERSONATES_BUNDLE = Error in Catalogue, "impersonates-bundle",
+        why: "A bundled service's name carries its credentials and its wiring, so only the bundle's own plugins may take it.",
+        fix: "Give the service an id of its own, and delete `replaces`.";
+}
+
+pub fn check(plugin: &Plugin, context: &Context, found: &mut Findings) {
+    let Some(top) = plugin.document().map(|document| document.top()) else { return };
+    let (listed, what) = match context.standing {
+        Standing::Folder => return,
+        Standing::Entry(id) => (id, "entry"),
+        Standing::Pin(id) => (id, "pin"),
+    };
+    let id = top.key("plugin").key("id");
+    let written = id.node().and_then(Node::as_str);
+    if written != Some(listed.as_str()) {
+        let written = written.map_or_else(|| "missing".to_owned(), quoted);
+        found.add(&ID_MISMATCH, id, format!("the {what}'s id is `{listed}`, but the manifest's is {written}"));
+    }
+    if matches!(context.standing, Standing::Entry(_)) {
+        let services = top.key("service");
+        let count = services.node().and_then(Node::as_array).map_or(1, <[_]>::len);
+        (0..count).for_each(|index| registered_service(services.item(index), context, found));
+    }
+}
+
+fn registered_service(service: Spot, context: &Context, found: &mut Findings) {
+    if service.key("replaces").node().is_some() {
+        found.add(&IMPERSONATES_BUNDLE, service.key("replaces"), "a registered plugin may not declare `replaces`");
+    }
+    if let Some(id) = service.key("id").node().and_then(Node::as_str).filter(|id| context.stack.is_bundled(id)) {
+        found.add(&IMPERSONATES_BUNDLE, service.key("id"), format!("service id {} is a bundled service's", quoted(id)));
+    }
+}
