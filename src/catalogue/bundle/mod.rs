@@ -4,7 +4,7 @@ mod pin;
 mod row;
 mod stack;
 #[cfg(test)]
-pub(crate) mod tests;
+mod tests;
 mod text;
 
 use std::collections::{BTreeMap, BTreeSet};
