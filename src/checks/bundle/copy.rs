@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::{PinCopy, in_copy, named};
 use crate::catalogue::PluginId;
 use crate::catalogue::bundle::{Bundle, COPIES_FOLDER, Pin};
+use crate::checks::unreadable::as_text;
 use crate::finding::{Finding, Stage};
 use crate::plugin::source::{File, Files, Kind, Source};
 use crate::plugin::{MANIFEST_FILE, Plugin};
@@ -52,7 +53,7 @@ pub(super) fn read(bundle: &Bundle, pin: &Pin, files: &Files) -> PinCopy {
             UNREAD.found(message).at(MANIFEST_FILE, mismatch.line)
         }));
     }
-    let binary = plugin.tree().filter(|(_, bytes)| bytes.contains(&0) || str::from_utf8(bytes).is_err());
+    let binary = plugin.tree().filter(|(_, bytes)| as_text(bytes).is_none());
     findings.extend(binary.map(|(path, _)| BINARY.found(format!("{} is not text", named(path))).in_file(path)));
     let mut findings: Vec<_> = findings.into_iter().map(|finding| in_copy(pin, finding)).collect();
 
