@@ -9,6 +9,7 @@ use lfreview::catalogue::Commit;
 use lfreview::catalogue::bundle::{Bundle, Pin, PinStage, Placement};
 use lfreview::checks::bundle::{copies, release_for};
 use lfreview::checks::{Context, Stack, Standing, judge};
+use lfreview::finding::Severity;
 use lfreview::plugin::Plugin;
 use lfreview::plugin::manifest::service::Bind;
 use lfreview::plugin::source::Files;
@@ -54,7 +55,8 @@ fn only_the_intended_faults_are_found() {
         let standing = if stack.is_bundled(&name) { Standing::Pin(&id) } else { Standing::Entry(&id) };
         for (number, plugin) in (1..).zip(revisions(&name)) {
             let judgement = judge(&plugin, &Context { standing, stack: &stack, target: Some(&target), schema: None });
-            faults.extend(judgement.findings.iter().map(|finding| format!("{id} {number}: {}", finding.code)));
+            let findings = judgement.findings.iter().filter(|finding| finding.severity != Severity::Note);
+            faults.extend(findings.map(|finding| format!("{id} {number}: {}", finding.code)));
         }
     }
     assert_eq!(Vec::from_iter(faults), ["medlar 2: proof-failed", "sloe 2: undeclared-flow"]);

@@ -8,12 +8,13 @@ mod tests;
 mod text;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use jiff::civil::Date;
 
 pub use self::pin::{Pin, PinStage, Placement, is_commit_tag, parse_date};
 use self::row::{Row, UNKNOWN_KEY};
-pub use self::stack::{Form, Link, Profile, Wiring};
+pub use self::stack::{Link, Profile, Wiring};
 use self::text::Layout;
 use super::PluginId;
 use crate::error::Result;
@@ -42,7 +43,7 @@ crate::rules! {
 #[derive(Clone, Debug, Default)]
 pub struct Bundle {
     pub profiles: BTreeMap<String, Profile>,
-    pub forms: Vec<Form>,
+    forms: BTreeSet<Arc<str>>,
     pub wirings: Vec<Wiring>,
     /// Whether there is a `[fence]` table.
     pub has_fence: bool,
@@ -117,11 +118,9 @@ impl Bundle {
         Finding { line: self.line_of(id, field), ..finding.in_file(BUNDLE_FILE) }
     }
 
-    /// The forms that a plugin in this profile belongs to.
-    pub fn forms_of(&self, profile: &str) -> BTreeSet<&str> {
-        let beside = self.profiles.get(profile).is_some_and(|profile| profile.beside);
-        let forms = self.forms.iter().filter(|form| beside || form.profiles.contains(profile));
-        forms.map(|form| form.id.as_str()).collect()
+    /// The forms that a plugin in this profile belongs to, if the profile is declared.
+    pub fn forms_of(&self, profile: &str) -> Option<&BTreeSet<Arc<str>>> {
+        self.profiles.get(profile).map(|profile| if profile.beside { &self.forms } else { &profile.forms })
     }
 
     /// The whole file with these pins instead of its own, and every byte above them kept.

@@ -1,6 +1,7 @@
 //! The tables above the pins, which describe the whole stack.
 
 use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 
 use super::pin::is_commit_tag;
 use super::row::{BAD_VALUE, Row};
@@ -31,13 +32,9 @@ crate::rules! {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Profile {
     /// It runs beside every form rather than in some.
-    pub beside: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Form {
-    pub id: String,
-    pub profiles: BTreeSet<String>,
+    pub(super) beside: bool,
+    /// The forms that list it.
+    pub(super) forms: BTreeSet<Arc<str>>,
 }
 
 /// A link from the service `by` to another service.
@@ -65,7 +62,7 @@ impl Bundle {
                 None => {}
             }
             let beside = row.optional_flag("beside").unwrap_or(false);
-            self.profiles.extend(id.map(|id| (id.to_owned(), Profile { beside })));
+            self.profiles.extend(id.map(|id| (id.to_owned(), Profile { beside, forms: BTreeSet::new() })));
             findings.extend(row.finish());
         }
     }
@@ -73,19 +70,22 @@ impl Bundle {
     pub(super) fn read_forms(&mut self, root: &Node, findings: &mut Vec<Finding>) {
         let mut ids = HashSet::new();
         for mut row in rows(root, "form", findings) {
-            let id = described(&mut row, &mut ids);
+            let id = described(&mut row, &mut ids).map(Arc::<str>::from);
             row.optional_flag("composable");
-            let profiles: BTreeSet<_> = row.texts("profiles").into_iter().flatten().map(str::to_owned).collect();
-            for name in &profiles {
-                let (rule, why) = match self.profiles.get(name) {
+            let profiles: BTreeSet<_> = row.texts("profiles").into_iter().flatten().collect();
+            for name in profiles {
+                let (rule, why) = match self.profiles.get_mut(name) {
                     None => (&UNKNOWN_PROFILE, "is not declared"),
-                    Some(Profile { beside: true }) => (&BESIDE_IN_FORM, "runs beside every form"),
-                    Some(_) => continue,
+                    Some(Profile { beside: true, .. }) => (&BESIDE_IN_FORM, "runs beside every form"),
+                    Some(profile) => {
+                        profile.forms.extend(id.clone());
+                        continue;
+                    }
                 };
                 let message = format!("{} lists the profile `{}`, which {why}", row.name(), clip(name, 60));
                 findings.push(rule.found(message).at(BUNDLE_FILE, row.node.get("profiles").unwrap_or(row.node).line));
             }
-            self.forms.extend(id.map(|id| Form { id: id.to_owned(), profiles }));
+            self.forms.extend(id);
             findings.extend(row.finish());
         }
     }

@@ -102,7 +102,7 @@ fn a_sound_bundle_reads_whole_and_renders_as_it_was() {
     assert_eq!(bundle.pin(&id("apple")).unwrap().placement, Placement::Offered);
     assert_eq!(bundle.line_of(&pear.id, "revision"), Some(49));
     assert_eq!((bundle.wirings.len(), bundle.has_fence, bundle.has_every_pin()), (2, true, true));
-    assert_eq!(bundle.forms_of("hedge"), BTreeSet::from(["full"]));
+    assert_eq!(bundle.forms_of("hedge"), Some(&BTreeSet::from(["full".into()])));
 }
 
 #[test]

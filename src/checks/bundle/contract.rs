@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::{Part, named, offered};
+use super::{Part, offered};
 use crate::catalogue::Release;
 use crate::catalogue::bundle::{Bundle, PinStage, is_commit_tag};
+use crate::checks::case::quoted;
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Rule};
 use crate::plugin::Manifest;
@@ -54,7 +55,7 @@ pub(super) fn check(bundle: &Bundle, part: Part<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
     let about = &part.manifest.plugin;
     if about.id != part.pin.id.as_str() {
-        let message = format!("the manifest's id is {}, but the pin's is `{}`", named(&about.id), part.pin.id);
+        let message = format!("the manifest's id is {}, but the pin's is `{}`", quoted(&about.id), part.pin.id);
         findings.push(part.mark(part.top.key("plugin").key("id"), WRONG_ID.found(message)));
     }
     match part.pin.stage() {
@@ -78,7 +79,7 @@ pub fn release_for(manifest: &Manifest) -> Result<Option<Release>> {
     }
     let only = tags.first().filter(|_| tags.len() == 1);
     only.and_then(|tag| tag.parse().ok()).map(Some).ok_or_else(|| {
-        let tags = listed(tags.iter().map(|tag| named(tag)), 5);
+        let tags = listed(tags.iter().map(|tag| quoted(tag)), 5);
         Error::refused(format!("the built images are tagged {tags}, which is neither one release nor commits alone"))
             .hint("Pin a revision whose built images all carry one X.Y.Z tag, or each a `main-<12 hex digits>` tag.")
     })
@@ -87,7 +88,7 @@ pub fn release_for(manifest: &Manifest) -> Result<Option<Release>> {
 fn assembled(bundle: &Bundle, part: Part<'_>, findings: &mut Vec<Finding>) {
     let id = &part.pin.id;
     let fault = match part.manifest.services.as_slice() {
-        [only] if only.id != id.as_str() => Some(format!("its service is {}", named(&only.id))),
+        [only] if only.id != id.as_str() => Some(format!("its service is {}", quoted(&only.id))),
         [only] if !only.speaks.is_empty() => Some("its service speaks a contract".to_owned()),
         [_] => None,
         services => Some(format!("it has {} rather than one", counted(services.len(), "service"))),
@@ -99,7 +100,8 @@ fn assembled(bundle: &Bundle, part: Part<'_>, findings: &mut Vec<Finding>) {
     for (claim_index, claim) in part.manifest.claims.iter().enumerate() {
         for (index, probe) in claim.probes.iter().enumerate().filter(|(_, it)| !it.fixture.starts_with(&folder)) {
             let spot = part.top.key("claim").item(claim_index).key("probe").item(index).key("fixture");
-            let fault = ASSEMBLED.found(format!("the probe's recording {} is outside {folder}", named(&probe.fixture)));
+            let fault =
+                ASSEMBLED.found(format!("the probe's recording {} is outside {folder}", quoted(&probe.fixture)));
             findings
                 .push(part.mark(spot, fault.fix(format!("Keep an assembled plugin's probe recordings in {folder}."))));
         }
@@ -113,7 +115,7 @@ fn installed(bundle: &Bundle, part: Part<'_>, findings: &mut Vec<Finding>) {
         findings.push(bundle.mark(id, "stage", INSTALLED.found(message)));
     }
     for (service, spot) in part.services().filter(|(service, _)| service.api.is_some()) {
-        let message = format!("service {} has an `api`, which an installed plugin may not", named(&service.id));
+        let message = format!("service {} has an `api`, which an installed plugin may not", quoted(&service.id));
         findings.push(part.mark(spot.key("api"), INSTALLED.found(message)));
     }
 }
@@ -121,13 +123,15 @@ fn installed(bundle: &Bundle, part: Part<'_>, findings: &mut Vec<Finding>) {
 fn services(bundle: &Bundle, part: Part<'_>, findings: &mut Vec<Finding>) {
     for (service, spot) in part.services() {
         let mut refuse = |rule: &Rule, key, fault: &str| {
-            findings.push(part.mark(spot.key(key), rule.found(format!("service {} {fault}", named(&service.id)))));
+            findings.push(part.mark(spot.key(key), rule.found(format!("service {} {fault}", quoted(&service.id)))));
         };
         match &service.replaces {
             Some(_) if part.pin.stage().is_none() => {
                 refuse(&REPLACES, "replaces", "has `replaces`, but is only offered")
             }
-            Some(other) if *other != service.id => refuse(&REPLACES, "replaces", &format!("replaces {}", named(other))),
+            Some(other) if *other != service.id => {
+                refuse(&REPLACES, "replaces", &format!("replaces {}", quoted(other)))
+            }
             _ => {}
         }
         if service.reaches.is_none() {
@@ -148,27 +152,34 @@ fn services(bundle: &Bundle, part: Part<'_>, findings: &mut Vec<Finding>) {
 fn fills(bundle: &Bundle, part: Part<'_>, findings: &mut Vec<Finding>) {
     let on_offer: HashSet<_> = part.manifest.services.iter().flat_map(offered).collect();
     for capability in part.pin.fills().iter().filter(|capability| !on_offer.contains(capability.as_str())) {
-        let message = format!("`{}` fills {}, which none of its services offers", part.pin.id, named(capability));
+        let message = format!("`{}` fills {}, which none of its services offers", part.pin.id, quoted(capability));
         findings.push(bundle.mark(&part.pin.id, "fills", UNOFFERED.found(message)));
     }
 }
 
 fn forms(bundle: &Bundle, part: Part<'_>) -> Option<Finding> {
     let profile = &part.pin.profile;
-    let wanted = bundle.profiles.contains_key(profile).then(|| bundle.forms_of(profile))?;
+    let wanted = bundle.forms_of(profile)?.iter().map(|form| &**form);
     let mut found: Vec<_> = part.manifest.plugin.forms.iter().map(String::as_str).collect();
     found.sort_unstable();
-    if found.iter().eq(&wanted) {
+    if found.iter().copied().eq(wanted.clone()) {
         return None;
     }
-    let (found, wanted) = (listed(found.into_iter().map(named), 20), listed(wanted.into_iter().map(named), 20));
-    let message = format!("the manifest's forms are [{found}], but the profile {} is in [{wanted}]", named(profile));
+    let (found, wanted) = (first_few(found.into_iter()), first_few(wanted));
+    let message = format!("the manifest's forms are [{found}], but the profile {} is in [{wanted}]", quoted(profile));
     Some(part.mark(part.top.key("plugin").key("forms"), FORMS.found(message)))
+}
+
+/// Never walks the whole list, which every pin may share.
+fn first_few<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
+    const MOST: usize = 20;
+    let more = (names.len() > MOST).then(|| "…".to_owned());
+    names.take(MOST).map(quoted).chain(more).collect::<Vec<_>>().join(", ")
 }
 
 fn licence(part: Part<'_>) -> Option<Finding> {
     let about = &part.manifest.plugin;
-    let refused = |why: &str| LICENCE.found(format!("the licence {} {why}", named(&about.license)));
+    let refused = |why: &str| LICENCE.found(format!("the licence {} {why}", quoted(&about.license)));
     let fault = if about.upstream.starts_with(OWN_SOURCE) && part.manifest.builds_an_image() {
         let fault =
             refused("is not that of lemonfiber's own software").fix(format!("Write license = \"{OWN_LICENCE}\"."));
@@ -194,7 +205,7 @@ fn release(bundle: &Bundle, part: Part<'_>, findings: &mut Vec<Finding>) {
         findings.push(bundle.mark(id, "release", RELEASE.found(message)));
     }
     for (service, spot) in part.services().filter(|(service, _)| service.is_built() && service.tag != release) {
-        let (service, tag) = (named(&service.id), named(&service.tag));
+        let (service, tag) = (quoted(&service.id), quoted(&service.tag));
         let message = format!("service {service} is tagged {tag}, but the pin's release is {release}");
         findings.push(part.mark(spot.key("tag"), RELEASE.found(message)));
     }

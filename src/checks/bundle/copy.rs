@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::{PinCopy, in_copy, named};
+use super::{PinCopy, in_copy};
 use crate::catalogue::PluginId;
 use crate::catalogue::bundle::{Bundle, COPIES_FOLDER, Pin};
+use crate::checks::case::quoted;
 use crate::checks::unreadable::as_text;
 use crate::finding::{Finding, Stage};
 use crate::plugin::source::{File, Files, Kind, Source};
@@ -54,7 +55,7 @@ pub(super) fn read(bundle: &Bundle, pin: &Pin, files: &Files) -> PinCopy {
         }));
     }
     let binary = plugin.tree().filter(|(_, bytes)| as_text(bytes).is_none());
-    findings.extend(binary.map(|(path, _)| BINARY.found(format!("{} is not text", named(path))).in_file(path)));
+    findings.extend(binary.map(|(path, _)| BINARY.found(format!("{} is not text", quoted(path))).in_file(path)));
     let mut findings: Vec<_> = findings.into_iter().map(|finding| in_copy(pin, finding)).collect();
 
     let digests = [("manifest", pin.manifest, plugin.manifest_digest()), ("tree", pin.tree, plugin.tree_digest())];
@@ -85,7 +86,7 @@ fn strays(plugin: &Plugin, files: &Files) -> Vec<Finding> {
     strays
         .map(|(path, file)| {
             let kind = if let File::Irregular(kind) = file { *kind } else { Kind::File };
-            STRAY.found(format!("{} is {kind} outside the plugin's tree", named(path))).in_file(path)
+            STRAY.found(format!("{} is {kind} outside the plugin's tree", quoted(path))).in_file(path)
         })
         .collect()
 }
@@ -103,9 +104,9 @@ pub(super) fn unpinned(bundle: &Bundle, files: &Files) -> Vec<Finding> {
             // A pin that could not be read may be this folder's.
             (Kind::Folder, Ok(_)) if bundle.names(&name) || !bundle.has_every_pin() => return None,
             (Kind::Folder, Ok(id)) => UNPINNED.found(format!("`{id}` has a copy, but no pin")),
-            (Kind::Folder, Err(why)) => STRAY.found(format!("the folder name {} {why}", named(&name))),
+            (Kind::Folder, Err(why)) => STRAY.found(format!("the folder name {} {why}", quoted(&name))),
             (Kind::File, _) if name == PLACEHOLDER => STRAY.found("`.gitkeep` is not empty").fix("Empty it."),
-            (kind, _) => STRAY.found(format!("{} is {kind}, not the folder of a copy", named(&name))),
+            (kind, _) => STRAY.found(format!("{} is {kind}, not the folder of a copy", quoted(&name))),
         };
         Some(finding.in_file(format!("{COPIES_FOLDER}/{name}")))
     });

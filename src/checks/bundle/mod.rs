@@ -22,7 +22,6 @@ use crate::plugin::document::Spot;
 use crate::plugin::manifest::service::Service;
 use crate::plugin::source::Files;
 use crate::plugin::{Manifest, Plugin};
-use crate::text::clip;
 
 /// What the bundle's copies come to. Every path is relative to the catalogue.
 #[derive(Clone, Debug, Default)]
@@ -100,11 +99,6 @@ impl<'a> Part<'a> {
 pub fn in_copy(pin: &Pin, finding: Finding) -> Finding {
     let path = finding.path.as_ref().map_or_else(|| pin.copy_folder(), |path| format!("{}/{path}", pin.copy_folder()));
     finding.in_file(path)
-}
-
-/// A stranger's name, quoted and short enough for a message.
-fn named(name: &str) -> String {
-    format!("`{}`", clip(name, 100))
 }
 
 /// Every capability that a service provides or speaks.

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{Part, in_copy, named};
+use super::{Part, in_copy};
 use crate::catalogue::bundle::Pin;
+use crate::checks::case::quoted;
 use crate::finding::Finding;
 use crate::plugin::Plugin;
 use crate::plugin::manifest::service::BUILT_IMAGES;
@@ -27,7 +28,7 @@ pub fn against_origin(pin: &Pin, copy: &Files, origin: &Plugin) -> Vec<Finding> 
     }
     let mut findings = Vec::new();
     let mut differs = |path: &str, line, how: &str| {
-        let finding = DIFFERS.found(format!("{} {how} at {at}", named(path))).in_file(path);
+        let finding = DIFFERS.found(format!("{} {how} at {at}", quoted(path))).in_file(path);
         findings.push(in_copy(pin, Finding { line, ..finding }));
     };
     for (path, bytes) in origin.tree() {
@@ -57,7 +58,7 @@ fn runs_its_base_image(part: Part<'_>) -> Option<Finding> {
     let (service, spot) = part.services().find(|(service, _)| service.id == part.pin.id.as_str())?;
     let is_own = base.strip_prefix(BUILT_IMAGES) == Some(&service.id);
     (!is_own && repository(&service.image) == base).then(|| {
-        let message = format!("service `{}` runs {}, which its Dockerfile only starts from", service.id, named(&base));
+        let message = format!("service `{}` runs {}, which its Dockerfile only starts from", service.id, quoted(&base));
         part.mark(spot.key("image"), BASE_IMAGE.found(message))
     })
 }

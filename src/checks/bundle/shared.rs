@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use super::proxy::Route;
-use super::{Part, in_copy, named};
+use super::{Part, in_copy};
 use crate::catalogue::bundle::Pin;
+use crate::checks::case::quoted;
 use crate::finding::{Finding, Rule, Severity};
 use crate::plugin::manifest::service::Bind;
 
@@ -96,7 +97,7 @@ impl<'a> Holders<'a> {
             true => (first, self.if_offered),
             false => (first_shipped, Severity::Error),
         };
-        let message = format!("`{}` and `{}` both take {} {}", other.id, pin.id, self.noun, named(name));
+        let message = format!("`{}` and `{}` both take {} {}", other.id, pin.id, self.noun, quoted(name));
         self.findings.push(place(self.rule.found(message).weighing(severity)));
     }
 }

@@ -2,8 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Part, named, offered};
+use super::{Part, offered};
 use crate::catalogue::bundle::{BUNDLE_FILE, Bundle, Link};
+use crate::checks::case::quoted;
 use crate::finding::{Finding, Rule};
 
 crate::rules! {
@@ -39,7 +40,7 @@ pub(super) fn check(bundle: &Bundle, parts: &[Part<'_>], every_part: bool) -> Ve
     let mut findings = Vec::new();
     for wiring in &bundle.wirings {
         let mut refuse = |rule: &Rule, service: &str, fault: String| {
-            findings.push(rule.found(format!("{} {fault}", named(service))).at(BUNDLE_FILE, wiring.line));
+            findings.push(rule.found(format!("{} {fault}", quoted(service))).at(BUNDLE_FILE, wiring.line));
         };
         let (Link::To(other) | Link::Asks { filled_by: other, .. }) = &wiring.link;
         let (by, other) = (wiring.by.as_str(), other.as_str());
@@ -48,7 +49,7 @@ pub(super) fn check(bundle: &Bundle, parts: &[Part<'_>], every_part: bool) -> Ve
         }
 
         let Link::Asks { capability, .. } = &wiring.link else { continue };
-        let shown = named(capability);
+        let shown = quoted(capability);
         match asks_each.get(&(by, capability.as_str())) {
             Some(true) => refuse(&UNASKED, by, format!("asks for every filler of {shown}, so there is none to choose")),
             None if owners.contains_key(by) => refuse(&UNASKED, by, format!("has no [[ask]] for {shown}")),

@@ -40,7 +40,8 @@ fn visit<'a>(value: &'a Value, limited: bool, sites: &mut Vec<Site>) -> Result<O
         first = first.or(visit(item, limited, sites)?);
     }
     for (key, member) in value.as_object().into_iter().flatten() {
-        let Some(routes) = member.as_array().filter(|_| key == "routes") else {
+        // Caddy reads keys in any letter case.
+        let Some(routes) = member.as_array().filter(|_| key.eq_ignore_ascii_case("routes")) else {
             first = first.or(visit(member, limited, sites)?);
             continue;
         };

@@ -5,7 +5,8 @@ mod traefik;
 
 use std::collections::BTreeSet;
 
-use super::{Part, in_copy, named};
+use super::{Part, in_copy};
+use crate::checks::case::quoted;
 use crate::finding::Finding;
 use crate::plugin::Role;
 
@@ -64,7 +65,7 @@ pub(super) fn routes(part: Part<'_>, findings: &mut Vec<Finding>) -> Vec<Route> 
 
 fn sites(path: &str, text: &str) -> Result<Vec<Site>, Finding> {
     let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
-    let unreadable = |why| UNREADABLE.found(format!("the hosts of {} cannot be read: {why}", named(path)));
+    let unreadable = |why| UNREADABLE.found(format!("the hosts of {} cannot be read: {why}", quoted(path)));
     match name.rsplit('.').next() {
         Some("json") => caddy::json(text).map_err(unreadable),
         Some("toml") => traefik::toml(text).map_err(unreadable),
@@ -74,7 +75,7 @@ fn sites(path: &str, text: &str) -> Result<Vec<Site>, Finding> {
             if is_caddyfile || text.trim().is_empty() {
                 return Ok(sites);
             }
-            Err(UNKNOWN_FORMAT.found(format!("{} is in no proxy format that this version reads", named(path))))
+            Err(UNKNOWN_FORMAT.found(format!("{} is in no proxy format that this version reads", quoted(path))))
         }
     }
 }
@@ -87,7 +88,7 @@ impl Site {
     fn of(host: &str, service: Option<&str>) -> Result<Self, String> {
         let label = host.split('.').next().unwrap_or(host).to_ascii_lowercase();
         if !is_label(&label) {
-            return Err(format!("the host {} does not start with a plain label", named(host)));
+            return Err(format!("the host {} does not start with a plain label", quoted(host)));
         }
         Ok(Self { label, service: service.map(str::to_owned), line: None })
     }

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use url::Url;
 
 use super::{Site, dialled, is_label};
-use crate::checks::bundle::named;
+use crate::checks::case::quoted;
 
 /// Deeper than any rule that a person writes, and shallow enough for the stack.
 const DEEPEST_RULE: usize = 64;
@@ -56,7 +56,7 @@ pub(super) fn toml(text: &str) -> Result<Vec<Site>, String> {
     }
     let table: toml::Table = text.parse().map_err(|error: toml::de::Error| error.message().to_owned())?;
     if let Some(key) = miscased(&table) {
-        return Err(format!("the table {} is not in lower case", named(key)));
+        return Err(format!("the table {} is not in lower case", quoted(key)));
     }
     let Configuration { http, tcp } = table.try_into().map_err(|error: toml::de::Error| error.message().to_owned())?;
 
@@ -64,7 +64,7 @@ pub(super) fn toml(text: &str) -> Result<Vec<Site>, String> {
     for Routing { routers, services } in [http, tcp] {
         let upstreams: HashMap<_, _> = services.iter().filter_map(|(name, it)| Some((name, it.upstream()?))).collect();
         for (name, router) in &routers {
-            let fault = |why| format!("the router {} {why}", named(name));
+            let fault = |why| format!("the router {} {why}", quoted(name));
             let service =
                 upstreams.get(&router.service).ok_or_else(|| fault("has no load balancer of named servers"))?;
             for host in hosts(&router.rule).map_err(fault)? {

@@ -94,6 +94,7 @@ fn what_could_take_any_name_unseen_is_refused() {
     for text in [
         "{".to_owned(),
         caddy(json!([{"handle": []}])),
+        caddy(json!([{"handle": []}])).replace("routes", "Routes"),
         caddy(json!([{"match": [{"host": ["a.a"]}, {"path": ["/"]}]}])),
         caddy(json!([route("*.a", "plum:80")])),
         caddy(json!([route("{env.NAME}.a", "plum:80")])),
