@@ -160,3 +160,6 @@ fn unescape(token: &str) -> Result<String, &'static str> {
     }
     Ok(token.replace("~1", "/").replace("~0", "~"))
 }
+
+#[cfg(test)]
+mod tests;

@@ -77,6 +77,10 @@ impl Recording {
             return Err(on_first_line("it starts with a byte-order mark, which lemonfiber's JSON reader refuses"));
         }
         let text = str::from_utf8(bytes).map_err(|_| on_first_line("it is not UTF-8 text"))?;
+        // serde would also fill the fields from an array, by position.
+        if text.trim_start().starts_with('[') {
+            return Err(on_first_line("it is a JSON array, not one object"));
+        }
         let written: Written = serde_json::from_str(text).map_err(|error| Unreadable {
             why: error.to_string(),
             line: u32::try_from(error.line()).unwrap_or(u32::MAX).max(1),
@@ -87,5 +91,72 @@ impl Recording {
             _ => return Err(on_first_line("it must hold either `request` and `response`, or `run` and `result`")),
         };
         Ok(Self { recorded_from: written.recorded_from, note: written.note, exchange })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ASKED: &str = r#""request": {"method": "GET", "path": "/"}"#;
+    const ANSWERED: &str = r#""response": {"status": 200}"#;
+    const RAN: &str = r#""run": {"args": ["x"]}, "result": {"exit": -1, "stdout_starts_with": ""}"#;
+
+    fn parse(members: &str) -> Result<Recording, Unreadable> {
+        Recording::parse(format!("{{\"recorded_from\": \"i@d\", \"note\": \"n\",\n{members}}}").as_bytes())
+    }
+
+    fn with_json(json: &str) -> Result<Option<serde_json::Value>, Unreadable> {
+        match parse(&format!(r#"{ASKED}, "response": {{"status": 200, "json": {json}}}"#))?.exchange {
+            Exchange::Http { response, .. } => Ok(response.json),
+            Exchange::Command { .. } => panic!("a request was read as a command"),
+        }
+    }
+
+    #[test]
+    fn a_file_holds_one_whole_exchange() {
+        assert!(matches!(parse(&format!("{ASKED}, {ANSWERED}")).unwrap().exchange, Exchange::Http { .. }));
+        assert!(matches!(parse(RAN).unwrap().exchange, Exchange::Command { result: RunResult { exit: -1, .. }, .. }));
+        for members in [ASKED, ANSWERED, &format!("{ASKED}, {ANSWERED}, {RAN}"), &format!("{ASKED}, {RAN}")] {
+            assert!(parse(members).unwrap_err().why.contains("either"), "{members}");
+        }
+    }
+
+    #[test]
+    fn an_unknown_repeated_or_mistyped_key_is_named_with_its_line() {
+        for (members, cause) in [
+            (format!(r#"{ASKED}, {ANSWERED}, "extra": 1"#), "extra"),
+            (format!(r#""request": {{"method": "GET", "path": "/", "varies": {{}}}}, {ANSWERED}"#), "varies"),
+            (format!(r#"{ASKED}, "response": {{"status": 200, "body": ""}}"#), "body"),
+            (RAN.replace(r#"["x"]"#, r#"["x"], "timeout_s": 1"#), "timeout_s"),
+            (RAN.replace("-1", r#"0, "stderr": """#), "stderr"),
+            (format!("{ASKED}, {ANSWERED}, {ANSWERED}"), "duplicate"),
+            (format!(r#"{ASKED}, "response": {{"status": 65536}}"#), "65536"),
+        ] {
+            let unreadable = parse(&members).unwrap_err();
+            assert!(unreadable.why.contains(cause) && unreadable.line == 2, "{unreadable:?}");
+        }
+    }
+
+    #[test]
+    fn what_is_not_one_json_object_says_so() {
+        let positional = br#"["i@d", "n", null, null, {"args": []}, {"exit": 0, "stdout_starts_with": ""}]"#;
+        for (bytes, cause) in [
+            (&positional[..], "array"),
+            (b"\xef\xbb\xbf{}", "byte-order"),
+            (b"\xff", "UTF-8"),
+            (b"", "EOF"),
+            (b"{}", "recorded_from"),
+        ] {
+            assert!(Recording::parse(bytes).unwrap_err().why.contains(cause), "{cause}");
+        }
+    }
+
+    #[test]
+    fn null_is_not_json_and_nesting_is_bounded() {
+        assert_eq!(with_json("null"), Ok(None));
+        let nested = |depth| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
+        assert!(with_json(&nested(64)).unwrap().is_some());
+        assert!(with_json(&nested(100_000)).unwrap_err().why.contains("recursion"));
     }
 }

@@ -29,7 +29,14 @@ pub fn recording_path(written: &str) -> Option<String> {
 impl Plugin {
     /// Reads a plugin. What is wrong with it lands in `faults`; an error means the source failed.
     pub fn read<S: Source>(source: &S) -> Result<Self> {
-        let mut reader = Reader { source, walker: Walker::new(source), files: BTreeMap::new(), bytes: 0, full: false };
+        let mut reader = Reader {
+            source,
+            walker: Walker::new(source),
+            files: BTreeMap::new(),
+            tried: BTreeSet::new(),
+            bytes: 0,
+            full: false,
+        };
         let parsed = reader.manifest()?;
         if let Some(Parsed { document, .. }) = &parsed {
             reader.starting_files(&document.root)?;
@@ -53,6 +60,8 @@ struct Reader<'a, S: Source> {
     source: &'a S,
     walker: Walker<'a, S>,
     files: BTreeMap<String, PluginFile>,
+    /// Each path is read once, even if it was refused.
+    tried: BTreeSet<String>,
     bytes: u64,
     /// The whole tree is over a limit, so nothing more is read.
     full: bool,
@@ -132,22 +141,26 @@ impl<S: Source> Reader<'_, S> {
     }
 
     fn take(&mut self, path: String, handle: &S::Handle, role: Role, in_tree: bool) -> Result<()> {
-        if self.full || self.files.contains_key(&path) {
+        // There is one of each of these, so they need no room within the tree's limits.
+        let is_counted = !matches!(role, Role::Targets | Role::Dockerfile);
+        if (self.full && is_counted) || !self.tried.insert(path.clone()) {
             return Ok(());
         }
         let limit =
             if matches!(role, Role::Recording | Role::Conformance) { limits::TREE_FILE } else { limits::SMALL_FILE };
-        let Some(bytes) = self.source.read(handle, limit)? else {
-            self.refuse(TOO_LARGE.found(format!("`{path}` is over the limit of {} MiB", limit / MIB)).in_file(path));
-            return Ok(());
-        };
-        self.bytes += bytes.len() as u64;
-        self.full = in_tree && (self.files.len() >= limits::TREE_FILES || self.bytes > limits::TREE_BYTES);
-        if self.full {
+        let bytes = self.source.read(handle, limit)?;
+        if is_counted {
+            // Finding that a file is too large can cost as much as reading one that is not.
+            self.bytes += bytes.as_ref().map_or(limit, |bytes| bytes.len() as u64);
+            self.full = self.tried.len() > limits::TREE_FILES || self.bytes > limits::TREE_BYTES;
+        }
+        if self.full && is_counted {
             let most = format!("{} files or {} MiB", limits::TREE_FILES, limits::TREE_BYTES / MIB);
             self.refuse(TOO_LARGE.found(format!("the plugin's tree is over the limit of {most}")).in_file(path));
-        } else {
+        } else if let Some(bytes) = bytes {
             self.files.insert(path, PluginFile { bytes, role, in_tree });
+        } else {
+            self.refuse(TOO_LARGE.found(format!("`{path}` is over the limit of {} MiB", limit / MIB)).in_file(path));
         }
         Ok(())
     }
@@ -168,3 +181,6 @@ fn strings_under_key<'a>(node: &'a Node, key: &str, found: &mut Vec<(&'a str, u3
         _ => {}
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -233,3 +233,6 @@ impl UnknownKey {
         Self { path, name, line: spot.line() }
     }
 }
+
+#[cfg(test)]
+mod tests;

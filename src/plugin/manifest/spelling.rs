@@ -3,9 +3,11 @@
 //! `#[serde(untagged)]` would buffer them, which loses both line numbers and unknown keys.
 
 use std::fmt;
+use std::marker::PhantomData;
 use std::ops::Deref;
 
-use serde::de::IntoDeserializer;
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{IntoDeserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_untagged::UntaggedEnumVisitor;
 
@@ -28,34 +30,72 @@ pub enum TableOr<T> {
     Constant(Constant),
 }
 
-/// A visitor that takes any constant, and wraps it.
-fn constants<'a, 'de, T>(wrap: impl Fn(Constant) -> T + Copy + 'a) -> UntaggedEnumVisitor<'a, 'de, T> {
-    UntaggedEnumVisitor::new()
-        .bool(move |flag| Ok(wrap(Constant::Boolean(flag))))
-        .i64(move |number| Ok(wrap(Constant::Integer(number))))
-        .string(move |text| Ok(wrap(Constant::String(text.to_owned()))))
-}
-
 impl<'de> Deserialize<'de> for Constant {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        constants(std::convert::identity).deserialize(deserializer)
+        UntaggedEnumVisitor::new()
+            .bool(|flag| Ok(Self::Boolean(flag)))
+            .i64(|number| Ok(Self::Integer(number)))
+            .string(|text| Ok(Self::String(text.to_owned())))
+            .deserialize(deserializer)
     }
 }
 
+/// Hands a table or an array straight on, so that a fault deep inside it keeps its own line.
+struct Spelled<T>(PhantomData<T>);
+
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for TableOr<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        constants(Self::Constant).map(|table| table.deserialize().map(Self::Table)).deserialize(deserializer)
+        deserializer.deserialize_any(Spelled::<Self>(PhantomData))
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for Spelled<TableOr<T>> {
+    type Value = TableOr<T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a boolean, a whole number, a string or a table")
+    }
+
+    fn visit_bool<E>(self, flag: bool) -> Result<Self::Value, E> {
+        Ok(TableOr::Constant(Constant::Boolean(flag)))
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<Self::Value, E> {
+        Ok(TableOr::Constant(Constant::Integer(number)))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
+        Ok(TableOr::Constant(Constant::String(text.to_owned())))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Self::Value, A::Error> {
+        T::deserialize(MapAccessDeserializer::new(table)).map(TableOr::Table)
     }
 }
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for OneOrMany<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        UntaggedEnumVisitor::new()
-            .string(|text| T::deserialize(text.into_deserializer()).map(|one| vec![one]))
-            .map(|table| table.deserialize().map(|one| vec![one]))
-            .seq(|many| many.deserialize())
-            .deserialize(deserializer)
-            .map(Self)
+        deserializer.deserialize_any(Spelled::<Self>(PhantomData)).map(Self)
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for Spelled<OneOrMany<T>> {
+    type Value = Vec<T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an array, or its only item")
+    }
+
+    fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<Vec<T>, E> {
+        T::deserialize(text.into_deserializer()).map(|one| vec![one])
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Vec<T>, A::Error> {
+        T::deserialize(MapAccessDeserializer::new(table)).map(|one| vec![one])
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, many: A) -> Result<Vec<T>, A::Error> {
+        Vec::deserialize(SeqAccessDeserializer::new(many))
     }
 }
 
