@@ -118,3 +118,54 @@ fn follows_a_secret_name(before: &[u8]) -> bool {
     let name = named.rsplit(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '-')).next().unwrap_or_default();
     NAMES.iter().any(|ending| name.ends_with(ending)) && !name.contains("pub")
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::checks::testing::{judged, with_files};
+    use crate::finding::Finding;
+
+    /// Invented, and joined at run time so that no scanner takes this file for a leak.
+    const HEX: &str = "9f3c1ab07e5d42c8b6a1f0e97d3c5b28";
+    const MIXED: &str = "q7Rk2VmZ9xTb4LwP8sNd";
+
+    fn found_in(text: &str) -> Vec<Finding> {
+        judged(&with_files(&[("config/pear/a.conf", format!("first line\n{text}").as_bytes())])).findings
+    }
+
+    #[test]
+    fn a_live_looking_credential_is_pointed_at_and_never_repeated() {
+        for text in [
+            format!(r#"{{"apiKey": "{HEX}"}}"#),
+            format!(r#""{{\"access_token\":\"{MIXED}\"}}""#),
+            format!("<ApiKey>{HEX}</ApiKey>"),
+            format!("password: {MIXED}"),
+            format!("/a?X-Pear-Token={MIXED}&b"),
+            format!("Authorization: Bearer {MIXED}"),
+            format!("see ghp_{MIXED}{MIXED}"),
+            format!("AKIA{}", &MIXED.to_uppercase()[..16]),
+            format!("-----BEGIN EC PRIVATE {}-----", "KEY"),
+        ] {
+            let [finding] = &found_in(&text)[..] else { panic!("{text}") };
+            assert_eq!(
+                (finding.code, finding.location().unwrap().as_str()),
+                ("live-credential", "config/pear/a.conf:2")
+            );
+            assert!(!finding.message.contains(&HEX[..6]) && !finding.message.contains(&MIXED[..6]));
+        }
+    }
+
+    #[test]
+    fn placeholders_identifiers_and_public_keys_are_not_credentials() {
+        for text in [
+            "apikey = \"{{secret:a-rather-long-secret-name}}\"",
+            r#"{"token": "<redacted>", "password": "Password", "key": "/library/metadata/48213/children"}"#,
+            r#"{"key": "PublishServerOnPearOnlineKey", "secret": "00000000000000000000000000000000"}"#,
+            "token = 0a1b2c3d4e5f-example-6a7b8c9d",
+            "sk-learn-is-a-library-name",
+            &format!(r#"{{"machineIdentifier": "{HEX}", "public_key": "{MIXED}", "digest": "sha256:{HEX}{HEX}"}}"#),
+            &format!("key =\n{HEX}"),
+        ] {
+            assert_eq!(found_in(text), [], "{text}");
+        }
+    }
+}

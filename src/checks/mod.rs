@@ -13,6 +13,8 @@ mod stack;
 mod standing;
 mod syntax;
 mod targets;
+#[cfg(test)]
+mod testing;
 mod unreadable;
 
 use self::case::{Case, Findings};
@@ -63,3 +65,6 @@ pub fn judge(plugin: &Plugin, context: &Context) -> Judgement {
     }
     Judgement { assertions, findings: found.ranked() }
 }
+
+#[cfg(test)]
+mod tests;

@@ -105,3 +105,6 @@ fn gather(node: &Node, hidden: &mut HashSet<char>) {
         _ => {}
     }
 }
+
+#[cfg(test)]
+mod tests;

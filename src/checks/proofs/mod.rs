@@ -139,3 +139,6 @@ impl Judged {
         Some(rule.found(message).at(MANIFEST_FILE, self.line.unwrap_or(1)))
     }
 }
+
+#[cfg(test)]
+mod tests;

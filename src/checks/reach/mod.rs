@@ -96,3 +96,6 @@ fn listed_hosts(case: &Case, found: &mut Findings) {
     }
     found.repeats(&UNUSED_REACH, "host", hosts());
 }
+
+#[cfg(test)]
+mod tests;

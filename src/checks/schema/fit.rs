@@ -11,18 +11,21 @@ use crate::plugin::{MANIFEST_FILE, Plugin};
 use crate::text::clip;
 
 /// Keys that only lemonfiber's own stack may set.
-const REFUSED_KEYS: &[&str] = &["grants", "depends_on", "host_managed", "profile", "last_release"];
+const STACK_KEYS: &[&str] = &["grants", "depends_on", "host_managed", "profile", "last_release"];
 
 crate::rules! {
     SCHEMA_VERSION = Error in Schema, "schema-version",
         why: "There is one version of the manifest format, and lemonfiber refuses any other.",
         fix: "Write `schema_version = 1`.";
     REFUSED_KEY = Error in Schema, "refused-key",
-        why: "Kernel grants, start order, host management, profiles and release dates are not a plugin's to declare.",
+        why: "The format rules these out: a plugin grants itself nothing, a check runs no command, and a probe has no excuse.",
         fix: "Delete the key.";
     UNKNOWN_KEY = Undecided in Schema, "unknown-key",
         why: "lemonfiber refuses a key that it does not know, but the format grows in place and this may be a new one.",
         fix: "Correct or delete the key, or judge with the pinned lemonfiber or `--schema`.";
+    NEWER_KEY = Note in Schema, "newer-key",
+        why: "The published schema allows the key, but it is newer than lfreview, so no built-in rule read it.",
+        fix: "Read what the key does, or judge with the pinned lemonfiber.";
 }
 
 pub fn check(plugin: &Plugin, context: &Context, found: &mut Findings) {
@@ -47,6 +50,11 @@ pub fn check(plugin: &Plugin, context: &Context, found: &mut Findings) {
         // The manifest is sound, but with no model of it neither its proofs nor its reach were judged.
         let remedy = "The schema accepts this, so it is newer than lfreview: judge with the pinned lemonfiber.";
         found.extend(misfit.map(|misfit| misfit.weighing(Severity::Undecided).fix(remedy)));
+        found.extend(parsed.unknown_keys.iter().map(|key| {
+            NEWER_KEY
+                .found(format!("{} is allowed by the schema, and otherwise unjudged", quoted(&key.path)))
+                .at(MANIFEST_FILE, key.line)
+        }));
     }
     found.extend(violations);
 }
@@ -84,14 +92,23 @@ fn in_plain_words(message: &str) -> String {
 fn unknown_keys(parsed: &Parsed, found: &mut Findings) {
     for key in &parsed.unknown_keys {
         let table = key.path.strip_suffix(&key.name).unwrap_or_default().trim_end_matches('.');
-        let may_be_refused = table == "plugin" || (table.starts_with("service[") && !table.contains('.'));
-        let finding = if may_be_refused && REFUSED_KEYS.contains(&key.name.as_str()) {
+        let finding = if is_refused(table, &key.name) {
             REFUSED_KEY.found(format!("a plugin may not set {}", quoted(&key.path)))
         } else {
             let finding = UNKNOWN_KEY.found(format!("{} is not a key that this version knows", quoted(&key.path)));
             known::suggesting(finding, &key.name, known::keys_of(table))
         };
         found.push(finding.at(MANIFEST_FILE, key.line));
+    }
+}
+
+fn is_refused(table: &str, key: &str) -> bool {
+    let table: String = table.chars().filter(|c| !c.is_ascii_digit()).collect();
+    match table.as_str() {
+        "plugin" | "service[]" => STACK_KEYS.contains(&key),
+        "contribution[]" => key == "run",
+        "claim[].probe[]" => key == "expected",
+        _ => false,
     }
 }
 

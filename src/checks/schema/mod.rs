@@ -37,3 +37,6 @@ fn unknown_value(key: &str, word: &str, words: &[&str]) -> Finding {
     let message = format!("`{key}` is {}, but this version knows only {}", quoted(word), words.join(", "));
     known::suggesting(UNKNOWN_VALUE.found(message), word, words)
 }
+
+#[cfg(test)]
+mod tests;

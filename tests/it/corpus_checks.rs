@@ -1,0 +1,155 @@
+//! The built-in judge against real plugins, and against what lemonfiber itself published about them.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use lfreview::checks::{Context, Judgement, PublishedSchema, Stack, Standing, judge};
+use lfreview::finding::{Outcome, Severity};
+use lfreview::plugin::Plugin;
+use lfreview::plugin::source::Files;
+use serde_json::{Value, json};
+
+use crate::support::corpus;
+
+const REGISTERED: [&str; 3] = ["registered/komga/old", "registered/komga/new", "registered/plex/new"];
+
+fn published(inside: &str) -> Value {
+    serde_json::from_slice(&fs::read(corpus::path(inside)).unwrap()).unwrap()
+}
+
+fn pins() -> Vec<toml::Value> {
+    let mut pins: toml::Table = fs::read_to_string(corpus::path("bundled/pins.toml")).unwrap().parse().unwrap();
+    pins.remove("plugin").unwrap().try_into().unwrap()
+}
+
+fn tree_of(pin: &toml::Value) -> String {
+    format!("bundled/{}", pin["dir"].as_str().unwrap())
+}
+
+fn trees() -> Vec<String> {
+    let trees: Vec<_> = pins().iter().map(tree_of).chain(REGISTERED.map(str::to_owned)).collect();
+    assert_eq!(trees.len(), 13);
+    trees
+}
+
+fn judged(plugin: &Plugin, schema: Option<&PublishedSchema>) -> Judgement {
+    judge(plugin, &Context { standing: Standing::Folder, stack: &Stack::default(), target: None, schema })
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn every_real_tree_passes_with_no_false_alarm() {
+    for tree in trees() {
+        let found = judged(&corpus::plugin(&tree), None).findings;
+        assert_eq!(Outcome::of(&found), Outcome::Passed, "{tree}: {found:#?}");
+        let warned: BTreeSet<_> =
+            found.iter().filter(|finding| finding.severity == Severity::Warning).map(|finding| finding.code).collect();
+        let true_of_it: &[&str] = match tree.as_str() {
+            "registered/komga/old" => &["no-targets", "older-spelling"],
+            "registered/komga/new" => &["other-target"],
+            "registered/plex/new" => &[],
+            _ => &["no-targets"],
+        };
+        assert_eq!(Vec::from_iter(warned), true_of_it, "{tree}: {found:#?}");
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn digests_are_the_published_ones() {
+    let mut whole_trees = 0;
+    for pin in pins() {
+        let plugin = corpus::plugin(&tree_of(&pin));
+        assert_eq!(plugin.manifest_digest().unwrap().to_string(), pin["manifest"].as_str().unwrap());
+        let matches = plugin.tree_digest().unwrap().to_string() == pin["tree"].as_str().unwrap();
+        assert_eq!(Some(matches), pin["tree_verified"].as_bool(), "{}", tree_of(&pin));
+        whole_trees += usize::from(matches);
+    }
+    assert_eq!(whole_trees, 8);
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn verdicts_are_lemonfiber_s_own() {
+    let brief = |rows: &Value| -> Vec<_> {
+        rows.as_array().unwrap().iter().map(|row| json!([row["id"], row["kind"], row["outcome"]])).collect()
+    };
+    for tree in REGISTERED {
+        let ours = json!(judged(&corpus::plugin(tree), None).assertions);
+        assert_eq!(brief(&ours), brief(&published(&format!("{tree}/proofs.json"))["proofs"]), "{tree}");
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn the_published_schema_refuses_only_the_single_wiring_table() {
+    let schema =
+        PublishedSchema::parse(&fs::read(corpus::path("published/plugin-manifest.schema.json")).unwrap()).unwrap();
+    for tree in trees() {
+        let plugin = corpus::plugin(&tree);
+        let lines: Vec<_> = plugin.document().unwrap().text.lines().collect();
+        let found = judged(&plugin, Some(&schema)).findings;
+        let refused: Vec<_> = found
+            .iter()
+            .filter(|finding| finding.blocks())
+            .map(|finding| lines[finding.line.unwrap() as usize - 1])
+            .collect();
+        assert_eq!(
+            refused,
+            Vec::from_iter((tree == "registered/komga/old").then_some("[wiring]")),
+            "{tree}: {found:#?}"
+        );
+    }
+}
+
+/// The codes raised against a plugin that claims one capability with these probes.
+fn codes_for_claim(capability: &str, probes: &str) -> Vec<&'static str> {
+    let manifest = format!(
+        "schema_version = 1
+         plugin = {{ id = 'p', name = '', version = '1.0.0', description = '', without_it = '', upstream = '', license = '', forms = [''] }}
+         service = [{{ id = 'p', name = '', image = 'i', digest = '', tag = '', criticality = 'core', provides = ['{capability}'] }}]
+         claim = [{{ capability = '{capability}', probe = [{probes}] }}]"
+    );
+    let plugin = Plugin::read(&Files::from_iter([("plugin.toml", manifest)])).unwrap();
+    assert!(plugin.manifest().is_some(), "{probes}");
+    let codes = judged(&plugin, None).findings.into_iter().map(|finding| finding.code);
+    codes.filter(|code| code.ends_with("-claim") || code.ends_with("-capability")).collect()
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn claims_fit_exactly_where_the_published_vocabulary_says() {
+    let bodies = [
+        ("json", "{ a = 1 }"),
+        ("json_has_keys", "['a']"),
+        ("json_types", "{ a = 'int' }"),
+        ("json_at_least", "{ a = 1 }"),
+        ("json_array_min", "1"),
+        ("content_type", "'a'"),
+        ("body_starts_with", "'a'"),
+        ("stdout_starts_with", "'a'"),
+    ];
+    for capability in published("published/capability-vocabulary.json")["capabilities"].as_array().unwrap() {
+        let (name, probes) = (capability["name"].as_str().unwrap(), capability["probes"].as_array().unwrap());
+        for (code, (body, value)) in
+            [0, 200, 301, 308, 401, 403].into_iter().flat_map(|code| bodies.map(|body| (code, body)))
+        {
+            let (mut written, mut shortfalls) = (String::new(), 0);
+            for probe in probes {
+                let (key, asked) = if probe["kind"] == "run" {
+                    ("exit", "run.args = ['x']")
+                } else {
+                    ("status", "request = { method = 'GET', path = '/' }")
+                };
+                written += &format!(
+                    "{{ id = {}, fixture = 'f', {asked}, expect = {{ {key} = {code}, {body} = {value} }} }},",
+                    probe["id"]
+                );
+                let [codes, keys] = [key, "body"].map(|part| probe["requires"][part].as_array().unwrap());
+                shortfalls += usize::from(!codes.contains(&json!(code)))
+                    + usize::from(!keys.is_empty() && !keys.contains(&json!(body)));
+            }
+            assert_eq!(codes_for_claim(name, &written), vec!["unfit-claim"; shortfalls], "{name}: {written}");
+        }
+    }
+}
