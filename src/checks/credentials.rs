@@ -157,7 +157,7 @@ mod tests {
     #[test]
     fn placeholders_identifiers_and_public_keys_are_not_credentials() {
         for text in [
-            "apikey = \"{{secret:a-rather-long-secret-name}}\"",
+            "apikey = \"{{ a-rather-long-secret-name }}\"",
             r#"{"token": "<redacted>", "password": "Password", "key": "/library/metadata/48213/children"}"#,
             r#"{"key": "PublishServerOnPearOnlineKey", "secret": "00000000000000000000000000000000"}"#,
             "token = 0a1b2c3d4e5f-example-6a7b8c9d",

@@ -68,8 +68,11 @@ pub struct Finder<'a> {
 #[derive(Default)]
 struct Searched<'a> {
     times: usize,
-    index: Option<HashMap<(Cow<'a, str>, Cow<'a, str>), Matches>>,
+    index: Option<Index<'a>>,
 }
+
+/// By field and text.
+type Index<'a> = HashMap<(Cow<'a, str>, Cow<'a, str>), Matches>;
 
 #[derive(Clone, Copy)]
 struct Matches {
@@ -129,7 +132,7 @@ impl<'a> Searched<'a> {
             index
         });
         // Shortens the keys' lifetime to that of the text asked for.
-        let index: &HashMap<(Cow<str>, Cow<str>), Matches> = index;
+        let index: &Index = index;
         index.get(&(field.into(), value.into())).copied()
     }
 }

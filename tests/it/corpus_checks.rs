@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use lfreview::checks::{Context, Judgement, PublishedSchema, Stack, Standing, judge};
-use lfreview::finding::{Outcome, Severity};
+use lfreview::finding::{Finding, Outcome, Severity, Stage};
 use lfreview::plugin::Plugin;
+use lfreview::plugin::manifest::Parsed;
 use lfreview::plugin::source::Files;
 use serde_json::{Value, json};
 
@@ -15,6 +16,10 @@ const REGISTERED: [&str; 3] = ["registered/komga/old", "registered/komga/new", "
 
 fn published(inside: &str) -> Value {
     serde_json::from_slice(&fs::read(corpus::path(inside)).unwrap()).unwrap()
+}
+
+fn schema() -> PublishedSchema {
+    PublishedSchema::parse(&fs::read(corpus::path("published/plugin-manifest.schema.json")).unwrap()).unwrap()
 }
 
 fn pins() -> Vec<toml::Value> {
@@ -83,8 +88,7 @@ fn verdicts_are_lemonfiber_s_own() {
 #[test]
 #[ignore = "needs the corpus"]
 fn the_published_schema_refuses_only_the_single_wiring_table() {
-    let schema =
-        PublishedSchema::parse(&fs::read(corpus::path("published/plugin-manifest.schema.json")).unwrap()).unwrap();
+    let schema = schema();
     for tree in trees() {
         let plugin = corpus::plugin(&tree);
         let lines: Vec<_> = plugin.document().unwrap().text.lines().collect();
@@ -100,6 +104,48 @@ fn the_published_schema_refuses_only_the_single_wiring_table() {
             "{tree}: {found:#?}"
         );
     }
+}
+
+/// The JSON pointer of one value for each path in a manifest, counting an array's items as one path.
+fn pointers(value: &Value, above: &str, shape: &str, seen: &mut BTreeSet<String>, all: &mut Vec<String>) {
+    let members =
+        value.as_object().into_iter().flatten().map(|(key, inner)| (key.replace('/', "~1"), key.as_str(), inner));
+    let items = value.as_array().into_iter().flatten().enumerate().map(|(index, inner)| (index.to_string(), "", inner));
+    for (step, key, inner) in members.chain(items) {
+        let (pointer, shape) = (format!("{above}/{step}"), format!("{shape}/{key}"));
+        pointers(inner, &pointer, &shape, seen, all);
+        if seen.insert(shape) {
+            all.push(pointer);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn the_model_alone_passes_no_mutation_that_the_published_schema_refuses() {
+    let (schema, mut seen, mut refused) = (schema(), BTreeSet::new(), 0);
+    for tree in trees().iter().filter(|tree| *tree != "registered/komga/old") {
+        let plugin = corpus::plugin(tree);
+        let manifest: Value = toml::from_str(&plugin.document().unwrap().text).unwrap();
+        let mut targets = Vec::new();
+        pointers(&manifest, "", "", &mut seen, &mut targets);
+        let others =
+            [json!("odd"), json!(-1), json!(1.0), json!(true), json!([]), json!(["odd"]), json!({}), json!({"odd": 1})];
+        for (pointer, other) in targets.iter().flat_map(|pointer| others.iter().map(move |other| (pointer, other))) {
+            let mut mutant = manifest.clone();
+            *mutant.pointer_mut(pointer).unwrap() = other.clone();
+            let parsed = Parsed::read(toml::to_string(&mutant).unwrap().as_bytes()).unwrap();
+            if !schema.violations(&parsed.document).is_empty() {
+                refused += 1;
+                let found = judged(&Plugin { parsed: Some(parsed), ..Plugin::default() }, None).findings;
+                let is_caught = |finding: &Finding| {
+                    finding.stage == Stage::Schema && (finding.blocks() || finding.code == "older-spelling")
+                };
+                assert!(found.iter().any(is_caught), "{tree}: {pointer} = {other}");
+            }
+        }
+    }
+    assert!(refused > 1000, "only {refused} mutations were refused");
 }
 
 /// The codes raised against a plugin that claims one capability with these probes.

@@ -11,8 +11,10 @@ type Names = &'static [&'static str];
 /// Where in a manifest something is written: keys joined by dots, with `*` for any key and `[]` for each item.
 type Pattern = &'static str;
 
+type Known = (Pattern, fn() -> Names);
+
 /// Every table of the model.
-pub const TABLES: &[(Pattern, fn() -> Names)] = &[
+pub const TABLES: &[Known] = &[
     ("", names::<top::Manifest>),
     ("plugin", names::<top::About>),
     ("requires", names::<top::Requires>),
@@ -62,7 +64,7 @@ pub const TABLES: &[(Pattern, fn() -> Names)] = &[
 ];
 
 /// Every key that takes one of a few words.
-pub const CHOICES: &[(Pattern, fn() -> Names)] = &[
+pub const CHOICES: &[Known] = &[
     ("secret[].minted", || &["password", "email"]),
     ("secret[].carried_from.format", names::<top::SecretFormat>),
     ("service[].bind", names::<service::Bind>),

@@ -3,9 +3,13 @@
 use std::collections::HashSet;
 
 use crate::checks::case::{Case, Findings, quoted, rows};
+use crate::checks::unreadable::as_text;
+use crate::finding::Severity;
+use crate::plugin::Role;
 use crate::plugin::document::Spot;
 use crate::plugin::manifest::TableOr;
 use crate::plugin::manifest::assertion::CHECK_POINT;
+use crate::plugin::manifest::recipe::substitutions;
 use crate::text::{clip, counted, listed};
 
 crate::rules! {
@@ -20,7 +24,9 @@ crate::rules! {
 pub fn check(case: &Case, found: &mut Findings) {
     owners(case, found);
     siblings(case, found);
-    secrets(case, found);
+    let declared = case.manifest.secrets.iter().map(|secret| secret.id.as_str()).collect();
+    secrets(case, &declared, found);
+    embedded_secrets(case, &declared, found);
 }
 
 fn owners(case: &Case, found: &mut Findings) {
@@ -60,17 +66,30 @@ fn unsettled(case: &Case, spot: Spot, message: String, found: &mut Findings) {
     found.push(spot.mark(UNSETTLED_SERVICE.found(message).fix(remedy)));
 }
 
-fn secrets(case: &Case, found: &mut Findings) {
-    let declared: HashSet<_> = case.manifest.secrets.iter().map(|secret| &secret.id).collect();
+fn secrets(case: &Case, declared: &HashSet<&str>, found: &mut Findings) {
     for (service, spot) in rows(case.top, "service", &case.manifest.services) {
         let env = service.env.iter().filter_map(|(name, value)| match value {
             TableOr::Table(source) => Some(("env", name, source.secret.as_ref()?)),
             TableOr::Constant(_) => None,
         });
         let upstream = service.upstream.iter().map(|(name, source)| ("upstream", name, &source.secret));
-        for (table, name, id) in env.chain(upstream).filter(|(_, _, id)| !declared.contains(id)) {
+        for (table, name, id) in env.chain(upstream).filter(|(_, _, id)| !declared.contains(id.as_str())) {
             let message = format!("{} is given the secret {}, which is not declared", quoted(name), quoted(id));
             found.add(&UNDECLARED_SECRET, spot.key(table).key(name), message);
+        }
+    }
+}
+
+/// Only a warning: in a starting file the same text may be a comment, or another program's template.
+fn embedded_secrets(case: &Case, declared: &HashSet<&str>, found: &mut Findings) {
+    for (path, file) in case.plugin.files.iter().filter(|(_, file)| file.role == Role::Starting) {
+        let lines = (1..).zip(as_text(&file.bytes).unwrap_or_default().lines()).filter(|(_, line)| line.contains("{{"));
+        let mut ids = lines.flat_map(|(number, line)| {
+            substitutions(line).filter_map(move |name| Some((number, name.strip_prefix("secret:")?)))
+        });
+        if let Some((line, id)) = ids.find(|(_, id)| !declared.contains(id)) {
+            let finding = UNDECLARED_SECRET.found(format!("the secret {} is embedded, but not declared", quoted(id)));
+            found.push(finding.at(path, line).weighing(Severity::Warning));
         }
     }
 }

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::checks::testing::{Row, assert_rows, edited, in_a_folder, judged, raised, service};
+use crate::checks::testing::{Row, assert_rows, edited, in_a_folder, judged, raised, service, with_files};
 use crate::checks::{Context, PublishedSchema, Stack, judge};
 use crate::finding::{Finding, Outcome, Stage};
 use crate::testing::{PEAR_MANIFEST, codes, pear};
@@ -161,6 +161,20 @@ fn references_lead_somewhere() {
     assert_rows(&[("$", &[""], "unsettled-service", &[&service("plum")])], |more| {
         schema_findings(&(unnamed.clone() + more))
     });
+}
+
+#[test]
+fn a_starting_file_should_embed_only_declared_secrets() {
+    let manifest = format!("{PEAR_MANIFEST}[[secret]]\nid = 'key'\nof = 'pear'\nwhy = 'w'");
+    let embedding = |text: &str| {
+        judged(&with_files(&[("plugin.toml", manifest.as_bytes()), ("config/pear/a.ini", text.as_bytes())])).findings
+    };
+    assert_eq!(embedding("a = {{secret:key}} {{other}}"), []);
+    let found = embedding("a = {{secret:key}}\nb = {{secret:kye}}");
+    assert_eq!(
+        (codes(&found), found[0].line, Outcome::of(&found)),
+        (vec!["undeclared-secret"], Some(2), Outcome::Passed)
+    );
 }
 
 fn claim(capability: &str, probes: &[(&str, &str)]) -> String {
