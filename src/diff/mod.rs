@@ -1,1 +1,61 @@
 //! Pure functions from two revisions of a plugin to what changed, and what that means.
+
+mod change;
+mod contents;
+mod evidence;
+mod files;
+mod flows;
+mod lookalikes;
+mod manifest;
+mod nodes;
+mod recordings;
+mod structure;
+pub mod text;
+mod wording;
+
+use self::change::Rank;
+pub use self::change::{Change, Comparison, Effect};
+pub use self::files::{FileChange, FileStatus, files};
+pub use self::flows::{Flow, FlowStatus, Route, Source};
+pub use self::lookalikes::lookalikes;
+pub use self::structure::{Difference, DifferenceKind, Places, RawReason, Reader, Structure, structure};
+use crate::plugin::{MANIFEST_FILE, Plugin};
+
+/// One thing, in each revision.
+#[derive(Clone, Copy, Debug, Default)]
+struct Both<T> {
+    old: T,
+    new: T,
+}
+
+impl<T> Both<T> {
+    fn map<U>(self, mut convert: impl FnMut(T) -> U) -> Both<U> {
+        Both { old: convert(self.old), new: convert(self.new) }
+    }
+}
+
+/// What changed, ranked. With no `old` that is everything the plugin may do; with no `new`, its removal.
+pub fn compare(old: Option<&Plugin>, new: Option<&Plugin>) -> Comparison {
+    let flows = flows::between(old, new);
+    let Some(new) = new else {
+        return Comparison { changes: old.map(removal).into_iter().collect(), flows, warnings: Vec::new() };
+    };
+    let files = files(old, Some(new));
+    let mut changes = manifest::changes(old, new);
+    changes.extend(contents::changes(&files, &flows, old, new));
+    changes.sort_by_key(Change::order);
+
+    let warnings = old.map(|old| evidence::warnings(&files, old, new)).unwrap_or_default();
+    let mut comparison = Comparison { changes, flows, warnings };
+    if old.is_none() {
+        comparison.changes = comparison.folded();
+    }
+    comparison
+}
+
+fn removal(old: &Plugin) -> Change {
+    let id = old.document().and_then(|document| document.root.get("plugin")).map(|about| nodes::name(about, "id"));
+    let summary = format!("Removes the plugin {}", id.unwrap_or_default());
+    let change = Change::new(MANIFEST_FILE, "plugin", Effect::Narrows, summary.trim_end()).ranked(Rank::Top);
+    Change { routine: false, ..change.between(id, ()) }
+}

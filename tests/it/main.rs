@@ -2,6 +2,7 @@
 
 mod corpus_checks;
 mod corpus_bundle;
+mod corpus_diff;
 mod cosign;
 mod demo_data;
 mod forge;

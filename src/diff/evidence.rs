@@ -1,0 +1,134 @@
+//! Doubts about new recordings that only the old revision can raise.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::text::line_at;
+use super::wording::{BRIEF, release};
+use super::{Both, FileChange, FileStatus};
+use crate::checks::expect::{Answer, Fault};
+use crate::finding::Finding;
+use crate::plugin::manifest::assertion::Assertion;
+use crate::plugin::manifest::service::Service;
+use crate::plugin::recording::{Exchange, Recording};
+use crate::plugin::{Plugin, Role, recording_path};
+use crate::text::{clip, listed};
+
+crate::rules! {
+    NO_LONGER_HOLDS = Warning in Proofs, "old-assertion-fails",
+        why: "An assertion edited together with its recording passes whatever the service now does. The old assertion shows what changed.",
+        fix: "Check that the service is meant to answer differently, and say why in the contribution.";
+    STALE_RECORDING = Warning in Proofs, "stale-recording",
+        why: "A recording that names the new image and still describes the old one may have been edited rather than recorded.",
+        fix: "Record it again from the new image, and bring its note up to date.";
+}
+
+/// As much of a digest as people quote.
+const SHORT_DIGEST: usize = 12;
+
+pub fn warnings(files: &[FileChange], old: &Plugin, new: &Plugin) -> Vec<Finding> {
+    let mut warnings = no_longer_holding(files, old, new);
+    let services = Both { old, new }.map(|plugin| {
+        let services = plugin.manifest().into_iter().flat_map(|manifest| &manifest.services);
+        services.map(|service| (service.pinned_image(), service)).collect::<HashMap<_, _>>()
+    });
+    if services.new.keys().any(|image| !services.old.contains_key(image)) {
+        warnings.extend(files.iter().filter_map(|file| stale(file, &services)));
+    }
+    warnings
+}
+
+/// Runs each old assertion on the recording that took its fixture's place.
+fn no_longer_holding(files: &[FileChange], old: &Plugin, new: &Plugin) -> Vec<Finding> {
+    let (before, after) = (old.assertions(), new.assertions());
+    let fixture = |assertion: &Assertion<'_>| recording_path(assertion.fixture?);
+    let kept: HashMap<_, _> = after.iter().filter_map(|it| Some(((it.kind, it.id.as_str()), fixture(it)?))).collect();
+    let successors: HashMap<_, _> = files.iter().map(|file| (file.path_before(), file)).collect();
+
+    let mut trials = Vec::new();
+    for assertion in &before {
+        let Some(file) = fixture(assertion).and_then(|path| successors.get(path.as_str())) else { continue };
+        let path = kept.get(&(assertion.kind, assertion.id.as_str())).unwrap_or(&file.path);
+        if *path != file.path || matches!(file.status, FileStatus::Changed | FileStatus::Renamed) {
+            trials.push((assertion, Both { old: file.path_before(), new: path.as_str() }));
+        }
+    }
+    let now = faults_of(new, trials.iter().enumerate().map(|(nth, (assertion, path))| (nth, *assertion, path.new)));
+    let then = faults_of(old, now.keys().map(|&nth| (nth, trials[nth].0, trials[nth].1.old)));
+
+    let newly_failing = |(nth, faults): (&usize, &Vec<Fault>)| {
+        let key = |fault: &Fault| (fault.constraint as u8, fault.place.clone());
+        let known: HashSet<_> = then.get(nth).into_iter().flatten().map(key).collect();
+        let faults = listed(faults.iter().filter(|fault| !known.contains(&key(fault))).map(Fault::to_string), 3);
+        let (assertion, path) = trials[*nth];
+        let message =
+            format!("the old {} `{}` no longer holds: {faults}", assertion.kind, clip(&assertion.id, 2 * BRIEF));
+        (!faults.is_empty()).then(|| NO_LONGER_HOLDS.found(message).in_file(path.new))
+    };
+    now.iter().filter_map(newly_failing).collect()
+}
+
+/// The faults of each numbered trial that has any. Each recording is parsed once.
+fn faults_of<'a>(
+    plugin: &Plugin,
+    trials: impl Iterator<Item = (usize, &'a Assertion<'a>, &'a str)>,
+) -> BTreeMap<usize, Vec<Fault>> {
+    let mut by_path: HashMap<_, Vec<_>> = HashMap::new();
+    trials.for_each(|(nth, assertion, path)| {
+        by_path.entry(path).or_default().extend(assertion.expect.map(|it| (nth, it)))
+    });
+    let mut faults = BTreeMap::new();
+    for (path, expectations) in by_path {
+        let Some(Ok(recording)) = plugin.bytes(path).map(|bytes| Recording::parse(bytes)) else { continue };
+        let mut answer = Answer::of(&recording.exchange);
+        let found = expectations.into_iter().map(|(nth, expect)| (nth, answer.faults(expect)));
+        faults.extend(found.filter(|(_, faults)| !faults.is_empty()));
+    }
+    faults
+}
+
+fn stale(file: &FileChange, services: &Both<HashMap<String, &Service>>) -> Option<Finding> {
+    let is_recording = matches!(file.role, Role::Recording | Role::Conformance) && file.status != FileStatus::Unchanged;
+    let (old, bytes) = file.old.as_ref().zip(file.new.as_ref()).filter(|_| is_recording)?;
+    let (old, new) = (Recording::parse(old).ok()?, Recording::parse(bytes).ok()?);
+    let (was, is) = (services.old.get(&old.recorded_from)?, services.new.get(&new.recorded_from)?);
+    if was.digest == is.digest {
+        return None;
+    }
+    let names = Both { old: was, new: is }.map(|service| names_of(service));
+    let answer = match &new.exchange {
+        Exchange::Command { result, .. } => result.stdout_starts_with.clone(),
+        Exchange::Http { response, .. } => {
+            serde_json::json!([response.headers, response.json, response.body_starts_with]).to_string()
+        }
+    };
+    [("note", &new.note), ("answer", &answer)].into_iter().find_map(|(part, text)| {
+        let mut pairs = names.old.into_iter().zip(names.new);
+        let (name, _) = pairs.find(|(was, is)| mentions(text, was) && !mentions(text, is))?;
+        let tag = clip(&is.tag, BRIEF);
+        let message =
+            format!("it is said to be recorded from {tag}, but its {part} still names the old image's {name}");
+        let line = line_at(bytes, memchr::memmem::find(bytes, name.as_bytes()).unwrap_or(0));
+        Some(STALE_RECORDING.found(message).at(&file.path, line))
+    })
+}
+
+/// How a recording would name an image: by release, and by digest. A name too common to tell by is empty.
+fn names_of(service: &Service) -> [&str; 2] {
+    let telling = |tag: &&str| tag.len() >= 7 && tag.contains(|c: char| c.is_ascii_digit());
+    let label = release(&service.tag).filter(|release| release.contains('.')).or(Some(&*service.tag).filter(telling));
+    let digest = service.digest.strip_prefix("sha256:").and_then(|hex| hex.get(..SHORT_DIGEST));
+    [label.filter(|label| label.len() <= 128), digest].map(Option::unwrap_or_default)
+}
+
+/// Whether `name` is in `text`, and not as part of a longer number or a protocol's version.
+fn mentions(text: &str, name: &str) -> bool {
+    let is_digest = name.len() == SHORT_DIGEST && !name.contains('.');
+    let stands_alone = |(at, _): (usize, &str)| {
+        let (before, after) = (&text[..at], &text[at + name.len()..]);
+        let digit = |c: char| c.is_ascii_digit();
+        let joined =
+            before.trim_end_matches('.').ends_with(digit) || before.ends_with("HTTP/") || after.starts_with(digit);
+        is_digest || !joined
+    };
+    !name.is_empty() && text.match_indices(name).any(stands_alone)
+}

@@ -1,0 +1,176 @@
+//! One value that differs, as a rule sees it, and the sentence that the rule answers with.
+
+use crate::diff::Both;
+use crate::diff::change::{Change, Effect, Kin, Rank};
+use crate::diff::flows::Cast;
+use crate::diff::nodes::{LONGEST_NAME, bare};
+use crate::diff::wording::{BRIEF, contrast};
+use crate::plugin::MANIFEST_FILE;
+use crate::plugin::document::{Node, Value};
+use crate::text::{clip, listed};
+
+/// How many names of a list a sentence holds.
+const LISTED: usize = 8;
+
+pub type Pair<'a> = Both<Option<&'a Node>>;
+
+/// Where in the manifest a comparison has got to.
+#[derive(Clone)]
+pub struct Scope<'a> {
+    /// Such as `service[pear].health.kind`.
+    pub path: String,
+    /// The path within the row, such as `health.kind`; for an entry of a map, the entry's own key.
+    pub key: String,
+    /// The subject of sentences, such as `pear` or `Proof pear.serves`.
+    pub who: String,
+    /// The innermost row.
+    pub row: Pair<'a>,
+    /// The identity of the outermost row: a recipe's id, a claim's capability.
+    pub outer: Option<String>,
+    /// Inside a row that is new, where only what is not harmless is worth a line.
+    pub fresh: bool,
+    /// Inside a field that the new row's own line covers.
+    pub announced: bool,
+    pub rank: Rank,
+}
+
+#[derive(Clone, Copy)]
+pub struct Edit<'a> {
+    pub old: Option<&'a Node>,
+    pub new: Option<&'a Node>,
+    pub scope: &'a Scope<'a>,
+    pub cast: &'a Both<Cast<'a>>,
+}
+
+/// A change that does not know its place yet.
+pub struct Said {
+    pub change: Change,
+    /// False where no rule knows the key or its value. Such a line is never folded away.
+    pub understood: bool,
+}
+
+impl Said {
+    pub fn ranked(self, rank: Rank) -> Self {
+        Self { change: self.change.ranked(rank), ..self }
+    }
+
+    pub fn akin(self, kin: Kin) -> Self {
+        Self { change: self.change.akin(kin), ..self }
+    }
+
+    pub fn with_new_image(self, routine: bool) -> Self {
+        Self { change: Change { new_image: true, routine, ..self.change }, ..self }
+    }
+}
+
+impl<'a> Edit<'a> {
+    /// A sentence that is already whole.
+    pub fn state(&self, effect: Effect, sentence: String) -> Said {
+        Said { change: Change::new(MANIFEST_FILE, "", effect, sentence).ranked(self.scope.rank), understood: true }
+    }
+
+    pub fn say(&self, effect: Effect, template: &str) -> Said {
+        self.state(effect, self.fill(template))
+    }
+
+    /// Also says what the value was, where it had one.
+    pub fn say_was(&self, effect: Effect, template: &str) -> Said {
+        let was = match self.old.and(self.new) {
+            None => String::new(),
+            Some(_) if template.contains("{value}") => format!(" (was {})", self.quoted().old),
+            Some(_) => format!(" (was {})", self.old.map(names).unwrap_or_default()),
+        };
+        self.state(effect, self.fill(template) + &was)
+    }
+
+    /// For a field that needs no sentence of its own.
+    pub fn plainly(&self, effect: Effect) -> Said {
+        match self.new {
+            Some(_) => self.say_was(effect, "{who} sets {key} to {value}"),
+            None => self.say(effect, "{who} no longer sets {key} (was {value})"),
+        }
+    }
+
+    pub fn unclassified(&self) -> Said {
+        let mut said = self.plainly(Effect::Unknown).ranked(Rank::High);
+        said.change.summary.push_str(", which lfreview does not know");
+        Said { understood: false, ..said }
+    }
+
+    /// Replaces `{who}` and `{key}`; `{it}` and `{value}`, the latest value as a name and in quotes;
+    /// and `{.field}`, a field of the row. What is put in is never read as a template again.
+    pub fn fill(&self, template: &str) -> String {
+        let mut sentence = String::new();
+        for piece in template.split_inclusive('}') {
+            let (text, hole) = piece.strip_suffix('}').and_then(|piece| piece.split_once('{')).unwrap_or((piece, ""));
+            sentence += text;
+            match hole {
+                "" => {}
+                "who" => sentence += &self.scope.who,
+                "key" => sentence += &self.scope.key,
+                "it" => sentence += &self.new.or(self.old).map(names).unwrap_or_default(),
+                "value" if self.new.is_some() => sentence += &self.quoted().new,
+                "value" => sentence += &self.quoted().old,
+                field => sentence += &self.sibling(field.trim_start_matches('.')),
+            }
+        }
+        sentence
+    }
+
+    fn quoted(&self) -> Both<String> {
+        let sides = Both { old: self.old, new: self.new };
+        let written = sides.map(|node| node.map(bare).unwrap_or_default());
+        let (old, new) = contrast(&written.old, &written.new, BRIEF);
+        let quote = |node: Option<&Node>, text| match node.and_then(Node::as_str) {
+            Some(_) => format!("\"{text}\""),
+            None => text,
+        };
+        Both { old: quote(self.old, old), new: quote(self.new, new) }
+    }
+
+    /// The latest revision of the innermost row.
+    pub fn row(&self) -> Option<&'a Node> {
+        self.scope.row.new.or(self.scope.row.old)
+    }
+
+    /// A plain field of the latest row, as a name.
+    pub fn sibling(&self, key: &str) -> String {
+        match self.row().and_then(|row| row.get(key)).map(|node| &node.value) {
+            Some(Value::String(text)) => clip(text, LONGEST_NAME).into_owned(),
+            Some(Value::Integer(number)) => number.to_string(),
+            _ => "?".to_owned(),
+        }
+    }
+
+    /// Another field of the row, in both revisions.
+    pub fn beside(&self, key: &str) -> Pair<'a> {
+        self.scope.row.map(|row| row?.get(key))
+    }
+
+    pub fn differs(&self, key: &str) -> bool {
+        let Both { old, new } = self.beside(key);
+        old != new
+    }
+
+    pub fn texts(&self) -> (Option<&'a str>, Option<&'a str>) {
+        (self.old.and_then(Node::as_str), self.new.and_then(Node::as_str))
+    }
+
+    pub fn numbers(&self) -> (Option<i64>, Option<i64>) {
+        (self.old.and_then(Node::as_integer), self.new.and_then(Node::as_integer))
+    }
+
+    /// Whether either value could hold keys, which no rule for a plain value has looked at.
+    pub fn holds_a_table(&self) -> bool {
+        let nested = |node: &Node| matches!(node.value, Value::Table(_) | Value::Array(_));
+        let holds =
+            |node: &Node| node.as_table().is_some() || node.as_array().is_some_and(|all| all.iter().any(nested));
+        self.old.into_iter().chain(self.new).any(holds)
+    }
+}
+
+/// A name, or a list of names.
+pub fn names(node: &Node) -> String {
+    let one = |node| clip(&bare(node), LONGEST_NAME).into_owned();
+    node.as_array().map_or_else(|| one(node), |items| listed(items.iter().map(one), LISTED))
+}

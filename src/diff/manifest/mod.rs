@@ -1,0 +1,111 @@
+//! Changes to `plugin.toml`, by meaning.
+//!
+//! Both revisions are brought to one spelling, then walked side by side. What a change to each field
+//! means is written in [`tables`]; whatever those do not name comes out as unknown.
+
+mod edit;
+mod field;
+mod moves;
+mod rows;
+mod spelling;
+mod tables;
+mod walk;
+
+use std::ops::Range;
+
+use self::edit::Scope;
+use self::walk::Walk;
+use super::Both;
+use super::change::{Change, Effect, Rank};
+use super::flows::Cast;
+use super::nodes::{json, name};
+use super::text::first_changed_line;
+use crate::plugin::document::{Document, Node, Value};
+use crate::plugin::{MANIFEST_FILE, Plugin};
+use crate::text::clip;
+
+pub fn changes(old: Option<&Plugin>, new: &Plugin) -> Vec<Change> {
+    if old.is_some_and(|old| old.bytes(MANIFEST_FILE) == new.bytes(MANIFEST_FILE)) {
+        return Vec::new();
+    }
+    let unknown = |summary: String| Change::new(MANIFEST_FILE, "", Effect::Unknown, summary).ranked(Rank::Top);
+    let Some(after) = new.document() else {
+        let fault = new.faults.iter().find(|fault| fault.path.as_deref() == Some(MANIFEST_FILE));
+        let why = fault.map(|fault| format!(": {}", clip(&fault.message, 120))).unwrap_or_default();
+        let change = unknown(format!("The manifest cannot be read, so it could mean anything{why}"));
+        return vec![change.on_lines(None, fault.and_then(|fault| fault.line))];
+    };
+
+    let mut changes = match old.map(Plugin::document) {
+        Some(Some(before)) => between(Both { old: before, new: after }),
+        Some(None) => {
+            let excuse = unknown("The old manifest cannot be read, so all of the new one is shown".to_owned());
+            [vec![excuse], everything(after)].concat()
+        }
+        None => everything(after),
+    };
+    let misfit = |plugin: &Plugin| plugin.parsed.as_ref()?.model.as_ref().err().cloned();
+    let known = old.and_then(misfit).map(|mismatch| mismatch.message);
+    if let Some(mismatch) = misfit(new).filter(|mismatch| Some(&mismatch.message) != known.as_ref()) {
+        let summary = format!("The manifest does not fit the format: {}", clip(&mismatch.message, 120));
+        changes.push(unknown(summary).on_lines(None, Some(mismatch.line)));
+    }
+    changes
+}
+
+fn between(documents: Both<&Document>) -> Vec<Change> {
+    let mut manifests = documents.map(|document| document.root.clone());
+    let respelled = spelling::unify(&mut manifests);
+    let moves = moves::take(&mut manifests);
+
+    let manifests = Both { old: &manifests.old, new: &manifests.new };
+    let mut walk = Walk { cast: &manifests.map(Cast::of), changes: Vec::new() };
+    walk.table(tables::MANIFEST, manifests.map(Some), &Scope::top(manifests.map(Some)));
+    moves.iter().for_each(|moved| moved.report(&mut walk));
+
+    let summary = match (respelled, comments(documents.old) != comments(documents.new)) {
+        (true, true) => "The manifest's comments and older spellings change, with the same meaning",
+        (true, false) => "The manifest's older spellings change, with the same meaning",
+        (false, true) => "The manifest's comments change",
+        (false, false) if walk.changes.is_empty() => "The manifest's layout changes, with the same meaning",
+        (false, false) => return walk.changes,
+    };
+    let line = first_changed_line(documents.old.text.as_bytes(), documents.new.text.as_bytes());
+    walk.changes.push(Change::new(MANIFEST_FILE, "", Effect::Neutral, summary).on_lines(line, line).ranked(Rank::Low));
+    walk.changes
+}
+
+/// All that a plugin may do, under one line that says what it is.
+fn everything(document: &Document) -> Vec<Change> {
+    let mut manifest = document.root.clone();
+    spelling::modernise(&mut manifest);
+    let about = manifest.get("plugin").unwrap_or(&manifest);
+    let summary = format!("Adds the plugin {} {}", name(about, "id"), name(about, "version"));
+    let headline = Change::new(MANIFEST_FILE, "plugin", Effect::Widens, summary.trim_end()).ranked(Rank::Top);
+
+    let cast = Both { old: Cast::default(), new: Cast::of(&manifest) };
+    let mut walk =
+        Walk { cast: &cast, changes: vec![headline.between((), json(about)).on_lines(None, Some(about.line))] };
+    let manifests = Both { old: None, new: Some(&manifest) };
+    walk.table(tables::MANIFEST, manifests, &Scope::top(manifests));
+    walk.changes
+}
+
+/// A document's comments, in sorted order: whatever follows a `#` that is in no string.
+fn comments(document: &Document) -> Vec<&str> {
+    fn strings(node: &Node, spans: &mut Vec<Range<usize>>) {
+        match &node.value {
+            Value::String(_) => spans.push(node.span.clone()),
+            Value::Array(items) => items.iter().for_each(|item| strings(item, spans)),
+            Value::Table(table) => table.values().for_each(|value| strings(value, spans)),
+            _ => {}
+        }
+    }
+    let mut spans = vec![0..0, document.text.len()..document.text.len()];
+    strings(&document.root, &mut spans);
+    spans.sort_by_key(|span| span.start);
+    let outside = spans.windows(2).filter_map(|pair| document.text.get(pair[0].end..pair[1].start));
+    let mut comments: Vec<_> = outside.flat_map(str::lines).filter_map(|line| Some(line.split_once('#')?.1)).collect();
+    comments.sort_unstable();
+    comments
+}

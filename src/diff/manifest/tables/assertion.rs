@@ -1,0 +1,206 @@
+//! Proofs, probes and checks.
+
+use crate::diff::Both;
+use crate::diff::change::Effect::{Narrows, Neutral, Unknown, Weakens, Widens};
+use crate::diff::change::Rank::High;
+use crate::diff::manifest::edit::{Edit, Said};
+use crate::diff::manifest::field::Rule::{Always, Custom, Demand, Excuse};
+use crate::diff::manifest::field::{
+    Field, Rows, custom, flag, identity, map, neutral, prose, rows, set, table, undirected, value,
+};
+use crate::diff::nodes::{self, bounded, name};
+use crate::diff::wording::{BRIEF, falls, release};
+use crate::plugin::document::Node;
+use crate::plugin::manifest::assertion::{CHECK_POINT, REMEDY_POINT};
+use crate::text::clip;
+
+pub const PROOFS: Rows = Rows {
+    who: Some(|edit| edit.fill("Proof {.id}")),
+    whole: Some(Custom(assertion)),
+    fields: ASSERTION,
+    ..Rows::BY_ID
+};
+
+pub const CLAIMS: Rows = Rows {
+    identity: &["capability"],
+    who: Some(|edit| edit.fill("The claim of {.capability}")),
+    fields: &[covered("capability"), rows("probe", &PROBES)],
+    ..Rows::BY_ID
+};
+
+const PROBES: Rows = Rows {
+    who: Some(|edit| format!("Probe {}/{}", edit.scope.outer.as_deref().unwrap_or_default(), edit.sibling("id"))),
+    ..PROOFS
+};
+
+pub const CONTRIBUTIONS: Rows = Rows {
+    who: Some(|edit| edit.fill(if edit.sibling("at") == REMEDY_POINT { "Remedy {.id}" } else { "Check {.id}" })),
+    whole: Some(Custom(contribution)),
+    ..PROOFS
+};
+
+/// The three kinds and remedies share one table; the schema says which keys each may have.
+const ASSERTION: &[Field] = &[
+    identity("id"),
+    identity("at"),
+    value("service", Excuse("{who} asks {it}", "{who} no longer says which service it asks")).announced(),
+    table("request", REQUEST).announced(),
+    table("run", &[undirected("args"), neutral("timeout_s")]).announced(),
+    table("expect", EXPECT),
+    FIXTURE,
+    EXPECTED,
+    FIRES_ON,
+    neutral("category"),
+    neutral("timeout_s"),
+    neutral("for"),
+    prose("title"),
+    prose("why"),
+    prose("action"),
+    prose("detail"),
+];
+
+/// An assertion under a new name. What it asks and expects is already known to be the same.
+pub const MOVED: &[Field] = &[
+    FIXTURE,
+    EXPECTED,
+    FIRES_ON,
+    covered("id"),
+    covered("at"),
+    covered("title"),
+    covered("why"),
+    covered("category"),
+    covered("timeout_s"),
+];
+
+const FIXTURE: Field = custom("fixture", fixture);
+const FIRES_ON: Field = value("fires_on", Excuse("{who} is expected to fail on {it}", "{who} need not fail on {it}"));
+const EXPECTED: Field = rows(
+    "expected",
+    &Rows {
+        identity: &["fixture"],
+        whole: Some(Custom(declared_failure)),
+        fields: &[
+            identity("fixture"),
+            value("verdict", Always(Weakens)).announced(),
+            value("constraint", Excuse("{who} may fail its {it} check", "{who} names no failing check")).announced(),
+            custom("place", |edit| Some(edit.say_was(Weakens, "{who} may fail at {it}"))).announced(),
+            prose("reason"),
+        ],
+        ..Rows::BY_ID
+    },
+);
+
+const REQUEST: &[Field] = &[
+    // The same expectation of another path proves something else under the old title.
+    custom("path", |edit| Some(edit.say_was(Weakens, "{who} asks for {value}"))),
+    value("accept", Always(Weakens)),
+    undirected("method"),
+    map("headers", Always(Unknown)),
+    map("varies", Excuse("{who} lets {key} vary as {value}", "{who} no longer lets {key} vary")),
+];
+
+pub const EXPECT: &[Field] = &[
+    value("status", Demand("for status {it}")),
+    value("exit", Demand("for exit code {it}")),
+    map("json", Custom(|edit| exact(edit, "that {key} is {value}"))),
+    map("json_types", Demand("that {key} is of type {it}")),
+    set("json_has_keys", Demand("that the body has {it}")),
+    map("json_at_least", Custom(|edit| floor(edit, "that {key} is at least {it}"))),
+    custom("json_array_min", |edit| floor(edit, "for at least {it} entries")),
+    flag("json_is_absent", Demand("that the body is not JSON")),
+    custom("content_type", |edit| part(edit, |new, old| new.contains(old), "for content type {value}")),
+    custom("body_starts_with", |edit| part(edit, |new, old| new.starts_with(old), "that the body starts with {value}")),
+    custom("stdout_starts_with", |edit| {
+        part(edit, |new, old| new.starts_with(old), "that the output starts with {value}")
+    }),
+];
+
+/// A key that another line already accounts for.
+const fn covered(key: &'static str) -> Field {
+    custom(key, |edit| edit.holds_a_table().then(|| edit.unclassified()))
+}
+
+/// An assertion is also put to the live service, so one that does more than read is more than evidence.
+fn assertion(edit: &Edit<'_>) -> Option<Said> {
+    let (row, who, service) = (edit.row()?, &edit.scope.who, edit.sibling("service"));
+    let (request, run) = (row.get("request"), row.get("run"));
+    let question = match run {
+        Some(run) => nodes::rows(run, "args").iter().map(nodes::bare).collect::<Vec<_>>().join(" "),
+        None => request.map(|it| format!("{} {}", name(it, "method"), name(it, "path"))).unwrap_or_default(),
+    };
+    let question = clip(&question, 2 * BRIEF);
+    let headers = request.and_then(|request| request.get("headers"));
+    let reads = request.is_some_and(|request| matches!(name(request, "method"), "GET" | "HEAD"));
+    Some(match (edit.new, run, headers) {
+        (None, ..) => edit.state(Weakens, format!("{who} is removed: it checked {question}")).ranked(High),
+        (_, Some(_), _) => edit.state(Widens, format!("{who} runs `{question}` inside {service}")),
+        (.., Some(headers)) => {
+            let headers = headers.to_string();
+            edit.state(Unknown, format!("{who} sends {service} {question} with {}", clip(&headers, 2 * BRIEF)))
+        }
+        _ if reads => edit.state(Narrows, format!("{who} is new: it checks {question}")),
+        _ => edit.state(Unknown, format!("{who} sends {service} {question}, which may change it")),
+    })
+}
+
+fn contribution(edit: &Edit<'_>) -> Option<Said> {
+    match name(edit.row()?, "at") {
+        CHECK_POINT => assertion(edit),
+        REMEDY_POINT => Some(edit.say(Neutral, if edit.new.is_some() { "{who} is new" } else { "{who} is removed" })),
+        _ => Some(edit.say(Unknown, "Contribution {.id} extends {.at}, which lfreview does not know")),
+    }
+}
+
+fn declared_failure(edit: &Edit<'_>) -> Option<Said> {
+    let what = if edit.row()?.get("place").is_some() { "{.place}" } else { "{.constraint}" };
+    Some(match edit.new {
+        Some(_) => edit.say(Weakens, &format!("{{who}} is allowed to fail on {what} in {{.fixture}}")),
+        None => edit.say(Narrows, "{who} is no longer allowed to fail in {.fixture}"),
+    })
+}
+
+fn fixture(edit: &Edit<'_>) -> Option<Said> {
+    Some(match edit.texts() {
+        (_, Some(_)) => edit.say_was(Neutral, "{who} is judged on {it}"),
+        _ => edit.say(Weakens, "{who} no longer has a recording"),
+    })
+}
+
+fn exact(edit: &Edit<'_>, what: &'static str) -> Option<Said> {
+    if follows_the_tag(edit) {
+        return Some(edit.say_was(Neutral, "{who} expects the new version, {value}"));
+    }
+    Demand(what).judge(edit)
+}
+
+/// A demand for part of a text, which a longer part makes stricter.
+fn part(edit: &Edit<'_>, implies: fn(&str, &str) -> bool, what: &'static str) -> Option<Said> {
+    match edit.texts() {
+        (Some(old), Some(new)) if implies(new, old) => Some(stricter(edit, what)),
+        _ => exact(edit, what),
+    }
+}
+
+fn floor(edit: &Edit<'_>, what: &'static str) -> Option<Said> {
+    match edit.numbers() {
+        (Some(old), Some(new)) if new > old => Some(stricter(edit, what)),
+        _ => Demand(what).judge(edit),
+    }
+}
+
+fn stricter(edit: &Edit<'_>, what: &str) -> Said {
+    edit.say_was(Narrows, &format!("{{who}} now checks {what}"))
+}
+
+/// Whether an expected text changes only as the release of the service's new image does, and that rises.
+fn follows_the_tag(edit: &Edit<'_>) -> bool {
+    let id = edit.beside("service").new.and_then(Node::as_str).map(bounded).unwrap_or_default();
+    let services = Both { old: &edit.cast.old, new: &edit.cast.new }.map(|cast| cast.services.get(id).copied());
+    let (Some(before), Some(after), (Some(old), Some(new))) = (services.old, services.new, edit.texts()) else {
+        return false;
+    };
+    let releases = release(name(before, "tag")).zip(release(name(after, "tag")));
+    let new_image = name(before, "digest") != name(after, "digest");
+    new_image
+        && releases.is_some_and(|(was, is)| was.contains('.') && falls(is, was) && old.replacen(was, is, 1) == new)
+}

@@ -1,0 +1,121 @@
+//! What a service is handed: its variables, and the secrets for its upstream.
+
+use crate::diff::change::Effect::{Narrows, Unknown, Widens};
+use crate::diff::change::Rank;
+use crate::diff::flows::{Cast, Source};
+use crate::diff::manifest::edit::{Edit, Said};
+use crate::diff::nodes::{bounded, text};
+use crate::plugin::document::Node;
+use crate::text::{counted, listed};
+
+const SETTING_KEYS: [&str; 6] = ["setting", "default", "one_of", "needs", "recorded_with", "was"];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Handed<'a> {
+    Constant,
+    Setting(&'a str),
+    Secret(&'a str),
+    Address { of: &'a str, files: Option<&'a Node>, native: Option<&'a Node> },
+    Unrecognised,
+}
+
+impl<'a> Handed<'a> {
+    fn of(node: &'a Node) -> Self {
+        let Some(table) = node.as_table() else { return Self::Constant };
+        let only = |keys: &[&str]| table.keys().all(|key| keys.contains(&key.as_str()));
+        match (text(node, "secret"), text(node, "url_of"), text(node, "setting")) {
+            (Some(id), ..) if only(&["secret"]) => Self::Secret(bounded(id)),
+            (_, Some(of), _) if only(&["url_of", "files", "native"]) => {
+                Self::Address { of, files: node.get("files"), native: node.get("native") }
+            }
+            (.., Some(setting)) if only(&SETTING_KEYS) => Self::Setting(bounded(setting)),
+            _ => Self::Unrecognised,
+        }
+    }
+
+    fn describe(self, cast: &Cast<'_>) -> String {
+        match self {
+            Self::Secret(id) => cast.secret(id).describe(id),
+            Self::Setting(name) => format!("the operator's setting {name}"),
+            Self::Address { of, files, native } => {
+                let files = files.and_then(Node::as_str).map(|files| format!(" for {}", bounded(files)));
+                let native = native.and_then(Node::as_str).map(|api| format!("{} ", bounded(api)));
+                format!("the {}address of {}{}", native.unwrap_or_default(), bounded(of), files.unwrap_or_default())
+            }
+            Self::Constant | Self::Unrecognised => "a constant".to_owned(),
+        }
+    }
+
+    /// Whether this is the address `old` again, given out no more freely.
+    fn is_within(self, old: Self) -> bool {
+        match (self, old) {
+            (Self::Address { of, files, native }, Self::Address { of: was, files: had, native: spoke }) => {
+                of == was && (had.is_none() || files == had) && (native.is_none() || native == spoke)
+            }
+            _ => false,
+        }
+    }
+}
+
+/// No constant or setting is harmless: one variable can turn off a service's authentication.
+pub fn variable(edit: &Edit<'_>) -> Option<Said> {
+    use Handed::{Address, Constant, Secret, Setting, Unrecognised};
+    let (old, new) = (edit.old.map(Handed::of), edit.new.map(Handed::of));
+    let (who, variable) = (&edit.scope.who, &edit.scope.key);
+    let gets = |effect, new: Handed<'_>| {
+        let was = old.map(|old| format!(" (was {})", old.describe(&edit.cast.old))).unwrap_or_default();
+        edit.state(effect, format!("{who} gets {} as {variable}{was}", new.describe(&edit.cast.new)))
+    };
+    let loses = |effect, old: Handed<'_>| {
+        edit.state(effect, format!("{who} no longer gets {} as {variable}", old.describe(&edit.cast.old)))
+    };
+    Some(match (old, new) {
+        (_, Some(Unrecognised)) | (Some(Unrecognised), None) => edit.unclassified(),
+        (Some(old), Some(new)) if new.is_within(old) => gets(Narrows, new),
+        (_, Some(new @ Secret(id))) if matches!(edit.cast.new.secret(id), Source::Credential(_)) => {
+            gets(Widens, new).ranked(Rank::High)
+        }
+        (_, Some(new @ (Secret(_) | Address { .. }))) => gets(Widens, new),
+        (Some(old @ (Secret(_) | Address { .. })), None) => loses(Narrows, old),
+        _ if edit.scope.fresh => return None,
+        (Some(old @ Setting(_)), None) => loses(Unknown, old),
+        (Some(old), Some(new @ Setting(_))) if old == new => setting(edit),
+        (_, Some(new @ Setting(_))) => gets(Unknown, new),
+        (_, Some(Constant) | None) => edit.plainly(Unknown),
+    })
+}
+
+/// The same setting on other terms.
+fn setting(edit: &Edit<'_>) -> Said {
+    let terms =
+        |key| Edit { old: edit.old.and_then(|old| old.get(key)), new: edit.new.and_then(|new| new.get(key)), ..*edit };
+    let changed: Vec<_> = SETTING_KEYS.into_iter().filter(|key| terms(key).old != terms(key).new).collect();
+    match changed[..] {
+        ["default"] if terms("default").new.is_some() => {
+            terms("default").say_was(Unknown, "{who}'s {key} defaults to {value}")
+        }
+        _ => edit.say(Unknown, &format!("{{who}} changes the terms of {{key}}: {}", changed.join(", "))),
+    }
+}
+
+/// A new service's constants and settings, in one line.
+pub fn overview(edit: &Edit<'_>) -> Option<Said> {
+    let plain = |node| matches!(Handed::of(node), Handed::Constant | Handed::Setting(_));
+    let names: Vec<_> =
+        edit.new?.as_table()?.iter().filter(|(_, node)| plain(node)).map(|(name, _)| bounded(name)).collect();
+    let sentence = format!("{} sets {}: {}", edit.scope.who, counted(names.len(), "variable"), listed(&names, 3));
+    (!names.is_empty()).then(|| edit.state(Unknown, sentence))
+}
+
+pub fn upstream(edit: &Edit<'_>) -> Option<Said> {
+    let (who, field) = (&edit.scope.who, &edit.scope.key);
+    Some(match (edit.old.map(Handed::of), edit.new.map(Handed::of)) {
+        (_, Some(new @ Handed::Secret(_))) => {
+            edit.state(Widens, format!("{who} gets {} as its upstream's {field}", new.describe(&edit.cast.new)))
+        }
+        (Some(old @ Handed::Secret(_)), None) => {
+            edit.state(Narrows, format!("{who} no longer gets {} as {field}", old.describe(&edit.cast.old)))
+        }
+        _ => edit.unclassified(),
+    })
+}

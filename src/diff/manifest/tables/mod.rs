@@ -1,0 +1,170 @@
+//! What a change to each field means. `docs/effects.md` says the same in prose.
+
+pub mod assertion;
+mod environment;
+mod image;
+mod ports;
+mod recipe;
+mod service;
+
+use std::collections::HashSet;
+
+use super::edit::{Edit, Said};
+use super::field::Rule::{Always, Ceiling, Custom, Grant};
+use super::field::{Field, Rows, custom, flag, identity, neutral, prose, rows, set, table, undirected, value};
+use crate::diff::change::Effect::{Narrows, Neutral, Unknown, Widens};
+use crate::diff::change::Rank::{High, Low, Top};
+use crate::diff::nodes::bare;
+use crate::diff::wording::falls;
+use crate::plugin::document::Node;
+
+pub const MANIFEST: &[Field] = &[
+    undirected("schema_version").announced(),
+    table("plugin", ABOUT),
+    rows("service", &service::SERVICES).ranked(High),
+    rows("secret", &SECRETS).ranked(High),
+    rows("recipe", &recipe::RECIPES),
+    rows("reach", &REACHES).ranked(Low),
+    rows("override", &OVERRIDES).ranked(High),
+    rows("ask", &ASKS),
+    rows("wiring", &WIRINGS),
+    table("requires", REQUIRES),
+    rows("proof", &assertion::PROOFS),
+    rows("claim", &assertion::CLAIMS),
+    rows("contribution", &assertion::CONTRIBUTIONS),
+];
+
+const ABOUT: &[Field] = &[
+    undirected("id").announced().ranked(Top),
+    custom("version", version).announced(),
+    undirected("upstream").announced(),
+    undirected("license").announced(),
+    set("forms", Grant("Joins the forms: {it}", "Leaves the forms: {it}")).ranked(Low),
+    neutral("name"),
+    prose("description"),
+    prose("without_it"),
+];
+
+const REQUIRES: &[Field] =
+    &[set("capabilities", Grant("Needs lemonfiber's {it}", "No longer needs lemonfiber's {it}")).ranked(Low)];
+
+const SECRETS: Rows = Rows {
+    who: Some(|edit| edit.fill("Secret {.id}")),
+    whole: Some(Custom(secret)),
+    fields: &[
+        identity("id"),
+        value("of", Grant("{who} is now {it}'s", "{who} is no longer {it}'s")).announced().ranked(Top),
+        value("carried_from", Grant("{who} is read from {it}", "{who} is no longer read from a file")),
+        value("lapses_s", Ceiling("{who} lapses after {it} s", "{who} no longer lapses")),
+        undirected("minted").announced(),
+        undirected("needs").announced(),
+        undirected("recorded_with").announced(),
+        undirected("for"),
+        undirected("was"),
+        prose("why"),
+    ],
+    ..Rows::BY_ID
+};
+
+const REACHES: Rows = Rows {
+    identity: &["host"],
+    who: Some(|edit| edit.fill("The reach to {.host}")),
+    whole: Some(Grant("Declares that it reaches {.host}", "No longer declares that it reaches {.host}")),
+    fields: &[identity("host"), prose("stops")],
+    ..Rows::BY_ID
+};
+
+const OVERRIDES: Rows = Rows {
+    who: Some(|edit| edit.fill("Override {.id}")),
+    whole: Some(Grant("Overrides the stack's setting {.id}", "No longer overrides {.id}")),
+    fields: &[identity("id"), prose("why")],
+    ..Rows::BY_ID
+};
+
+const ASKS: Rows = Rows {
+    identity: &["service", "capability"],
+    who: Some(|edit| edit.sibling("service")),
+    whole: Some(Grant(
+        "{who} can reach the service that provides {.capability}",
+        "{who} no longer asks for {.capability}",
+    )),
+    fields: &[
+        identity("service"),
+        identity("capability"),
+        flag(
+            "each",
+            Grant("{who} reaches every provider of {.capability}", "{who} reaches one provider of {.capability}"),
+        ),
+        set(
+            "native",
+            Grant("{who} uses {.capability}'s own API: {it}", "{who} no longer uses {.capability}'s {it} API"),
+        ),
+        custom("media_types", media_types).announced(),
+    ],
+    ..Rows::BY_ID
+};
+
+const WIRINGS: Rows = Rows {
+    identity: &["service"],
+    who: Some(|edit| edit.sibling("service")),
+    whole: Some(Custom(wiring)),
+    fields: &[
+        identity("service"),
+        value("hostname", Grant("{who} gets the proxy hostname {it}", "{who} loses the proxy hostname {it}"))
+            .or(|wiring| Some(wiring.get("service")?.value.clone()))
+            .announced(),
+        neutral("dashboard_group"),
+        neutral("dashboard_icon"),
+        flag("dashboard_hidden", Always(Neutral)),
+        prose("dashboard_description"),
+    ],
+    ..Rows::BY_ID
+};
+
+fn version(edit: &Edit<'_>) -> Option<Said> {
+    Some(match edit.texts() {
+        (Some(old), Some(new)) if falls(old, new) => edit.say_was(Unknown, "The version falls to {it}").ranked(Top),
+        (_, Some(_)) => edit.say_was(Neutral, "The version is {it}").ranked(High),
+        _ => edit.unclassified(),
+    })
+}
+
+fn secret(edit: &Edit<'_>) -> Option<Said> {
+    let Some(secret) = edit.new else { return Some(edit.say(Narrows, "No longer holds {.of}'s secret {.id}")) };
+    let minted = secret.get("minted").is_some_and(|minted| minted.as_bool() != Some(false));
+    Some(match (edit.cast.new.services.contains_key(edit.sibling("of").as_str()), minted) {
+        (false, _) => {
+            edit.say(Widens, "Takes the credential of {.of}, a service outside the plugin, as {.id}").ranked(Top)
+        }
+        (true, true) => edit.say(Widens, "Has lemonfiber mint a new secret for {.of}, {.id}"),
+        (true, false) => edit.say(Widens, "Holds a new secret for {.of}, {.id}"),
+    })
+}
+
+/// No list, or an empty one, asks for every type.
+fn media_types(edit: &Edit<'_>) -> Option<Said> {
+    let types = |list: Option<&Node>| {
+        let types = list.map_or(Some(&[][..]), Node::as_array)?;
+        Some(types.iter().map(bare).collect::<HashSet<_>>())
+    };
+    let Some((old, new)) = types(edit.old).zip(types(edit.new)) else { return Some(edit.unclassified()) };
+    let effect = if old.is_empty() || new.is_subset(&old) { Narrows } else { Widens };
+    (old != new).then(|| match new.len() {
+        0 => edit.say(Widens, "{who} asks for {.capability} for every media type"),
+        _ => edit.say_was(effect, "{who} asks for {.capability} for {it}"),
+    })
+}
+
+/// A service without wiring may still be served under its id, so to drop another name can be to gain that one.
+fn wiring(edit: &Edit<'_>) -> Option<Said> {
+    let named = edit.row()?.get("hostname").is_some_and(|hostname| hostname.as_str() != Some(&edit.scope.who));
+    let stays = edit.cast.new.services.contains_key(edit.scope.who.as_str());
+    Some(match (edit.new.is_some(), named) {
+        (true, true) => edit.say(Widens, "{who} gets the proxy hostname {.hostname}"),
+        (true, false) => edit.say(Widens, "{who} gets the proxy hostname {who}"),
+        (false, true) if stays => {
+            edit.say(Unknown, "{who} drops the proxy hostname {.hostname}, and may get its default")
+        }
+        (false, _) => edit.say(Narrows, "{who} is no longer wired to the proxy and the dashboard"),
+    })
+}

@@ -1,0 +1,74 @@
+//! What a service publishes on the host. Each of these fields depends on the others.
+
+use crate::diff::Both;
+use crate::diff::change::Effect::{Narrows, Neutral, Unknown, Widens};
+use crate::diff::manifest::edit::{Edit, Said};
+use crate::diff::manifest::field::Rule::{Grant, Ladder};
+use crate::diff::manifest::field::{Rows, identity, value};
+
+const TIERS: &[(&str, &str)] = &[
+    ("loopback", "{who} listens on loopback only"),
+    ("proxied", "{who} is reachable through the proxy"),
+    ("lan", "{who} listens on the LAN"),
+];
+
+pub const PUBLISHED: Rows = Rows {
+    identity: &["port"],
+    whole: Some(Grant("{who} also opens port {.port}", "{who} closes port {.port}")),
+    fields: &[
+        identity("port"),
+        value(
+            "listens",
+            Grant("{who} points port {.port} at container port {it}", "{who} points port {.port} nowhere"),
+        )
+        .or(|published| Some(published.get("port")?.value.clone()))
+        .announced(),
+    ],
+    ..Rows::BY_ID
+};
+
+pub fn port(edit: &Edit<'_>) -> Option<Said> {
+    let local = edit.sibling("bind") == "loopback";
+    let opens = if local { "{who} opens port {it} on loopback" } else { "{who} opens port {it}" };
+    Grant(opens, "{who} closes port {it}").judge(edit)
+}
+
+/// A tier that comes or goes with its port is part of the port's sentence, unless it is more than loopback.
+pub fn bind(edit: &Edit<'_>) -> Option<Said> {
+    let port = edit.beside("port");
+    match edit.texts() {
+        _ if edit.new.is_none() && port.new.is_some() => Some(edit.plainly(Unknown)),
+        _ if edit.new.is_none() => port.old.is_none().then(|| edit.plainly(Narrows)),
+        (None, Some("loopback")) if port.old.is_none() && port.new.is_some() => None,
+        _ => Ladder(TIERS).judge(edit),
+    }
+}
+
+pub fn listens(edit: &Edit<'_>) -> Option<Said> {
+    let port = edit.beside("port");
+    let target = Both { old: edit.old.or(port.old), new: edit.new.or(port.new) };
+    let retargeted = port.old.is_some() && port.new.is_some() && target.old != target.new;
+    let edit = Edit { old: target.old, new: target.new, ..*edit };
+    Some(match edit.numbers() {
+        _ if edit.holds_a_table() => edit.unclassified(),
+        _ if retargeted => edit.say_was(Widens, "{who} points port {.port} at container port {it}"),
+        (_, None) => edit.say(Neutral, "{who} no longer names its container port, {it}"),
+        (old, new) if old == new => {
+            Edit { old: None, ..edit }.say(Neutral, "{who} still listens on {it} in its container")
+        }
+        _ => edit.say_was(Neutral, "{who} listens on {it} in its container"),
+    })
+}
+
+/// A contract on a port of its own stays on loopback, whatever the service's tier.
+pub fn contract(edit: &Edit<'_>) -> Option<Said> {
+    let listens = edit.beside("listens");
+    let apart = |contract: Option<_>, listens| contract.is_some() && contract != listens;
+    Some(match (apart(edit.old, listens.old), apart(edit.new, listens.new)) {
+        _ if edit.holds_a_table() => edit.unclassified(),
+        (true, false) => edit.say(Widens, "{who} answers its contract on its main port, not on one kept to loopback"),
+        (true, true) => edit.say_was(Widens, "{who} answers its contract on container port {it}"),
+        (false, true) => edit.say(Narrows, "{who} keeps its contract to loopback, on container port {it}"),
+        (false, false) => edit.plainly(Neutral),
+    })
+}

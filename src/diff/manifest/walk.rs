@@ -1,0 +1,180 @@
+//! Walks two manifests side by side, as the tables describe them.
+
+use std::collections::HashSet;
+
+use indexmap::IndexSet;
+
+use super::edit::{Edit, Pair, Said, Scope};
+use super::field::{Field, Rows, Rule, Shape};
+use super::rows::{Group, Matching};
+use crate::diff::Both;
+use crate::diff::change::{Change, Effect, Rank};
+use crate::diff::flows::Cast;
+use crate::diff::nodes::{bounded, implied, json};
+use crate::plugin::document::{Node, Value};
+
+pub struct Walk<'a> {
+    pub cast: &'a Both<Cast<'a>>,
+    pub changes: Vec<Change>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn top(manifests: Pair<'a>) -> Self {
+        Self {
+            path: String::new(),
+            key: String::new(),
+            who: "The plugin".to_owned(),
+            row: manifests,
+            outer: None,
+            fresh: manifests.old.is_none(),
+            announced: false,
+            rank: Rank::Usual,
+        }
+    }
+
+    fn at(&self, key: &str) -> Self {
+        let join =
+            |outer: &str| if outer.is_empty() { bounded(key).into() } else { format!("{outer}.{}", bounded(key)) };
+        Self { path: join(&self.path), key: join(&self.key), ..self.clone() }
+    }
+}
+
+impl Walk<'_> {
+    /// Judges each field of a table, and calls any other key unknown.
+    pub fn table(&mut self, fields: &[Field], tables: Pair<'_>, scope: &Scope<'_>) {
+        for field in fields {
+            let announced = scope.announced || scope.fresh && field.announced;
+            if field.default.is_some() || differ(tables.map(|table| table?.get(field.key))) {
+                self.field(field, tables, &Scope { announced, rank: field.rank, ..scope.at(field.key) });
+            }
+        }
+        for key in keys(tables).into_iter().filter(|key| fields.iter().all(|field| field.key != *key)) {
+            self.unclassified(tables.map(|table| table?.get(key)), &scope.at(key));
+        }
+    }
+
+    fn field(&mut self, field: &Field, tables: Pair<'_>, scope: &Scope<'_>) {
+        let written = tables.map(|table| table?.get(field.key));
+        let defaults = tables.map(|table| Some(implied(field.default?(table?)?, table?)));
+        let values = Both { old: written.old.or(defaults.old.as_ref()), new: written.new.or(defaults.new.as_ref()) };
+        let all = |fits: fn(&Node) -> bool| values.old.into_iter().chain(values.new).all(fits);
+        match field.shape {
+            // A default that follows another field changes with nothing written, so it is what gets reported.
+            Shape::Value(rule) => self.judge(rule, values, if differ(written) { written } else { values }, scope),
+            Shape::Flag(rule) if all(|node| node.as_bool().is_some()) => {
+                self.judge(rule, values.map(|flag| flag.filter(|flag| flag.as_bool() == Some(true))), written, scope);
+            }
+            Shape::Set(rule) if all(|node| members(node).iter().all(|member| member.as_str().is_some())) => {
+                self.set(rule, values, scope);
+            }
+            Shape::Map(rule) if all(|node| node.as_table().is_some()) => {
+                for key in keys(values) {
+                    let entries = values.map(|map| map?.get(key));
+                    self.judge(rule, entries, entries, &Scope { key: bounded(key).to_owned(), ..scope.at(key) });
+                }
+            }
+            Shape::Table(fields) if all(|node| node.as_table().is_some()) => self.table(fields, values, scope),
+            Shape::Rows(rows) if all(is_array_of_tables) => self.rows(rows, values, scope),
+            Shape::Overview(judge) if scope.fresh => self.judge(Rule::Custom(judge), values, written, scope),
+            Shape::Overview(_) => {}
+            _ => self.unclassified(written, scope),
+        }
+    }
+
+    fn set(&mut self, rule: Rule, lists: Pair<'_>, scope: &Scope<'_>) {
+        let only = |here: Option<&Node>, there: Option<&Node>| {
+            let mut seen: HashSet<_> = there.into_iter().flat_map(members).map(Node::as_str).collect();
+            let only: Vec<_> = members(here?).iter().filter(|member| seen.insert(member.as_str())).cloned().collect();
+            (!only.is_empty()).then_some(implied(Value::Array(only), here?))
+        };
+        self.judge(rule, Both { old: None, new: only(lists.new, lists.old).as_ref() }, lists, scope);
+        self.judge(rule, Both { old: only(lists.old, lists.new).as_ref(), new: None }, lists, scope);
+    }
+
+    fn rows(&mut self, rows: &Rows, arrays: Pair<'_>, scope: &Scope<'_>) {
+        let matching = Matching::of(rows, arrays.map(|array| array.and_then(Node::as_array).unwrap_or_default()));
+        if let Some(order) = matching.reordering().filter(|_| rows.ordered) {
+            let edit = Edit { old: Some(&order.old), new: Some(&order.new), scope, cast: self.cast };
+            let said = edit.say_was(Effect::Unknown, "{who} runs its {key}s in a new order: {it}");
+            self.record(said, Both { old: edit.old, new: edit.new }, scope);
+        }
+        for group in matching.groups.iter().filter(|group| group.rows.old != group.rows.new) {
+            let path = format!("{}[{}]", scope.path, group.label);
+            let outer = scope.outer.clone().or_else(|| Some(group.label.clone()));
+            let scope = Scope { path, outer, ..scope.clone() };
+            if group.len() > 1 {
+                self.repeated(group, &scope);
+            }
+            for row in group.pairs().filter(|row| differ(*row)) {
+                self.row(rows, row, &scope);
+            }
+        }
+    }
+
+    /// Which of two rows with one identity counts is anyone's guess, so no change to them is harmless.
+    fn repeated(&mut self, group: &Group<'_>, scope: &Scope<'_>) {
+        let last = Both { old: group.rows.old.last().copied(), new: group.rows.new.last().copied() };
+        let verb = if group.rows.new.len() > 1 { "is" } else { "was" };
+        let edit = Edit { old: last.old, new: last.new, scope, cast: self.cast };
+        let said = edit.state(Effect::Unknown, format!("`{}` {verb} declared {} times", scope.path, group.len()));
+        self.record(Said { understood: false, ..said.ranked(Rank::High) }, last, scope);
+    }
+
+    fn row(&mut self, rows: &Rows, row: Pair<'_>, outer: &Scope<'_>) {
+        let mut scope = Scope { row, key: String::new(), ..outer.clone() };
+        if let Some(who) = rows.who {
+            scope.who = who(&Edit { old: row.old, new: row.new, scope: &scope, cast: self.cast });
+        }
+        if let Some(whole) = rows.whole.filter(|_| row.old.is_none() || row.new.is_none()) {
+            self.judge(whole, row, row, &scope);
+            if row.new.is_none() {
+                return;
+            }
+            scope.fresh = true;
+        }
+        self.table(rows.fields, row, &scope);
+    }
+
+    /// Asks a rule about `values`, and reports its answer with the values `shown`.
+    fn judge(&mut self, rule: Rule, values: Pair<'_>, shown: Pair<'_>, scope: &Scope<'_>) {
+        let edit = Edit { old: values.old, new: values.new, scope, cast: self.cast };
+        if let Some(said) = differ(values).then(|| rule.judge(&edit)).flatten() {
+            self.record(said, shown, scope);
+        }
+    }
+
+    fn unclassified(&mut self, values: Pair<'_>, scope: &Scope<'_>) {
+        self.judge(Rule::Custom(|edit| Some(edit.unclassified())), values, values, scope);
+    }
+
+    fn record(&mut self, said: Said, values: Pair<'_>, scope: &Scope<'_>) {
+        let covered = scope.announced || scope.fresh && said.change.effect.is_harmless();
+        if !(covered && said.understood) {
+            let (lines, values) = (values.map(|node| Some(node?.line)), values.map(|node| node.map(json)));
+            let change = Change { path: scope.path.clone(), ..said.change };
+            self.changes.push(change.between(values.old, values.new).on_lines(lines.old, lines.new));
+        }
+    }
+}
+
+fn differ(values: Pair<'_>) -> bool {
+    values.old != values.new
+}
+
+fn keys(tables: Pair<'_>) -> IndexSet<&str> {
+    [tables.new, tables.old]
+        .into_iter()
+        .filter_map(|table| table?.as_table())
+        .flatten()
+        .map(|(key, _)| &**key)
+        .collect()
+}
+
+/// A list's items; anything else is a list of one.
+fn members(node: &Node) -> &[Node] {
+    node.as_array().unwrap_or(std::slice::from_ref(node))
+}
+
+fn is_array_of_tables(node: &Node) -> bool {
+    node.as_array().is_some_and(|items| items.iter().all(|item| item.as_table().is_some()))
+}

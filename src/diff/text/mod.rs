@@ -1,0 +1,137 @@
+//! The line diff of two files.
+//!
+//! Nothing is stored for a row: a diff is two indexes of line starts and the runs that join them,
+//! and a [`View`] works out any row from those when it is drawn.
+
+mod align;
+mod lines;
+mod view;
+mod words;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+pub(super) use self::align::{Run, align};
+use self::lines::Lines;
+pub use self::lines::{Ending, Line, Side};
+pub use self::view::{Gap, Item, Layout, Row, RowKind, View};
+pub use self::words::{Emphasis, emphasis, first_difference};
+use super::Both;
+
+/// How far past the first change an opening looks: several screens, and still well under a millisecond.
+const OPENING_LINES: usize = 600;
+
+#[derive(Debug)]
+pub struct TextDiff {
+    files: Both<Lines>,
+    runs: Vec<Run>,
+    binary: bool,
+    whole: bool,
+}
+
+impl TextDiff {
+    /// The whole diff. A file that is absent from one revision is empty there.
+    pub fn new(old: Bytes, new: Bytes) -> Self {
+        Self::of(Both { old, new }, true)
+    }
+
+    /// The diff of the first changes only, at a cost that does not grow with what follows them.
+    pub fn opening(old: Bytes, new: Bytes) -> Self {
+        let parting = first_difference(&old, &new).unwrap_or(old.len());
+        let start_of = |file: &Bytes| match memchr::memchr_iter(b'\n', &file[parting..]).nth(OPENING_LINES) {
+            Some(offset) => file.slice(..=parting + offset),
+            None => file.clone(),
+        };
+        let starts = Both { old: &old, new: &new }.map(start_of);
+        let whole = starts.old.len() == old.len() && starts.new.len() == new.len();
+        Self::of(starts, whole)
+    }
+
+    fn of(files: Both<Bytes>, whole: bool) -> Self {
+        let binary = is_binary(&files.old) || is_binary(&files.new);
+        let files = files.map(|bytes| if binary { Lines::unread(bytes) } else { Lines::of(bytes) });
+        let mut runs = align(Both { old: files.old.len(), new: files.new.len() }, |side, index| match side {
+            Side::Old => files.old.raw(index),
+            Side::New => files.new.raw(index),
+        });
+        // What differs at the very end of an opening may only be where the two files were cut.
+        if !whole && runs.iter().filter(|run| !run.same).count() > 1 {
+            runs.pop_if(|run| !run.same);
+        }
+        Self { files, runs, binary, whole }
+    }
+
+    /// False for an opening that stopped before the end of the files.
+    pub fn is_whole(&self) -> bool {
+        self.whole
+    }
+
+    /// Why there are no rows, where either file is not text.
+    pub fn binary_notice(&self) -> Option<String> {
+        let (old, new) = (&self.files.old.bytes, &self.files.new.bytes);
+        self.binary.then(|| match (old.len(), new.len()) {
+            (size, _) if old == new => format!("Binary file, unchanged, {size} bytes"),
+            (0, size) => format!("Binary file, added, {size} bytes"),
+            (size, 0) => format!("Binary file, removed, {size} bytes"),
+            (before, after) => format!("Binary file, changed, {after} bytes (was {before})"),
+        })
+    }
+
+    /// How many lines are added, and how many removed.
+    pub fn counts(&self) -> (usize, usize) {
+        let changed = self.runs.iter().filter(|run| !run.same);
+        changed.fold((0, 0), |(added, removed), run| (added + run.new.len(), removed + run.old.len()))
+    }
+
+    /// A line's bytes, without its ending.
+    pub fn bytes(&self, line: &Line) -> &[u8] {
+        &self.file(line.side).bytes[line.span.clone()]
+    }
+
+    /// A line without its ending. A byte that is not UTF-8 reads `\xNN`; hidden characters are still raw.
+    pub fn text(&self, line: &Line) -> Cow<'_, str> {
+        let bytes = self.bytes(line);
+        str::from_utf8(bytes).map(Cow::Borrowed).unwrap_or_else(|_| {
+            bytes.utf8_chunks().map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect()
+        })
+    }
+
+    /// The words that differ between a changed row's two lines, as ranges of their [`text`](Self::text).
+    pub fn emphasis(&self, row: &Row) -> Emphasis {
+        match row.pair() {
+            Some((old, new)) => emphasis(&self.text(old), &self.text(new)),
+            None => Emphasis::default(),
+        }
+    }
+
+    /// The changes, with `context` unchanged lines around each.
+    pub fn view(self: &Arc<Self>, layout: Layout, context: usize) -> View {
+        View::new(Arc::clone(self), layout, context)
+    }
+
+    fn file(&self, side: Side) -> &Lines {
+        match side {
+            Side::Old => &self.files.old,
+            Side::New => &self.files.new,
+        }
+    }
+}
+
+/// As git decides it, by a NUL near the start. A file too long to index counts too.
+pub fn is_binary(bytes: &[u8]) -> bool {
+    u32::try_from(bytes.len()).is_err() || memchr::memchr(0, &bytes[..bytes.len().min(8000)]).is_some()
+}
+
+/// The number of the first line that differs, which is the same in both files.
+pub fn first_changed_line(old: &[u8], new: &[u8]) -> Option<u32> {
+    first_difference(old, new).map(|offset| line_at(new, offset))
+}
+
+pub(super) fn line_at(bytes: &[u8], offset: usize) -> u32 {
+    u32::try_from(memchr::memchr_iter(b'\n', &bytes[..offset]).count() + 1).unwrap_or(u32::MAX)
+}
+
+#[cfg(test)]
+mod tests;
