@@ -41,7 +41,7 @@ pub(super) enum Rank {
     Low,
 }
 
-/// Harmless changes that come in numbers, and read better as a count.
+/// Changes that come in numbers, and read better as a count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Kin {
     SameAnswer,
@@ -50,6 +50,7 @@ pub(super) enum Kin {
     NewConformance,
     Unused,
     Moved,
+    NotRead,
     Reworded,
 }
 
@@ -62,6 +63,7 @@ impl Kin {
             Self::NewConformance => format!("Adds {count} conformance recordings"),
             Self::Unused => format!("{count} recordings are no longer used"),
             Self::Moved => format!("{count} recordings move, unchanged"),
+            Self::NotRead => format!("{count} files are not read, for want of a manifest"),
             Self::Reworded => format!("Rewords the manifest's prose in {count} places"),
         }
     }
@@ -169,7 +171,7 @@ impl Comparison {
         self.changes.insert(0, change);
     }
 
-    /// The changes as a person reads them: harmless ones of a kind become one count, which points at the first.
+    /// The changes as a person reads them: dull ones of a kind become one count, which points at the first.
     pub fn folded(&self) -> Vec<Change> {
         let mut counts = HashMap::new();
         for kin in self.changes.iter().filter_map(|change| change.kin) {

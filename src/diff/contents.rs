@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::change::{Change, Effect, Rank};
+use super::change::{Change, Effect, Kin, Rank};
+use super::flows::Cast;
+use super::nodes::{bounded, text};
 use super::structure::Readers;
 use super::text::{first_changed_line, is_binary};
 use super::{Both, FileChange, FileStatus, Flow, FlowStatus, Route, recordings};
@@ -18,11 +20,16 @@ pub fn changes(files: &[FileChange], flows: &[Flow], old: Option<&Plugin>, new: 
     let readers = Readers::of(&assertions);
     let mut changes = unread(new);
     changes.extend(flows.iter().filter_map(embedded_secret));
+    changes.extend(old.map(|old| relocated(files, old, new)).unwrap_or_default());
     let mut first_files: BTreeMap<_, Vec<_>> = BTreeMap::new();
 
     for file in files.iter().filter(|file| file.status != FileStatus::Unchanged) {
         match file.role {
             Role::Manifest => {}
+            Role::Starting | Role::Recording | Role::Conformance if new.document().is_none() => {
+                let summary = format!("The file {} is not read, for want of a manifest", file.path);
+                changes.push(whole_file(file, Effect::Unknown, summary).akin(Kin::NotRead));
+            }
             Role::Starting if old.is_none() && !is_unreadable(file) => {
                 first_files.entry(starting_place(&file.path).0).or_default().push(file);
             }
@@ -37,7 +44,7 @@ pub fn changes(files: &[FileChange], flows: &[Flow], old: Option<&Plugin>, new: 
     }
     changes.extend(first_files.into_iter().map(|(service, files)| {
         let names = listed(files.iter().map(|file| starting_place(&file.path).1), 3);
-        let summary = format!("{service} starts with {} of the author's: {names}", counted(files.len(), "file"));
+        let summary = format!("{service} has {}: {names}", counted(files.len(), "starting file"));
         let paths: Vec<_> = files.iter().map(|file| file.path.as_str()).collect();
         Change::new(&files[0].path, "", Effect::Code, summary).between((), paths)
     }));
@@ -80,6 +87,23 @@ fn embedded_secret(flow: &Flow) -> Option<Change> {
     }
 }
 
+/// `config_path` is no privilege, but the same files elsewhere in a container may be something that it runs.
+fn relocated(files: &[FileChange], old: &Plugin, new: &Plugin) -> Vec<Change> {
+    let casts =
+        Both { old, new }.map(|plugin| plugin.document().map(|document| Cast::of(&document.root)).unwrap_or_default());
+    let kept = files.iter().filter(|file| file.role == Role::Starting && file.status == FileStatus::Unchanged);
+    let services: BTreeMap<_, _> = kept.rev().map(|file| (starting_place(&file.path).0, file)).collect();
+    let moved = |(service, file): (&str, &FileChange)| {
+        let folder = |cast: &Cast<'_>| {
+            Some(bounded(text(cast.services.get(service)?, "config_path").unwrap_or("/config")).to_owned())
+        };
+        let (old, new) = (folder(&casts.old)?, folder(&casts.new)?);
+        let summary = format!("{service}'s starting files land in {new} (was {old})");
+        (old != new).then(|| Change::new(&file.path, "", Effect::Code, summary).between(old, new))
+    };
+    services.into_iter().filter_map(moved).collect()
+}
+
 /// The service, and the path within its configuration.
 fn starting_place(path: &str) -> (&str, &str) {
     path.strip_prefix("config/").and_then(|inside| inside.split_once('/')).unwrap_or(("", path))
@@ -110,8 +134,10 @@ fn target(file: &FileChange) -> Change {
         (Some(old), Some(new)) if old == new => {
             (Effect::Neutral, "Edits targets.toml, and keeps its target".to_owned())
         }
-        (Some(old), Some(new)) => (Effect::Neutral, format!("Is proved on lemonfiber {new} (was {old})")),
-        (None, Some(new)) => (Effect::Neutral, format!("Is proved on lemonfiber {new}")),
+        (Some(old), Some(new)) => {
+            (Effect::Neutral, format!("Is proved on lemonfiber {} (was {})", clip(new, 13), clip(old, 13)))
+        }
+        (None, Some(new)) => (Effect::Neutral, format!("Is proved on lemonfiber {}", clip(new, 13))),
     };
     whole_file(file, effect, summary).between(old, new)
 }

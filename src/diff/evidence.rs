@@ -11,7 +11,7 @@ use crate::plugin::manifest::assertion::Assertion;
 use crate::plugin::manifest::service::Service;
 use crate::plugin::recording::{Exchange, Recording};
 use crate::plugin::{Plugin, Role, recording_path};
-use crate::text::{clip, listed};
+use crate::text::{clip, counted};
 
 crate::rules! {
     NO_LONGER_HOLDS = Warning in Proofs, "old-assertion-fails",
@@ -58,11 +58,14 @@ fn no_longer_holding(files: &[FileChange], old: &Plugin, new: &Plugin) -> Vec<Fi
     let newly_failing = |(nth, faults): (&usize, &Vec<Fault>)| {
         let key = |fault: &Fault| (fault.constraint as u8, fault.place.clone());
         let known: HashSet<_> = then.get(nth).into_iter().flatten().map(key).collect();
-        let faults = listed(faults.iter().filter(|fault| !known.contains(&key(fault))).map(Fault::to_string), 3);
+        let faults: Vec<_> = faults.iter().filter(|fault| !known.contains(&key(fault))).collect();
+        let more =
+            if faults.len() > 1 { format!(", and {}", counted(faults.len() - 1, "more fault")) } else { String::new() };
+        let first = faults.first()?;
         let (assertion, path) = trials[*nth];
         let message =
-            format!("the old {} `{}` no longer holds: {faults}", assertion.kind, clip(&assertion.id, 2 * BRIEF));
-        (!faults.is_empty()).then(|| NO_LONGER_HOLDS.found(message).in_file(path.new))
+            format!("the old {} `{}` no longer holds: {first}{more}", assertion.kind, clip(&assertion.id, 2 * BRIEF));
+        Some(NO_LONGER_HOLDS.found(message).in_file(path.new))
     };
     now.iter().filter_map(newly_failing).collect()
 }

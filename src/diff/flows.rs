@@ -70,7 +70,7 @@ impl Source {
         match self {
             Self::Operator => format!("the operator's {value}"),
             Self::Credential(of) => format!("{of}'s credential {value}"),
-            Self::Answer(from) => format!("{value} from {from}'s answer"),
+            Self::Answer(from) => format!("{value} (from {from})"),
             Self::Secret(_) => format!("the secret {value}"),
             Self::Undeclared => format!("the undeclared value {value}"),
         }

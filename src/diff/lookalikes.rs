@@ -34,9 +34,9 @@ impl Shape {
     /// How far apart two ids look, where they look alike at all.
     fn distance(&self, other: &Self) -> Option<usize> {
         let (short, long) = if self.letters.len() <= other.letters.len() { (self, other) } else { (other, self) };
-        let slips = match short.letters.len() {
-            0..4 => 0,
-            4..9 => 1,
+        let slips = match (short.letters.len(), long.letters.len()) {
+            (..4, _) => 0,
+            (_, ..9) => 1,
             _ => 2,
         };
         let edits = (long.letters.len() - short.letters.len() <= slips)

@@ -59,3 +59,6 @@ fn removal(old: &Plugin) -> Change {
     let change = Change::new(MANIFEST_FILE, "plugin", Effect::Narrows, summary.trim_end()).ranked(Rank::Top);
     Change { routine: false, ..change.between(id, ()) }
 }
+
+#[cfg(test)]
+mod tests;

@@ -2,7 +2,7 @@
 
 use super::change::{Change, Effect, Kin, Rank};
 use super::contents::whole_file;
-use super::structure::{Readers, flaw, places};
+use super::structure::{Readers, flaw, is_decisive, places};
 use super::wording::file_name;
 use super::{Difference, FileChange, Places, RawReason};
 use crate::plugin::Role;
@@ -11,8 +11,6 @@ use crate::text::{clip, counted, listed};
 
 /// How many of a recording's differences get a line of their own.
 const MOST_LINES: usize = 3;
-/// What the contract judges of a conformance recording, and the built-in judge does not.
-const OUTCOMES: [&str; 2] = ["/response/status", "/result/exit"];
 
 pub fn changes(file: &FileChange, readers: &Readers<'_>) -> Vec<Change> {
     let subject = match file.role {
@@ -31,13 +29,14 @@ pub fn changes(file: &FileChange, readers: &Readers<'_>) -> Vec<Change> {
     let mut changes = Vec::new();
     if let Some(old_path) = &file.old_path {
         let moved = format!("is moved here from {old_path}");
-        // A conformance recording's path says which case it answers.
-        changes.push(if conformance { says(Effect::Weakens, &moved) } else { says(Effect::Neutral, &moved) });
+        changes.push(match (conformance, file.old == file.new) {
+            // Its path says which case it answers.
+            (true, _) => says(Effect::Weakens, &moved),
+            (false, true) => says(Effect::Neutral, &moved).akin(Kin::Moved),
+            (false, false) => says(Effect::Neutral, &moved),
+        });
         if file.old == file.new {
-            return changes
-                .into_iter()
-                .map(|change| if conformance { change } else { change.akin(Kin::Moved) })
-                .collect();
+            return changes;
         }
     }
     if let Err(unreadable) = Recording::parse(new) {
@@ -73,7 +72,8 @@ fn differences(file: &FileChange, subject: &str, places: &Places, hidden: Option
         }];
     }
 
-    let is_outcome = |difference: &Difference| file.role == Role::Conformance && OUTCOMES.contains(&&*difference.place);
+    // The built-in judge leaves conformance unjudged, so nothing else may notice a refusal that became an answer.
+    let is_outcome = |difference: &Difference| file.role == Role::Conformance && is_decisive(&difference.place);
     answers.sort_by_key(|difference| !is_outcome(difference));
     // Places that nothing reads get lines of their own only while that is no longer than counting them.
     let telling = answers.iter().take_while(|it| is_outcome(it) || !it.readers.is_empty()).take(MOST_LINES).count();

@@ -1,7 +1,7 @@
 //! Tests that use real repositories, servers and processes. One binary, so that it links once.
 
-mod corpus_checks;
 mod corpus_bundle;
+mod corpus_checks;
 mod corpus_diff;
 mod cosign;
 mod demo_data;

@@ -109,3 +109,6 @@ fn comments(document: &Document) -> Vec<&str> {
     comments.sort_unstable();
     comments
 }
+
+#[cfg(test)]
+mod tests;

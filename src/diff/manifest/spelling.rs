@@ -16,7 +16,7 @@ const RETIRED_REQUIREMENTS: [&str; 2] = ["service.add", "service.health.http"];
 pub fn unify(manifests: &mut Both<Node>) -> bool {
     let Both { old, new } = manifests;
     let respelled = modernise(old) != modernise(new);
-    respelled | fires_on_as_expected(old, new) | fires_on_as_expected(new, old) | claims_now_spoken(old, new)
+    respelled | fires_on_as_expected(old, new) | claims_now_spoken(old, new)
 }
 
 /// Answers with the older spellings that it found.

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::json::Node;
 use crate::diff::Both;
-use crate::diff::text::{Side, align};
+use crate::diff::text::{Deadline, Side, align};
 
 const LIKELY_NAMES: [&str; 7] = ["id", "key", "uuid", "guid", "slug", "name", "path"];
 /// How many other fields are tried, each at the cost of one pass over both arrays.
@@ -44,8 +44,8 @@ fn key_by<'a>(entries: &[Node<'a>], field: &str) -> Option<Keyed<'a>> {
 }
 
 /// The entries that differ, each with its index, paired in order between the runs that are equal.
-pub fn by_position<'a>(entries: Both<&[Node<'a>]>) -> Vec<(usize, Both<Option<Node<'a>>>)> {
-    let runs = align(entries.map(<[_]>::len), |side, index| match side {
+pub fn by_position<'a>(entries: Both<&[Node<'a>]>, deadline: Deadline) -> Vec<(usize, Both<Option<Node<'a>>>)> {
+    let runs = align(entries.map(<[_]>::len), deadline, |side, index| match side {
         Side::Old => entries.old[index].raw().as_bytes(),
         Side::New => entries.new[index].raw().as_bytes(),
     });

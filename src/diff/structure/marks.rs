@@ -12,6 +12,7 @@ use crate::plugin::place::{Place, Step};
 
 /// Past these a place is simply not folded, which hides nothing.
 const MOST_VARYING: usize = 64;
+const LONGEST_VARYING: usize = 1024;
 const LARGEST_PATTERN: usize = 1 << 18;
 
 type Pattern<'a> = LazyCell<Option<Regex>, Box<dyn FnOnce() -> Option<Regex> + 'a>>;
@@ -61,7 +62,9 @@ impl<'a> Marks<'a> {
     /// Whether the new value is declared to vary, and is one that its pattern allows.
     pub fn varies(&self, new: Node<'_>) -> bool {
         let pattern = self.varying.get(&new.index).and_then(|pattern| pattern.as_ref());
-        new.is_selectable() && pattern.is_some_and(|pattern| pattern.is_match(&new.plain()))
+        new.is_selectable()
+            && new.raw().len() <= LONGEST_VARYING
+            && pattern.is_some_and(|pattern| pattern.is_match(&new.plain()))
     }
 
     pub fn selector(&self, new_array: Node<'_>) -> Option<&str> {

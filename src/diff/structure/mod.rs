@@ -11,12 +11,16 @@ use std::fmt;
 use serde::Serialize;
 
 use self::json::Json;
+use super::text::Deadline;
 use super::wording::{BRIEF, contrast};
 use super::{Both, FileChange};
 use crate::checks::proofs::{self, AssertionOutcome};
 use crate::plugin::manifest::assertion::{Assertion, AssertionKind};
 use crate::plugin::{Plugin, Role, recording_path};
 use crate::text::{counted, listed};
+
+/// An assertion is marked in this many of its recordings, so that its places cost no more than their number.
+const MOST_RECORDINGS: usize = 16;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Structure {
@@ -113,7 +117,12 @@ pub(super) fn places(file: &FileChange, readers: &Readers<'_>) -> Result<(Places
     }
     let (old, new) = file.old.as_ref().zip(file.new.as_ref()).ok_or(RawReason::OneRevision)?;
     let (new, old) = (Json::parse(new)?, Json::parse(old)?);
-    Ok(places::compare(Both { old: &old, new: &new }, &readers.of_file(file)))
+    Ok(places::compare(Both { old: &old, new: &new }, &readers.of_file(file), readers.deadline))
+}
+
+/// Whether a place says what was asked, or whether it was refused.
+pub(super) fn is_decisive(place: &str) -> bool {
+    matches!(place, "/request/method" | "/request/path" | "/response/status" | "/result/exit")
 }
 
 /// Why a file's JSON cannot be taken at its word.
@@ -121,34 +130,33 @@ pub(super) fn flaw(bytes: &[u8]) -> Option<RawReason> {
     Json::parse(bytes).err()
 }
 
-/// The assertions judged on each recording.
-pub(super) struct Readers<'a>(Both<HashMap<String, Vec<&'a Assertion<'a>>>>);
+/// Which assertions are judged on which recording.
+pub(super) struct Readers<'a> {
+    by_path: Both<HashMap<String, Vec<&'a Assertion<'a>>>>,
+    /// One for all the recordings, so that many slow ones cost no more than one.
+    deadline: Deadline,
+}
 
 impl<'a> Readers<'a> {
     pub fn of(assertions: &'a Both<Vec<Assertion<'a>>>) -> Self {
-        Self(Both { old: &assertions.old, new: &assertions.new }.map(|assertions| {
-            let mut by_path: HashMap<_, Vec<&Assertion<'_>>> = HashMap::new();
+        let by_path = Both { old: &assertions.old, new: &assertions.new }.map(|assertions| {
+            let mut by_path: HashMap<_, Vec<_>> = HashMap::new();
             for assertion in assertions {
                 let declared = assertion.expected.iter().map(|failure| failure.fixture.as_str());
                 let named = assertion.fixture.into_iter().chain(assertion.fires_on).chain(declared);
-                for path in named.filter_map(recording_path) {
-                    let readers = by_path.entry(path).or_default();
-                    readers.pop_if(|last| std::ptr::eq(*last, assertion));
-                    readers.push(assertion);
+                for path in named.take(MOST_RECORDINGS).filter_map(recording_path) {
+                    by_path.entry(path).or_default().push(assertion);
                 }
             }
             by_path
-        }))
+        });
+        Self { by_path, deadline: Deadline::soon() }
     }
 
     /// The new revision's, then the old one's: what is no longer read matters as much as what is.
     fn of_file(&self, file: &FileChange) -> Vec<&'a Assertion<'a>> {
-        [self.0.new.get(&file.path), self.0.old.get(file.path_before())]
-            .into_iter()
-            .flatten()
-            .flatten()
-            .copied()
-            .collect()
+        let (old, new) = (self.by_path.old.get(file.path_before()), self.by_path.new.get(&file.path));
+        new.into_iter().chain(old).flatten().copied().collect()
     }
 }
 

@@ -8,9 +8,10 @@ use indexmap::{IndexMap, IndexSet};
 use super::entries::{Keyed, by_position, identify};
 use super::json::{Json, Kind, Node};
 use super::marks::Marks;
-use super::{Difference, DifferenceKind, Places, RawReason, Reader};
+use super::{Difference, DifferenceKind, Places, RawReason, Reader, is_decisive};
 use crate::diff::Both;
 use crate::diff::nodes::bounded;
+use crate::diff::text::Deadline;
 use crate::diff::wording::contrast;
 use crate::plugin::manifest::assertion::Assertion;
 use crate::plugin::place::Step;
@@ -20,15 +21,21 @@ use crate::text::clip;
 const MOST_KEPT: usize = 10_000;
 const MOST_READERS: usize = 8;
 const LONGEST_STEP: usize = 80;
+const LONGEST_PLACE: usize = 400;
 const LONGEST_VALUE: usize = 200;
 
 /// The differences, with the first of them that parsing would hide.
-pub fn compare(files: Both<&Json<'_>>, assertions: &[&Assertion<'_>]) -> (Places, Option<RawReason>) {
+pub fn compare(
+    files: Both<&Json<'_>>,
+    assertions: &[&Assertion<'_>],
+    deadline: Deadline,
+) -> (Places, Option<RawReason>) {
     let roots = files.map(Json::root);
     let mut walk = Walk {
         marks: Marks::of(roots, assertions),
         assertions,
         breaks: files.map(|file| memchr::memchr_iter(b'\n', file.text.as_bytes()).collect()),
+        deadline,
         place: String::new(),
         unread: Vec::new(),
         places: Places::default(),
@@ -45,6 +52,7 @@ struct Walk<'a> {
     marks: Marks<'a>,
     assertions: &'a [&'a Assertion<'a>],
     breaks: Both<Vec<usize>>,
+    deadline: Deadline,
     place: String,
     unread: Vec<Difference>,
     places: Places,
@@ -90,7 +98,7 @@ impl Walk<'_> {
         match identify(entries, self.marks.selector(arrays.new)) {
             Some((field, keyed)) => self.keyed(&field, &keyed, arrays),
             None => {
-                for (index, pair) in by_position(entries) {
+                for (index, pair) in by_position(entries, self.deadline) {
                     self.within(|| Step::Member(index.to_string()), pair);
                 }
             }
@@ -136,7 +144,7 @@ impl Walk<'_> {
             self.places.rerecorded = true;
         } else if changed.is_some_and(|new| self.marks.varies(new)) {
             self.places.varying.push(self.place.clone());
-        } else if kept.len() == MOST_KEPT {
+        } else if kept.len() >= MOST_KEPT && !is_decisive(&self.place) {
             self.places.more += 1;
         } else {
             let difference = self.difference(kind, values, readers);
@@ -156,7 +164,7 @@ impl Walk<'_> {
         let (old, new) = contrast(&written.old, &written.new, LONGEST_VALUE);
         let shown = |value: Option<_>, text| value.filter(|_| kind != DifferenceKind::Reordered).and(Some(text));
         Difference {
-            place: self.place.clone(),
+            place: clip(&self.place, LONGEST_PLACE).into_owned(),
             kind,
             old: shown(values.old, old),
             new: shown(values.new, new),

@@ -13,10 +13,19 @@ use similar::{Algorithm, DiffTag, capture_diff_deadline};
 use super::Side;
 use crate::diff::Both;
 
-/// After this long, what is still unaligned is shown as removed and added whole: correct, but not the shortest.
-const PATIENCE: Duration = Duration::from_secs(2);
 /// Up to this many items are aligned in one piece, and tidied so that edits sit where a person would put them.
 const SHORT: usize = 4096;
+
+/// Past it, what is still unaligned is shown as removed and added whole: correct, but not the shortest.
+#[derive(Clone, Copy)]
+pub struct Deadline(Instant);
+
+impl Deadline {
+    /// Far more than any file needs that was not made to be slow.
+    pub fn soon() -> Self {
+        Self(Instant::now() + Duration::from_secs(2))
+    }
+}
 
 /// Items that are equal on both sides, or the items that one side has in place of the other's.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,13 +36,17 @@ pub struct Run {
 }
 
 /// Runs that cover both sequences in order. Equal and differing runs alternate, and none is empty.
-pub(in crate::diff) fn align<'a>(lengths: Both<usize>, item: impl Fn(Side, usize) -> &'a [u8]) -> Vec<Run> {
+pub(in crate::diff) fn align<'a>(
+    lengths: Both<usize>,
+    deadline: Deadline,
+    item: impl Fn(Side, usize) -> &'a [u8],
+) -> Vec<Run> {
     let equal = |old, new| item(Side::Old, old) == item(Side::New, new);
     let shorter = lengths.old.min(lengths.new);
     let head = (0..shorter).take_while(|&index| equal(index, index)).count();
     let tail = (1..=shorter - head).take_while(|back| equal(lengths.old - back, lengths.new - back)).count();
 
-    let mut runs = Runs { runs: Vec::new(), deadline: Instant::now() + PATIENCE };
+    let mut runs = Runs { runs: Vec::new(), deadline: deadline.0 };
     runs.push(true, head, head);
     if head + tail == shorter {
         runs.push(false, lengths.old - shorter, lengths.new - shorter);

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-pub(super) use self::align::{Run, align};
+pub(super) use self::align::{Deadline, Run, align};
 use self::lines::Lines;
 pub use self::lines::{Ending, Line, Side};
 pub use self::view::{Gap, Item, Layout, Row, RowKind, View};
@@ -52,10 +52,11 @@ impl TextDiff {
     fn of(files: Both<Bytes>, whole: bool) -> Self {
         let binary = is_binary(&files.old) || is_binary(&files.new);
         let files = files.map(|bytes| if binary { Lines::unread(bytes) } else { Lines::of(bytes) });
-        let mut runs = align(Both { old: files.old.len(), new: files.new.len() }, |side, index| match side {
-            Side::Old => files.old.raw(index),
-            Side::New => files.new.raw(index),
-        });
+        let mut runs =
+            align(Both { old: files.old.len(), new: files.new.len() }, Deadline::soon(), |side, index| match side {
+                Side::Old => files.old.raw(index),
+                Side::New => files.new.raw(index),
+            });
         // What differs at the very end of an opening may only be where the two files were cut.
         if !whole && runs.iter().filter(|run| !run.same).count() > 1 {
             runs.pop_if(|run| !run.same);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Side, align};
+use super::{Deadline, Side, align};
 use crate::diff::Both;
 
 /// A longer stretch of differences is emphasised whole, so that drawing a row never waits.
@@ -53,7 +53,7 @@ pub fn emphasis(old: &str, new: &str) -> Emphasis {
         Side::Old => &old.as_bytes()[bounds.old[index]..bounds.old[index + 1]],
         Side::New => &new.as_bytes()[bounds.new[index]..bounds.new[index + 1]],
     };
-    let runs = align(Both { old: bounds.old.len() - 1, new: bounds.new.len() - 1 }, word);
+    let runs = align(Both { old: bounds.old.len() - 1, new: bounds.new.len() - 1 }, Deadline::soon(), word);
     for run in runs.into_iter().filter(|run| !run.same) {
         emphasis.add(
             bounds.old[run.old.start]..bounds.old[run.old.end],

@@ -39,7 +39,7 @@ const ABOUT: &[Field] = &[
     custom("version", version).announced(),
     undirected("upstream").announced(),
     undirected("license").announced(),
-    set("forms", Grant("Joins the forms: {it}", "Leaves the forms: {it}")).ranked(Low),
+    set("forms", Grant("Is installed in the forms: {it}", "Is no longer installed in the forms: {it}")).ranked(Low),
     neutral("name"),
     prose("description"),
     prose("without_it"),
@@ -84,10 +84,7 @@ const OVERRIDES: Rows = Rows {
 const ASKS: Rows = Rows {
     identity: &["service", "capability"],
     who: Some(|edit| edit.sibling("service")),
-    whole: Some(Grant(
-        "{who} can reach the service that provides {.capability}",
-        "{who} no longer asks for {.capability}",
-    )),
+    whole: Some(Grant("{who} can reach whatever provides {.capability}", "{who} no longer asks for {.capability}")),
     fields: &[
         identity("service"),
         identity("capability"),
@@ -133,11 +130,9 @@ fn secret(edit: &Edit<'_>) -> Option<Said> {
     let Some(secret) = edit.new else { return Some(edit.say(Narrows, "No longer holds {.of}'s secret {.id}")) };
     let minted = secret.get("minted").is_some_and(|minted| minted.as_bool() != Some(false));
     Some(match (edit.cast.new.services.contains_key(edit.sibling("of").as_str()), minted) {
-        (false, _) => {
-            edit.say(Widens, "Takes the credential of {.of}, a service outside the plugin, as {.id}").ranked(Top)
-        }
-        (true, true) => edit.say(Widens, "Has lemonfiber mint a new secret for {.of}, {.id}"),
-        (true, false) => edit.say(Widens, "Holds a new secret for {.of}, {.id}"),
+        (false, _) => edit.say(Widens, "Takes {.of}'s credential, from outside the plugin, as {.id}").ranked(Top),
+        (true, true) => edit.say(Widens, "Adds the secret {.id}, minted for {.of}"),
+        (true, false) => edit.say(Widens, "Adds the secret {.id}, for {.of}"),
     })
 }
 

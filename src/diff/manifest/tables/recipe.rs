@@ -43,8 +43,10 @@ const PAIRS: Rows = Rows {
     fields: &[
         identity("value"),
         identity("to"),
-        value("release", Grant("Releases {.value} to {.to}: {value}", "No longer releases {.value} to {.to}"))
-            .ranked(High),
+        value(
+            "release",
+            Grant("Lets {.value} leave its service for {.to}: {value}", "No longer lets {.value} leave for {.to}"),
+        ),
     ],
     ..Rows::BY_ID
 };

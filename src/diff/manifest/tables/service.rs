@@ -61,7 +61,7 @@ const SERVICE: &[Field] = &[
     value("native", Grant("{who} lets other services use its {it} API", "{who} no longer offers its {it} API")),
     value("api", Grant("{who} gives lemonfiber its API: {value}", "{who} no longer gives lemonfiber its API")),
     custom("reaches", reaches),
-    custom("asks_for", asks_for).announced(),
+    custom("asks_for", asks_for),
     map("outside", Grant("{who} depends on {it} for case {key}, which is not re-recorded", "{who} no longer depends on {it} for case {key}")),
 
     custom("config_path", config_path).or(|_| word("/config")),
@@ -115,8 +115,8 @@ fn service(edit: &Edit<'_>) -> Option<Said> {
         (.., Some(_)) => "fenced ",
         _ => "",
     };
-    let kind = if service.get("fronts").is_some() { "adapter for {.fronts}" } else { "service" };
-    Some(edit.say(Widens, &format!("Adds {{who}}, a new {held}{kind}, running {{.image}}")).with_new_image(false))
+    let kind = if service.get("fronts").is_some() { "adapter {who} for {.fronts}" } else { "service {who}" };
+    Some(edit.say(Widens, &format!("Adds the {held}{kind}, running {{.image}}")).with_new_image(false))
 }
 
 fn shape(edit: &Edit<'_>) -> Option<Said> {
@@ -202,12 +202,20 @@ fn reaches(edit: &Edit<'_>) -> Option<Said> {
 /// Prose, but the prose in which an author discloses traffic.
 fn asks_for(edit: &Edit<'_>) -> Option<Said> {
     let (old, new) = edit.texts();
-    let known = words(old);
-    let names_a_host = words(new).iter().any(|word| word.contains('.') && !known.contains(word));
-    Some(match edit.new {
-        Some(_) => edit.say_was(if names_a_host { Widens } else { Unknown }, "{who} describes its traffic as {value}"),
-        None => edit.say(Narrows, "{who} no longer describes its traffic"),
-    })
+    let service = edit.row()?;
+    let mut known = words(old);
+    known.extend(words(text(service, "reaches")));
+    let capabilities = ["provides", "speaks"].into_iter().flat_map(|key| nodes::rows(service, key));
+    known.extend(capabilities.filter_map(|name| name.as_str()?.split('@').next()));
+    let is_host = |word: &&str| word.contains('.') && !known.contains(word);
+    match (edit.new, words(new).into_iter().filter(is_host).min()) {
+        (None, _) => Some(edit.say(Narrows, "{who} no longer describes its traffic")),
+        (_, Some(host)) => {
+            Some(edit.state(Widens, format!("{} says that its traffic involves {}", edit.scope.who, bounded(host))))
+        }
+        _ if edit.scope.fresh => None,
+        _ => Some(edit.say_was(Unknown, "{who} describes its traffic as {value}")),
+    }
 }
 
 fn words(prose: Option<&str>) -> HashSet<&str> {
