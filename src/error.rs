@@ -1,13 +1,14 @@
 //! Why a command could not do its job, and what to do about it.
 
 use std::fmt::{self, Display};
+use std::str::FromStr;
 
 use crate::finding::{Finding, Outcome};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A failed operation. A fault in what is being reviewed is a [`Finding`] instead.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Error {
     /// Refused when the answer is no; undecided when there was no answer.
     pub outcome: Outcome,
@@ -25,6 +26,11 @@ impl Error {
     /// The work could not be carried out.
     pub fn undecided(message: impl Into<String>) -> Self {
         Self { outcome: Outcome::Undecided, message: message.into(), hint: None }
+    }
+
+    /// Parses what a person typed, for a type whose error completes a sentence about the text.
+    pub fn parsing<T: FromStr<Err = &'static str>>(what: &str, text: &str) -> Result<T> {
+        text.trim().parse().map_err(|why| Self::refused(format!("{what} `{text}` {why}")))
     }
 
     #[must_use]

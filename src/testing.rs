@@ -24,45 +24,9 @@ pub fn codes(findings: &[Finding]) -> Vec<&'static str> {
 }
 
 /// A manifest that passes. Keys appended to it land in its only service.
-pub const PEAR_MANIFEST: &str = r#"schema_version = 1
+pub const PEAR_MANIFEST: &str = include_str!("../tests/pear/plugin.toml");
 
-[plugin]
-id = "pear"
-name = "Pear"
-version = "1.0.0"
-description = "Serves pears"
-without_it = "No pears"
-upstream = "https://forge.example/orchard/pear"
-license = "MIT"
-forms = ["full"]
-
-[[proof]]
-id = "pear.serves"
-service = "pear"
-title = "Pear answers"
-why = "An open port proves nothing"
-fixture = "fixtures/up.json"
-request = { method = "GET", path = "/health" }
-expect = { status = 200, json = { status = "UP" } }
-
-[[service]]
-id = "pear"
-name = "Pear"
-image = "registry.example/orchard/pear"
-digest = "sha256:1111111111111111111111111111111111111111111111111111111111111111"
-tag = "1.0.0"
-criticality = "optional"
-port = 8100
-bind = "loopback"
-"#;
-
-pub const PEAR_RECORDING: &str = r#"{
-  "recorded_from": "registry.example/orchard/pear@sha256:1111111111111111111111111111111111111111111111111111111111111111",
-  "note": "A fresh container.",
-  "request": {"method": "GET", "path": "/health"},
-  "response": {"status": 200, "json": {"status": "UP"}}
-}
-"#;
+pub const PEAR_RECORDING: &str = include_str!("../tests/pear/fixtures/up.json");
 
 /// The pear plugin with this manifest.
 pub fn pear(manifest: &str) -> Plugin {

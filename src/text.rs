@@ -56,6 +56,16 @@ pub fn counted(count: usize, noun: &str) -> String {
     }
 }
 
+/// A span of time in its largest unit: "40 s", "5 min", "3 h", "12 d".
+pub fn duration(span: std::time::Duration) -> String {
+    let seconds = span.as_secs();
+    let (length, unit) = [(86_400, "d"), (3_600, "h"), (60, "min")]
+        .into_iter()
+        .find(|(length, _)| seconds >= *length)
+        .unwrap_or((1, "s"));
+    format!("{} {unit}", seconds / length)
+}
+
 /// The first few names, then how many more there are.
 pub fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>, most: usize) -> String {
     let mut names = names.into_iter();

@@ -79,6 +79,13 @@ impl Serialize for Commit {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Release(semver::Version);
 
+impl Release {
+    #[must_use]
+    pub fn next_minor(&self) -> Self {
+        Self(semver::Version::new(self.0.major, self.0.minor.saturating_add(1), 0))
+    }
+}
+
 impl FromStr for Release {
     type Err = &'static str;
 

@@ -6,6 +6,8 @@ use std::str::FromStr;
 use serde::{Serialize, Serializer};
 use url::{Host, Url};
 
+use crate::error::Error;
+
 /// Suffixes that name a machine on the reviewer's own network.
 const LOCAL_SUFFIXES: [&str; 3] = [".localhost", ".local", ".internal"];
 
@@ -37,6 +39,13 @@ impl Origin {
     /// Equal for spellings of one repository: letter case, `.git` and closing slashes play no part.
     pub fn identity(&self) -> &str {
         &self.identity
+    }
+
+    /// Parses what a person typed. The error gives the form to type instead.
+    pub fn typed(text: &str) -> Result<Self, Error> {
+        let instead =
+            || Self::meant_by(text).map_or("https://<host>/<owner>/<repository>".to_owned(), |origin| origin.written);
+        Error::parsing("the origin", text).map_err(|error| error.hint(format!("Write it as {}", instead())))
     }
 
     /// The origin that a near miss, such as an ssh address, most likely means.

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
@@ -10,9 +9,9 @@ use bytes::Bytes;
 use gix::objs::tree::EntryKind;
 use gix::refs::transaction::PreviousValue;
 
+use super::Repository;
 use super::objects::object_id;
 use super::program::{git, run};
-use super::{Checkout, Repository};
 use crate::catalogue::Commit;
 use crate::error::{Context, Error, Result};
 
@@ -27,19 +26,6 @@ pub struct Written {
     pub commit: Commit,
     /// The branch was there already, holding this very change.
     pub existed: bool,
-}
-
-impl Checkout {
-    /// Makes an empty repository with these settings, and no others of its own.
-    pub fn create(folder: &Path, settings: &[(&str, &str)]) -> Result<Self> {
-        let mut init = git();
-        init.args(["init", "--quiet", "--template=", "--object-format=sha1", "--initial-branch=main"]).arg(folder);
-        run(init.env("GIT_DEFAULT_REF_FORMAT", "files"), b"", "create a repository")?;
-        for (key, value) in settings {
-            run(git().arg("-C").arg(folder).args(["config", key, value]), b"", "configure a repository")?;
-        }
-        Self::open(folder)
-    }
 }
 
 impl Repository {
@@ -82,7 +68,7 @@ impl Repository {
         if self.current_branch().as_deref() == Some(name) {
             return Err(Error::refused(format!("`{name}` is checked out")).hint("Choose another name with --branch."));
         }
-        let commit = self.commit(Some(base), edits, message, None)?;
+        let commit = self.commit(&self.edited_tree(Some(base), edits)?.to_string(), &[base], message)?;
         self.clear_abandoned_lock(&full_name);
         let local = self.local();
         let created = local.reference(
@@ -127,24 +113,20 @@ impl Repository {
             .hint(format!("Delete it with `git branch -D {name}`, or choose another name with --branch.")))
     }
 
-    /// A commit that no ref names yet. git writes it, so its identity and signing settings all apply.
-    pub fn commit(
-        &self,
-        parent: Option<Commit>,
-        edits: &BTreeMap<String, Edit>,
-        message: &str,
-        authored_as: Option<Commit>,
-    ) -> Result<Commit> {
+    /// A merge commit that no ref names yet, made without the work tree.
+    pub fn merge(&self, base: Commit, head: Commit, message: &str) -> Result<Commit> {
         let mut git = self.git();
-        git.arg("commit-tree").arg(self.edited_tree(parent, edits)?.to_string());
-        git.args(parent.iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]));
-        git.args(self.signs_commits().then_some("-S"));
-        if let Some(original) = authored_as {
-            let local = self.local();
-            let original = local.find_commit(object_id(original)).could_not("read the contribution")?;
-            let author = original.author().could_not("read the contribution's author")?;
-            git.env("GIT_AUTHOR_NAME", author.name.to_string()).env("GIT_AUTHOR_EMAIL", author.email.to_string());
-        }
+        git.args(["merge-tree", "--write-tree", "--no-messages", &base.to_string(), &head.to_string()]);
+        let tree = run(&mut git, b"", "merge")
+            .map_err(|error| error.hint("Rebase the branch; this also needs git 2.38 or later."))?;
+        self.commit(&tree, &[base, head], message)
+    }
+
+    /// git writes it, so that its identity and signing settings all apply.
+    fn commit(&self, tree: &str, parents: &[Commit], message: &str) -> Result<Commit> {
+        let mut git = self.git();
+        git.args(["commit-tree", tree]).args(self.signs_commits().then_some("-S"));
+        git.args(parents.iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]));
         let id = run(&mut git, message.as_bytes(), "write the commit");
         let id = id.map_err(|error| error.hint("Check that the disk has room and that `git commit` works here."))?;
         id.parse().map_err(|why| Error::undecided(format!("git answered `{id}`, which {why}")))
@@ -168,7 +150,7 @@ impl Repository {
         Ok(status.is_empty())
     }
 
-    fn edited_tree(&self, base: Option<Commit>, edits: &BTreeMap<String, Edit>) -> Result<gix::ObjectId> {
+    pub(super) fn edited_tree(&self, base: Option<Commit>, edits: &BTreeMap<String, Edit>) -> Result<gix::ObjectId> {
         let local = self.local();
         let root = match base {
             Some(base) => self.objects().tree(base)?.root,

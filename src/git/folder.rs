@@ -1,5 +1,7 @@
 //! A folder on disk as a source of files.
 
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs;
 use std::io::Read;
 use std::os::unix::ffi::OsStringExt;
@@ -8,6 +10,7 @@ use std::path::{Path, PathBuf};
 use bytes::Bytes;
 
 use crate::error::{Context, Error, Result};
+use crate::limits;
 use crate::plugin::source::{Child, Kind, Source};
 
 pub struct Folder(PathBuf);
@@ -19,6 +22,41 @@ impl Folder {
                 .hint("Name the folder that holds plugin.toml."));
         }
         Ok(Self(path.to_owned()))
+    }
+
+    /// The paths at which two folders differ. A folder that only one has counts as one path.
+    pub fn differences(&self, other: &Self) -> Result<Vec<String>> {
+        let mut differences = Vec::new();
+        let mut pending = vec![PathBuf::new()];
+        while let Some(folder) = pending.pop() {
+            let mut kinds: BTreeMap<Vec<u8>, [Option<Kind>; 2]> = BTreeMap::new();
+            for (side, root) in [self, other].into_iter().enumerate() {
+                for child in root.children(&root.0.join(&folder))?.into_iter().filter(|child| child.name != b".git") {
+                    kinds.entry(child.name).or_default()[side] = Some(child.kind);
+                }
+            }
+            for (name, kinds) in kinds {
+                let path = folder.join(OsString::from_vec(name));
+                let [ours, theirs] = [self, other].map(|root| root.0.join(&path));
+                let same = match kinds {
+                    [Some(Kind::Folder), Some(Kind::Folder)] => {
+                        pending.push(path);
+                        continue;
+                    }
+                    [Some(Kind::File), Some(Kind::File)] => {
+                        let ours = self.read(&ours, limits::TREE_FILE)?;
+                        ours.is_some() && ours == other.read(&theirs, limits::TREE_FILE)?
+                    }
+                    [Some(Kind::Symlink), Some(Kind::Symlink)] => {
+                        fs::read_link(ours).ok() == fs::read_link(theirs).ok()
+                    }
+                    _ => false,
+                };
+                differences.extend((!same).then(|| path.to_string_lossy().into_owned()));
+            }
+        }
+        differences.sort();
+        Ok(differences)
     }
 }
 

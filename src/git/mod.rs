@@ -9,8 +9,10 @@ mod objects;
 pub mod origins;
 mod program;
 mod remote;
+mod sample;
 
 pub use self::branch::{Edit, Written};
 pub use self::checkout::{Branch, Checkout, Repository};
 pub use self::folder::Folder;
 pub use self::objects::{Blob, CommitInfo, Difference, Objects, Tree};
+pub use self::sample::Sample;

@@ -149,11 +149,20 @@ impl Objects {
 
     /// Every path at which two commits differ, in content or mode. `None` stands for an empty commit.
     pub fn differences(&self, old: Option<Commit>, new: Commit) -> Result<Vec<Difference>> {
+        self.compare(old, new, |_| true)
+    }
+
+    /// A commit's files as additions, going only where `wanted` accepts the path.
+    pub fn listing(&self, commit: Commit, wanted: impl Fn(&str) -> bool) -> Result<Vec<Difference>> {
+        self.compare(None, commit, wanted)
+    }
+
+    fn compare(&self, old: Option<Commit>, new: Commit, wanted: impl Fn(&str) -> bool) -> Result<Vec<Difference>> {
         let old = old.map(|old| self.tree(old)).transpose()?.map(|tree| tree.root);
         let mut pending = vec![(String::new(), old, Some(self.tree(new)?.root))];
         let mut differences = Vec::new();
         let mut visited = 0;
-        while let Some((prefix, old, new)) = pending.pop() {
+        while let Some((prefix, old, new)) = pending.pop().filter(|(_, old, new)| old != new) {
             let mut sides: BTreeMap<(Vec<u8>, bool), [Option<Blob>; 2]> = BTreeMap::new();
             for (side, tree) in [old, new].into_iter().enumerate() {
                 for (name, blob) in tree.map(|tree| self.entries(tree)).transpose()?.unwrap_or_default() {
@@ -169,6 +178,9 @@ impl Objects {
                 if visited > 10 * limits::TREE_FILES || name.contains(&b'/') {
                     return Err(Error::refused(format!("the change at `{prefix}` is too large or malformed to list"))
                         .hint("Split it into smaller changes, made with git itself."));
+                }
+                if !wanted(&path) {
+                    continue;
                 }
                 if is_folder {
                     pending.push((path + "/", old.map(|tree| tree.id), new.map(|tree| tree.id)));
@@ -217,21 +229,6 @@ fn kind_of(mode: EntryKind) -> Kind {
 pub struct Tree<'a> {
     objects: &'a Objects,
     pub(super) root: ObjectId,
-}
-
-impl Tree<'_> {
-    /// What stands at a path, unless that is nothing or a folder.
-    pub fn blob_at(&self, path: &str) -> Result<Option<Blob>> {
-        let mut found = Blob { id: self.root, mode: EntryKind::Tree };
-        for name in path.split('/') {
-            let entries = if found.mode == EntryKind::Tree { self.objects.entries(found.id)? } else { Vec::new() };
-            let Some((_, blob)) = entries.into_iter().find(|(entry, _)| entry == name.as_bytes()) else {
-                return Ok(None);
-            };
-            found = blob;
-        }
-        Ok((found.mode != EntryKind::Tree).then_some(found))
-    }
 }
 
 impl Source for Tree<'_> {

@@ -5,11 +5,8 @@ use std::process::{Command, Stdio};
 
 use crate::error::{Context, Error, Result};
 use crate::text::clip;
+use crate::user::{SIGNING_SECRETS, TOKENS};
 
-/// No git command needs the catalogue's signing key.
-const SIGNING_SECRETS: [&str; 3] = ["CATALOGUE_SIGNING_KEY", "CATALOGUE_SIGNING_PASSWORD", "COSIGN_PASSWORD"];
-/// Only a credential helper needs these, and only when talking to the checkout's own remote.
-const TOKENS: [&str; 2] = ["GH_TOKEN", "GITHUB_TOKEN"];
 /// Set inside git's hooks, where they would point a command at the wrong repository.
 const LOCATIONS: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PROTOCOL"];
 

@@ -34,13 +34,21 @@ impl Repository {
     }
 
     /// Updates the remote's copy of the default branch, and fetches the heads of these pull requests.
-    ///
-    /// It runs in the background, so it never prompts and gives up on a stalled connection.
     pub fn fetch_pulls(&self, default_branch: &str, pulls: &[u64]) -> Result<()> {
+        self.fetch_quietly(|remote| {
+            let heads = pulls.iter().map(pull_refspec);
+            heads.chain([format!("+refs/heads/{default_branch}:refs/remotes/{remote}/{default_branch}\n")]).collect()
+        })
+    }
+
+    /// Closed ones too, so this is for when naming them fails.
+    pub fn fetch_every_pull(&self) -> Result<()> {
+        self.fetch_quietly(|_| pull_refspec("*"))
+    }
+
+    /// It runs in the background, so it never prompts and gives up on a stalled connection.
+    fn fetch_quietly(&self, refspecs: impl FnOnce(&str) -> String) -> Result<()> {
         let (mut git, remote) = self.git_for_remote()?;
-        let heads = pulls.iter().map(|number| format!("+refs/pull/{number}/head:refs/lfreview/pull/{number}\n"));
-        let refspecs: String =
-            heads.chain([format!("+refs/heads/{default_branch}:refs/remotes/{remote}/{default_branch}\n")]).collect();
         git.args([
             "-c",
             "http.lowSpeedLimit=1",
@@ -53,6 +61,11 @@ impl Repository {
         ]);
         git.args(["--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", "--", &remote]);
         git.env("GIT_TERMINAL_PROMPT", "0").env("SSH_ASKPASS_REQUIRE", "force");
-        run(&mut git, refspecs.as_bytes(), &format!("fetch from {remote}")).map(drop)
+        let fetched = run(&mut git, refspecs(&remote).as_bytes(), &format!("fetch from {remote}"));
+        fetched.map(drop).map_err(|error| error.hint(format!("See that `git fetch {remote}` works without a prompt.")))
     }
+}
+
+fn pull_refspec(number: impl std::fmt::Display) -> String {
+    format!("+refs/pull/{number}/head:refs/lfreview/pull/{number}\n")
 }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fmt;
 use std::path::PathBuf;
 
-use super::companion::{Companion, Input};
+use super::companion::{COMPANIONS, Companion, Input};
 use super::environment::Environment;
 use super::judge;
 use super::process::{Cancel, Deadlines, Job, spawn};
@@ -20,6 +20,11 @@ pub enum Tool {
 }
 
 impl Tool {
+    /// The judge that `target` names, then every companion.
+    pub fn all(target: Option<&Target>) -> Vec<Self> {
+        target.cloned().map(Self::Judge).into_iter().chain(COMPANIONS.iter().map(Self::Companion)).collect()
+    }
+
     /// What the configuration and the command line call it.
     pub fn key(&self) -> &'static str {
         match self {

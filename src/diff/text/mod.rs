@@ -99,12 +99,19 @@ impl TextDiff {
         })
     }
 
-    /// The words that differ between a changed row's two lines, as ranges of their [`text`](Self::text).
-    pub fn emphasis(&self, row: &Row) -> Emphasis {
-        match row.pair() {
-            Some((old, new)) => emphasis(&self.text(old), &self.text(new)),
-            None => Emphasis::default(),
-        }
+    /// About `length` bytes of a line from `start` on, cut between characters.
+    pub fn part(&self, line: &Line, start: usize, length: usize) -> Line {
+        let bytes = self.bytes(line);
+        let boundary = |at: usize| {
+            let at = at.min(bytes.len());
+            line.span.start + at + bytes[at..].iter().take(3).take_while(|byte| *byte & 0xC0 == 0x80 && at > 0).count()
+        };
+        Line { span: boundary(start)..boundary(start.saturating_add(length)), ..line.clone() }
+    }
+
+    /// The length of the longer file.
+    pub fn most_lines(&self) -> usize {
+        self.files.old.len().max(self.files.new.len())
     }
 
     /// The changes, with `context` unchanged lines around each.

@@ -92,10 +92,11 @@ fn side_by_side_pairs_a_line_with_its_replacement() {
         [RowKind::Same, RowKind::Replaced, RowKind::Added]
     );
     for row in [&paired[1], &rows(Layout::Unified)[1], &rows(Layout::Unified)[2]] {
-        let Emphasis { old, new } = diff.emphasis(row);
+        let (old, new) = row.pair().unwrap();
+        let Emphasis { old, new } = emphasis(&diff.text(old), &diff.text(new));
         assert_eq!((old.first(), new.first()), (Some(&(7..9)), Some(&(7..11))));
     }
-    assert_eq!(diff.emphasis(&paired[2]), Emphasis::default());
+    assert_eq!(paired[2].pair(), None);
 }
 
 #[test]

@@ -95,12 +95,6 @@ impl View {
         &self.diff
     }
 
-    /// Keeps the gaps that were opened.
-    pub fn set_layout(&mut self, layout: Layout) {
-        self.layout = layout;
-        self.count();
-    }
-
     pub fn len(&self) -> usize {
         self.starts[self.starts.len() - 1]
     }

@@ -56,7 +56,7 @@ impl Default for Config {
         Self {
             theme: Theme::default(),
             side_by_side: false,
-            wrap: false,
+            wrap: true,
             mouse: true,
             keys: Vec::new(),
             plugins: BTreeMap::new(),

@@ -28,11 +28,11 @@ fn no_file_means_the_defaults_and_creates_nothing() {
 #[test]
 fn every_setting_is_read() {
     let (_root, dirs) = home(
-        "\u{feff}theme = 'light'\r\nside_by_side = true\nwrap = true\nmouse = false\nfuture = 1\n\
+        "\u{feff}theme = 'light'\r\nside_by_side = true\nwrap = false\nmouse = false\nfuture = 1\n\
          [keys]\nquit = 'x'\ndown = ['j', 'ctrl-n']\n[plugins]\njnv = true\ndifftastic = false\nnew-one = true\n",
     );
     let config = Config::load(&dirs).unwrap();
-    assert_eq!((config.theme, config.side_by_side, config.wrap, config.mouse), (Theme::Light, true, true, false));
+    assert_eq!((config.theme, config.side_by_side, config.wrap, config.mouse), (Theme::Light, true, false, false));
     assert_eq!(config.keys[0].keys, ["x"]);
     assert_eq!(config.keys[1], Binding { action: "down".into(), keys: vec!["j".into(), "ctrl-n".into()], line: 8 });
     assert_eq!(["jnv", "difftastic", "new-one"].map(|key| config.is_enabled(key)), [true, false, true]);

@@ -1,0 +1,133 @@
+//! Which files make up a catalogue, and which have no place in one.
+
+use super::bundle::{BUNDLE_FILE, COPIES_FOLDER};
+use super::entry::ENTRIES_FOLDER;
+use super::{PluginId, TARGETS_FILE};
+use crate::error::{Error, Result};
+use crate::finding::{Finding, Stage};
+use crate::limits::{self, MIB};
+use crate::plugin::source::{File, Files, Kind, Source};
+use crate::plugin::walk::{NOT_A_REGULAR_FILE, TOO_LARGE};
+
+pub const BUNDLE_FOLDER: &str = "bundle";
+/// The public half of the signing key, where a catalogue has committed one.
+pub const PUBLIC_KEY_FILE: &str = "catalogue.pub";
+
+/// Far beyond any real catalogue; they keep a made-up one from exhausting memory.
+const MOST_FILES: usize = 200_000;
+pub const MOST_BYTES: u64 = 512 * MIB;
+
+crate::rules! {
+    STRAY_FILE = Error in Catalogue, "stray-file",
+        why: "Everything under `plugins/` and `bundle/` is reviewed as a diff, so only the files of their formats belong there.",
+        fix: "Delete it. An entry is `plugins/<id>.toml`.";
+}
+
+/// What a path is to the catalogue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part<'a> {
+    /// With its file's stem, which need not be a valid id.
+    Entry(&'a str),
+    Targets,
+    Bundle,
+    /// A file under `bundle/plugins/`, with the name of its folder there.
+    Copy(&'a str),
+    /// A README or a `.gitkeep`.
+    Note,
+    Stray,
+    Outside,
+}
+
+impl<'a> Part<'a> {
+    pub fn of(path: &'a str) -> Self {
+        let (folder, inside) = path.split_once('/').unwrap_or((path, ""));
+        let copied = path.strip_prefix(COPIES_FOLDER).and_then(|rest| rest.strip_prefix('/'));
+        match (folder, inside, copied) {
+            (TARGETS_FILE, "", _) => Self::Targets,
+            (.., Some(copied)) => Self::Copy(copied.split('/').next().unwrap_or(copied)),
+            _ if path == BUNDLE_FILE => Self::Bundle,
+            (ENTRIES_FOLDER | BUNDLE_FOLDER, "README.md" | "README" | ".gitkeep", _) => Self::Note,
+            (ENTRIES_FOLDER, name, _) => {
+                name.strip_suffix(".toml").filter(|stem| !stem.contains('/')).map_or(Self::Stray, Self::Entry)
+            }
+            (BUNDLE_FOLDER | TARGETS_FILE, ..) => Self::Stray,
+            _ => Self::Outside,
+        }
+    }
+
+    /// How much of such a file is read.
+    pub fn limit(self) -> u64 {
+        match self {
+            Self::Bundle => limits::BUNDLE_FILE,
+            Self::Copy(_) => limits::TREE_FILE,
+            _ => limits::SMALL_FILE,
+        }
+    }
+}
+
+/// Every file of the catalogue in a commit or a work tree.
+pub fn read_files<S: Source>(source: &S) -> Result<Files> {
+    let mut files = Files::default();
+    let mut pending = vec![(String::new(), source.root())];
+    let (mut visited, mut bytes) = (0, 0);
+    while let Some((prefix, folder)) = pending.pop() {
+        for child in source.children(&folder)? {
+            let path = format!("{prefix}{}", String::from_utf8_lossy(&child.name));
+            let part = Part::of(&path);
+            if part == Part::Outside {
+                continue;
+            }
+            visited += 1 + path.len() / 256;
+            if visited > MOST_FILES || bytes > MOST_BYTES {
+                let message =
+                    format!("the catalogue is over the limit of {MOST_FILES} files or {} MiB", MOST_BYTES / MIB);
+                return Err(Error::refused(message).hint(format!("Look at what `{prefix}` holds.")));
+            }
+            let file = match child.kind {
+                Kind::Folder => {
+                    pending.push((path + "/", child.handle));
+                    continue;
+                }
+                Kind::File => source.read(&child.handle, part.limit())?.map_or(File::TooLarge, File::Regular),
+                kind => File::Irregular(kind),
+            };
+            bytes += file.bytes().map_or(0, |bytes| bytes.len() as u64);
+            if let Some(twin) = files.0.insert(path.clone(), file).map(|_| path) {
+                return Err(
+                    Error::refused(format!("`{twin}` is listed twice")).hint("Make the commit again with git itself.")
+                );
+            }
+        }
+    }
+    Ok(files)
+}
+
+/// The content of a file of the catalogue's own formats, or why it is refused unread.
+pub(super) fn readable<'a>(path: &str, file: &'a File) -> Result<&'a [u8], Finding> {
+    let part = Part::of(path);
+    let fault = match (file, part) {
+        (File::Irregular(kind), _) => NOT_A_REGULAR_FILE.found(format!("`{path}` is {kind}")),
+        (_, Part::Stray) => stray(path),
+        (File::TooLarge, _) => {
+            TOO_LARGE.found(format!("`{path}` is over the limit of {} MiB", part.limit() / MIB)).fix("Make it smaller.")
+        }
+        (File::Regular(bytes), Part::Note) if bytes.contains(&0) || str::from_utf8(bytes).is_err() => {
+            STRAY_FILE.found(format!("`{path}` is not text"))
+        }
+        (File::Regular(bytes), _) => return Ok(bytes),
+    };
+    Err(fault.in_file(path).during(Stage::Catalogue))
+}
+
+fn stray(path: &str) -> Finding {
+    let fault = STRAY_FILE.found(format!("`{path}` is not a file of the catalogue"));
+    let name = path
+        .strip_prefix("plugins/")
+        .and_then(|name| name.to_lowercase().split_once('.').map(|(stem, rest)| (stem.to_owned(), rest.to_owned())));
+    match name.filter(|(_, extension)| ["toml", "toml.txt", "yaml", "yml", "json"].contains(&extension.as_str())) {
+        Some((stem, _)) if stem.parse::<PluginId>().is_ok() => {
+            fault.fix(format!("An entry is TOML, in a file named `plugins/{stem}.toml`."))
+        }
+        _ => fault,
+    }
+}

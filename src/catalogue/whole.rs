@@ -1,0 +1,167 @@
+//! A whole catalogue, parsed, and the rules that span its files.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use jiff::civil::Date;
+
+use super::bundle::{Bundle, Pin};
+use super::layout::{Part, readable};
+use super::{Entry, Origin, TARGETS_FILE, Target};
+use crate::finding::{Finding, Stage};
+use crate::plugin::document::Document;
+use crate::plugin::source::{File, Files};
+
+crate::rules! {
+    NO_TARGET = Error in Catalogue, "no-catalogue-target",
+        why: "A catalogue names the lemonfiber build that judges it.",
+        fix: "Add a `targets.toml` holding `lemonfiber = \"X.Y.Z\"`, or name the catalogue's folder with -C.";
+    ORIGIN_COLLISION = Error in Catalogue, "origin-collision",
+        why: "One repository holds one plugin, so two names for it would install the same thing.",
+        fix: "Keep one of the two.";
+    ID_COLLISION = Error in Catalogue, "id-collision",
+        why: "An operator who asks for a name must get one plugin, from one origin.",
+        fix: "Give the registered plugin another id.";
+}
+
+/// New content by path; `None` where a file is gone.
+pub type FileChanges = BTreeMap<String, Option<File>>;
+
+/// One file under `plugins/` that is named like an entry.
+#[derive(Debug)]
+pub struct EntryFile {
+    /// `None` where the file is refused.
+    pub entry: Option<Arc<Entry>>,
+    pub findings: Vec<Finding>,
+}
+
+/// Cheap to copy with a few files changed, which is how every contribution is judged.
+#[derive(Clone, Debug)]
+pub struct Catalogue {
+    pub files: Files,
+    /// By the stem of the file's name.
+    pub entries: BTreeMap<String, Arc<EntryFile>>,
+    pub target: Option<Target>,
+    pub bundle: Arc<Bundle>,
+    /// What is wrong with each file that is neither an entry nor a copy, by path.
+    pub faults: BTreeMap<String, Vec<Finding>>,
+    today: Date,
+}
+
+impl Catalogue {
+    pub fn new(files: Files, today: Date) -> Self {
+        let mut catalogue = Self {
+            files: Files::default(),
+            entries: BTreeMap::new(),
+            target: None,
+            bundle: Arc::default(),
+            faults: BTreeMap::new(),
+            today,
+        };
+        catalogue.set(TARGETS_FILE.to_owned(), None);
+        for (path, file) in files.0 {
+            catalogue.set(path, Some(file));
+        }
+        catalogue
+    }
+
+    #[must_use]
+    pub fn with(&self, changes: &FileChanges) -> Self {
+        let mut changed = self.clone();
+        for (path, file) in changes {
+            changed.set(path.clone(), file.clone());
+        }
+        changed
+    }
+
+    pub fn entry(&self, id: &str) -> Option<&Arc<Entry>> {
+        self.entries.get(id)?.entry.as_ref()
+    }
+
+    pub fn register(&self) -> impl Iterator<Item = &Arc<Entry>> {
+        self.entries.values().filter_map(|file| file.entry.as_ref())
+    }
+
+    pub fn pin(&self, id: &str) -> Option<&Pin> {
+        self.bundle.pin(&id.parse().ok()?)
+    }
+
+    /// Every id in use, in the register or the bundle.
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.entries.keys().map(String::as_str).chain(self.bundle.pins().map(|pin| pin.id.as_str()))
+    }
+
+    /// The rules that span files. Each finding is given to every entry involved, with that entry's id.
+    pub fn collisions(&self) -> Vec<(&str, Finding)> {
+        let pins = self.bundle.pins().map(|pin| (pin.id.as_str(), &pin.origin, "the bundle's"));
+        let entries = self.register().map(|entry| (entry.id.as_str(), &entry.origin, "the entry"));
+        let mut by_origin: HashMap<&str, Vec<(&str, &Origin, &str)>> = HashMap::new();
+        for holder in pins.chain(entries) {
+            by_origin.entry(holder.1.identity()).or_default().push(holder);
+        }
+        let pinned: HashMap<&str, &Pin> = self.bundle.pins().map(|pin| (pin.id.as_str(), pin)).collect();
+
+        let mut collisions = Vec::new();
+        for entry in self.register() {
+            let (id, origin) = (entry.id.as_str(), &entry.origin);
+            let same_origin = by_origin[origin.identity()].iter().find(|(other, ..)| *other != id).map(
+                |(other, its_origin, kind)| {
+                    ORIGIN_COLLISION
+                        .found(format!("`{id}` ({origin}) and {kind} `{other}` ({its_origin}) are one repository"))
+                },
+            );
+            let same_id = pinned.get(id).filter(|pin| pin.origin.identity() != origin.identity()).map(|pin| {
+                ID_COLLISION.found(format!("`{id}` is registered from {origin}, and bundled from {}", pin.origin))
+            });
+            let found = same_origin.into_iter().chain(same_id);
+            collisions.extend(found.map(|finding| (id, finding.at(Entry::path_for(&entry.id), entry.origin_line))));
+        }
+        collisions
+    }
+
+    fn set(&mut self, path: String, file: Option<File>) {
+        let content = file.as_ref().map(|file| readable(&path, file));
+        let faults = match (Part::of(&path), content) {
+            (Part::Outside, _) => return,
+            (Part::Entry(stem), None) => {
+                self.entries.remove(stem);
+                Vec::new()
+            }
+            (Part::Entry(stem), Some(content)) => {
+                let (entry, findings) =
+                    content.map_or_else(|fault| (None, vec![fault]), |bytes| Entry::read(&path, bytes));
+                self.entries.insert(stem.to_owned(), Arc::new(EntryFile { entry: entry.map(Arc::new), findings }));
+                Vec::new()
+            }
+            (Part::Targets, content) => {
+                let missing = || Err(NO_TARGET.found("there is no targets.toml").in_file(TARGETS_FILE));
+                let document =
+                    content.unwrap_or_else(missing).and_then(|bytes| Document::parse(&path, bytes, Stage::Catalogue));
+                let portability = document.as_ref().ok().and_then(Document::portability);
+                let target = document.and_then(|document| Target::in_document(&document));
+                self.target = target.clone().ok();
+                target.err().into_iter().chain(portability).collect()
+            }
+            (Part::Bundle, content) => {
+                let (bundle, findings) = match content {
+                    Some(Ok(bytes)) => Bundle::read(bytes, self.today),
+                    Some(Err(fault)) => (Bundle::default(), vec![fault]),
+                    None => Default::default(),
+                };
+                self.bundle = Arc::new(bundle);
+                findings
+            }
+            // The bundle's rules judge the copies.
+            (Part::Copy(_), _) => Vec::new(),
+            (Part::Note | Part::Stray, content) => content.and_then(Result::err).into_iter().collect(),
+        };
+        match faults.is_empty() {
+            true => self.faults.remove(&path),
+            false => self.faults.insert(path.clone(), faults),
+        };
+        match file {
+            Some(file) => self.files.0.insert(path, file),
+            None => self.files.0.remove(&path),
+        };
+    }
+}
