@@ -1,0 +1,107 @@
+//! The files that a reviewer reads for one subject.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use super::{Desk, Evidence, Listed, Proposal, Subject, SubjectKind};
+use crate::catalogue::layout::Part;
+use crate::diff::{self, FileChange, FileStatus, Structure};
+use crate::limits;
+use crate::plugin::source::File;
+use crate::plugin::{Digest, Plugin, Role};
+
+/// More than anyone reads in a terminal. The summary still names every one.
+const MOST_OUTSIDE_FILES: usize = 200;
+
+#[derive(Clone, Debug)]
+pub struct Document {
+    pub file: FileChange,
+    /// A file of the catalogue's own repository, and not of the plugin.
+    pub in_catalogue: bool,
+    /// What a read mark is keyed by. `None` where there is nothing new to read.
+    pub mark: Option<Digest>,
+    old: Option<Arc<Plugin>>,
+    new: Option<Arc<Plugin>>,
+}
+
+impl Document {
+    /// The plugin's files, without marks.
+    pub fn of_plugin(evidence: &Evidence) -> Vec<Self> {
+        let Evidence { old, new, .. } = evidence;
+        let document = |file| Self { file, in_catalogue: false, mark: None, old: old.clone(), new: new.clone() };
+        diff::files(old.as_deref(), new.as_deref()).into_iter().map(document).collect()
+    }
+
+    pub fn is_changed(&self) -> bool {
+        self.file.status != FileStatus::Unchanged
+    }
+
+    pub fn is_recording(&self) -> bool {
+        !self.in_catalogue && matches!(self.file.role, Role::Recording | Role::Conformance)
+    }
+
+    pub fn structure(&self) -> Structure {
+        diff::structure(&self.file, self.old.as_deref(), self.new.as_deref())
+    }
+
+    fn of_catalogue(path: &str, old: Option<&File>, new: Option<&File>) -> Self {
+        let content = |file: &File| match file {
+            File::Regular(bytes) => bytes.clone(),
+            File::Irregular(kind) => Bytes::from(format!("({kind}, which is not read)\n")),
+            File::TooLarge => Bytes::from("(a file that is too large to read)\n"),
+        };
+        let status = match (old, new) {
+            (None, _) => FileStatus::Added,
+            (_, None) => FileStatus::Removed,
+            _ => FileStatus::Changed,
+        };
+        let file = FileChange {
+            path: path.to_owned(),
+            old_path: None,
+            role: Role::Starting,
+            status,
+            old: old.map(content),
+            new: new.map(content),
+        };
+        Self { file, in_catalogue: true, mark: None, old: None, new: None }
+    }
+
+    /// Both sides count, since what was read is the difference between them.
+    fn marked(mut self, subject: &Subject) -> Self {
+        let name = format!("{} {} {}", subject.key.id, self.file.path, self.file.status);
+        let sides = [&self.file.old, &self.file.new].map(|side| (name.as_str(), side.as_deref().unwrap_or_default()));
+        self.mark = self.is_changed().then(|| Digest::of_listing(sides));
+        self
+    }
+}
+
+impl Desk {
+    /// The plugin's files, then the catalogue's own.
+    pub fn documents(&self, proposal: &Proposal, subject: &Subject, evidence: &Evidence) -> Vec<Document> {
+        let mut documents: Vec<Document> =
+            Document::of_plugin(evidence).into_iter().map(|document| document.marked(subject)).collect();
+        let copies = subject.new.iter().chain(&subject.old).find_map(Listed::pin).map(|pin| pin.copy_folder() + "/");
+        for path in proposal.paths_of(&subject.key) {
+            let new = proposal.files.get(path).and_then(Option::as_ref);
+            let document = Document::of_catalogue(path, proposal.before.files.0.get(path), new);
+            // A faithful copy repeats the plugin's own file, and the summary says all that a listing changes.
+            let in_plugin = copies.as_ref().and_then(|folder| path.strip_prefix(folder.as_str()));
+            let at_origin = in_plugin.map(|path| evidence.new.as_ref().and_then(|plugin| plugin.bytes(path)));
+            match Part::of(path) {
+                Part::Copy(_) if at_origin == Some(document.file.new.as_ref()) => {}
+                Part::Entry(_) | Part::Bundle if subject.key.kind != SubjectKind::Catalogue => documents.push(document),
+                _ => documents.push(document.marked(subject)),
+            }
+        }
+        if let (SubjectKind::Catalogue, Ok(repository)) = (subject.key.kind, self.checkout.repository()) {
+            let objects = repository.objects();
+            for change in proposal.outside.iter().take(MOST_OUTSIDE_FILES) {
+                let [old, new] = [change.old, change.new]
+                    .map(|blob| Some(objects.file(blob?, limits::SMALL_FILE).unwrap_or(File::TooLarge)));
+                documents.push(Document::of_catalogue(&change.path, old.as_ref(), new.as_ref()).marked(subject));
+            }
+        }
+        documents
+    }
+}

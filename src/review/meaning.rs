@@ -1,0 +1,193 @@
+//! What a change means beyond the plugin's own files: its history, its listing and the stack.
+
+use super::proposal::BASE_FAULT;
+use super::{ChangeKind, Evidence, Lineage, Listed, Proposal, Snapshot, Subject, SubjectKey, SubjectKind};
+use crate::catalogue::TARGETS_FILE;
+use crate::catalogue::bundle::{BUNDLE_FILE, Pin};
+use crate::checks::bundle::{Gives, stack_changes};
+use crate::diff::{self, Change, Comparison, Effect};
+use crate::finding::{Finding, Severity};
+use crate::plugin::Plugin;
+use crate::plugin::source::File;
+use crate::text::{counted, listed};
+
+crate::rules! {
+    ROLLBACK = Warning in Fetch, "rollback",
+        why: "Going back undoes whatever was fixed since, though every check passes.",
+        fix: "Ask why, and read what is undone.";
+    REWRITTEN = Warning in Fetch, "history-rewritten",
+        why: "The origin's history no longer leads from the revision that was read, which is also what a takeover looks like.",
+        fix: "Ask the author why, and read the plugin as if it were new.";
+    NEW_ORIGIN = Warning in Fetch, "new-origin",
+        why: "Whoever owns the new origin proposes every later revision under this name.",
+        fix: "Confirm the move with the old origin's owner.";
+    LOOKALIKE = Warning in Catalogue, "lookalike-id",
+        why: "An operator who mistypes one id would install the other.",
+        fix: "Ask for an id that is easier to tell apart.";
+}
+
+/// Warnings that a plugin can carry from one revision to the next without making each bump suspect.
+const LASTING: [&str; 5] = ["older-spelling", "weak-assertion", "other-target", "byte-order-mark", "entry-ignored-key"];
+
+pub(super) fn casts_doubt(finding: &Finding) -> bool {
+    finding.severity == Severity::Warning && !LASTING.contains(&finding.code) && finding.code != BASE_FAULT.code
+}
+
+pub(super) fn reason(effect: Effect, count: usize) -> String {
+    let (one, many) = match effect {
+        Effect::Widens => ("widens what it may do", "widen what it may do"),
+        Effect::Weakens => ("weakens its evidence", "weaken its evidence"),
+        Effect::Unknown => ("is of unknown effect", "are of unknown effect"),
+        Effect::Code | Effect::Narrows | Effect::Neutral => ("alters what runs", "alter what runs"),
+    };
+    format!("{} {}", counted(count, "change"), if count == 1 { one } else { many })
+}
+
+pub(super) fn compare(proposal: &Proposal, after: &Snapshot, subject: &Subject, evidence: &Evidence) -> Comparison {
+    let (old, new) = (evidence.old.as_deref(), evidence.new.as_deref());
+    let removed = subject.change == ChangeKind::Remove;
+    let mut comparison =
+        if new.is_some() || (removed && old.is_some()) { diff::compare(old, new) } else { Comparison::default() };
+    let file = subject.key.file().unwrap_or_default();
+
+    let own = match subject.key.kind {
+        SubjectKind::Catalogue | SubjectKind::Plugin => catalogue_changes(proposal, after),
+        SubjectKind::Entry => entry_changes(proposal, subject, &file),
+        SubjectKind::Pin => pin_changes(after, subject, evidence),
+    };
+    for change in own.into_iter().chain(other_files(&evidence.other_files)) {
+        comparison.add(change);
+    }
+    if let Some((change, warning)) = history(subject, evidence, &file) {
+        comparison.lead_with(change);
+        comparison.warnings.push(warning.in_file(&file));
+    }
+    if subject.old.is_none() && subject.new.is_some() {
+        let alike = diff::lookalikes(&subject.key.id, after.ids());
+        let warning = LOOKALIKE.found(format!("`{}` looks like {}", subject.key.id, listed(&alike, 5)));
+        comparison.warnings.extend((!alike.is_empty()).then(|| warning.in_file(&file)));
+    }
+    if comparison.changes.is_empty() && proposal.subject(&subject.key).is_some() {
+        comparison.add(nothing_to_compare(subject, evidence, &file));
+    }
+    comparison
+}
+
+pub(super) fn other_files(paths: &[String]) -> Option<Change> {
+    let summary = format!("Changes {} outside the plugin: {}", counted(paths.len(), "file"), listed(paths, 4));
+    paths.first().map(|first| Change::new(first, "", Effect::Neutral, summary))
+}
+
+/// Something differs, so it is never shown as no change.
+fn nothing_to_compare(subject: &Subject, evidence: &Evidence, file: &str) -> Change {
+    let (effect, summary) = match (subject.change, &evidence.new) {
+        (ChangeKind::Remove, _) => (Effect::Narrows, "Removes the plugin"),
+        (_, Some(_)) if subject.from() != subject.to() => (Effect::Neutral, "Moves to a commit with the same files"),
+        (_, None) if subject.new.is_some() => (Effect::Unknown, "Names a revision that could not be read"),
+        _ => (Effect::Unknown, "Changes the catalogue's files, and not the plugin"),
+    };
+    Change::new(file, "", effect, summary)
+}
+
+fn history(subject: &Subject, evidence: &Evidence, file: &str) -> Option<(Change, Finding)> {
+    let (old, new) = (subject.old.as_ref()?, subject.new.as_ref()?);
+    let (from, to) = (old.revision().short(), new.revision().short());
+    let (rule, summary) = match evidence.lineage {
+        Lineage::Same | Lineage::Forward { .. } => return None,
+        Lineage::NewOrigin => {
+            let summary = format!("Comes from a new origin, {} (was {})", new.origin(), old.origin());
+            let change = Change::new(file, "origin", Effect::Widens, summary)
+                .between(old.origin().as_str(), new.origin().as_str());
+            return Some((
+                change,
+                NEW_ORIGIN.found(format!("the origin changes from {} to {}", old.origin(), new.origin())),
+            ));
+        }
+        Lineage::Rollback { commits } => {
+            (&ROLLBACK, format!("Rollback: {to} is {} before {from}", counted(commits, "commit")))
+        }
+        Lineage::Rewritten => (&REWRITTEN, format!("History is rewritten: {to} does not follow from {from}")),
+        Lineage::OldIsGone => {
+            (&REWRITTEN, format!("History is rewritten: no branch holds {from} any more, so {to} is shown whole"))
+        }
+    };
+    let warning = rule.found(summary[..1].to_lowercase() + &summary[1..]);
+    let change = Change::new(file, "revision", Effect::Unknown, summary);
+    Some((change.between(old.revision().to_string(), new.revision().to_string()), warning))
+}
+
+fn entry_changes(proposal: &Proposal, subject: &Subject, file: &str) -> Vec<Change> {
+    let (Some(Listed::Entry(old)), Some(new), Some(Some(text))) =
+        (&subject.old, &subject.new, proposal.files.get(file))
+    else {
+        return Vec::new();
+    };
+    let only_the_revision = *text == File::Regular(old.bumped_to(new.revision()).into());
+    let reworded = !only_the_revision && old.origin.identity() == new.origin().identity();
+    reworded
+        .then(|| Change::new(file, "", Effect::Neutral, "Changes the entry's note, comments or spelling"))
+        .into_iter()
+        .collect()
+}
+
+fn pin_changes(after: &Snapshot, subject: &Subject, evidence: &Evidence) -> Vec<Change> {
+    fn side<'a>(
+        listed: &'a Option<Listed>,
+        plugin: Option<&'a Plugin>,
+    ) -> Option<(&'a Pin, &'a crate::plugin::Manifest)> {
+        listed.as_ref()?.pin().zip(plugin?.manifest())
+    }
+    let (old, new) = (side(&subject.old, evidence.old.as_deref()), side(&subject.new, evidence.new.as_deref()));
+    if new.is_none() && subject.change != ChangeKind::Remove {
+        return Vec::new();
+    }
+    let at = |field: &str| format!("plugin[{}].{field}", subject.key.id);
+    let for_the_stack = stack_changes(old, new, &after.bundle).into_iter().map(|change| {
+        let effect = match change.gives {
+            Gives::More => Effect::Widens,
+            Gives::Less => Effect::Narrows,
+            Gives::Other => Effect::Unknown,
+        };
+        Change::new(BUNDLE_FILE, at(change.field), effect, change.summary).between(change.old, change.new)
+    });
+    let labels = |pin: &Pin| {
+        let release = pin.release.as_ref().map_or("none".to_owned(), ToString::to_string);
+        [("last_release", pin.last_release.to_string()), ("release", release)]
+    };
+    let relabelled = old.zip(new).into_iter().flat_map(|((old, _), (new, _))| labels(old).into_iter().zip(labels(new)));
+    let relabelled = relabelled.filter(|(old, new)| old != new).map(|((field, old), (_, new))| {
+        Change::new(BUNDLE_FILE, at(field), Effect::Neutral, format!("Sets the pin's {field} to {new} (was {old})"))
+            .between(old, new)
+    });
+    for_the_stack.chain(relabelled).collect()
+}
+
+fn catalogue_changes(proposal: &Proposal, after: &Snapshot) -> Vec<Change> {
+    let verb = |existed: bool, exists: bool| match (existed, exists) {
+        (false, _) => "Adds",
+        (_, false) => "Removes",
+        _ => "Changes",
+    };
+    let own =
+        proposal.paths_of(&SubjectKey::catalogue()).iter().map(|path| match (&proposal.before.target, &after.target) {
+            (old, Some(new)) if path == TARGETS_FILE && proposal.moves_target(after) => {
+                let was = old.as_ref().map_or("none".to_owned(), |old| old.short());
+                let summary = format!("Judges the catalogue with lemonfiber {} (was {was})", new.short());
+                Change::new(path, "", Effect::Unknown, summary)
+                    .between(old.as_ref().map(ToString::to_string), new.to_string())
+            }
+            _ => {
+                let verb = verb(proposal.before.files.0.contains_key(path), after.files.0.contains_key(path));
+                Change::new(path, "", Effect::Unknown, format!("{verb} {path}"))
+            }
+        });
+    let outside = proposal.outside.iter().map(|change| {
+        let summary = format!(
+            "{} {}, which is not catalogue data",
+            verb(change.old.is_some(), change.new.is_some()),
+            change.path
+        );
+        Change::new(&change.path, "", Effect::Unknown, summary)
+    });
+    own.chain(outside).collect()
+}

@@ -1,0 +1,179 @@
+//! Joins the pinned judge's answer with the built-in judge's explanation.
+//!
+//! The pinned judge decides schema and proofs. A reach refusal from either stands, as do the
+//! catalogue's own rules.
+
+use std::collections::HashMap;
+
+use crate::checks::{AssertionOutcome, Judged, Judgement};
+use crate::error::{Error, Result};
+use crate::finding::{Finding, Outcome, Severity, Stage};
+use crate::plugin::{MANIFEST_FILE, Plugin};
+use crate::text::clip;
+use crate::tools::{self, Claims, Conformance, Judge, Refusal};
+
+crate::rules! {
+    NO_ANSWER = Undecided in Schema, "judge-no-answer",
+        why: "A catalogue vouches only for what the build that operators run has passed, so the built-in judge never stands in for it.",
+        fix: "Try again, or ask for the built-in judge's verdict with --judge built-in.";
+    JUDGE_REFUSED = Error in Schema, "judge-refused",
+        why: "The lemonfiber that operators run would not install this plugin.",
+        fix: "Correct what it names; `lemonfiber plugin claims <folder>` shows the same.";
+    JUDGE_NOT_PASSED = Error in Proofs, "judge-not-passed",
+        why: "Every assertion must hold on its recording, as the pinned judge reads it.",
+        fix: "Record again, or correct the assertion.";
+    NOT_OFFERED = Note in Schema, "not-offered",
+        why: "The plugin needs something that the pinned build does not offer yet, which is no fault of the plugin's.",
+        fix: "Nothing; it installs once a lemonfiber offers that capability.";
+    JUDGES_DISAGREE = Warning in Schema, "judges-disagree",
+        why: "The pinned judge decides schema and proofs. The built-in judge knows the format of one moment, which may be older or newer.",
+        fix: "Read both; if the built-in judge is the one that is wrong, report it.";
+}
+
+/// What the pinned judge said of one plugin.
+pub(super) struct Ruling {
+    claims: Claims,
+    conformance: Conformance,
+}
+
+impl Ruling {
+    pub fn ask(judge: &Judge, plugin: &Plugin) -> Result<Self> {
+        let claims = judge.claims(plugin)?;
+        let conformance =
+            if matches!(claims, Claims::Report(_)) { judge.conform(plugin)? } else { Conformance::NothingSpoken };
+        Ok(Self { claims, conformance })
+    }
+
+    fn findings(&self) -> Vec<Finding> {
+        let refused = |refusal: &Refusal| {
+            let rule = if refusal.tolerated { &NOT_OFFERED } else { &JUDGE_REFUSED };
+            rule.found(format!("{}: {}", clip(&refusal.location, 100), clip(&refusal.message, 400)))
+                .during(refusal.stage)
+                .in_file(MANIFEST_FILE)
+        };
+        let unreadable = |words: &str| JUDGE_REFUSED.found(words).in_file(MANIFEST_FILE);
+        let not_passed = |name: &str, outcome: tools::Verdict, detail: &str| {
+            let passes = matches!(outcome, tools::Verdict::Passed | tools::Verdict::FailingAsDeclared);
+            (!passes)
+                .then(|| JUDGE_NOT_PASSED.found(format!("{} is {outcome}: {}", clip(name, 100), clip(detail, 400))))
+        };
+        let mut findings = Vec::new();
+        match &self.claims {
+            Claims::Unreadable(words) => findings.push(unreadable(words)),
+            Claims::Report(report) => {
+                findings.extend(report.refusals.iter().map(refused));
+                findings.extend(
+                    report
+                        .assertions
+                        .iter()
+                        .filter_map(|judged| not_passed(&judged.id, judged.outcome, &judged.detail)),
+                );
+                findings.extend(
+                    report
+                        .assertions
+                        .is_empty()
+                        .then(|| JUDGE_NOT_PASSED.found("the plugin asserts nothing").fix("Add a `[[proof]]`.")),
+                );
+            }
+        }
+        match &self.conformance {
+            Conformance::NothingSpoken | Conformance::Unsupported => {}
+            Conformance::Unreadable(words) => findings.push(unreadable(words)),
+            Conformance::Report { refusals, cases } => {
+                findings.extend(refusals.iter().map(refused));
+                findings.extend(cases.iter().filter_map(|case| {
+                    not_passed(&format!("{}/{}", case.contract, case.case), case.outcome, &case.detail)
+                }));
+            }
+        }
+        findings
+    }
+}
+
+pub(super) fn decide(built_in: Judgement, ruling: Result<Ruling>, plugin: &Plugin) -> Judgement {
+    let Judgement { assertions, mut findings } = built_in;
+    let theirs_to_decide = |finding: &Finding| {
+        let unsure_of_reach = finding.stage == Stage::Reach && finding.severity == Severity::Undecided;
+        finding.blocks()
+            && (unsure_of_reach || matches!(finding.stage, Stage::Schema | Stage::Proofs))
+            && !plugin.faults.contains(finding)
+    };
+    let overrule = |findings: &mut Vec<Finding>| {
+        for finding in findings.iter_mut().filter(|finding| theirs_to_decide(finding)) {
+            finding.severity = Severity::Warning;
+            finding.message.insert_str(0, "built-in judge: ");
+        }
+    };
+    let ruling = match ruling {
+        Ok(ruling) => ruling,
+        Err(Error { message, hint, .. }) => {
+            overrule(&mut findings);
+            findings.push(
+                hint.into_iter()
+                    .fold(NO_ANSWER.found(format!("the pinned judge gave no verdict: {message}")), Finding::fix),
+            );
+            return Judgement { assertions, findings };
+        }
+    };
+
+    let mut ruled = ruling.findings();
+    let they_refuse = Outcome::of(ruled.iter().filter(|finding| finding.stage != Stage::Reach)) == Outcome::Refused;
+    let we_refuse = findings.iter().any(|finding| theirs_to_decide(finding) && finding.severity == Severity::Error);
+    if !they_refuse {
+        overrule(&mut findings);
+    }
+    if they_refuse != we_refuse {
+        let (theirs, ours) = if they_refuse { ("refuses", "passes") } else { ("passes", "refuses") };
+        ruled.push(JUDGES_DISAGREE.found(format!(
+            "on schema and proofs the pinned judge {theirs} this plugin, and the built-in judge {ours} it"
+        )));
+    }
+    if matches!(ruling.conformance, Conformance::Report { .. }) {
+        findings.retain(|finding| finding.code != "conformance-not-judged");
+    }
+    let assertions = match ruling.claims {
+        Claims::Report(report) => explained(report.assertions, assertions, &mut ruled),
+        Claims::Unreadable(_) => Vec::new(),
+    };
+    findings.append(&mut ruled);
+    Judgement { assertions, findings }
+}
+
+/// The pinned judge's outcomes, with the built-in judge's lines and faults where the two agree.
+fn explained(ruled: Vec<tools::Judged>, built_in: Vec<Judged>, findings: &mut Vec<Finding>) -> Vec<Judged> {
+    let mut explanations: HashMap<_, Judged> =
+        built_in.into_iter().map(|judged| ((judged.kind, judged.id.clone()), judged)).collect();
+    let explain = |tools::Judged { id, kind, outcome, detail }| {
+        let outcome = match outcome {
+            tools::Verdict::Passed => AssertionOutcome::Passed,
+            tools::Verdict::Failed => AssertionOutcome::Failed,
+            tools::Verdict::Unproven => AssertionOutcome::Unproven,
+            tools::Verdict::FailingAsDeclared => AssertionOutcome::FailingAsDeclared,
+        };
+        let why = (!detail.is_empty()).then_some(detail);
+        match explanations.remove(&(kind, id.clone())) {
+            Some(ours) if ours.outcome == outcome => ours,
+            Some(ours) => {
+                let message = format!(
+                    "{} is {outcome} by the pinned judge, and {} by the built-in one",
+                    clip(&id, 100),
+                    ours.outcome
+                );
+                findings.push(
+                    JUDGES_DISAGREE.found(message).during(Stage::Proofs).at(MANIFEST_FILE, ours.line.unwrap_or(1)),
+                );
+                Judged { outcome, why, faults: Vec::new(), ..ours }
+            }
+            None => Judged { id, kind, outcome, why, fixture: None, line: None, faults: Vec::new() },
+        }
+    };
+    let assertions = ruled.into_iter().map(explain).collect();
+    if let Some(unheard) = explanations.into_values().map(|judged| judged.id).min() {
+        findings.push(
+            JUDGES_DISAGREE
+                .found(format!("the pinned judge gave no verdict on {}", clip(&unheard, 100)))
+                .during(Stage::Proofs),
+        );
+    }
+    assertions
+}

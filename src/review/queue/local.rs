@@ -1,0 +1,70 @@
+//! Contributions that the checkout holds by itself: branches, and changes not yet committed.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::{Item, Queue, Source};
+use crate::catalogue::Commit;
+use crate::catalogue::layout::Part;
+use crate::error::{Error, Result};
+use crate::forge::Pull;
+use crate::review::changeset::Changeset;
+use crate::review::{Desk, Proposal, SubjectKind};
+
+impl Desk {
+    /// `seen` holds the commits that are listed already: a branch and its remote copy are one item.
+    pub(super) fn add_branches(
+        &self,
+        queue: &mut Queue,
+        pulls: &[Arc<Pull>],
+        seen: &mut HashSet<Commit>,
+    ) -> Result<()> {
+        let repository = self.checkout.repository()?;
+        for branch in repository.branches()? {
+            if branch.name == queue.base.name || !seen.insert(branch.tip) {
+                continue;
+            }
+            let its_pull = pulls
+                .iter()
+                .find(|pull| !pull.from_fork && pull.head_branch == branch.name && seen.contains(&pull.head));
+            let behind = |pull: &Arc<Pull>| repository.merge_base(branch.tip, pull.head) == Ok(Some(branch.tip));
+            // A branch that shares no history, such as a site's, is no contribution.
+            let unrelated = || repository.merge_base(queue.base.tip, branch.tip) == Ok(None);
+            if its_pull.is_some_and(|pull| branch.remote.is_some() || behind(pull)) {
+                continue;
+            }
+            match self.proposal_of(&queue.catalogue, queue.base.tip, branch.tip) {
+                Ok(proposal) if proposal.files.is_empty() => {}
+                Ok(proposal) => queue.items.extend(Item::all_of(proposal, &Source::Branch(branch))),
+                Err(_) if unrelated() => {}
+                Err(error) => queue.gaps.push(Error { message: format!("{}: {error}", branch.label()), ..error }),
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn add_work_tree(&self, queue: &mut Queue) {
+        let items = Changeset::uncommitted_paths(&self.checkout).and_then(|paths| {
+            if paths.is_empty() {
+                return Ok(Vec::new());
+            }
+            // What the checked-out branch has committed is that branch's item.
+            let mut changeset = Changeset::of_work_tree(&self.checkout, queue.base.tip)?;
+            changeset.outside.clear();
+            let mut items = Item::all_of(Proposal::new(Arc::clone(&queue.catalogue), changeset), &Source::WorkTree);
+            let entries: HashSet<&str> = paths
+                .iter()
+                .filter_map(|path| if let Part::Entry(id) = Part::of(path) { Some(id) } else { None })
+                .collect();
+            items.retain(|item| match item.subject.key.kind {
+                SubjectKind::Entry => entries.contains(item.subject.key.id.as_str()),
+                _ => entries.len() < paths.len(),
+            });
+            Ok(items)
+        });
+        match items {
+            Ok(items) => queue.items.extend(items),
+            Err(error) => queue.gaps.push(Error { message: format!("the work tree: {error}"), ..error }),
+        }
+    }
+}

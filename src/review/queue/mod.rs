@@ -1,0 +1,245 @@
+//! Everything that waits for the reviewer.
+
+mod local;
+mod moved;
+mod pulls;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+pub use self::moved::Scan;
+use super::{Desk, Listed, Mover, Proposal, Review, Snapshot, Subject, SubjectKey, SubjectKind};
+use crate::catalogue::Commit;
+use crate::error::{Error, Result};
+use crate::forge::Pull;
+use crate::git::Branch;
+
+/// One subject of one proposal.
+#[derive(Clone, Debug)]
+pub struct Item {
+    pub subject: Subject,
+    pub source: Source,
+    pub proposal: Arc<Proposal>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Source {
+    Pull(Arc<Pull>),
+    Branch(Branch),
+    WorkTree,
+    /// The origin has something that nobody has proposed yet.
+    Origin {
+        /// `None` where the listed revision is not behind the one offered.
+        behind: Option<usize>,
+    },
+}
+
+/// Names an item from one refresh to the next, whichever commit it is at.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ItemKey {
+    pub source: String,
+    pub subject: SubjectKey,
+}
+
+impl Source {
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Pull(_) => "pull",
+            Self::Branch(_) => "branch",
+            Self::WorkTree => "worktree",
+            Self::Origin { .. } => "origin",
+        }
+    }
+
+    /// The commit of the catalogue that was read, which is what a decision binds to.
+    pub fn head(&self) -> Option<Commit> {
+        match self {
+            Self::Pull(pull) => Some(pull.head),
+            Self::Branch(branch) => Some(branch.tip),
+            Self::WorkTree | Self::Origin { .. } => None,
+        }
+    }
+
+    pub fn label(&self) -> String {
+        match self {
+            Self::Pull(pull) => format!("#{}", pull.number),
+            Self::Branch(branch) => branch.label(),
+            Self::WorkTree => "uncommitted".to_owned(),
+            Self::Origin { behind: Some(commits) } => format!("{} behind", crate::text::counted(*commits, "commit")),
+            Self::Origin { behind: None } => "origin".to_owned(),
+        }
+    }
+
+    pub fn is_origin(&self) -> bool {
+        matches!(self, Self::Origin { .. })
+    }
+}
+
+impl Item {
+    pub fn key(&self) -> ItemKey {
+        let source = if self.source.is_origin() {
+            String::new()
+        } else {
+            format!("{} {}", self.source.kind(), self.source.label())
+        };
+        ItemKey { source, subject: self.subject.key.clone() }
+    }
+
+    /// Whether this is a pin that only the release train may move.
+    pub fn is_the_trains(&self) -> bool {
+        let pin = self.subject.old.as_ref().and_then(Listed::pin);
+        self.source.is_origin() && pin.is_some_and(|pin| self.proposal.before.moves_by_train(&pin.id))
+    }
+
+    /// An origin's news is judged as whoever may act on it would propose it.
+    pub fn mover(&self) -> Mover {
+        Mover::by_train(self.is_the_trains())
+    }
+
+    fn all_of(proposal: Proposal, source: &Source) -> Vec<Self> {
+        let proposal = Arc::new(proposal);
+        let item = |subject: &Subject| Self {
+            subject: subject.clone(),
+            source: source.clone(),
+            proposal: Arc::clone(&proposal),
+        };
+        proposal.subjects.iter().map(item).collect()
+    }
+}
+
+/// The contributions, which can be listed without asking any origin.
+#[derive(Clone, Debug)]
+pub struct Queue {
+    pub base: Branch,
+    pub catalogue: Arc<Snapshot>,
+    pub items: Vec<Item>,
+    /// What could not be listed, and why.
+    pub gaps: Vec<Error>,
+    /// What cannot be done here, though the list is whole.
+    pub notices: Vec<Error>,
+    /// Origins that moved and left their plugin's tree as it was.
+    pub folded: usize,
+}
+
+/// Whether the forge is asked, or only remembered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pulls {
+    Remembered,
+    Asked,
+}
+
+impl Queue {
+    /// Notes what one origin had to say, and returns the item to list for it, if any.
+    pub fn absorb(&mut self, scan: Scan) -> Option<Item> {
+        match scan {
+            Scan::Current => {}
+            Scan::TreeUnchanged => self.folded += 1,
+            Scan::Unknown(gap) => self.gaps.push(gap),
+            Scan::Moved(item) => return (!self.proposes(&item.subject)).then_some(item),
+            Scan::Broken(item, gap) => {
+                self.gaps.push(gap);
+                return Some(item);
+            }
+        }
+        None
+    }
+
+    /// Whether a contribution names this very revision already.
+    pub fn proposes(&self, subject: &Subject) -> bool {
+        self.contributions().any(|other| other.subject.key == subject.key && other.subject.to() == subject.to())
+    }
+
+    /// The contribution that a person means by `41`, `#41`, a branch's name or a plugin's id.
+    pub fn find(&self, name: &str) -> Option<&Item> {
+        let number = pull_number(name);
+        let by_source = |item: &&Item| match &item.source {
+            Source::Pull(pull) => Some(pull.number) == number || (!pull.from_fork && pull.head_branch == name),
+            Source::Branch(branch) => branch.label() == name,
+            Source::WorkTree | Source::Origin { .. } => false,
+        };
+        // A stranger names their own branch, so an id comes first.
+        let by_id = self.contributions().find(|item| number.is_none() && item.subject.key.id == name);
+        by_id.or_else(|| self.contributions().find(by_source))
+    }
+
+    /// The other contributions that change the same plugin.
+    pub fn rivals<'a>(&'a self, item: &'a Item) -> impl Iterator<Item = &'a Item> {
+        let same_plugin =
+            |other: &&Item| other.subject.key == item.subject.key && item.subject.key.kind != SubjectKind::Catalogue;
+        self.contributions().filter(same_plugin).filter(|other| other.source != item.source)
+    }
+
+    fn contributions(&self) -> impl Iterator<Item = &Item> {
+        self.items.iter().take_while(|item| !item.source.is_origin())
+    }
+
+    /// What a reviewer should know about an item that is no fault of its plugin's.
+    pub fn flags(&self, item: &Item) -> Vec<String> {
+        let rivals: Vec<String> = self.rivals(item).map(|other| other.source.label()).collect();
+        let others = item
+            .proposal
+            .subjects
+            .iter()
+            .filter(|other| other.key != item.subject.key)
+            .map(|other| other.key.id.as_str());
+        let others = crate::text::listed(others, 5);
+        let mut flags = Vec::new();
+        flags.extend((!item.proposal.conflicts.is_empty()).then(|| format!("conflicts with {}", self.base.name)));
+        flags.extend((!rivals.is_empty()).then(|| format!("also changed by {}", crate::text::listed(&rivals, 3))));
+        flags.extend((!others.is_empty()).then(|| format!("comes with {others}")));
+        flags.extend(item.is_the_trains().then(|| "the release train's to move".to_owned()));
+        if let Source::Pull(pull) = &item.source {
+            flags.extend(pull.draft.then(|| "draft".to_owned()));
+            flags.extend((pull.base_branch != self.base.name).then(|| format!("aimed at {}", pull.base_branch)));
+        }
+        flags
+    }
+}
+
+impl Desk {
+    /// Pull requests, branches and uncommitted changes.
+    pub fn contributions(&self, pulls: Pulls) -> Result<Queue> {
+        let mut listing = self.list_pulls(pulls);
+        let (base, catalogue) = self.base()?;
+        let (gaps, notices) = (std::mem::take(&mut listing.gaps), std::mem::take(&mut listing.notices));
+        let mut queue = Queue { base, catalogue, items: Vec::new(), gaps, notices, folded: 0 };
+        self.add_pulls(&mut queue, &listing.pulls);
+        let mut seen: HashSet<Commit> = queue.items.iter().filter_map(|item| item.source.head()).collect();
+        self.add_branches(&mut queue, &listing.pulls, &mut seen)?;
+        self.add_work_tree(&mut queue);
+        Ok(queue)
+    }
+
+    /// The contributions, and what every origin has to say.
+    pub fn whole_queue(&self) -> Result<Queue> {
+        let mut queue = self.contributions(Pulls::Asked)?;
+        for scan in
+            self.for_each("fetching", &Listed::all(&queue.catalogue), |listed| self.scan(&queue.catalogue, listed))
+        {
+            let item = queue.absorb(scan);
+            queue.items.extend(item);
+        }
+        Ok(queue)
+    }
+
+    /// The contribution that a person names, which must be in the queue.
+    pub fn contribution(&self, name: &str) -> Result<(Queue, Item)> {
+        let queue = self.contributions(Pulls::Asked)?;
+        let item = queue.find(name).cloned().ok_or_else(|| {
+            let unlisted = queue.gaps.first().cloned();
+            unlisted.unwrap_or_else(|| {
+                Error::refused(format!("no open contribution is `{name}`")).hint("`lfreview list` shows them.")
+            })
+        })?;
+        Ok((queue, item))
+    }
+
+    pub fn review_item(&self, item: &Item) -> Review {
+        let paperwork = item.proposal.paperwork(item.mover());
+        self.review(&item.proposal, &paperwork, &item.subject).with_shared_findings(&paperwork)
+    }
+}
+
+pub fn pull_number(name: &str) -> Option<u64> {
+    name.trim_start_matches('#').parse().ok()
+}

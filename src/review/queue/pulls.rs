@@ -1,0 +1,75 @@
+//! Open pull requests. The forge only names them: their heads are fetched, and compared here.
+
+use std::sync::Arc;
+
+use super::{Item, Pulls, Queue, Source};
+use crate::error::{Error, Result};
+use crate::forge::Pull;
+use crate::review::Desk;
+use crate::text::{duration, listed};
+
+#[derive(Default)]
+pub(super) struct Listing {
+    pub pulls: Vec<Arc<Pull>>,
+    pub gaps: Vec<Error>,
+    pub notices: Vec<Error>,
+}
+
+impl Desk {
+    /// Oldest first, as they should be answered.
+    pub(super) fn list_pulls(&self, pulls: Pulls) -> Listing {
+        let mut listing = Listing::default();
+        if let Err(error) = self.fill_listing(&mut listing, pulls) {
+            listing.gaps.push(error);
+        }
+        listing
+    }
+
+    fn fill_listing(&self, listing: &mut Listing, pulls: Pulls) -> Result<()> {
+        let Some(forge) = self.forge()? else { return Ok(()) };
+        let asking = pulls == Pulls::Asked && !self.origins.is_offline();
+        let answer = if asking { forge.pulls() } else { forge.cached_pulls() };
+        listing.pulls = answer.pulls.into_iter().rev().map(Arc::new).collect();
+        if !asking {
+            let age = answer.as_of.map(|moment| duration(jiff::Timestamp::now().duration_since(moment).unsigned_abs()));
+            let message = age.map_or("offline: pull requests were never listed".to_owned(), |age| {
+                format!("offline: pull requests are as they were {age} ago")
+            });
+            listing.gaps.extend(self.origins.is_offline().then(|| Error::undecided(message)));
+            return Ok(());
+        }
+        listing.gaps.extend(answer.incomplete);
+        listing.notices.extend(forge.missing_token());
+
+        let repository = self.checkout.repository()?;
+        let objects = repository.objects();
+        let missing: Vec<u64> =
+            listing.pulls.iter().filter(|pull| !objects.is_commit(pull.head)).map(|pull| pull.number).collect();
+        let fetched = repository.fetch_pulls(&repository.default_branch()?.name, &missing);
+        if fetched.is_err() && missing.len() > 1 {
+            // One head that the remote lacks fails the whole fetch, and must not hide the others.
+            return repository.fetch_every_pull();
+        }
+        fetched
+    }
+
+    pub(super) fn add_pulls(&self, queue: &mut Queue, pulls: &[Arc<Pull>]) {
+        let Ok(objects) = self.checkout.repository().map(|repository| repository.objects()) else { return };
+        let (here, unfetched): (Vec<_>, Vec<_>) = pulls.iter().partition(|pull| objects.is_commit(pull.head));
+        let proposals =
+            self.for_each("comparing", &here, |pull| self.proposal_of(&queue.catalogue, queue.base.tip, pull.head));
+        for (pull, proposal) in here.into_iter().zip(proposals) {
+            match proposal {
+                Ok(proposal) => queue.items.extend(Item::all_of(proposal, &Source::Pull(Arc::clone(pull)))),
+                Err(error) => queue.gaps.push(Error { message: format!("#{}: {error}", pull.number), ..error }),
+            }
+        }
+        if !unfetched.is_empty() {
+            let numbers = listed(unfetched.iter().map(|pull| format!("#{}", pull.number)), 5);
+            queue.gaps.push(
+                Error::undecided(format!("the head of {numbers} is not fetched yet"))
+                    .hint("Refresh the queue while online."),
+            );
+        }
+    }
+}
