@@ -1,0 +1,154 @@
+//! The report of `--ci` and `check`.
+
+use serde::Serialize;
+
+use super::marks::Mark;
+use super::{Line, Page, Report, Section};
+use crate::catalogue::layout::Part;
+use crate::diff::{Change, Effect, Flow, FlowStatus};
+use crate::finding::{Finding, Outcome, Severity};
+use crate::review::{Audit, ChangeKind, JudgeName, Review, SubjectKind, Verdict};
+use crate::text::counted;
+
+#[derive(Serialize)]
+struct Data<'a> {
+    outcome: Outcome,
+    judge: &'a JudgeName,
+    subjects: Vec<Subject<'a>>,
+}
+
+#[derive(Serialize)]
+struct Subject<'a> {
+    #[serde(flatten)]
+    verdict: &'a Verdict,
+    #[serde(flatten)]
+    change: Option<Changed<'a>>,
+}
+
+#[derive(Serialize)]
+struct Changed<'a> {
+    change: ChangeKind,
+    from: Option<crate::catalogue::Commit>,
+    routine: bool,
+    changes: &'a [Change],
+    flows: &'a [Flow],
+}
+
+impl Report for Audit {
+    fn data(&self) -> impl Serialize {
+        let subjects = self.reviews.iter().map(|review| Subject {
+            verdict: &review.verdict,
+            change: is_change(review).then(|| Changed {
+                change: review.subject.change,
+                from: review.subject.from(),
+                routine: review.is_routine(),
+                changes: &review.comparison.changes,
+                flows: &review.comparison.flows,
+            }),
+        });
+        Data { outcome: self.outcome(), judge: &self.judge, subjects: subjects.collect() }
+    }
+
+    fn page(&self) -> Page {
+        let count = |outcome| self.reviews.iter().filter(|review| review.verdict.outcome == outcome).count();
+        let counts = [Outcome::Refused, Outcome::Undecided, Outcome::Passed].map(|outcome| (count(outcome), outcome));
+        let counts: Vec<String> = counts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, outcome)| format!("{count} {outcome}"))
+            .collect();
+        let counts = if counts.is_empty() { "Passed, with no plugin to judge".to_owned() } else { counts.join(", ") };
+        let conclusion = Line::new(self.outcome(), counts).aside(format!("judged by {}", self.judge));
+        Page {
+            annotations: self.reviews.iter().flat_map(annotations).collect(),
+            ..Page::new(self.reviews.iter().map(section), conclusion)
+        }
+    }
+}
+
+fn is_change(review: &Review) -> bool {
+    !review.comparison.changes.is_empty()
+}
+
+/// One subject: its verdict, what is wrong with it, and what it changes.
+pub(super) fn section(review: &Review) -> Section {
+    let Review { subject, verdict, comparison, .. } = review;
+    let change = if subject.change == ChangeKind::Other { String::new() } else { subject.change.to_string() };
+    let title = [subject.key.id.clone(), change, subject.movement()]
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ");
+    let mut asides = Vec::from_iter((!verdict.assertions.is_empty()).then(|| format!("proofs {}", verdict.tally())));
+    if is_change(review) && verdict.outcome == Outcome::Passed {
+        let reasons = review.why_not_routine();
+        asides.push(if reasons.is_empty() {
+            "routine".to_owned()
+        } else {
+            format!("not routine: {}", reasons.join(", "))
+        });
+    }
+    let heading = Line::new(verdict.outcome, format!("{title}: {}", verdict.outcome)).aside(asides.join("; "));
+
+    let (blocking, others): (Vec<&Finding>, Vec<&Finding>) =
+        verdict.findings.iter().partition(|finding| finding.blocks());
+    let mut lines: Vec<Line> = blocking.into_iter().map(Line::from).collect();
+    lines.extend(comparison.folded().iter().map(Line::from));
+    lines.extend(comparison.flows.iter().filter(|flow| flow.status == FlowStatus::New).map(Line::from));
+    lines.extend(others.into_iter().map(Line::from));
+    if comparison.has_new_image() {
+        lines.push(Line::new(
+            Mark::NOTE,
+            "Nobody has read the image: the checks cover the manifest and recordings only",
+        ));
+    }
+    if subject.key.kind == SubjectKind::Plugin {
+        lines.extend(
+            verdict.assertions.iter().map(|judged| {
+                Line::new(judged.outcome, &judged.id).aside(format!("{}, {}", judged.kind, judged.outcome))
+            }),
+        );
+        let digests = [("manifest", verdict.manifest), ("tree", verdict.tree)];
+        lines.extend(
+            digests.into_iter().filter_map(|(name, digest)| Some(Line::new(Mark::NOTE, format!("{name} {}", digest?)))),
+        );
+    }
+    Section {
+        urgent: verdict.outcome != Outcome::Passed || (is_change(review) && !review.is_routine()),
+        ..Section::new(heading, lines)
+    }
+}
+
+/// A plugin's files are not in the catalogue, so what is found in them is pinned to the line that lists it.
+fn annotations(review: &Review) -> Vec<(String, Finding)> {
+    let verdict = &review.verdict;
+    let listed_in = verdict.key.file();
+    let relocate = |finding: &Finding| {
+        let in_catalogue = finding
+            .path
+            .as_deref()
+            .is_some_and(|path| matches!(Part::of(path), Part::Entry(_) | Part::Bundle | Part::Copy(_)));
+        let Some(file) = listed_in.as_ref().filter(|_| !in_catalogue) else { return finding.clone() };
+        let message =
+            finding.location().map_or_else(|| finding.message.clone(), |at| format!("{at}: {}", finding.message));
+        Finding { message, ..finding.clone().at(file, verdict.line.unwrap_or(1)) }
+    };
+    let mut found: Vec<Finding> =
+        verdict.findings.iter().filter(|finding| finding.severity != Severity::Note).map(relocate).collect();
+    let telling: Vec<&Change> =
+        review.comparison.changes.iter().filter(|change| change.effect <= Effect::Weakens).collect();
+    if let (Some(worst), Some(file)) = (telling.first(), &listed_in) {
+        let message = format!("{} ({} in all)", worst.summary, counted(telling.len(), "such change"));
+        let notice = Finding {
+            code: worst.effect.into(),
+            severity: Severity::Note,
+            stage: crate::finding::Stage::Catalogue,
+            message,
+            remedy: "The step summary lists them.".into(),
+            path: Some(file.clone()),
+            line: verdict.line,
+        };
+        found.push(notice);
+    }
+    found.into_iter().map(|finding| (verdict.key.id.clone(), finding)).collect()
+}

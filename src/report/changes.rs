@@ -1,0 +1,135 @@
+//! The report of `diff`.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::marks::Mark;
+use super::{Line, Page, Report, Section};
+use crate::diff::text::{Item, Layout, RowKind, TextDiff, first_difference};
+use crate::diff::{self, Difference, FileChange, FileStatus, Structure};
+use crate::plugin::Role;
+use crate::review::Review;
+use crate::text::{clip, counted};
+
+const CONTEXT: usize = 3;
+/// A longer line is shown around its first difference.
+const LONGEST_LINE: usize = 400;
+
+pub struct Changes<'a> {
+    pub review: &'a Review,
+    /// Show every file as text, recordings too.
+    pub raw: bool,
+}
+
+impl Report for Changes<'_> {
+    fn data(&self) -> impl Serialize {
+        let Review { subject, comparison, verdict, .. } = self.review;
+        let files: Vec<_> = self
+            .files()
+            .map(|file| json!({"path": file.path, "old_path": file.old_path, "status": file.status}))
+            .collect();
+        json!({
+            "id": subject.key.id,
+            "from": subject.from(),
+            "to": subject.to(),
+            "changes": comparison.changes,
+            "flows": comparison.flows,
+            "files": files,
+            "findings": verdict.findings,
+        })
+    }
+
+    fn page(&self) -> Page {
+        let Review { subject, comparison, verdict, .. } = self.review;
+        let mut sections = vec![
+            Section::titled(
+                format!("{} {}", subject.key.id, subject.movement()).trim_end(),
+                comparison.folded().iter().map(Line::from),
+            ),
+            Section::titled("Reach", comparison.flows.iter().map(Line::from)),
+            Section::titled("Findings", verdict.findings.iter().map(Line::from)),
+        ];
+        sections.retain(|section| !section.lines.is_empty());
+        sections.extend(self.files().map(|file| self.file_section(&file)));
+        let conclusion = match comparison.worst() {
+            None => Line::new(Mark::DONE, "No changes"),
+            Some(worst) => {
+                Line::new(worst, format!("{}; the worst is: {worst}", counted(comparison.changes.len(), "change")))
+            }
+        };
+        Page::new(sections, conclusion)
+    }
+}
+
+impl Changes<'_> {
+    fn files(&self) -> impl Iterator<Item = FileChange> {
+        let evidence = &self.review.evidence;
+        diff::files(evidence.old.as_deref(), evidence.new.as_deref())
+            .into_iter()
+            .filter(|file| file.status != FileStatus::Unchanged)
+    }
+
+    fn file_section(&self, file: &FileChange) -> Section {
+        let evidence = &self.review.evidence;
+        let status =
+            file.old_path.as_ref().map_or_else(|| file.status.to_string(), |old| format!("renamed from {old}"));
+        let heading = Line::new(Mark::PLAIN, &file.path).aside(status);
+        let by_structure = !self.raw && matches!(file.role, Role::Recording | Role::Conformance);
+        match by_structure.then(|| diff::structure(file, evidence.old.as_deref(), evidence.new.as_deref())) {
+            Some(Structure::Places(places)) => {
+                let folded = places.folded().map(|folded| Line::new(Mark::NOTE, folded));
+                Section::new(heading, places.differences.iter().map(Line::from).chain(folded))
+            }
+            _ => Section {
+                patch: patch(file.old.clone().unwrap_or_default(), file.new.clone().unwrap_or_default()),
+                ..Section::new(heading, [])
+            },
+        }
+    }
+}
+
+impl From<&Difference> for Line {
+    fn from(difference: &Difference) -> Self {
+        let worst = difference.readers.iter().map(|reader| reader.outcome).max();
+        let mark = worst.map_or(Mark::NOTE, |outcome| outcome.map_or(Mark::WARNING, Mark::from));
+        let readers = difference.readers.iter().map(|reader| match reader.outcome {
+            Some(outcome) => format!("read by {}: {outcome}", reader.id),
+            None => format!("no longer read by {}", reader.id),
+        });
+        Self::new(mark, difference.sentence()).aside(crate::text::listed(readers, 3))
+    }
+}
+
+/// A unified diff, each line starting with its sign.
+pub fn patch(old: bytes::Bytes, new: bytes::Bytes) -> Vec<String> {
+    let diff = Arc::new(TextDiff::new(old, new));
+    if let Some(notice) = diff.binary_notice() {
+        return vec![format!("@ {notice}")];
+    }
+    let line = |item: Item| match item {
+        Item::Gap(gap) => format!("@ {}", counted(gap.lines, "unchanged line")),
+        Item::Row(row) => {
+            let Some(line) = row.new.as_ref().or(row.old.as_ref()) else { return String::new() };
+            let text = diff.text(line);
+            let differs_at = row
+                .pair()
+                .filter(|_| text.len() > LONGEST_LINE)
+                .and_then(|(old, new)| first_difference(diff.bytes(old), diff.bytes(new)));
+            let start = text.floor_char_boundary(differs_at.unwrap_or(0).saturating_sub(LONGEST_LINE / 4));
+            let (sign, ending) = match row.kind {
+                RowKind::Same => (' ', None),
+                RowKind::Removed => ('-', line.ending.mark()),
+                RowKind::Added | RowKind::Replaced => ('+', line.ending.mark()),
+            };
+            format!(
+                "{sign}{}{}{}",
+                if start > 0 { "…" } else { "" },
+                clip(&text[start..], LONGEST_LINE),
+                ending.unwrap_or_default()
+            )
+        }
+    };
+    diff.view(Layout::Unified, CONTEXT).items(0).map(line).collect()
+}

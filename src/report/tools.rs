@@ -1,0 +1,79 @@
+//! The report of `tools`, which is also the workstation's Tools screen.
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::marks::Mark;
+use super::{Line, Page, Report, Section};
+use crate::tools::{Managed, Status, Tool, Toolbox};
+use crate::user::Config;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Tools(pub Vec<ToolFacts>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ToolFacts {
+    pub tool: Tool,
+    pub status: Status,
+    root: String,
+}
+
+impl Tools {
+    pub fn of(toolbox: &Toolbox, tools: Vec<Tool>, config: &Config) -> Self {
+        let facts = |tool: Tool| ToolFacts {
+            status: toolbox.status(&tool, config),
+            root: toolbox.path(&tool).display().to_string(),
+            tool,
+        };
+        Self(tools.into_iter().map(facts).collect())
+    }
+}
+
+impl ToolFacts {
+    fn description(&self) -> &'static str {
+        match self.tool {
+            Tool::Companion(companion) => companion.description,
+            Tool::Judge(_) => "The pinned judge",
+        }
+    }
+}
+
+impl From<&ToolFacts> for Line {
+    fn from(facts: &ToolFacts) -> Self {
+        let (Status { managed, enabled, running }, key) = (&facts.status, facts.tool.key());
+        let answer = |fact: bool| if fact { "yes" } else { "no " };
+        let (mark, remedy) = match managed {
+            Managed::Yes => (Mark::DONE, None),
+            Managed::Absent => (Mark::NOTE, None),
+            Managed::Unmanaged(why) => {
+                (Mark::REFUSED, Some(format!("It cannot run, because {why}. Run `lfreview tools repair {key}`.")))
+            }
+        };
+        let (name, managed) = (facts.tool.to_string(), answer(*managed == Managed::Yes));
+        let text =
+            format!("{name:19} managed: {managed}  enabled: {}  running: {}", answer(*enabled), answer(*running));
+        Self { remedy, ..Self::new(mark, text).aside(facts.description()) }
+    }
+}
+
+impl Report for Tools {
+    fn data(&self) -> impl Serialize {
+        let describe = |facts: &ToolFacts| {
+            json!({
+                "key": facts.tool.key(),
+                "version": facts.tool.version(),
+                "description": facts.description(),
+                "managed": facts.status.managed == Managed::Yes,
+                "enabled": facts.status.enabled,
+                "running": facts.status.running,
+                "problem": if let Managed::Unmanaged(why) = &facts.status.managed { Some(why) } else { None },
+                "root": facts.root,
+            })
+        };
+        json!({"tools": self.0.iter().map(describe).collect::<Vec<_>>()})
+    }
+
+    fn page(&self) -> Page {
+        Page { sections: self.0.iter().map(|facts| Section::new(facts.into(), [])).collect(), ..Page::default() }
+    }
+}
