@@ -1,3 +1,8 @@
 //! What changes the world, for both the command line and the workstation.
 
+pub mod decide;
+pub mod demo;
+pub mod release;
 pub mod signing;
+pub mod target;
+pub mod write;

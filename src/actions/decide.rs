@@ -1,0 +1,171 @@
+//! The reviewer's decisions on a contribution. Each is bound to the commit that was read.
+
+use crate::catalogue::{Commit, TARGETS_FILE};
+use crate::error::{Error, Result};
+use crate::finding::{Finding, Stage};
+use crate::forge::{Approval, Forge, Pull};
+use crate::git::Branch;
+use crate::report::message::{self, Title};
+use crate::review::queue::{Item, Source};
+use crate::review::{Audit, Desk, JudgeName, Mover, Proposal, Submission};
+
+const DECLINED: &str = "it was not accepted";
+
+/// A contribution that was judged whole, against the default branch as it is now.
+pub struct Acceptance {
+    pub audit: Audit,
+    pub title: Title,
+    pub submission: Submission,
+    /// The pinned judge's pass came from CI, and not from this machine.
+    pub vouched_by_ci: bool,
+    base: Branch,
+    proposal: Proposal,
+    source: Source,
+}
+
+impl Acceptance {
+    /// An error where it could not be accepted. Nothing is changed yet.
+    pub fn weigh(desk: &Desk, item: &Item) -> Result<Self> {
+        let head = item.source.head().ok_or_else(|| match item.source {
+            Source::WorkTree => {
+                Error::refused("uncommitted changes cannot be accepted").hint("Commit them on a branch first.")
+            }
+            _ => Error::refused("nobody has proposed this revision yet")
+                .hint("Write its branch with bump, then accept that."),
+        })?;
+        if desk.origins.is_offline() {
+            return Err(
+                Error::refused("an offline verdict cannot accept a contribution").hint("Run again without --offline.")
+            );
+        }
+        let (base, catalogue) = desk.base()?;
+        let proposal = desk.proposal_of(&catalogue, base.tip, head)?;
+        if proposal.subjects.is_empty()
+            || (proposal.conflicts.is_empty() && proposal.subjects != item.proposal.subjects)
+        {
+            return Err(Error::refused(format!("{} has changed what this contribution would do", base.name))
+                .hint("Refresh the queue, and read it again."));
+        }
+        let (audit, submission) =
+            (desk.audit_proposal(&proposal, Mover::Person), desk.submission(base.tip, &item.source)?);
+        let vouched_by_ci = matches!(item.source, Source::Pull(_)) && audit.judge == JudgeName::BuiltIn;
+        if vouched_by_ci {
+            require_pass_from_ci(&audit, &proposal, &submission)?;
+        } else {
+            audit.require_pass(DECLINED)?;
+        }
+        Ok(Self {
+            title: Title::of(&proposal, Mover::Person),
+            audit,
+            submission,
+            vouched_by_ci,
+            base,
+            proposal,
+            source: item.source.clone(),
+        })
+    }
+
+    fn message(&self, reviewer: Option<String>) -> String {
+        let signers: Vec<String> = self.submission.signers().into_iter().chain(reviewer).collect();
+        let from_ci = if self.vouched_by_ci { "The pinned judge passed this commit in CI.\n" } else { "" };
+        format!("{}{from_ci}\n{}", message::commit_body(&self.audit), self.title.trailers(&signers))
+    }
+
+    fn merge_pull(&self, forge: &Forge, pull: &Pull, reviewer: Option<String>) -> Result<String> {
+        let read = format!("Read at {}.", pull.head);
+        let approval = forge.approve(pull.number, pull.head, &message::pull_body(&self.audit, &read))?;
+        forge.squash_merge(
+            pull.number,
+            pull.head,
+            &format!("{} (#{})", self.title.subject, pull.number),
+            &self.message(reviewer),
+        )?;
+        Ok(match approval {
+            Approval::Approved => format!("Approved and merged #{}", pull.number),
+            Approval::OwnPull => format!("Merged #{}, without an approval since it is your own", pull.number),
+        })
+    }
+
+    fn merge_branch(&self, desk: &Desk, branch: &Branch) -> Result<String> {
+        let repository = desk.checkout.repository()?;
+        if !repository.branches()?.contains(branch) {
+            return Err(Error::refused(format!("{} has moved since it was read", branch.label()))
+                .hint("Refresh the queue, and read what is new."));
+        }
+        if !repository.is_clean()? {
+            return Err(Error::refused("the work tree has uncommitted changes")
+                .hint("Commit or stash them, then accept again."));
+        }
+        let message = format!("{}\n\n{}", self.title.subject, self.message(Some(repository.identity()?)));
+        let merged: Commit = repository.merge(self.base.tip, branch.tip, &message)?;
+        if desk.snapshot_at(merged)?.files != self.proposal.before.with(&self.proposal.files).files {
+            return Err(Error::refused("git's merge differs from the one that was judged")
+                .hint("Rebase the branch on the default branch."));
+        }
+        repository.advance(&self.base.name, merged)?;
+        Ok(format!("Merged {} into {} as {}", branch.label(), self.base.name, merged.short()))
+    }
+}
+
+/// Weighs the contribution again by what its origins and the forge hold now, then merges it.
+pub fn accept(desk: &Desk, item: &Item) -> Result<String> {
+    let repository = desk.checkout.repository()?;
+    if matches!(item.source, Source::Pull(_)) && !desk.origins.is_offline() {
+        repository.fetch_pulls(&repository.default_branch()?.name, &[])?;
+    }
+    item.proposal
+        .subjects
+        .iter()
+        .filter_map(|subject| subject.new.as_ref())
+        .for_each(|listed| desk.origins.forget(listed.origin()));
+    let acceptance = Acceptance::weigh(desk, item)?;
+    match &acceptance.source {
+        Source::Branch(branch) => acceptance.merge_branch(desk, branch),
+        _ => {
+            let (forge, pull) = pull_of(desk, item)?;
+            acceptance.merge_pull(forge, pull, repository.identity().ok())
+        }
+    }
+}
+
+pub fn request_changes(desk: &Desk, item: &Item, comment: &str) -> Result<String> {
+    let (forge, pull) = pull_of(desk, item)?;
+    forge.request_changes(pull.number, pull.head, comment)?;
+    Ok(format!("Asked for changes on #{}", pull.number))
+}
+
+pub fn close(desk: &Desk, item: &Item, reason: &str) -> Result<String> {
+    let (forge, pull) = pull_of(desk, item)?;
+    forge.close(pull.number, pull.head, reason)?;
+    Ok(format!("Closed #{}", pull.number))
+}
+
+fn pull_of<'a>(desk: &'a Desk, item: &'a Item) -> Result<(&'a Forge, &'a Pull)> {
+    match (desk.forge()?, &item.source) {
+        _ if desk.origins.is_offline() => {
+            Err(Error::refused("the forge cannot be reached offline").hint("Run again without --offline."))
+        }
+        (Some(forge), Source::Pull(pull)) => Ok((forge, pull)),
+        _ => Err(Error::refused("this is not a pull request")),
+    }
+}
+
+/// CI stands in for the pinned judge on schema and proofs. Everything else must pass here.
+fn require_pass_from_ci(audit: &Audit, proposal: &Proposal, submission: &Submission) -> Result<()> {
+    let mut findings = audit.reviews.iter().flat_map(|review| &review.verdict.findings);
+    let ours_to_decide =
+        |finding: &Finding| finding.blocks() && !matches!(finding.stage, Stage::Schema | Stage::Proofs);
+    let why_not = match &submission.ci {
+        _ if findings.any(ours_to_decide) => return audit.require_pass(DECLINED),
+        // Such a change could have rewritten the workflow that vouches for it.
+        _ if !proposal.outside.is_empty() || proposal.files.contains_key(TARGETS_FILE) => {
+            "CI cannot speak for a change outside plugins/ and bundle/".to_owned()
+        }
+        Some(Ok(ci)) if ci.judge_passed() => return Ok(()),
+        Some(Err(error)) => format!("CI could not be asked: {error}"),
+        _ => "CI has no pass from it on this commit".to_owned(),
+    };
+    audit.require_pass(DECLINED)?;
+    Err(Error::refused(format!("{DECLINED}: a pull request needs a pass from the pinned judge, and {why_not}"))
+        .hint("Install it with `lfreview tools enable lemonfiber`, or wait for CI."))
+}

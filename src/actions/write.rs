@@ -1,0 +1,182 @@
+//! Writes a change as a branch, then pushes it and opens its pull request.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::json;
+
+use crate::catalogue::Commit;
+use crate::error::{Error, Result};
+use crate::forge::Pull;
+use crate::git::{Branch, Edit};
+use crate::report::marks::Mark;
+use crate::report::message::{self, Title};
+use crate::report::{Line, Page, Report};
+use crate::review::draft::Wish;
+use crate::review::{Audit, Desk, Mover, Proposal};
+
+/// How far a branch goes. Each step includes those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    DryRun,
+    #[default]
+    Branch,
+    Push,
+    PullRequest,
+}
+
+/// A branch that is judged and worded, but not yet written.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub base: Branch,
+    pub proposal: Arc<Proposal>,
+    pub audit: Audit,
+    pub title: Title,
+    /// The commit message between its subject and its trailers.
+    pub body: String,
+    pub mover: Mover,
+    /// Why it may not be written.
+    pub obstacle: Option<Error>,
+}
+
+#[derive(Debug)]
+pub struct Done {
+    pub plan: Plan,
+    /// `None` after a dry run.
+    pub commit: Option<Commit>,
+    pub existed: bool,
+    pub pushed: bool,
+    pub pull: Option<Pull>,
+    /// Why the branch, though written, went no further.
+    pub stopped: Option<Error>,
+}
+
+impl Plan {
+    /// `None` where the default branch is already as wished.
+    pub fn new(desk: &Desk, wishes: &[Wish], mover: Mover) -> Result<Option<Self>> {
+        let (base, catalogue) = desk.base()?;
+        let proposal = desk.draft(&catalogue, wishes, mover)?;
+        Ok((!proposal.files.is_empty()).then(|| Self::judging(desk, base, Arc::new(proposal), mover)))
+    }
+
+    pub fn judging(desk: &Desk, base: Branch, proposal: Arc<Proposal>, mover: Mover) -> Self {
+        let audit = desk.audit_proposal(&proposal, mover);
+        let obstacle = audit.require_pass("no branch was written").err();
+        Self {
+            title: Title::of(&proposal, mover),
+            body: message::commit_body(&audit),
+            base,
+            proposal,
+            audit,
+            mover,
+            obstacle,
+        }
+    }
+
+    /// The same bytes, judged by what the origins hold now. For a plan that someone took time to read.
+    #[must_use]
+    pub fn judged_afresh(&self, desk: &Desk) -> Self {
+        self.proposal
+            .subjects
+            .iter()
+            .filter_map(|subject| subject.new.as_ref())
+            .for_each(|listed| desk.origins.forget(listed.origin()));
+        Self::judging(desk, self.base.clone(), Arc::clone(&self.proposal), self.mover)
+    }
+
+    pub fn carry_out(self, desk: &Desk, reach: Reach) -> Result<Done> {
+        if let Some(obstacle) = self.obstacle {
+            return Err(obstacle);
+        }
+        if reach >= Reach::Push && desk.origins.is_offline() {
+            return Err(
+                Error::refused("a branch cannot be pushed offline").hint("Leave out --offline, or --push and --pr.")
+            );
+        }
+        let repository = desk.checkout.repository()?;
+        let edits: BTreeMap<String, Edit> = self
+            .proposal
+            .files
+            .iter()
+            .map(|(path, file)| (path.clone(), file.as_ref().and_then(|file| file.bytes()).cloned()))
+            .collect();
+        let mut done = Done { plan: self, commit: None, existed: false, pushed: false, pull: None, stopped: None };
+        let Plan { title, base, body, .. } = &done.plan;
+        if reach == Reach::DryRun {
+            repository.check_branch_name(&title.branch)?;
+            done.existed = repository.existing_branch(&title.branch, base.tip, &edits)?.is_some();
+            return Ok(done);
+        }
+        let trailers = title.trailers(&[repository.identity()?]);
+        let written = repository.write_branch(
+            &title.branch,
+            base.tip,
+            &edits,
+            &format!("{}\n\n{body}\n{trailers}", title.subject),
+        )?;
+        (done.commit, done.existed) = (Some(written.commit), written.existed);
+        done.stopped = done.publish(desk, reach, &trailers).err();
+        Ok(done)
+    }
+}
+
+impl Done {
+    fn publish(&mut self, desk: &Desk, reach: Reach, trailers: &str) -> Result<()> {
+        let Plan { title, base, audit, .. } = &self.plan;
+        if reach >= Reach::Push {
+            desk.checkout.repository()?.push(&title.branch)?;
+            self.pushed = true;
+        }
+        if reach == Reach::PullRequest {
+            let forge = desk.forge()?.ok_or_else(|| {
+                Error::undecided("the branch is pushed, but the remote is on no known forge")
+                    .hint("Set GITHUB_API_URL and GITHUB_REPOSITORY, and run the same command again.")
+            })?;
+            self.pull = Some(forge.open_pull(
+                &title.branch,
+                &base.name,
+                &title.subject,
+                &message::pull_body(audit, trailers),
+            )?);
+        }
+        Ok(())
+    }
+
+    /// One sentence on what happened.
+    pub fn summary(&self) -> String {
+        let branch = &self.plan.title.branch;
+        let written = match (self.commit, self.existed) {
+            (None, false) => format!("Would write {branch}"),
+            (None, true) => format!("{branch} exists already, with this change"),
+            (Some(commit), false) => format!("Wrote {branch} at {}", commit.short()),
+            (Some(commit), true) => format!("{branch} exists already at {}, with this change", commit.short()),
+        };
+        match (&self.pull, self.pushed) {
+            (Some(pull), _) => format!("{written}; its pull request is {}", pull.url),
+            (None, true) => format!("{written}, and pushed it"),
+            (None, false) => written,
+        }
+    }
+}
+
+impl Report for Done {
+    fn data(&self) -> impl Serialize {
+        json!({
+            "branch": self.plan.title.branch,
+            "commit": self.commit,
+            "existed": self.existed,
+            "pushed": self.pushed,
+            "pull": self.pull,
+            "subject": self.plan.title.subject,
+            "files": self.plan.proposal.files.keys().collect::<Vec<_>>(),
+            "judge": self.plan.audit.judge,
+            "error": self.stopped,
+        })
+    }
+
+    fn page(&self) -> Page {
+        let conclusion = Line::new(Mark::DONE, self.summary()).aside(format!("judged by {}", self.plan.audit.judge));
+        Page::new(self.plan.audit.page().sections, conclusion)
+    }
+}
