@@ -1,1 +1,54 @@
 //! The workstation.
+//!
+//! `update` turns a message and the state into a new state and a list of effects, and does no I/O.
+//! `runtime` runs the effects as `jobs` on tokio, which answer with messages. `view` only draws.
+
+mod jobs;
+pub mod keys;
+mod message;
+mod rows;
+mod runtime;
+mod state;
+mod terminal;
+mod update;
+mod view;
+
+use std::io::IsTerminal;
+
+use self::keys::Keymap;
+use self::state::State;
+use self::view::Palette;
+use crate::error::{Error, Result};
+use crate::review::Desk;
+use crate::review::queue::{Item, Queue};
+use crate::user::{Config, Marks};
+
+/// A review to start in.
+pub struct Opening {
+    pub item: Item,
+    /// The user named its revision, so it does not follow the origin's head.
+    pub chosen: bool,
+    pub file: Option<String>,
+}
+
+/// Runs until the user quits. `queue` is what is known without the network, and fills the first frame.
+pub fn run(desk: Desk, queue: Queue, opening: Option<Opening>) -> Result<()> {
+    let config = Config::load(&desk.dirs)?;
+    let keymap = Keymap::with(&config.keys)
+        .map_err(|error| Error { message: format!("{}:{error}", Config::path(&desk.dirs).display()), ..error })?;
+    if !std::io::stdout().is_terminal() || !std::io::stdin().is_terminal() {
+        return Err(Error::undecided("the workstation needs a terminal")
+            .hint("Without one, use `lfreview list`, `diff` or `--ci`."));
+    }
+    let name = desk.checkout.root.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let mut state = State::new(name, queue, keymap, &config, Marks::load(&desk.dirs));
+    state.judge = desk.judge_name(state.queue.catalogue.target.as_ref());
+    state.offline = desk.origins.is_offline();
+    if let Some(opening) = opening {
+        state.open(opening);
+    }
+    runtime::run(desk, state, &Palette::from_env(config.theme), config.mouse)
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,98 @@
+//! What the reviewer sees before confirming.
+
+use crate::actions::decide::Acceptance;
+use crate::actions::release::Release;
+use crate::actions::write::{Plan, Reach};
+use crate::catalogue::layout::Part;
+use crate::error::{Error, Result};
+use crate::plugin::Digest;
+use crate::plugin::source::File;
+use crate::report::marks::Mark;
+use crate::report::{Line, Page, Report, Section, patch};
+use crate::review::draft::Wish;
+use crate::review::queue::{Item, Source};
+use crate::review::{Audit, Desk, Mover, Proposal};
+use crate::text::counted;
+use crate::tui::message::{Deed, Intent, Preview};
+
+pub(super) fn of(desk: &Desk, intent: Intent) -> Result<Preview> {
+    let has_remote = desk.checkout.repository()?.remote_name().is_some();
+    let preview = match intent {
+        Intent::Write(wishes) => of_branch(desk, &wishes)?,
+        Intent::Accept(item) => of_acceptance(desk, item)?,
+        Intent::Release => {
+            let page = Release::prepare(desk, None)?.page();
+            Preview { title: "The next release".to_owned(), page, to_read: Vec::new(), deed: None, has_remote }
+        }
+    };
+    Ok(Preview { has_remote, ..preview })
+}
+
+fn of_branch(desk: &Desk, wishes: &[Wish]) -> Result<Preview> {
+    let plan = Plan::new(desk, wishes, Mover::Person)?.ok_or_else(|| {
+        Error::refused("the default branch has that already").hint("Choose another commit in the log.")
+    })?;
+    let mut sections = plan.audit.page().sections;
+    let content = |file: Option<&File>| file.and_then(File::bytes).cloned().unwrap_or_default();
+    let (copied, written): (Vec<_>, Vec<_>) =
+        plan.proposal.files.iter().partition(|(path, _)| matches!(Part::of(path), Part::Copy(_)));
+    for (path, file) in written {
+        let patch = patch(content(plan.proposal.before.files.0.get(path)), content(file.as_ref()));
+        sections.push(Section { patch, ..Section::titled(path, []) });
+    }
+    sections.extend(
+        (!copied.is_empty())
+            .then(|| Section::titled(format!("and {} of the bundle's copy", counted(copied.len(), "file")), [])),
+    );
+
+    let conclusion = match &plan.obstacle {
+        Some(obstacle) => Line::new(obstacle.outcome, "This cannot be written, because it does not pass"),
+        None => Line::new(Mark::DONE, &plan.title.subject).aside(format!(
+            "off {}, judged by {}",
+            plan.base.label(),
+            plan.audit.judge
+        )),
+    };
+    Ok(Preview {
+        title: format!("Write {}", plan.title.branch),
+        page: Page::new(sections, conclusion),
+        to_read: to_read(desk, &plan.proposal, &plan.audit),
+        has_remote: false,
+        deed: plan.obstacle.is_none().then(|| Deed::Write(Box::new(plan), Reach::Branch)),
+    })
+}
+
+fn of_acceptance(desk: &Desk, item: Item) -> Result<Preview> {
+    let Acceptance { audit, title, submission, vouched_by_ci, .. } = Acceptance::weigh(desk, &item)?;
+    let mut sections = audit.page().sections;
+    let omissions = submission.omissions();
+    sections.extend(
+        (!omissions.is_empty()).then(|| {
+            Section::titled("Its commits", omissions.iter().map(|omission| Line::new(Mark::WARNING, omission)))
+        }),
+    );
+    let how = if matches!(item.source, Source::Pull(_)) { "Approve and squash-merge" } else { "Merge" };
+    let judge = if vouched_by_ci { "the pinned judge in CI".to_owned() } else { audit.judge.to_string() };
+    Ok(Preview {
+        title: format!(
+            "{how} {} at {}",
+            item.source.label(),
+            item.source.head().map(|head| head.short()).unwrap_or_default()
+        ),
+        page: Page::new(sections, Line::new(Mark::DONE, title.subject).aside(format!("judged by {judge}"))),
+        to_read: to_read(desk, &item.proposal, &audit),
+        deed: Some(Deed::Accept(item)),
+        has_remote: false,
+    })
+}
+
+fn to_read(desk: &Desk, proposal: &Proposal, audit: &Audit) -> Vec<Digest> {
+    let close_reading = audit
+        .reviews
+        .iter()
+        .filter(|review| !review.is_routine() && review.subject.change != crate::review::ChangeKind::Remove);
+    close_reading
+        .flat_map(|review| desk.documents(proposal, &review.subject, &review.evidence))
+        .filter_map(|document| document.mark)
+        .collect()
+}

@@ -1,0 +1,152 @@
+//! What goes into `update`, and what comes out.
+
+use std::sync::Arc;
+
+use super::keys::Key;
+use super::state::{Focus, LastRead, Tab};
+use crate::actions::write::{Plan, Reach};
+use crate::catalogue::Origin;
+use crate::diff::text::TextDiff;
+use crate::diff::{Change, Structure};
+use crate::error::Error;
+use crate::plugin::Digest;
+use crate::report::{Page, Tools};
+use crate::review::draft::Wish;
+use crate::review::queue::{Item, Queue, Scan};
+use crate::review::{Document, JudgeName, Listed, Review, Snapshot, SubjectKey, Submission};
+use crate::tools::{Companion, Input, Tool};
+use crate::user::Mark;
+
+/// Names one request. An answer is dropped unless something is still waiting under its ticket.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Ticket(pub u64);
+
+impl Ticket {
+    /// Shared by all the requests that nothing waits for.
+    pub const CHORE: Self = Self(0);
+}
+
+#[derive(Debug)]
+pub enum Message {
+    Key(Key),
+    Paste(String),
+    Click(Target),
+    Wheel {
+        over: Focus,
+        rows: isize,
+    },
+    Resize {
+        height: u16,
+    },
+    /// Sent only while something is under way.
+    Tick,
+    Answer(Ticket, Box<Answer>),
+}
+
+/// Something on the screen that can be clicked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// By its place in the queue as shown.
+    Item(usize),
+    Tab(Tab),
+    /// By its place among the review's documents.
+    Document(usize),
+    Row(usize),
+}
+
+#[derive(Debug)]
+pub enum Answer {
+    Listed(Queue),
+    Scanning(usize),
+    Scanned(SubjectKey, Scan),
+    Refreshed,
+    /// The files, as soon as there are any to read.
+    Documents(Vec<Document>),
+    Fetched,
+    /// `last` is false while the pinned judge's verdict is still to come.
+    Reviewed {
+        review: Box<Review>,
+        documents: Vec<Document>,
+        since_read: Vec<Change>,
+        last: bool,
+    },
+    Submission(Submission),
+    Text(Arc<TextDiff>),
+    Structure(Structure),
+    Proposed(Item),
+    Preview(Box<Preview>),
+    Comment(Item, String),
+    Acted(String),
+    Tools(Tools, JudgeName),
+    Installed,
+    Failed(Error),
+}
+
+#[derive(Clone, Debug)]
+pub enum Effect {
+    /// `again` asks the origins that have answered already.
+    Refresh {
+        again: bool,
+    },
+    /// An `urgent` review is the one on screen, and shows what the cache has while its origin is asked.
+    Review {
+        item: Item,
+        last_read: Option<LastRead>,
+        urgent: bool,
+    },
+    Submission {
+        base: crate::catalogue::Commit,
+        item: Item,
+    },
+    Open(Box<Document>),
+    Propose(Arc<Snapshot>, Proposing),
+    Preview(Intent),
+    Act(Deed),
+    EditComment(Item, String),
+    Launch(&'static Companion, Input),
+    LookAtTools(Arc<Snapshot>),
+    Install {
+        tool: Tool,
+        afresh: bool,
+    },
+    CancelInstall,
+    SetEnabled(&'static Companion, bool, Arc<Snapshot>),
+    SaveMark(Mark),
+    Copy(String),
+    Suspend,
+    Quit,
+}
+
+#[derive(Clone, Debug)]
+pub enum Proposing {
+    Move(Listed, Option<String>),
+    Add(Origin, Option<String>),
+}
+
+/// What the reviewer means to do, before it is previewed.
+#[derive(Clone, Debug)]
+pub enum Intent {
+    Write(Vec<Wish>),
+    Accept(Item),
+    Release,
+}
+
+/// What a confirmation carries out.
+#[derive(Clone, Debug)]
+pub enum Deed {
+    Write(Box<Plan>, Reach),
+    Accept(Item),
+    RequestChanges(Item, String),
+    Close(Item, String),
+}
+
+#[derive(Debug)]
+pub struct Preview {
+    pub title: String,
+    pub page: Page,
+    /// The read marks of every file in a review that is not routine.
+    pub to_read: Vec<Digest>,
+    /// `None` where there is only something to look at.
+    pub deed: Option<Deed>,
+    pub has_remote: bool,
+}

@@ -1,0 +1,51 @@
+//! The Checks tab: every finding and assertion, stage by stage.
+
+use super::{Row, section, unready};
+use crate::checks::Judged;
+use crate::finding::{Outcome, Stage};
+use crate::plugin::MANIFEST_FILE;
+use crate::report::Line;
+use crate::report::marks::Mark;
+use crate::tui::state::Dossier;
+
+const STAGES: [(Stage, &str, &str); 6] = [
+    (Stage::Catalogue, "Catalogue", "The catalogue's own rules hold"),
+    (Stage::Fetch, "Fetch", "A branch of the origin holds the revision, and its tree is sound"),
+    (Stage::Schema, "Schema", "The manifest fits the format"),
+    (Stage::Proofs, "Proofs", ""),
+    (Stage::Reach, "Reach", "Every value goes only where the manifest declares"),
+    (Stage::Bundle, "Bundle", "The pin and its copy match the origin"),
+];
+
+pub(super) fn rows(dossier: &Dossier) -> Vec<Row> {
+    let Some(review) = &dossier.review else { return Vec::from_iter(unready(dossier)) };
+    let verdict = &review.verdict;
+    let mut rows = vec![Row::said(verdict.outcome, format!("Judged by {}: {}", review.judge, verdict.outcome))];
+    for (stage, title, when_passed) in STAGES {
+        let mut body = Vec::new();
+        match (stage, verdict.stage(stage)) {
+            (Stage::Proofs, _) => body.extend(verdict.assertions.iter().flat_map(assertion)),
+            (_, Some(Outcome::Passed)) => body.push(Row::said(Mark::DONE, when_passed)),
+            _ => {}
+        }
+        body.extend(verdict.findings.iter().filter(|finding| finding.stage == stage).map(Row::of_finding));
+        section(&mut rows, title, body);
+    }
+    let digests = [("manifest", verdict.manifest), ("tree    ", verdict.tree)];
+    section(
+        &mut rows,
+        "Digests",
+        digests.into_iter().filter_map(|(name, digest)| Some(Row::said(Mark::NOTE, format!("{name} {}", digest?)))),
+    );
+    rows
+}
+
+/// The assertion, which leads to the manifest; then each fault, which leads to the recording.
+fn assertion(judged: &Judged) -> Vec<Row> {
+    let line = Line::new(judged.outcome, &judged.id).aside(format!("{}, {}", judged.kind, judged.outcome));
+    let faults = judged.faults.iter().map(|fault| {
+        let row = Row::plain(format!("  {fault}"));
+        judged.fixture.iter().fold(row, |row, path| row.linking(path, None, None))
+    });
+    [Row::new(line).linking(MANIFEST_FILE, None, judged.line)].into_iter().chain(faults).collect()
+}

@@ -1,0 +1,190 @@
+//! What the tabs and dialogs that are not text diffs say, row by row.
+
+mod checks;
+mod log;
+mod summary;
+
+use super::keys::{Action, Keymap, TABLE};
+use super::state::{Dossier, State, Tab};
+use crate::catalogue::Commit;
+use crate::diff::text::Side;
+use crate::diff::{Change, Places, Structure};
+use crate::finding::Finding;
+use crate::report::marks::{Mark, Tone};
+use crate::report::{Line, Page};
+use crate::text::counted;
+
+#[derive(Clone, Debug)]
+pub struct Row {
+    pub line: Line,
+    pub heading: bool,
+    pub link: Option<Link>,
+    /// The cursor begins on this row.
+    pub starts_here: bool,
+}
+
+/// Where Enter goes from a row.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Link {
+    File { path: String, line: Option<(Side, u32)> },
+    Commit(Commit),
+}
+
+impl Row {
+    pub fn new(line: impl Into<Line>) -> Self {
+        Self { line: line.into(), heading: false, link: None, starts_here: false }
+    }
+
+    pub fn said(mark: impl Into<Mark>, text: impl Into<String>) -> Self {
+        Self::new(Line::new(mark, text))
+    }
+
+    pub fn heading(text: impl Into<String>) -> Self {
+        Self { heading: true, ..Self::plain(text) }
+    }
+
+    /// Text with no mark before it.
+    pub fn plain(text: impl Into<String>) -> Self {
+        Self::said(Mark::NONE, text)
+    }
+
+    /// The new line where there is one, or else the old.
+    fn linking(self, path: &str, old_line: Option<u32>, line: Option<u32>) -> Self {
+        let line = line.map(|line| (Side::New, line)).or(old_line.map(|line| (Side::Old, line)));
+        Self { link: Some(Link::File { path: path.to_owned(), line }), ..self }
+    }
+
+    fn of_finding(finding: &Finding) -> Self {
+        let row = Self::new(finding);
+        finding.path.iter().fold(row, |row, path| row.linking(path, None, finding.line))
+    }
+
+    fn of_change(change: &Change) -> Self {
+        Self::new(change).linking(&change.file, change.old_line, change.line)
+    }
+
+    /// Everything that it shows, for searching and copying.
+    pub fn text(&self) -> String {
+        [Some(&self.line.text), self.line.aside.as_ref(), self.line.remedy.as_ref()]
+            .into_iter()
+            .flatten()
+            .cloned()
+            .collect::<Vec<_>>()
+            .join("  ")
+    }
+}
+
+/// Adds a heading and its rows, unless there are none.
+fn section(rows: &mut Vec<Row>, heading: impl Into<String>, body: impl IntoIterator<Item = Row>) {
+    let mut body = body.into_iter().peekable();
+    if body.peek().is_some() {
+        rows.push(Row::heading(heading));
+        rows.extend(body);
+    }
+}
+
+pub fn of_pane(state: &State) -> Vec<Row> {
+    let Some(dossier) = state.board.current() else { return empty_queue(state) };
+    match (state.pane.tab, state.pane.file()) {
+        (Tab::Summary, _) => summary::rows(state, dossier),
+        (Tab::Checks, _) => checks::rows(dossier),
+        (Tab::Log, _) => log::rows(dossier),
+        (_, Some(file)) => match &file.structure {
+            Some(Structure::Places(places)) => of_places(places, &file.file.path, &state.keymap),
+            _ => Vec::new(),
+        },
+        (tab, None) => vec![
+            unready(dossier).unwrap_or_else(|| Row::said(Mark::NOTE, format!("This change has nothing under {tab}"))),
+        ],
+    }
+}
+
+/// What to say in place of a review that is not there.
+fn unready(dossier: &Dossier) -> Option<Row> {
+    match (&dossier.failure, &dossier.review) {
+        (Some(failure), _) => Some(Row::new(failure)),
+        (None, None) => Some(Row::said(Mark::NOTE, "Asking the origin…")),
+        (None, Some(_)) => None,
+    }
+}
+
+fn of_places(places: &Places, path: &str, keymap: &Keymap) -> Vec<Row> {
+    let row =
+        |difference: &crate::diff::Difference| Row::new(difference).linking(path, difference.old_line, difference.line);
+    let (read, unread): (Vec<_>, Vec<_>) =
+        places.differences.iter().partition(|difference| !difference.readers.is_empty());
+    let mut rows = Vec::new();
+    section(&mut rows, "Read by an assertion", read.into_iter().map(row));
+    section(&mut rows, "Read by no assertion", unread.into_iter().map(row));
+    let aside = format!("{} shows the text", keymap.label(Action::Raw));
+    rows.extend(places.folded().map(|folded| Row::new(Line::new(Mark::NOTE, folded).aside(aside))));
+    if rows.is_empty() {
+        rows.push(Row::said(Mark::NOTE, "Its content is unchanged"));
+    }
+    rows
+}
+
+fn empty_queue(state: &State) -> Vec<Row> {
+    let (queue, key) = (&state.queue, |action| state.keymap.label(action));
+    let (entries, pins) = (queue.catalogue.entries.len(), queue.catalogue.bundle.pins().count());
+    let held = format!("{} holds {} and {}", queue.base.name, counted(entries, "entry"), counted(pins, "bundle pin"));
+    let lead = match () {
+        () if !state.board.filter.is_empty() => {
+            Line::new(Mark::NOTE, format!("Nothing matches the filter; {} clears it", key(Action::Back)))
+        }
+        () if state.refresh.is_some() => Line::new(Mark::NOTE, "Looking for what has moved…"),
+        () if !queue.gaps.is_empty() => Line::new(Mark::UNSURE, "Nothing is listed, but not everything could be asked"),
+        () => Line::new(Mark::DONE, "Nothing waits for review"),
+    };
+    let mut rows = vec![Row::new(lead.aside(held))];
+    rows.extend(missing(state));
+    let offers = [
+        (Action::Add, "review a new plugin by its origin"),
+        (Action::OpenPlugin, "open a listed plugin"),
+        (Action::ShowSkipped, "show what is skipped"),
+        (Action::Release, "preview the next release"),
+        (Action::Refresh, "ask again"),
+    ];
+    section(&mut rows, "From here", offers.map(|(action, what)| Row::plain(format!("{:8}{what}", key(action)))));
+    rows.extend((entries + pins == 0).then(|| Row::heading("`lfreview demo` opens a sample catalogue to try.")));
+    rows
+}
+
+/// What the queue lacks, and why.
+fn missing(state: &State) -> Vec<Row> {
+    let mut rows = Vec::new();
+    section(&mut rows, "Missing from the queue", state.queue.gaps.iter().chain(&state.queue.notices).map(Row::new));
+    rows
+}
+
+pub fn of_page(page: &Page) -> Vec<Row> {
+    let mut rows = Vec::from_iter(page.conclusion.clone().map(Row::new));
+    for section in &page.sections {
+        let mark = if section.heading.mark == Mark::PLAIN { Mark::NONE } else { section.heading.mark };
+        rows.push(Row { heading: true, ..Row::new(Line { mark, ..section.heading.clone() }) });
+        rows.extend(section.lines.iter().cloned().map(Row::new));
+        rows.extend(section.patch.iter().filter_map(|line| match line.split_at_checked(1)? {
+            ("+", text) => Some(Row::said(Mark { sign: "+", tone: Tone::Good }, text)),
+            ("-", text) => Some(Row::said(Mark { sign: "-", tone: Tone::Danger }, text)),
+            _ => None,
+        }));
+    }
+    rows
+}
+
+pub fn of_help(keymap: &Keymap) -> Vec<Row> {
+    let mut rows = Vec::new();
+    for group in TABLE.chunk_by(|a, b| a.0 == b.0) {
+        let keys = group
+            .iter()
+            .map(|(_, action, _, help)| Row::plain(format!("{:17}{help}", keymap.labels(*action).join(" "))));
+        section(&mut rows, group[0].0.to_string(), keys);
+    }
+    use crate::diff::Effect::{Code, Narrows, Neutral, Unknown, Weakens, Widens};
+    section(
+        &mut rows,
+        "Signs",
+        [Widens, Unknown, Weakens, Code, Narrows, Neutral].map(|effect| Row::said(effect, effect.to_string())),
+    );
+    rows
+}

@@ -1,0 +1,133 @@
+//! The Summary tab: the verdict, then the changes with the most dangerous first.
+
+use unicode_width::UnicodeWidthStr;
+
+use super::{Row, missing, section, unready};
+use crate::diff::{Flow, FlowStatus};
+use crate::finding::{Outcome, Severity};
+use crate::forge::CiState;
+use crate::report::Line;
+use crate::report::marks::Mark;
+use crate::review::queue::Source;
+use crate::review::{Review, Submission};
+use crate::text::duration;
+use crate::tui::state::{Dossier, State};
+
+pub(super) fn rows(state: &State, dossier: &Dossier) -> Vec<Row> {
+    let mut rows = Vec::from_iter(unready(dossier));
+    if let Some(review) = &dossier.review {
+        rows.push(Row::new(verdict(review)));
+        let findings = |severity: fn(Severity) -> bool| {
+            review.verdict.findings.iter().filter(move |finding| severity(finding.severity)).map(Row::of_finding)
+        };
+        rows.extend(findings(|severity| severity < Severity::Warning));
+        if let Some(read) = &dossier.last_read {
+            let unchanged = dossier
+                .since_read
+                .is_empty()
+                .then(|| Row::said(Mark::NOTE, "The plugin is as it was; any other file that changed is unread"));
+            section(
+                &mut rows,
+                format!("New since you read {}", read.head.short()),
+                dossier.since_read.iter().map(Row::of_change).chain(unchanged),
+            );
+        }
+        let whole = review.evidence.old.is_none() && review.evidence.new.is_some();
+        let title = if whole { "What it may do" } else { "What changes" };
+        section(&mut rows, title, review.comparison.folded().iter().map(Row::of_change));
+        section(&mut rows, "Reach", reach(&review.comparison.flows));
+        section(&mut rows, "Worth a look", findings(|severity| severity == Severity::Warning));
+    }
+    section(&mut rows, "Where it comes from", source(state, dossier));
+    rows.extend(missing(state));
+    rows
+}
+
+fn verdict(review: &Review) -> Line {
+    let reasons = review.why_not_routine();
+    match review.verdict.outcome {
+        Outcome::Passed if review.comparison.changes.is_empty() => {
+            Line::new(Mark::DONE, "Passes, at the revision that is listed")
+        }
+        Outcome::Passed if reasons.is_empty() => {
+            let unread = if review.comparison.has_new_image() { "nobody has read the new image" } else { "" };
+            Line::new(Mark::DONE, "Routine: it passes, and may do nothing new").aside(unread)
+        }
+        Outcome::Passed => Line::new(Mark::WARNING, format!("Passes, but is not routine: {}", reasons.join(", "))),
+        Outcome::Undecided => Line::new(Mark::UNSURE, "Undecided"),
+        Outcome::Refused => Line::new(Mark::REFUSED, "Refused"),
+    }
+}
+
+/// Each value once, with an arrow to each place that it goes.
+fn reach(flows: &[Flow]) -> Vec<Row> {
+    let mut by_value: indexmap::IndexMap<String, Vec<&Flow>> = indexmap::IndexMap::new();
+    for flow in flows {
+        by_value.entry(flow.source.describe(&flow.value)).or_default().push(flow);
+    }
+    let width = by_value.keys().map(|value| value.width()).max().unwrap_or(0).min(32);
+    let mut rows = Vec::new();
+    for (value, flows) in &by_value {
+        for (index, flow) in flows.iter().enumerate() {
+            let (from, arrow) = match (index, flows.len() - index) {
+                (0, 1) => (value.as_str(), "───▶"),
+                (0, _) => (value.as_str(), "─┬─▶"),
+                (_, 1) => ("", " └─▶"),
+                _ => ("", " ├─▶"),
+            };
+            let notes = [
+                (flow.status != FlowStatus::Kept).then(|| flow.status.to_string()),
+                flow.outside.then(|| "leaves the machine".to_owned()),
+            ];
+            let notes = notes
+                .into_iter()
+                .chain([(!flow.sent).then(|| "allowed, but not sent".to_owned()), Some(flow.route.to_string())]);
+            let line = Line::new(flow.status, format!("{from:width$} {arrow} {}", flow.to))
+                .aside(notes.flatten().collect::<Vec<_>>().join(", "));
+            let gone = flow.status == FlowStatus::Gone;
+            rows.push(Row::new(line).linking(&flow.file, gone.then_some(flow.line), (!gone).then_some(flow.line)));
+        }
+    }
+    rows
+}
+
+fn source(state: &State, dossier: &Dossier) -> Vec<Row> {
+    let item = &dossier.item;
+    let mut lines = match &item.source {
+        Source::Pull(pull) => {
+            let age = duration(jiff::Timestamp::now().duration_since(pull.created_at).unsigned_abs());
+            vec![Line::new(Mark::NOTE, format!("#{} {}", pull.number, pull.title)).aside(format!(
+                "by {}, {age} old, at {}",
+                pull.author,
+                pull.head.short()
+            ))]
+        }
+        Source::Branch(branch) => vec![
+            Line::new(Mark::NOTE, format!("The branch {}", branch.label())).aside(format!("at {}", branch.tip.short())),
+        ],
+        Source::WorkTree => vec![Line::new(Mark::NOTE, "Changes in the work tree that are not committed")],
+        Source::Origin { .. } => Vec::new(),
+    };
+    lines.extend(
+        item.subject
+            .new
+            .iter()
+            .chain(&item.subject.old)
+            .take(1)
+            .map(|listed| Line::new(Mark::NOTE, listed.origin().as_str())),
+    );
+    lines.extend(dossier.submission.iter().flat_map(submission));
+    lines.extend(state.queue.flags(item).into_iter().map(|flag| Line::new(Mark::WARNING, flag)));
+    lines.into_iter().map(Row::new).collect()
+}
+
+fn submission(submission: &Submission) -> Vec<Line> {
+    let ci = submission.ci.iter().map(|ci| match ci {
+        Ok(ci) => Line::new(ci.overall, format!("CI: {}", ci.overall)).aside(match ci.judge {
+            CiState::None => "the pinned judge has not run there".to_owned(),
+            state => format!("the pinned judge there: {state}"),
+        }),
+        Err(error) => error.into(),
+    });
+    ci.chain(submission.omissions().into_iter().map(|omission| Line::new(Mark::WARNING, omission))).collect()
+}

@@ -1,0 +1,214 @@
+//! The event loop: it waits for keys, signals and answers, and sleeps when there are none.
+
+use std::io;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crossterm::clipboard::CopyToClipboard;
+use crossterm::event::{Event, EventStream, KeyEventKind};
+use futures_util::{FutureExt, StreamExt};
+use rustix::process::Signal;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
+use tokio::time::Instant;
+
+use super::jobs::{Job, needs_terminal};
+use super::message::{Effect, Message, Ticket};
+use super::state::State;
+use super::terminal::{Screen, wait_for_a_key};
+use super::update::{settle, update};
+use super::view::{self, Palette, Placement};
+use crate::error::{Context, Result};
+use crate::review::Desk;
+use crate::tools::Cancel;
+
+const SPINNER_STEP: Duration = Duration::from_millis(100);
+/// News that the reviewer is not waiting for is drawn at most this often.
+const BACKGROUND_FRAME: Duration = Duration::from_millis(30);
+
+/// Why the loop gave the terminal back.
+enum Pause {
+    Quit,
+    Suspend,
+    HandOver(Ticket, Box<Effect>),
+}
+
+struct Runtime<'a> {
+    desk: Arc<Desk>,
+    state: State,
+    palette: &'a Palette,
+    placement: Placement,
+    sender: mpsc::UnboundedSender<Message>,
+    answers: mpsc::UnboundedReceiver<Message>,
+    install: Cancel,
+    /// Jobs that change something, and so are finished before the program ends.
+    writes: Vec<JoinHandle<()>>,
+    /// Saves of marks and settings, which run in the order that they were asked for.
+    last_save: Option<JoinHandle<()>>,
+}
+
+pub fn run(desk: Desk, state: State, palette: &Palette, mouse: bool) -> Result<()> {
+    let mut tokio = tokio::runtime::Builder::new_current_thread();
+    let tokio = tokio.enable_all().on_thread_start(yield_to_the_screen).build().could_not("start the workstation")?;
+    let (sender, answers) = mpsc::unbounded_channel();
+    let (desk, install) = (Arc::new(desk), Cancel::default());
+    let mut runtime = Runtime {
+        desk,
+        state,
+        palette,
+        placement: Placement::default(),
+        sender,
+        answers,
+        install,
+        writes: Vec::new(),
+        last_save: None,
+    };
+    let result = std::panic::catch_unwind(AssertUnwindSafe(|| tokio.block_on(runtime.serve(mouse))));
+    tokio.block_on(runtime.finish());
+    // A fetch may be waiting on a silent origin. The cache survives being left half written.
+    tokio.shutdown_background();
+    result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)).could_not("use the terminal")
+}
+
+/// With every core checking plugins, a key should still be answered first.
+fn yield_to_the_screen() {
+    // Elsewhere than on Linux this would lower the whole process.
+    if cfg!(target_os = "linux") {
+        let _ = rustix::process::nice(10);
+    }
+}
+
+impl Runtime<'_> {
+    async fn serve(&mut self, mouse: bool) -> io::Result<()> {
+        let mut ending = [signal(SignalKind::terminate())?, signal(SignalKind::hangup())?, signal(SignalKind::quit())?];
+        let ended = futures_util::future::select_all(ending.iter_mut().map(|signal| Box::pin(signal.recv())));
+        tokio::select! {
+            _ = ended => Ok(()),
+            result = self.alternate(mouse) => result,
+        }
+    }
+
+    /// Between having the terminal and lending it out.
+    async fn alternate(&mut self, mouse: bool) -> io::Result<()> {
+        loop {
+            match self.interact(mouse).await? {
+                Pause::Quit => return Ok(()),
+                Pause::Suspend => rustix::process::kill_process(rustix::process::getpid(), Signal::STOP)?,
+                Pause::HandOver(ticket, effect) => {
+                    let prints_and_exits = matches!(*effect, Effect::Launch(companion, _) if companion.exits_at_once);
+                    tokio::task::spawn_blocking(self.job(ticket, *effect)).await?;
+                    if prints_and_exits {
+                        tokio::task::spawn_blocking(wait_for_a_key).await??;
+                    }
+                }
+            }
+        }
+    }
+
+    async fn interact(&mut self, mouse: bool) -> io::Result<Pause> {
+        // Listened for afresh each time, so that a Ctrl-C meant for a companion does not end the workstation.
+        let (mut interrupt, mut stop) =
+            (signal(SignalKind::interrupt())?, signal(SignalKind::from_raw(Signal::TSTP.as_raw()))?);
+        settle(&mut self.state);
+        if let Some(pause) = self.start_effects()? {
+            return Ok(pause);
+        }
+        let mut screen = Screen::enter(mouse)?;
+        let mut events = EventStream::new();
+        update(&mut self.state, Message::Resize { height: screen.0.size()?.height });
+        let mut next_tick = Instant::now() + SPINNER_STEP;
+        loop {
+            screen.0.draw(|frame| view::draw(frame, &self.state, self.palette, &mut self.placement))?;
+            let mut frame_due = None;
+            let drawn = Instant::now();
+            while frame_due.is_none_or(|due| due > Instant::now()) {
+                let mut urgent = true;
+                tokio::select! {
+                    biased;
+                    _ = interrupt.recv() => return Ok(Pause::Quit),
+                    _ = stop.recv() => return Ok(Pause::Suspend),
+                    event = events.next() => {
+                        let Some(event) = event else { return Ok(Pause::Quit) };
+                        self.input(event?);
+                    }
+                    Some(answer) = self.answers.recv() => urgent = self.take_answers(answer),
+                    () = tokio::time::sleep_until(frame_due.unwrap_or(drawn)), if frame_due.is_some() => {}
+                    () = tokio::time::sleep_until(next_tick), if self.state.is_busy() => {
+                        next_tick = Instant::now() + SPINNER_STEP;
+                        update(&mut self.state, Message::Tick);
+                    }
+                }
+                settle(&mut self.state);
+                if let Some(pause) = self.start_effects()? {
+                    return Ok(pause);
+                }
+                frame_due = Some(if urgent { drawn } else { drawn + BACKGROUND_FRAME });
+            }
+        }
+    }
+
+    fn input(&mut self, event: Event) {
+        let message = match event {
+            Event::Key(key) if key.kind != KeyEventKind::Release => Some(Message::Key(key.into())),
+            Event::Paste(text) => Some(Message::Paste(text)),
+            Event::Mouse(mouse) => self.placement.message_for(mouse),
+            Event::Resize(_, height) => Some(Message::Resize { height }),
+            _ => None,
+        };
+        message.into_iter().for_each(|message| update(&mut self.state, message));
+    }
+
+    /// Takes a bounded run of answers, and says whether the reviewer is waiting for any of them.
+    fn take_answers(&mut self, first: Message) -> bool {
+        let waiting = std::iter::from_fn(|| self.answers.try_recv().ok()).take(64);
+        let mut urgent = false;
+        for message in [first].into_iter().chain(waiting) {
+            urgent |= matches!(&message, Message::Answer(ticket, _) if self.state.awaits(*ticket));
+            update(&mut self.state, message);
+        }
+        urgent
+    }
+
+    fn start_effects(&mut self) -> io::Result<Option<Pause>> {
+        let mut pause = None;
+        self.writes.retain(|write| !write.is_finished());
+        for (ticket, effect) in self.state.take_effects() {
+            match effect {
+                Effect::Quit => pause = Some(Pause::Quit),
+                Effect::Suspend => pause = Some(Pause::Suspend),
+                Effect::Copy(text) => crossterm::execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))?,
+                Effect::CancelInstall => std::mem::take(&mut self.install).cancel(),
+                effect if needs_terminal(&self.desk, &effect) => {
+                    pause = Some(Pause::HandOver(ticket, Box::new(effect)))
+                }
+                Effect::SaveMark(_) | Effect::SetEnabled(..) => {
+                    let (earlier, save) = (self.last_save.take(), self.job(ticket, effect));
+                    let in_turn =
+                        futures_util::future::OptionFuture::from(earlier).then(|_| tokio::task::spawn_blocking(save));
+                    self.last_save = Some(tokio::spawn(in_turn.map(drop)));
+                }
+                Effect::Act(_) => self.writes.push(tokio::task::spawn_blocking(self.job(ticket, effect))),
+                effect => drop(tokio::task::spawn_blocking(self.job(ticket, effect))),
+            }
+        }
+        Ok(pause)
+    }
+
+    fn job(&self, ticket: Ticket, effect: Effect) -> impl FnOnce() + Send + use<> {
+        let (desk, sender, cancel) = (Arc::clone(&self.desk), self.sender.clone(), self.install.clone());
+        move || {
+            let send = |answer| drop(sender.send(Message::Answer(ticket, Box::new(answer))));
+            Job { desk: &desk, cancel: &cancel, send: &send }.run(effect);
+        }
+    }
+
+    async fn finish(&mut self) {
+        self.install.cancel();
+        for write in self.writes.drain(..).chain(self.last_save.take()) {
+            let _ = write.await;
+        }
+        self.desk.stop();
+    }
+}

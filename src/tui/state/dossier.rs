@@ -1,0 +1,122 @@
+//! One item of the queue, with as much of its review as has arrived.
+
+use std::sync::Arc;
+
+use crate::catalogue::Commit;
+use crate::diff::Change;
+use crate::error::Error;
+use crate::plugin::Plugin;
+use crate::review::queue::{Item, ItemKey};
+use crate::review::{Document, Review, Submission};
+use crate::tui::message::Ticket;
+use crate::user::Marks;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    Waiting,
+    Fetching,
+    Checking,
+    AskingPinnedJudge,
+    Done,
+}
+
+/// What the reviewer had in front of them before the contribution got a new commit.
+#[derive(Clone, Debug)]
+pub struct LastRead {
+    pub head: Commit,
+    pub plugin: Option<Arc<Plugin>>,
+}
+
+#[derive(Debug)]
+pub struct Dossier {
+    pub key: ItemKey,
+    pub item: Item,
+    /// The reviewer asked for this revision, so a scan of its origin does not replace it.
+    pub chosen: bool,
+    pub selected: bool,
+    /// It has been open in the review pane.
+    pub seen: bool,
+
+    pub step: Step,
+    pub ticket: Option<Ticket>,
+    pub review: Option<Arc<Review>>,
+    pub routine: bool,
+    pub headline: String,
+    pub failure: Option<Error>,
+    pub documents: Vec<Document>,
+
+    pub submission_ticket: Option<Ticket>,
+    pub submission: Option<Submission>,
+    pub last_read: Option<LastRead>,
+    pub since_read: Vec<Change>,
+}
+
+impl Dossier {
+    pub fn new(item: Item) -> Self {
+        Self {
+            key: item.key(),
+            item,
+            chosen: false,
+            selected: false,
+            seen: false,
+            step: Step::Waiting,
+            ticket: None,
+            review: None,
+            routine: false,
+            headline: String::new(),
+            failure: None,
+            documents: Vec::new(),
+            submission_ticket: None,
+            submission: None,
+            last_read: None,
+            since_read: Vec::new(),
+        }
+    }
+
+    /// This dossier for the item as it is now. Nothing that was judged carries over to another commit.
+    pub fn following(self, item: Item) -> Self {
+        if self.item.subject == item.subject && self.item.source.head() == item.source.head() {
+            let same_base = self.item.proposal.before.files == item.proposal.before.files;
+            let mut kept = Self { item, ..self };
+            if !same_base {
+                kept.judge_again();
+            }
+            return kept;
+        }
+        let read = self
+            .item
+            .source
+            .head()
+            .zip(self.review.as_ref())
+            .filter(|(head, _)| self.seen && Some(*head) != item.source.head());
+        let last_read = read.map(|(head, review)| LastRead { head, plugin: review.evidence.new.clone() });
+        Self { last_read: last_read.or(self.last_read), ..Self::new(item) }
+    }
+
+    /// The old review stays on screen until the new one arrives.
+    pub fn judge_again(&mut self) {
+        (self.step, self.ticket) = (Step::Waiting, None);
+        (self.submission, self.submission_ticket) = (None, None);
+    }
+
+    pub fn is_read(document: &Document, marks: &Marks) -> bool {
+        document.mark.is_some_and(|mark| marks.is_read(&mark))
+    }
+
+    /// How many of the changed files are read, and how many there are.
+    pub fn progress(&self, marks: &Marks) -> (usize, usize) {
+        let to_read = self.documents.iter().filter(|document| document.mark.is_some());
+        (to_read.clone().filter(|document| Self::is_read(document, marks)).count(), to_read.count())
+    }
+
+    pub fn is_skipped(&self, marks: &Marks) -> bool {
+        self.item.source.is_origin()
+            && self.item.subject.new.as_ref().is_some_and(|new| marks.is_skipped(new.id(), new.revision()))
+    }
+
+    /// Whether it may go into one branch with others, unread.
+    pub fn can_be_batched(&self) -> bool {
+        let moves = self.item.subject.from() != self.item.subject.to();
+        self.step == Step::Done && self.routine && moves && self.item.source.is_origin() && !self.item.is_the_trains()
+    }
+}

@@ -1,0 +1,176 @@
+//! Everything that the workstation knows.
+
+mod board;
+mod dialog;
+mod dossier;
+mod pane;
+
+pub use self::board::{Board, Order};
+pub use self::dialog::{Dialog, Field, Form, Purpose};
+pub use self::dossier::{Dossier, LastRead, Step};
+pub use self::pane::{Body, Loaded, Pane, Tab, Wanted};
+use super::Opening;
+use super::keys::Keymap;
+use super::message::{Effect, Ticket};
+use crate::report::marks::Mark;
+use crate::report::{Line, Tools};
+use crate::review::JudgeName;
+use crate::review::queue::Queue;
+use crate::tools::Tool;
+use crate::user::{Config, Marks};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Focus {
+    Queue,
+    Review,
+}
+
+pub struct State {
+    /// The checkout's folder.
+    pub name: String,
+    pub keymap: Keymap,
+    pub height: u16,
+    pub ticks: usize,
+    pub offline: bool,
+    pub judge: JudgeName,
+
+    /// The contributions, and what could not be listed. The origins' items are only on the board.
+    pub queue: Queue,
+    pub refresh: Option<Refresh>,
+    pub board: Board,
+    pub marks: Marks,
+
+    pub focus: Focus,
+    pub pane: Pane,
+    /// The search or filter is being typed.
+    pub typing: bool,
+    pub dialog: Option<Dialog>,
+    /// Shown until the next key.
+    pub status: Option<Line>,
+    /// Work whose result is told in the status line, and what to say meanwhile.
+    pub errand: Option<(Ticket, &'static str)>,
+
+    pub tools: Tools,
+    pub install: Option<Install>,
+
+    tickets: u64,
+    effects: Vec<(Ticket, Effect)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Refresh {
+    pub ticket: Ticket,
+    /// Everything is judged anew, once the origins' old answers are forgotten.
+    pub again: bool,
+    pub scanned: usize,
+    /// `None` until the contributions are listed.
+    pub origins: Option<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Install {
+    /// Only the install that holds this ticket may change the controls or the configuration.
+    pub ticket: Ticket,
+    pub tool: Tool,
+    /// It was started in the Tools panel, and ends if that is closed.
+    pub in_panel: bool,
+    /// A repair leaves the configuration as it is.
+    pub enables: bool,
+}
+
+impl State {
+    pub fn new(name: String, queue: Queue, keymap: Keymap, config: &Config, marks: Marks) -> Self {
+        let mut state = Self {
+            name,
+            keymap,
+            height: 24,
+            ticks: 0,
+            offline: false,
+            judge: JudgeName::BuiltIn,
+            queue,
+            refresh: None,
+            board: Board::default(),
+            marks,
+            focus: Focus::Queue,
+            pane: Pane::new(config),
+            typing: false,
+            dialog: None,
+            status: config.warnings.first().map(|warning| Line::new(Mark::WARNING, warning)),
+            errand: None,
+            tools: Tools::default(),
+            install: None,
+            tickets: 0,
+            effects: Vec::new(),
+        };
+        state.board.set_contributions(&state.queue.items);
+        state.start_refresh(false);
+        state.chore(Effect::LookAtTools(state.queue.catalogue.clone()));
+        state
+    }
+
+    pub fn open(&mut self, Opening { item, chosen, file }: Opening) {
+        self.board.show(item, chosen);
+        self.focus = Focus::Review;
+        self.pane.wanted_file = file;
+    }
+
+    pub fn start_refresh(&mut self, again: bool) {
+        let ticket = self.ask(Effect::Refresh { again });
+        self.refresh = Some(Refresh { ticket, again, scanned: 0, origins: None });
+    }
+
+    /// Queues an effect, and returns the ticket that its answers will carry.
+    pub fn ask(&mut self, effect: Effect) -> Ticket {
+        self.tickets += 1;
+        self.effects.push((Ticket(self.tickets), effect));
+        Ticket(self.tickets)
+    }
+
+    /// Asks for something that is heard of again only if it fails.
+    pub fn chore(&mut self, effect: Effect) {
+        self.effects.push((Ticket::CHORE, effect));
+    }
+
+    /// Starts work that ends in the status line, unless some is under way.
+    pub fn errand(&mut self, effect: Effect, doing: &'static str) -> bool {
+        if let Some((_, other)) = self.errand {
+            self.say(Mark::WARNING, format!("Still {other}"));
+            return false;
+        }
+        self.errand = Some((self.ask(effect), doing));
+        true
+    }
+
+    pub fn take_effects(&mut self) -> Vec<(Ticket, Effect)> {
+        std::mem::take(&mut self.effects)
+    }
+
+    pub fn say(&mut self, mark: Mark, text: impl Into<String>) {
+        self.status = Some(Line::new(mark, text));
+    }
+
+    /// Whether an answer under this ticket belongs to what the reviewer is looking at.
+    pub fn awaits(&self, ticket: Ticket) -> bool {
+        let in_background = self.refresh.is_some_and(|refresh| refresh.ticket == ticket)
+            || self
+                .board
+                .dossiers
+                .iter()
+                .any(|dossier| dossier.ticket == Some(ticket) && self.board.current.as_ref() != Some(&dossier.key));
+        !in_background
+    }
+
+    /// Whether a spinner is showing, and so whether the clock is needed at all.
+    pub fn is_busy(&self) -> bool {
+        self.refresh.is_some()
+            || self.errand.is_some()
+            || self.install.is_some()
+            || matches!(self.dialog, Some(Dialog::Waiting { .. }))
+            || self.board.dossiers.iter().any(|dossier| dossier.step != Step::Done)
+    }
+
+    /// How many rows a page key moves.
+    pub fn page(&self) -> isize {
+        (self.height as isize - 8).max(1)
+    }
+}

@@ -1,0 +1,135 @@
+//! Takes in what the jobs found. An answer whose ticket nothing holds is late, and is dropped.
+
+use std::sync::Arc;
+
+use super::{dialogs, reading, tools};
+use crate::error::Error;
+use crate::report::marks::Mark;
+use crate::review::queue::Queue;
+use crate::review::{Listed, Submission};
+use crate::tui::message::{Answer, Ticket};
+use crate::tui::rows::Row;
+use crate::tui::state::{Dialog, Dossier, Focus, State, Step};
+
+pub(super) fn receive(state: &mut State, ticket: Ticket, answer: Answer) {
+    let holds = |held: Option<Ticket>| held == Some(ticket);
+    if let Answer::Tools(found, judge) = answer {
+        tools::looked(state, found, judge);
+    } else if holds(state.refresh.map(|refresh| refresh.ticket)) {
+        refreshed(state, answer);
+    } else if holds(state.install.as_ref().map(|install| install.ticket)) {
+        tools::installed(state, answer);
+    } else if holds(state.errand.as_ref().map(|(ticket, _)| *ticket)) {
+        errand_done(state, answer);
+    } else if matches!(state.dialog, Some(Dialog::Waiting { ticket: awaited, .. }) if awaited == ticket) {
+        dialogs::previewed(state, answer);
+    } else if state.pane.loaded.values().any(|loaded| loaded.ticket == ticket) {
+        reading::loaded(state, ticket, answer);
+    } else if let Some(dossier) =
+        state.board.dossiers.iter_mut().find(|dossier| holds(dossier.ticket) || holds(dossier.submission_ticket))
+    {
+        state.pane.stale |= state.board.current.as_ref() == Some(&dossier.key);
+        if holds(dossier.ticket) { reviewed(dossier, answer) } else { submitted(dossier, answer) }
+    } else if let Answer::Failed(error) = answer
+        && ticket == Ticket::CHORE
+    {
+        state.status = Some((&error).into());
+    }
+}
+
+fn refreshed(state: &mut State, answer: Answer) {
+    let Some(refresh) = &mut state.refresh else { return };
+    match answer {
+        Answer::Listed(queue) => listed(state, queue),
+        Answer::Scanning(origins) => refresh.origins = Some(origins),
+        Answer::Scanned(subject, scan) => {
+            refresh.scanned += 1;
+            state.pane.stale |= state.board.current.as_ref().is_some_and(|current| current.subject == subject);
+            let item = state.queue.absorb(scan);
+            return state.board.set_origin(subject, item, state.focus == Focus::Review);
+        }
+        Answer::Failed(error) => {
+            state.queue.gaps.push(error);
+            state.refresh = None;
+        }
+        _ => state.refresh = None,
+    }
+    state.pane.stale = true;
+}
+
+fn listed(state: &mut State, queue: Queue) {
+    let base_moved = queue.base.tip != state.queue.base.tip;
+    state.queue = queue;
+    state.board.set_contributions(&state.queue.items);
+    let (queue, current) = (&state.queue, &mut state.board.current);
+    state.board.dossiers.retain(|Dossier { item, key, .. }| {
+        let listed_as_before = || Listed::in_catalogue(&queue.catalogue, &item.subject.key) == item.subject.old;
+        let superseded = item.source.is_origin() && queue.proposes(&item.subject);
+        if superseded && current.as_ref() == Some(key) {
+            // The cursor follows a revision from its origin to the branch that was written for it.
+            *current = queue.items.iter().find(|other| other.subject == item.subject).map(|other| other.key());
+        }
+        !superseded && (!item.source.is_origin() || !base_moved || listed_as_before())
+    });
+    if state.refresh.as_mut().is_some_and(|refresh| std::mem::take(&mut refresh.again)) {
+        state.board.judge_again();
+    }
+}
+
+fn reviewed(dossier: &mut Dossier, answer: Answer) {
+    match answer {
+        Answer::Documents(documents) => dossier.documents = documents,
+        Answer::Fetched => dossier.step = Step::Checking,
+        Answer::Reviewed { review, documents, since_read, last } => {
+            dossier.step = if last { Step::Done } else { Step::AskingPinnedJudge };
+            (dossier.routine, dossier.headline) = (review.is_routine(), review.headline());
+            (dossier.documents, dossier.since_read) = (documents, since_read);
+            (dossier.review, dossier.failure) = (Some(Arc::new(*review)), None);
+            dossier.selected &= !last || dossier.routine;
+        }
+        Answer::Failed(error) => {
+            (dossier.step, dossier.routine, dossier.selected) = (Step::Done, false, false);
+            (dossier.review, dossier.headline, dossier.failure) = (None, error.outcome.to_string(), Some(error));
+        }
+        _ => {}
+    }
+}
+
+fn submitted(dossier: &mut Dossier, answer: Answer) {
+    dossier.submission = Some(match answer {
+        Answer::Submission(submission) => submission,
+        Answer::Failed(error) => Submission::unknown(error),
+        _ => return,
+    });
+}
+
+fn errand_done(state: &mut State, answer: Answer) {
+    state.errand = None;
+    match answer {
+        Answer::Proposed(item) => {
+            state.board.show(item, true);
+            (state.focus, state.pane.stale) = (Focus::Review, true);
+        }
+        Answer::Acted(done) => {
+            state.say(Mark::DONE, done);
+            state.board.dossiers.iter_mut().for_each(|dossier| dossier.selected = false);
+            state.focus = Focus::Queue;
+            state.start_refresh(false);
+        }
+        Answer::Failed(error) => {
+            failed(state, &error);
+            // The usual cause is that something moved, which the reviewer should see next.
+            state.start_refresh(false);
+        }
+        _ => {}
+    }
+}
+
+/// In a dialog, so that it is read whole; unless that would throw away what is being typed.
+pub(super) fn failed(state: &mut State, error: &Error) {
+    if matches!(state.dialog, None | Some(Dialog::Waiting { .. })) && !state.typing {
+        state.dialog = Some(Dialog::sheet("Not done", vec![Row::new(error)]));
+    } else {
+        state.status = Some(error.into());
+    }
+}

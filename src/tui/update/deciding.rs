@@ -1,0 +1,123 @@
+//! Keys that lead to a decision. Each ends in a dialog that must be confirmed.
+
+use super::dialogs::{await_preview, comment_sheet};
+use crate::catalogue::Commit;
+use crate::report::marks::Mark;
+use crate::report::message::request_for_changes;
+use crate::review::draft::Wish;
+use crate::review::queue::{Item, Source};
+use crate::review::{Listed, Submission};
+use crate::tui::keys::Action;
+use crate::tui::message::{Effect, Intent, Proposing};
+use crate::tui::rows::Link;
+use crate::tui::state::{Dialog, Purpose, State};
+
+pub(super) fn begin(state: &mut State, action: Action) {
+    let blank = |label| (label, String::new());
+    state.dialog = Some(match action {
+        Action::Add => Dialog::form("Review a new plugin", Purpose::Add, [blank("Origin")]),
+        Action::OpenPlugin => Dialog::form("Open a listed plugin", Purpose::OpenPlugin, [blank("Id")]),
+        Action::NewPin => {
+            let fields = ["Last release", "Stage", "Fills", "Profile", "Id", "Origin"].map(blank);
+            Dialog::form("Pin a new plugin, at its origin's head", Purpose::NewPin, fields)
+        }
+        _ => return await_preview(state, Intent::Release, "Judging the register"),
+    });
+}
+
+pub(super) fn about_current(state: &mut State, action: Action) {
+    let selected = state.board.dossiers.iter().filter(|dossier| dossier.selected).map(|dossier| &dossier.item);
+    let batch: Vec<Wish> = selected.filter_map(|item| wish(item, item.subject.to()?)).collect();
+    if action == Action::Bump && !batch.is_empty() {
+        return await_preview(state, Intent::Write(batch), "Judging the selection");
+    }
+    let Some(dossier) = state.board.current() else { return };
+    let item = dossier.item.clone();
+    match (action, &item.source) {
+        (Action::Accept, Source::Origin { .. }) | (Action::Bump, _) => bump(state, &item),
+        (Action::Accept, _) => await_preview(state, Intent::Accept(item), "Judging the whole contribution"),
+        (Action::Remove, _) => match &item.subject.old {
+            Some(Listed::Entry(entry)) => {
+                await_preview(state, Intent::Write(vec![Wish::Remove { id: entry.id.to_string() }]), "Judging")
+            }
+            Some(Listed::Pin(pin)) => {
+                await_preview(state, Intent::Write(vec![Wish::Unpin { id: pin.id.to_string() }]), "Judging")
+            }
+            None => state.say(Mark::WARNING, "The default branch does not list this, so there is nothing to remove"),
+        },
+        (Action::RequestChanges, Source::Pull(_)) => match &dossier.review {
+            Some(review) => {
+                let omissions = dossier.submission.as_ref().map(Submission::omissions).unwrap_or_default();
+                state.dialog = Some(comment_sheet(item, request_for_changes(review, &omissions)));
+            }
+            None => state.say(Mark::WARNING, "The checks have not finished, and the comment is drafted from them"),
+        },
+        (Action::Close, Source::Pull(pull)) => {
+            state.dialog = Some(Dialog::form(
+                format!("Close #{}", pull.number),
+                Purpose::Close(item),
+                [("Reason", String::new())],
+            ));
+        }
+        _ => state.say(Mark::WARNING, "Only a pull request has someone to answer"),
+    }
+}
+
+/// To the commit under the cursor in the log, and elsewhere to the revision under review.
+fn bump(state: &mut State, item: &Item) {
+    let in_log = state.pane.rows.get(state.pane.cursor()).and_then(|row| match row.link {
+        Some(Link::Commit(commit)) => Some(commit),
+        _ => None,
+    });
+    let Some(to) = in_log.or(item.subject.to()) else {
+        return state.say(Mark::WARNING, "This change names no revision to move to");
+    };
+    match &item.subject.old {
+        Some(Listed::Pin(pin)) if item.proposal.before.moves_by_train(&pin.id) => {
+            state.say(Mark::REFUSED, format!("{} builds an image, so only the release train moves its pin", pin.id));
+        }
+        Some(Listed::Pin(pin)) => {
+            let stage = pin.stage().map(|stage| stage.to_string()).unwrap_or_default();
+            let fields = [
+                ("Last release", pin.last_release.to_string()),
+                ("Stage", stage),
+                ("Fills", pin.fills().join(",")),
+                ("Profile", pin.profile.clone()),
+            ];
+            state.dialog = Some(Dialog::form(
+                format!("Pin {} at {}", pin.id, to.short()),
+                Purpose::MovePin(Box::new((**pin).clone()), to),
+                fields,
+            ));
+        }
+        _ => match wish(item, to) {
+            Some(wish) => await_preview(state, Intent::Write(vec![wish]), "Judging"),
+            None => state
+                .say(Mark::WARNING, format!("This pin is new; {} pins a plugin", state.keymap.label(Action::NewPin))),
+        },
+    }
+}
+
+fn wish(item: &Item, to: Commit) -> Option<Wish> {
+    match (&item.subject.old, &item.subject.new) {
+        (Some(listed), _) => Some(Wish::moving(listed, Some(to.to_string()))),
+        (None, Some(Listed::Entry(entry))) => {
+            Some(Wish::Add { origin: entry.origin.clone(), to: Some(to.to_string()) })
+        }
+        (None, _) => None,
+    }
+}
+
+pub(super) fn review_commit(state: &mut State, commit: Commit) {
+    let Some(subject) = state.board.current().map(|dossier| &dossier.item.subject) else { return };
+    let to = Some(commit.to_string());
+    match (subject.old.clone(), &subject.new) {
+        (Some(listed), _) => propose(state, Proposing::Move(listed, to)),
+        (None, Some(new)) => propose(state, Proposing::Add(new.origin().clone(), to)),
+        (None, None) => {}
+    }
+}
+
+pub(super) fn propose(state: &mut State, proposing: Proposing) {
+    state.errand(Effect::Propose(state.queue.catalogue.clone(), proposing), "asking the origin");
+}

@@ -1,0 +1,160 @@
+//! Keys and answers for the dialog that is open.
+
+use crossterm::event::KeyCode;
+
+use super::{answers, deciding, moved, tools};
+use crate::actions::write::Reach;
+use crate::catalogue::Origin;
+use crate::error::{Error, Result};
+use crate::report::marks::Mark;
+use crate::review::Listed;
+use crate::review::draft::{TypedPinFields, Wish};
+use crate::review::queue::Item;
+use crate::text::counted;
+use crate::tui::keys::Action;
+use crate::tui::message::{Answer, Deed, Effect, Intent, Proposing};
+use crate::tui::rows::{self, Row};
+use crate::tui::state::{Dialog, Form, Purpose, State};
+
+pub(super) fn await_preview(state: &mut State, intent: Intent, doing: &'static str) {
+    state.dialog = Some(Dialog::Waiting { ticket: state.ask(Effect::Preview(intent)), doing });
+}
+
+pub(super) fn previewed(state: &mut State, answer: Answer) {
+    match answer {
+        Answer::Preview(preview) => {
+            let mut rows = rows::of_page(&preview.page);
+            let unread = preview.to_read.iter().filter(|mark| !state.marks.is_read(mark)).count();
+            if unread > 0 && preview.deed.is_some() {
+                let warning =
+                    format!("This is not routine, and you have not marked {} as read", counted(unread, "changed file"));
+                rows.insert(0, Row { heading: true, ..Row::said(Mark::WARNING, warning) });
+            }
+            state.dialog = Some(Dialog::Sheet {
+                title: preview.title,
+                rows,
+                top: 0,
+                deed: preview.deed,
+                has_remote: preview.has_remote,
+            });
+        }
+        Answer::Comment(item, comment) => state.dialog = Some(comment_sheet(item, comment)),
+        Answer::Failed(error) => answers::failed(state, &error),
+        _ => {}
+    }
+}
+
+pub(super) fn comment_sheet(item: Item, comment: String) -> Dialog {
+    let title = format!("Ask for changes on {}", item.source.label());
+    let rows = comment.lines().map(Row::plain).collect();
+    // Emptying the text in the editor calls it off, as it does a commit.
+    let deed = (!comment.trim().is_empty()).then_some(Deed::RequestChanges(item, comment));
+    Dialog::Sheet { title, rows, top: 0, deed, has_remote: true }
+}
+
+pub(super) fn scroll(state: &mut State, by: isize) {
+    if let Some(Dialog::Sheet { rows, top, .. }) = &mut state.dialog {
+        *top = top.saturating_add_signed(by).min(rows.len().saturating_sub(1));
+    }
+}
+
+pub(super) fn act(state: &mut State, action: Action) {
+    let page = state.page();
+    match (&mut state.dialog, action) {
+        (Some(Dialog::Tools { .. }), _) => tools::in_panel(state, action),
+        (_, Action::Cancel) | (Some(Dialog::Sheet { deed: None, .. }), Action::Confirm | Action::Help) => {
+            state.dialog = None
+        }
+        (Some(Dialog::Sheet { deed: Some(Deed::RequestChanges(item, comment)), .. }), Action::Edit) => {
+            let edit = Effect::EditComment(item.clone(), comment.clone());
+            state.dialog = Some(Dialog::Waiting { ticket: state.ask(edit), doing: "Editing" });
+        }
+        (Some(Dialog::Sheet { deed: Some(Deed::Write(plan, _)), has_remote: true, .. }), Action::Publish) => {
+            let deed = Deed::Write(plan.clone(), Reach::PullRequest);
+            carry_out(state, deed);
+        }
+        (Some(Dialog::Sheet { deed: Some(deed), .. }), Action::Confirm) => {
+            let deed = deed.clone();
+            carry_out(state, deed);
+        }
+        (Some(Dialog::Sheet { rows, top, .. }), _) => {
+            *top = moved(action, *top, page).unwrap_or(*top).min(rows.len().saturating_sub(1))
+        }
+        _ => {}
+    }
+}
+
+fn carry_out(state: &mut State, deed: Deed) {
+    let doing = match deed {
+        Deed::Write(..) => "writing the branch",
+        Deed::Accept(_) => "accepting",
+        Deed::RequestChanges(..) | Deed::Close(..) => "telling the forge",
+    };
+    if state.errand(Effect::Act(deed), doing) {
+        state.dialog = None;
+    }
+}
+
+pub(super) fn in_form(state: &mut State, key: KeyCode) {
+    let Some(Dialog::Form(form)) = &mut state.dialog else { return };
+    let count = form.fields.len().max(1);
+    match key {
+        KeyCode::Esc => state.dialog = None,
+        KeyCode::Tab | KeyCode::Down => form.at = (form.at + 1) % count,
+        KeyCode::BackTab | KeyCode::Up => form.at = (form.at + count - 1) % count,
+        KeyCode::Enter => {
+            let Some(Dialog::Form(form)) = state.dialog.take() else { return };
+            if let Err(error) = submit(state, &form) {
+                state.dialog = Some(Dialog::Form(Form { error: Some(error), ..form }));
+            }
+        }
+        _ => {}
+    }
+}
+
+fn submit(state: &mut State, form: &Form) -> Result<()> {
+    let text =
+        |label: &str| form.fields.iter().find(|field| field.label == label).map_or("", |field| field.text.trim());
+    let given = |label: &str| Some(text(label).to_owned()).filter(|text| !text.is_empty());
+    let pin_fields = |fills| {
+        TypedPinFields {
+            origin: given("Origin"),
+            last_release: given("Last release"),
+            stage: given("Stage"),
+            fills,
+            profile: given("Profile"),
+        }
+        .parse()
+    };
+    match &form.purpose {
+        Purpose::Add => deciding::propose(state, Proposing::Add(Origin::typed(text("Origin"))?, None)),
+        Purpose::OpenPlugin => {
+            deciding::propose(state, Proposing::Move(Listed::named(&state.queue.catalogue, text("Id"))?, None))
+        }
+        Purpose::MovePin(pin, to) => {
+            // Emptying the field empties the list, except on an offered pin, which has none.
+            let fields = pin_fields(given("Fills").or(pin.stage().map(|_| String::new())))?;
+            await_preview(
+                state,
+                Intent::Write(vec![Wish::Pin { id: pin.id.clone(), to: Some(to.to_string()), fields }]),
+                "Judging",
+            );
+        }
+        Purpose::NewPin => {
+            if let Some(empty) = form.fields.iter().find(|field| field.label != "Fills" && field.text.trim().is_empty())
+            {
+                return Err(Error::refused(format!("{} is empty", empty.label)).hint("Tab moves between the fields."));
+            }
+            let wish =
+                Wish::Pin { id: Error::parsing("the id", text("Id"))?, to: None, fields: pin_fields(given("Fills"))? };
+            await_preview(state, Intent::Write(vec![wish]), "Judging");
+        }
+        Purpose::Close(item) => {
+            let reason = given("Reason").ok_or_else(|| Error::refused("the contributor is owed a reason"))?;
+            let (rows, deed) = (vec![Row::plain(&reason)], Some(Deed::Close(item.clone(), reason)));
+            state.dialog =
+                Some(Dialog::Sheet { title: format!("{}, saying", form.title), rows, top: 0, deed, has_remote: true });
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,154 @@
+//! From a message to a new state and its effects. Nothing here does I/O.
+
+mod answers;
+mod deciding;
+mod dialogs;
+mod queue;
+mod reading;
+mod search;
+mod settle;
+mod tools;
+
+use crossterm::event::{KeyCode, KeyModifiers};
+
+pub use self::settle::settle;
+use super::keys::{Action, Key};
+use super::message::{Effect, Message, Target};
+use super::rows;
+use super::state::{Dialog, Focus, State, Tab};
+
+/// Call [`settle`] after a message, or after a run of answers, before drawing.
+pub fn update(state: &mut State, message: Message) {
+    match message {
+        Message::Key(key) => {
+            state.status = None;
+            press(state, key);
+        }
+        Message::Paste(text) => {
+            if let Some(field) = field_being_typed(state) {
+                field.extend(text.trim().chars().map(|c| if c.is_control() { ' ' } else { c }));
+            }
+        }
+        Message::Click(target) if state.dialog.is_none() => click(state, target),
+        Message::Click(_) => {}
+        Message::Wheel { rows, .. } if state.dialog.is_some() => dialogs::scroll(state, rows),
+        Message::Wheel { over: Focus::Queue, rows } => {
+            state.board.move_to(state.board.cursor.saturating_add_signed(rows.signum()))
+        }
+        Message::Wheel { over: Focus::Review, rows } => {
+            state.pane.move_to(state.pane.cursor().saturating_add_signed(rows))
+        }
+        Message::Resize { height } => state.height = height,
+        Message::Tick => state.ticks = state.ticks.wrapping_add(1),
+        Message::Answer(ticket, answer) => answers::receive(state, ticket, *answer),
+    }
+}
+
+fn press(state: &mut State, key: Key) {
+    // Whatever is rebound, and whatever is being typed, there is a way out.
+    if key == Key(KeyCode::Char('c'), KeyModifiers::CONTROL) {
+        state.ask(Effect::Quit);
+        return;
+    }
+    if let Some(field) = field_being_typed(state)
+        && edit(field, key)
+    {
+        return;
+    }
+    match (state.keymap.action(key, state.dialog.is_some()), &state.dialog) {
+        (Some(Action::Suspend), _) => drop(state.ask(Effect::Suspend)),
+        (_, Some(Dialog::Form(_))) => dialogs::in_form(state, key.0),
+        _ if state.typing => finish_typing(state, key.0),
+        (Some(action), Some(_)) => dialogs::act(state, action),
+        (Some(action), None) => act(state, action),
+        (None, _) => {}
+    }
+}
+
+fn act(state: &mut State, action: Action) {
+    match action {
+        Action::Quit => drop(state.ask(Effect::Quit)),
+        Action::Help => state.dialog = Some(Dialog::sheet("Keys", rows::of_help(&state.keymap))),
+        Action::Refresh => state.start_refresh(true),
+        Action::Search => {
+            state.typing = true;
+            field_being_typed(state).into_iter().for_each(String::clear);
+        }
+        Action::Tools | Action::InstallJudge => tools::act(state, action),
+        Action::Accept | Action::Bump | Action::RequestChanges | Action::Close | Action::Remove => {
+            deciding::about_current(state, action)
+        }
+        Action::Add | Action::NewPin | Action::OpenPlugin | Action::Release => deciding::begin(state, action),
+        _ if queue::act(state, action) => {}
+        _ => reading::act(state, action),
+    }
+}
+
+/// Where a movement key leads from `cursor`.
+fn moved(action: Action, cursor: usize, page: isize) -> Option<usize> {
+    Some(match action {
+        Action::Down => cursor.saturating_add(1),
+        Action::Up => cursor.saturating_sub(1),
+        Action::PageDown => cursor.saturating_add_signed(page),
+        Action::PageUp => cursor.saturating_add_signed(-page),
+        Action::Top => 0,
+        Action::Bottom => usize::MAX,
+        _ => return None,
+    })
+}
+
+fn click(state: &mut State, target: Target) {
+    state.typing = false;
+    let was_focused = std::mem::replace(&mut state.focus, Focus::Review) == Focus::Review;
+    match target {
+        Target::Item(place) => {
+            state.focus = if place == state.board.cursor && !was_focused { Focus::Review } else { Focus::Queue };
+            state.board.move_to(place);
+        }
+        Target::Tab(tab) => show_tab(state, tab),
+        Target::Document(index) => {
+            if let Some(document) = state.board.current().and_then(|dossier| dossier.documents.get(index)) {
+                state.pane.go_to(document);
+            }
+        }
+        Target::Row(row) if was_focused && row == state.pane.cursor() => reading::act(state, Action::Open),
+        Target::Row(row) => state.pane.move_to(row),
+    }
+}
+
+fn show_tab(state: &mut State, tab: Tab) {
+    (state.focus, state.pane.tab, state.pane.stale, state.pane.shift) = (Focus::Review, tab, true, 0);
+}
+
+fn field_being_typed(state: &mut State) -> Option<&mut String> {
+    match (&mut state.dialog, state.typing, state.focus) {
+        (Some(Dialog::Form(form)), ..) => form.fields.get_mut(form.at).map(|field| &mut field.text),
+        (None, true, Focus::Queue) => Some(&mut state.board.filter),
+        (None, true, Focus::Review) => Some(&mut state.pane.search),
+        _ => None,
+    }
+}
+
+/// Whether the key was one that edits text.
+fn edit(text: &mut String, key: Key) -> bool {
+    match (key.typed(), key) {
+        (Some(c), _) => text.push(c),
+        (_, Key(KeyCode::Backspace, _) | Key(KeyCode::Char('h'), KeyModifiers::CONTROL)) => drop(text.pop()),
+        (_, Key(KeyCode::Char('u'), KeyModifiers::CONTROL)) => text.clear(),
+        (_, Key(KeyCode::Char('w'), KeyModifiers::CONTROL)) => {
+            text.truncate(text.trim_end().rfind(' ').map_or(0, |space| space + 1))
+        }
+        _ => return false,
+    }
+    true
+}
+
+fn finish_typing(state: &mut State, key: KeyCode) {
+    match key {
+        KeyCode::Enter if state.focus == Focus::Review => search::find(state, search::Direction::FromHere),
+        KeyCode::Enter => {}
+        KeyCode::Esc => field_being_typed(state).into_iter().for_each(String::clear),
+        _ => return,
+    }
+    state.typing = false;
+}

@@ -1,0 +1,82 @@
+//! Keys that act on the queue.
+
+use super::moved;
+use crate::report::marks::Mark;
+use crate::tui::keys::Action;
+use crate::tui::message::Effect;
+use crate::tui::state::{Focus, Order, State};
+use crate::user::Mark as Saved;
+
+/// Whether the action was the queue's.
+pub(super) fn act(state: &mut State, action: Action) -> bool {
+    let (page, board) = (state.page(), &mut state.board);
+    match (action, state.focus) {
+        (Action::Sort, _) => {
+            board.order = match board.order {
+                Order::Arrival => Order::Risk,
+                Order::Risk => Order::Name,
+                Order::Name => Order::Arrival,
+            };
+        }
+        (Action::ShowSkipped, _) => board.show_skipped = !board.show_skipped,
+        (Action::Skip, _) => skip(state),
+        (Action::SelectRoutine, _) => select_routine(state),
+        (Action::Open | Action::Right, Focus::Queue) => state.focus = Focus::Review,
+        (Action::Back, Focus::Queue) if board.filter.is_empty() => {
+            board.dossiers.iter_mut().for_each(|dossier| dossier.selected = false)
+        }
+        (Action::Back, Focus::Queue) => board.filter.clear(),
+        (Action::Left, Focus::Queue) => {}
+        (Action::MarkRead, Focus::Queue) => select(state),
+        (Action::Copy, Focus::Queue) => {
+            if let Some(revision) = board.current().and_then(|dossier| dossier.item.subject.to()) {
+                super::reading::copy(state, revision.to_string());
+            }
+        }
+        (_, Focus::Queue) => return moved(action, board.cursor, page).map(|place| board.move_to(place)).is_some(),
+        _ => return false,
+    }
+    true
+}
+
+fn select(state: &mut State) {
+    let Some(dossier) = state.board.current_mut() else { return };
+    if !dossier.selected && !dossier.can_be_batched() {
+        return state
+            .say(Mark::WARNING, "Only a routine move of an origin can be selected, to bump with others in one branch");
+    }
+    dossier.selected = !dossier.selected;
+    state.board.move_to(state.board.cursor + 1);
+}
+
+fn select_routine(state: &mut State) {
+    let mut count = 0;
+    for &index in &state.board.shown {
+        let dossier = &mut state.board.dossiers[index];
+        dossier.selected = dossier.can_be_batched() && !dossier.is_skipped(&state.marks);
+        count += usize::from(dossier.selected);
+    }
+    state.say(Mark::NOTE, format!("{count} selected"));
+}
+
+fn skip(state: &mut State) {
+    let Some(dossier) = state.board.current_mut() else { return };
+    dossier.selected = false;
+    let Some(new) = dossier.item.subject.new.clone().filter(|_| dossier.item.source.is_origin()) else {
+        return state
+            .say(Mark::WARNING, "Only an origin's revision can be skipped; a contribution waits for an answer");
+    };
+    let (id, revision) = (new.id().clone(), new.revision());
+    let mark = if state.marks.is_skipped(&id, revision) {
+        Saved::Unskip(id)
+    } else {
+        state.say(
+            Mark::DONE,
+            format!("Skipped {id} until its origin moves; {} shows it", state.keymap.label(Action::ShowSkipped)),
+        );
+        state.focus = Focus::Queue;
+        Saved::Skip(id, revision)
+    };
+    state.marks.apply(&mark);
+    state.chore(Effect::SaveMark(mark));
+}

@@ -1,0 +1,123 @@
+//! Brings what is derived up to date, and asks for whatever the screen still lacks.
+
+use crate::review::queue::Source;
+use crate::tui::message::Effect;
+use crate::tui::rows;
+use crate::tui::state::{Focus, Loaded, State, Step, Tab};
+
+/// Reviews under way at once, besides the one on screen.
+const BACKGROUND_REVIEWS: usize = 16;
+/// How many pull requests below the cursor have their CI state looked up ahead. Each costs three requests.
+const LOOK_AHEAD: usize = 8;
+
+pub fn settle(state: &mut State) {
+    let before = state.board.current.clone();
+    state.board.arrange(&state.marks, state.focus == Focus::Review);
+    // When the review being read leaves the queue, keys must not go on to one that took its place.
+    if state.board.current.is_none() || state.board.current != before {
+        state.focus = Focus::Queue;
+    }
+    follow_cursor(state);
+    choose_file(state);
+    load_file(state);
+    start_reviews(state);
+    ask_about_submissions(state);
+    if std::mem::take(&mut state.pane.stale) || state.board.current().is_none() {
+        state.pane.rows = rows::of_pane(state);
+    }
+}
+
+fn follow_cursor(state: &mut State) {
+    let reading = state.focus == Focus::Review;
+    let of = state.board.current_mut().map(|dossier| {
+        dossier.seen |= reading || dossier.review.is_some();
+        (dossier.key.clone(), dossier.item.subject.to())
+    });
+    let pane = &mut state.pane;
+    if pane.of == of {
+        return;
+    }
+    (pane.of, pane.tab, pane.stale, pane.shift) = (of, Tab::Summary, true, 0);
+    pane.paths.clear();
+    pane.loaded.clear();
+    pane.cursors.clear();
+}
+
+/// A tab of files begins at the first one that changed and is unread.
+fn choose_file(state: &mut State) {
+    let Some(dossier) = state.board.current() else { return };
+    let (documents, pane) = (&dossier.documents, &mut state.pane);
+    if let Some(path) = pane.wanted_file.take_if(|_| !documents.is_empty()) {
+        match documents.iter().find(|document| document.file.path == path) {
+            Some(document) => pane.go_to(document),
+            None => return state.say(crate::report::marks::Mark::WARNING, format!("This review has no file {path}")),
+        }
+    }
+    if pane.tab.shows_files() && pane.document(documents).is_none() {
+        let in_tab = documents.iter().filter(|document| Tab::of(document) == pane.tab);
+        match in_tab.min_by_key(|document| {
+            (!document.is_changed(), crate::tui::state::Dossier::is_read(document, &state.marks))
+        }) {
+            Some(document) => pane.go_to(document),
+            None => drop(pane.paths.remove(&pane.tab)),
+        }
+    }
+}
+
+fn load_file(state: &mut State) {
+    let Some((_, document)) = state.board.current().and_then(|dossier| state.pane.document(&dossier.documents)) else {
+        return;
+    };
+    if !state.pane.stale || state.pane.file().is_some_and(|loaded| loaded.file == document.file) {
+        return;
+    }
+    let file = document.file.clone();
+    let ticket = state.ask(Effect::Open(Box::new(document.clone())));
+    let loaded =
+        Loaded { ticket, file, view: None, structure: None, raw: false, text_cursor: 0, place_cursor: 0, wanted: None };
+    state.pane.loaded.insert(loaded.file.path.clone(), loaded);
+}
+
+fn start_reviews(state: &mut State) {
+    let board = &state.board;
+    let running = board.dossiers.iter().filter(|dossier| !matches!(dossier.step, Step::Waiting | Step::Done)).count();
+    let waiting = |index: &usize| board.dossiers[*index].step == Step::Waiting;
+    let on_screen = board.shown.get(board.cursor).copied().filter(waiting);
+    let nearest_first = board.shown.iter().skip(board.cursor).copied().chain(0..board.dossiers.len());
+    let next: Vec<usize> = on_screen
+        .into_iter()
+        .chain(nearest_first.filter(waiting).take(BACKGROUND_REVIEWS.saturating_sub(running)))
+        .collect();
+    for index in next {
+        let dossier = &state.board.dossiers[index];
+        if dossier.step == Step::Waiting {
+            let urgent = Some(index) == on_screen && dossier.documents.is_empty();
+            let ticket =
+                state.ask(Effect::Review { item: dossier.item.clone(), last_read: dossier.last_read.clone(), urgent });
+            let dossier = &mut state.board.dossiers[index];
+            (dossier.step, dossier.ticket) = (Step::Fetching, Some(ticket));
+        }
+    }
+}
+
+/// One at a time, nearest first, and only once the forge has listed what is open.
+fn ask_about_submissions(state: &mut State) {
+    let board = &state.board;
+    let listing = state.refresh.is_some_and(|refresh| refresh.origins.is_none());
+    if listing
+        || board.dossiers.iter().any(|dossier| dossier.submission_ticket.is_some() && dossier.submission.is_none())
+    {
+        return;
+    }
+    let wanted = board.shown.iter().skip(board.cursor).take(LOOK_AHEAD).enumerate().find(|(distance, index)| {
+        let dossier = &board.dossiers[**index];
+        let worth_asking =
+            matches!(dossier.item.source, Source::Pull(_)) || (*distance == 0 && dossier.item.source.head().is_some());
+        worth_asking && dossier.submission_ticket.is_none()
+    });
+    if let Some((_, &index)) = wanted {
+        let ticket = state
+            .ask(Effect::Submission { base: state.queue.base.tip, item: state.board.dossiers[index].item.clone() });
+        state.board.dossiers[index].submission_ticket = Some(ticket);
+    }
+}

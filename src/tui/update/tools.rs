@@ -1,0 +1,120 @@
+//! Installing, enabling and launching tools.
+
+use super::{answers, moved};
+use crate::report::Tools;
+use crate::report::marks::Mark;
+use crate::review::JudgeName;
+use crate::tools::{COMPANIONS, Input, Managed, Takes, Tool};
+use crate::tui::keys::Action;
+use crate::tui::message::{Answer, Effect};
+use crate::tui::state::{Dialog, Install, State};
+
+pub(super) fn act(state: &mut State, action: Action) {
+    if action == Action::Tools {
+        state.dialog = Some(Dialog::Tools { cursor: 0 });
+        return look(state);
+    }
+    let judge = state.tools.0.iter().find(|facts| matches!(facts.tool, Tool::Judge(_)));
+    match judge.map(|facts| (facts.tool.clone(), facts.status.managed.clone())) {
+        _ if state.install.is_some() => cancel(state),
+        Some((tool, Managed::Yes)) => state.say(Mark::DONE, format!("{tool} is installed")),
+        Some((tool, managed)) => install(state, tool, managed != Managed::Absent, false),
+        None => state.say(Mark::WARNING, "No valid targets.toml names a judge"),
+    }
+}
+
+pub(super) fn in_panel(state: &mut State, action: Action) {
+    let Some(Dialog::Tools { cursor }) = &mut state.dialog else { return };
+    *cursor = moved(action, *cursor, 1).unwrap_or(*cursor).min(state.tools.0.len().saturating_sub(1));
+    let facts = state.tools.0.get(*cursor).map(|facts| (facts.tool.clone(), facts.status.managed.clone()));
+    match (action, facts) {
+        (Action::Cancel, _) => {
+            state.dialog = None;
+            if state.install.as_ref().is_some_and(|install| install.in_panel) {
+                cancel(state);
+            }
+        }
+        (Action::Confirm, _) if state.install.is_some() => cancel(state),
+        (Action::Repair, Some((tool, _))) if state.install.is_none() => install(state, tool, true, true),
+        (Action::Confirm, Some((tool, Managed::Absent))) => install(state, tool, false, true),
+        (Action::Confirm, Some((tool, Managed::Unmanaged(_)))) => {
+            state.say(
+                Mark::REFUSED,
+                format!("{tool} cannot run until it is repaired, with {}", state.keymap.label(Action::Repair)),
+            );
+        }
+        (Action::Confirm | Action::Disable, Some((Tool::Companion(companion), _))) => {
+            // An install that finished later would enable it again.
+            if let Some(install) = state.install.as_mut().filter(|install| install.tool == Tool::Companion(companion)) {
+                install.enables = false;
+            }
+            state.chore(Effect::SetEnabled(companion, action == Action::Confirm, state.queue.catalogue.clone()));
+        }
+        (Action::Disable, Some((Tool::Judge(_), _))) => {
+            state.say(Mark::WARNING, "targets.toml chooses the judge, so it cannot be disabled")
+        }
+        _ => {}
+    }
+}
+
+fn install(state: &mut State, tool: Tool, afresh: bool, in_panel: bool) {
+    let ticket = state.ask(Effect::Install { tool: tool.clone(), afresh });
+    state.install = Some(Install { ticket, tool, in_panel, enables: !afresh });
+}
+
+fn cancel(state: &mut State) {
+    if let Some(install) = state.install.take() {
+        state.ask(Effect::CancelInstall);
+        state.say(Mark::NOTE, format!("Cancelled the install of {}", install.tool));
+    }
+}
+
+fn look(state: &mut State) {
+    state.chore(Effect::LookAtTools(state.queue.catalogue.clone()));
+}
+
+pub(super) fn installed(state: &mut State, answer: Answer) {
+    let Some(install) = state.install.take() else { return };
+    if let Answer::Failed(error) = answer {
+        answers::failed(state, &error);
+        return look(state);
+    }
+    state.say(Mark::DONE, format!("Installed {}", install.tool));
+    match install.tool {
+        Tool::Companion(companion) if install.enables => {
+            state.chore(Effect::SetEnabled(companion, true, state.queue.catalogue.clone()))
+        }
+        Tool::Companion(_) => look(state),
+        Tool::Judge(_) => {
+            state.board.judge_again();
+            look(state);
+        }
+    }
+}
+
+pub(super) fn looked(state: &mut State, tools: Tools, judge: JudgeName) {
+    (state.tools, state.judge) = (tools, judge);
+}
+
+pub(super) fn launch(state: &mut State, action: Action) {
+    let takes = if action == Action::Explore { Takes::Json } else { Takes::Change };
+    let Some(companion) = COMPANIONS.iter().find(|companion| companion.takes == takes) else { return };
+    let ready = state.tools.0.iter().any(|facts| facts.tool == Tool::Companion(companion) && facts.status.enabled);
+    let file = state.pane.file().map(|loaded| &loaded.file);
+    let input = match (file, takes) {
+        _ if !ready => {
+            return state.say(
+                Mark::WARNING,
+                format!("{} is not enabled; {} opens Tools", companion.name, state.keymap.label(Action::Tools)),
+            );
+        }
+        (None, _) => return state.say(Mark::WARNING, "Open a file first"),
+        (Some(file), Takes::Json) => Input::Json(file.new.clone().or(file.old.clone()).unwrap_or_default()),
+        (Some(file), Takes::Change) => Input::Change {
+            path: file.path.clone(),
+            old: file.old.clone().unwrap_or_default(),
+            new: file.new.clone().unwrap_or_default(),
+        },
+    };
+    state.chore(Effect::Launch(companion, input));
+}

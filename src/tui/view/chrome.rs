@@ -1,0 +1,169 @@
+//! The header and the footer.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::Line;
+
+use super::ink::Ink;
+use super::{Scene, list};
+use crate::finding::Outcome;
+use crate::report::marks::Tone;
+use crate::review::JudgeName;
+use crate::review::queue::Source;
+use crate::tools::{Managed, Tool};
+use crate::tui::keys::Action;
+use crate::tui::message::Deed;
+use crate::tui::state::{Dialog, Focus, State, Tab};
+
+pub fn header(scene: Scene<'_>, area: Rect, buffer: &mut Buffer) {
+    let Scene { state, palette } = scene;
+    let dossiers = state.board.dossiers.iter().filter(|dossier| !dossier.is_skipped(&state.marks));
+    let refused = dossiers
+        .clone()
+        .filter(|dossier| dossier.review.as_ref().is_some_and(|review| review.verdict.outcome == Outcome::Refused));
+    let (open, refused) = (dossiers.count(), refused.count());
+
+    let (judge, tone) = judge(scene);
+    let mut right = Ink::new(palette).with(&judge, palette.tone(tone)).with(&format!("   {open} open"), Style::new());
+    let notes = [
+        (refused > 0, format!(", {refused} refused"), Tone::Danger),
+        (!state.queue.gaps.is_empty(), ", incomplete".to_owned(), Tone::Doubt),
+        (state.offline, ", offline".to_owned(), Tone::Caution),
+        (true, " ".to_owned(), Tone::Plain),
+    ];
+    for (_, note, tone) in notes.into_iter().filter(|(shown, ..)| *shown) {
+        right.push(&note, palette.tone(tone));
+    }
+    let left = Ink::new(palette).with(" lfreview  ", palette.accent.bold()).with(&state.name, Style::new());
+    let room = usize::from(area.width).saturating_sub(right.width() + 1);
+    list::paint(&[left.fitted(room, Style::new()).with(" ", Style::new()).then(right).line()], area, buffer);
+}
+
+fn judge(scene: Scene<'_>) -> (String, Tone) {
+    let state = scene.state;
+    let key = state.keymap.label(Action::InstallJudge);
+    let pinned = state.tools.0.iter().find(|facts| matches!(facts.tool, Tool::Judge(_)));
+    match (&state.install, &state.judge, pinned.map(|facts| (&facts.tool, &facts.status.managed))) {
+        (Some(install), ..) => {
+            (format!("{} installing {} ({key} cancels)", scene.spinner(), install.tool), Tone::Notice)
+        }
+        (_, JudgeName::Pinned { target: None, .. }, _) => (format!("judge: {}", state.judge), Tone::Quiet),
+        (_, JudgeName::Pinned { .. }, Some((tool, Managed::Unmanaged(_)))) => {
+            (format!("{tool} needs repair ({key})"), Tone::Danger)
+        }
+        (_, JudgeName::Pinned { .. }, Some((tool, Managed::Absent))) => {
+            (format!("no judge ({key} installs {tool})"), Tone::Danger)
+        }
+        (_, JudgeName::Pinned { .. }, _) => (format!("judge: {}", state.judge), Tone::Quiet),
+        (_, JudgeName::BuiltIn, Some((tool, Managed::Absent))) => {
+            (format!("judge: built-in ({key} installs {})", tool.version()), Tone::Caution)
+        }
+        (_, JudgeName::BuiltIn, _) => ("judge: built-in".to_owned(), Tone::Quiet),
+    }
+}
+
+/// What is being typed; or else the last news; or else the keys that matter here.
+pub fn footer(scene: Scene<'_>, width: u16) -> Vec<Line<'static>> {
+    let Scene { state, palette } = scene;
+    let (ink, width) = (Ink::new(palette).with(" ", Style::new()), usize::from(width));
+    let ink = match (&state.status, &state.errand) {
+        _ if state.typing => {
+            let (label, text) = if state.focus == Focus::Queue {
+                ("filter: ", &state.board.filter)
+            } else {
+                ("search: ", &state.pane.search)
+            };
+            ink.with(label, palette.accent).with(text, Style::new()).with("▏", palette.accent)
+        }
+        (Some(line), _) => {
+            let remedy = line.remedy.as_ref().map(|remedy| format!("  → {remedy}")).unwrap_or_default();
+            let ink = ink
+                .with(line.mark.sign, palette.tone(line.mark.tone))
+                .with(&format!(" {}", line.text), Style::new())
+                .with(&remedy, palette.quiet);
+            return ink.wrapped(width.max(1), true).into_iter().take(4).map(Ink::line).collect();
+        }
+        (None, Some((_, doing))) => ink.with(&format!("{} {doing}…", scene.spinner()), palette.accent),
+        (None, None) => {
+            let hint = |(label, what): (&str, &str)| {
+                Ink::new(palette).with(label, palette.accent).with(&format!(" {what}  "), palette.quiet)
+            };
+            let mut hints: Vec<Ink<'_>> = hints(state).into_iter().map(hint).collect();
+            // The last two are the way to help and the way out.
+            while hints.len() > 2 && hints.iter().map(Ink::width).sum::<usize>() > width {
+                hints.remove(hints.len() - 3);
+            }
+            hints.into_iter().fold(ink, Ink::then)
+        }
+    };
+    vec![ink.line()]
+}
+
+fn hints(state: &State) -> Vec<(&str, &'static str)> {
+    let current = state.board.current();
+    let selection = state.board.dossiers.iter().any(|dossier| dossier.selected);
+    let decisions = match current.map(|dossier| (&dossier.item.source, dossier.item.is_the_trains())) {
+        _ if selection => vec![(Action::Bump, "bump the selection"), (Action::MarkRead, "select")],
+        Some((Source::Pull(_), _)) => vec![(Action::Accept, "accept"), (Action::RequestChanges, "ask for changes")],
+        Some((Source::Branch(_), _)) => vec![(Action::Accept, "accept")],
+        Some((Source::Origin { .. }, false)) => vec![(Action::Bump, "bump"), (Action::Skip, "skip")],
+        _ => Vec::new(),
+    };
+    let hints = match (&state.dialog, state.focus) {
+        (Some(Dialog::Form(_)), _) => {
+            return vec![("enter", "go on"), ("tab", "next field"), ("ctrl-u", "clear"), ("esc", "cancel")];
+        }
+        (Some(dialog), _) => dialog_hints(state, dialog),
+        (None, Focus::Queue) => [
+            vec![(Action::Open, "open")],
+            decisions,
+            vec![(Action::Search, "filter"), (Action::Sort, "order"), (Action::Add, "add"), (Action::Tools, "tools")],
+        ]
+        .concat(),
+        (None, Focus::Review) => {
+            [reading_hints(state), decisions, vec![(Action::Search, "search"), (Action::Back, "queue")]].concat()
+        }
+    };
+    let always = state.dialog.is_none().then_some([(Action::Help, "help"), (Action::Quit, "quit")]);
+    hints
+        .into_iter()
+        .chain(always.into_iter().flatten())
+        .map(|(action, what)| (state.keymap.label(action), what))
+        .collect()
+}
+
+fn reading_hints(state: &State) -> Vec<(Action, &'static str)> {
+    let next = (Action::Next, if state.pane.search.is_empty() { "next change" } else { "next match" });
+    match state.pane.tab {
+        Tab::Summary | Tab::Checks => vec![(Action::Open, "go to line"), next],
+        Tab::Log => vec![(Action::Open, "review this commit")],
+        Tab::Recordings => vec![next, (Action::MarkRead, "mark read"), (Action::Raw, "text/structure")],
+        Tab::Manifest | Tab::Files => vec![next, (Action::MarkRead, "mark read"), (Action::SideBySide, "split")],
+    }
+}
+
+fn dialog_hints(state: &State, dialog: &Dialog) -> Vec<(Action, &'static str)> {
+    let cancel = (Action::Cancel, "cancel");
+    match dialog {
+        Dialog::Sheet { deed: Some(Deed::Write(..)), has_remote: true, .. } => {
+            vec![(Action::Confirm, "write the branch"), (Action::Publish, "write, push and open a PR"), cancel]
+        }
+        Dialog::Sheet { deed: Some(Deed::Write(..)), .. } => vec![(Action::Confirm, "write the branch"), cancel],
+        Dialog::Sheet { deed: Some(Deed::RequestChanges(..)), .. } => {
+            vec![(Action::Confirm, "send"), (Action::Edit, "edit"), cancel]
+        }
+        Dialog::Sheet { deed: Some(_), .. } => vec![(Action::Confirm, "confirm"), cancel],
+        Dialog::Sheet { deed: None, .. } => vec![(Action::Down, "scroll"), (Action::Cancel, "close")],
+        Dialog::Tools { .. } if state.install.is_some() => {
+            vec![(Action::Confirm, "cancel the install"), (Action::Cancel, "close")]
+        }
+        Dialog::Tools { .. } => vec![
+            (Action::Confirm, "enable or install"),
+            (Action::Disable, "disable"),
+            (Action::Repair, "repair"),
+            (Action::Cancel, "close"),
+        ],
+        Dialog::Waiting { .. } | Dialog::Form(_) => vec![cancel],
+    }
+}

@@ -1,0 +1,86 @@
+//! The dialog, over everything else.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Constraint, Rect};
+use ratatui::style::Style;
+use ratatui::text::Line;
+use ratatui::widgets::{Clear, Widget};
+
+use super::ink::Ink;
+use super::{Scene, list};
+use crate::report::marks::Mark;
+use crate::tui::rows::Row;
+use crate::tui::state::{Dialog, Field, Form};
+
+const WIDEST: u16 = 100;
+
+pub fn draw(scene: Scene<'_>, over: Rect, buffer: &mut Buffer) {
+    let Scene { state, palette } = scene;
+    let Some(dialog) = &state.dialog else { return };
+    let width = if over.width > WIDEST + 4 { WIDEST } else { over.width };
+    let (inner_width, most_lines) = (width.saturating_sub(2), usize::from(over.height.saturating_sub(2)));
+    let prose = |rows: &[Row], from: usize, cursor: Option<usize>| -> Vec<Line<'static>> {
+        (from..rows.len())
+            .flat_map(|index| list::prose(scene, rows, index, inner_width, Some(index) == cursor))
+            .take(most_lines + 1)
+            .collect()
+    };
+    let (title, lines) = match dialog {
+        Dialog::Waiting { doing, .. } => {
+            ("One moment", prose(&[Row::plain(format!("{} {doing}…", scene.spinner()))], 0, None))
+        }
+        Dialog::Sheet { title, rows, top, .. } => (title.as_str(), prose(rows, *top, None)),
+        Dialog::Form(form) => (
+            form.title.as_str(),
+            [fields(scene, form, inner_width), prose(&Vec::from_iter(form.error.as_ref().map(Row::new)), 0, None)]
+                .concat(),
+        ),
+        Dialog::Tools { cursor } => {
+            let installing = state.install.iter().map(|install| Row {
+                heading: true,
+                ..Row::said(Mark::NOTE, format!("{} Installing {}…", scene.spinner(), install.tool))
+            });
+            (
+                "Tools",
+                prose(&state.tools.0.iter().map(Row::new).chain(installing).collect::<Vec<_>>(), 0, Some(*cursor)),
+            )
+        }
+    };
+
+    let scrolled = matches!(dialog, Dialog::Sheet { top: 1.., .. });
+    let height = if scrolled { most_lines } else { lines.len().min(most_lines) };
+    let area = over.centered(Constraint::Length(width), Constraint::Length(height as u16 + 2));
+    let mut block =
+        scene.frame(true).title(Ink::new(palette).with(&format!(" {title} "), Style::reset().bold()).line());
+    if lines.len() > most_lines {
+        block = block.title_bottom(Line::styled(" ↓ more ", palette.accent.bold()).right_aligned());
+    }
+    // A wide character that straddles the dialog's left edge would break its border.
+    for row in area.rows().filter(|_| area.x > 0) {
+        let beside = &mut buffer[(row.x - 1, row.y)];
+        if unicode_width::UnicodeWidthStr::width(beside.symbol()) > 1 {
+            beside.set_symbol(" ");
+        }
+    }
+    Clear.render(area, buffer);
+    list::paint(&lines, block.inner(area), buffer);
+    block.render(area, buffer);
+}
+
+fn fields(scene: Scene<'_>, form: &Form, width: u16) -> Vec<Line<'static>> {
+    let palette = scene.palette;
+    let label_width = form.fields.iter().map(|field| field.label.len()).max().unwrap_or(0) + 3;
+    let field = |(index, Field { label, text }): (usize, &Field)| {
+        let active = index == form.at;
+        let value = Ink::new(palette).with(text, Style::new()).with(if active { "▏" } else { "" }, palette.accent);
+        let pieces =
+            value.wrapped(usize::from(width).saturating_sub(label_width + 1).max(1), false).into_iter().enumerate();
+        let label = format!(" {label}");
+        pieces.map(move |(at, piece)| {
+            let label = Ink::new(palette)
+                .with(if at == 0 { &label } else { "" }, if active { palette.accent.bold() } else { palette.quiet });
+            label.fitted(label_width, Style::new()).then(piece).line()
+        })
+    };
+    form.fields.iter().enumerate().flat_map(field).collect()
+}

@@ -1,0 +1,104 @@
+//! Scrolls a list whose rows may each take several lines.
+
+use std::collections::VecDeque;
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::Line;
+
+use super::Scene;
+use super::ink::Ink;
+use crate::tui::rows::Row;
+
+/// How many rows stay in sight beyond the cursor.
+const MARGIN: usize = 3;
+
+pub struct List<F> {
+    pub len: usize,
+    pub cursor: usize,
+    /// The lines of one row.
+    pub row: F,
+}
+
+impl<F: Fn(usize) -> Vec<Line<'static>>> List<F> {
+    /// Moves `top` as little as keeps the cursor in sight, and returns where each row was drawn.
+    pub fn draw(&self, top: &mut usize, area: Rect, buffer: &mut Buffer) -> Vec<(Rect, usize)> {
+        let height = usize::from(area.height);
+        if self.len == 0 || area.is_empty() {
+            return Vec::new();
+        }
+        let (cursor, margin) = (self.cursor.min(self.len - 1), MARGIN.min(height / 4));
+        let first = (*top).min(cursor.saturating_sub(margin));
+        // After a jump, what follows the cursor matters more than what is above it.
+        let first = if cursor > first + 2 * height { cursor - margin } else { first };
+        let mut rows: VecDeque<(usize, Vec<Line<'static>>)> = VecDeque::new();
+        let mut used = 0;
+        for index in first..self.len {
+            if used >= height && index > cursor + margin {
+                break;
+            }
+            rows.push_back((index, (self.row)(index)));
+            used += rows.back().map_or(0, |(_, lines)| lines.len());
+            while used > height
+                && index <= cursor + margin
+                && let Some((_, lines)) = rows.pop_front_if(|(above, _)| *above < cursor)
+            {
+                used -= lines.len();
+            }
+        }
+        // At the end of the list, fill the space from above.
+        while let Some(above) = rows.front().and_then(|(index, _)| index.checked_sub(1)).filter(|_| used < height) {
+            let lines = (self.row)(above);
+            used += lines.len();
+            if used <= height {
+                rows.push_front((above, lines));
+            }
+        }
+        *top = rows.front().map_or(0, |(index, _)| *index);
+
+        let mut free = area;
+        let place = |(index, lines): (usize, Vec<Line<'static>>)| {
+            let taken = Rect { height: free.height.min(u16::try_from(lines.len()).unwrap_or(u16::MAX)), ..free };
+            paint(&lines, taken, buffer);
+            free = Rect { y: taken.bottom(), height: free.height - taken.height, ..free };
+            (taken, index)
+        };
+        rows.into_iter().map(place).collect()
+    }
+}
+
+pub fn paint(lines: &[Line<'_>], area: Rect, buffer: &mut Buffer) {
+    for (line, row) in lines.iter().zip(area.intersection(buffer.area).rows()) {
+        buffer.set_line(row.x, row.y, line, row.width);
+    }
+}
+
+/// One row of prose: its mark, its wrapped text and its remedy, with a blank line above a heading.
+pub fn prose(scene: Scene<'_>, rows: &[Row], index: usize, width: u16, is_cursor: bool) -> Vec<Line<'static>> {
+    let (palette, Row { line, heading, .. }) = (scene.palette, &rows[index]);
+    let (ink, width) = (|| Ink::new(palette), usize::from(width));
+    let needle = if scene.state.dialog.is_none() { scene.state.pane.search.as_str() } else { "" };
+    let indent = if line.mark.sign.is_empty() { 1 } else { 3 };
+    let room = width.saturating_sub(indent + 1).max(1);
+
+    let mut text = ink();
+    text.push_finding(&line.text, if *heading { Style::new().bold() } else { Style::new() }, needle);
+    if let Some(aside) = &line.aside {
+        text.push_finding(&format!("  {aside}"), palette.quiet, needle);
+    }
+    let mut pieces = text.wrapped(room, true);
+    pieces.extend(
+        line.remedy
+            .iter()
+            .flat_map(|remedy| ink().with("→ ", palette.quiet).with(remedy, palette.quiet).wrapped(room, true)),
+    );
+
+    let base = if is_cursor { palette.cursor } else { Style::new() };
+    let lines = pieces.into_iter().enumerate().map(|(number, piece)| {
+        let gutter = ink().with(if is_cursor { "▌" } else { " " }, palette.accent);
+        let gutter = gutter.with(if number == 0 { line.mark.sign } else { "" }, palette.tone(line.mark.tone));
+        gutter.fitted(indent, Style::new()).then(piece).fitted(width, Style::new()).over(base).line()
+    });
+    (*heading && index > 0).then(Line::default).into_iter().chain(lines).collect()
+}

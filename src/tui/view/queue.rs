@@ -1,0 +1,125 @@
+//! The queue.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::Line;
+use ratatui::widgets::Widget;
+
+use super::ink::Ink;
+use super::list::List;
+use super::{Placement, Scene};
+use crate::finding::Outcome;
+use crate::report::marks::{Mark, Tone};
+use crate::review::queue::Source;
+use crate::text::duration;
+use crate::tui::message::Target;
+use crate::tui::state::{Dossier, Focus, Order, Step};
+
+pub fn draw(scene: Scene<'_>, area: Rect, buffer: &mut Buffer, placement: &mut Placement) {
+    let Scene { state, palette } = scene;
+    let board = &state.board;
+    let mut title = Ink::new(palette).with(" Queue ", Style::reset().bold());
+    if !board.filter.is_empty() {
+        title.push(&format!("/{} ", board.filter), palette.found);
+    }
+    if board.order != Order::Arrival {
+        title.push(&format!("by {} ", board.order), palette.quiet);
+    }
+    let block = scene
+        .frame(state.focus == Focus::Queue)
+        .title(title.line())
+        .title_bottom(Ink::new(palette).with(&footnote(scene), palette.quiet).line());
+    let inner = block.inner(area);
+    block.render(area, buffer);
+
+    let dossier = |place: usize| &board.dossiers[board.shown[place]];
+    let longest_id = board.shown.iter().map(|&index| board.dossiers[index].key.subject.id.len()).max().unwrap_or(0);
+    let row = |place: usize| {
+        let group = dossier(place).item.group();
+        let heading = (place == 0 || dossier(place - 1).item.group() != group)
+            .then(|| Ink::new(palette).with(" ", Style::new()).with(group, palette.quiet.bold()).line());
+        heading
+            .into_iter()
+            .chain([item(scene, dossier(place), inner.width.into(), longest_id, place == board.cursor)])
+            .collect()
+    };
+    let drawn =
+        List { len: board.shown.len(), cursor: board.cursor, row }.draw(&mut placement.queue_top, inner, buffer);
+    placement.targets.extend(drawn.into_iter().map(|(area, place)| (area, Target::Item(place))));
+}
+
+fn footnote(scene: Scene<'_>) -> String {
+    let state = scene.state;
+    let skipped = state.board.dossiers.iter().filter(|dossier| dossier.is_skipped(&state.marks)).count();
+    let notes = match state.refresh {
+        Some(refresh) => vec![refresh.origins.map_or(format!("{} listing", scene.spinner()), |all| {
+            format!("{} origins {}/{all}", scene.spinner(), refresh.scanned)
+        })],
+        None => [(state.queue.folded, "folded"), (skipped, "skipped")]
+            .into_iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, what)| format!("{count} {what}"))
+            .collect(),
+    };
+    if notes.is_empty() { String::new() } else { format!(" {} ", notes.join(", ")) }
+}
+
+fn item(scene: Scene<'_>, dossier: &Dossier, width: usize, longest_id: usize, is_cursor: bool) -> Line<'static> {
+    let Scene { state, palette } = scene;
+    let (ink, plain) = (|text: &str, style| Ink::new(palette).with(text, style), Style::new());
+    let outcome = dossier
+        .review
+        .as_ref()
+        .map(|review| review.verdict.outcome)
+        .or(dossier.failure.as_ref().map(|failure| failure.outcome));
+    let mark = match outcome {
+        _ if dossier.selected => Mark { sign: "■", tone: Tone::Notice },
+        Some(outcome) if dossier.step == Step::Done => outcome.into(),
+        _ => Mark { sign: scene.spinner(), tone: Tone::Quiet },
+    };
+    let worst =
+        dossier.review.as_ref().and_then(|review| review.comparison.changes.iter().find(|change| !change.routine));
+    let (headline, tone) = match outcome {
+        _ if dossier.is_skipped(&state.marks) => ("skipped", Tone::Quiet),
+        Some(Outcome::Passed) if dossier.item.is_the_trains() => ("read-only", Tone::Quiet),
+        Some(Outcome::Passed) if dossier.routine => (dossier.headline.as_str(), Tone::Good),
+        Some(Outcome::Passed) => {
+            (dossier.headline.as_str(), worst.map_or(Tone::Caution, |change| Mark::from(change.effect).tone))
+        }
+        outcome => (dossier.headline.as_str(), outcome.map_or(Tone::Quiet, |outcome| Mark::from(outcome).tone)),
+    };
+
+    let id_width = longest_id.clamp(4, width.saturating_sub(21).max(4));
+    let line = ink(if is_cursor { "▌" } else { " " }, palette.accent)
+        .then(ink(mark.sign, palette.tone(mark.tone)).fitted(2, plain))
+        .then(ink(&dossier.key.subject.id, if is_cursor { plain.bold() } else { plain }).fitted(id_width, plain))
+        .then(ink(&format!(" {}", dossier.item.subject.change), palette.quiet).fitted(7, plain))
+        .then(ink(&format!(" {headline}"), palette.tone(tone)).fitted(10, plain));
+    let line = if line.width() + 4 <= width { line.then(source(scene, dossier)) } else { line };
+    line.fitted(width, plain).over(if is_cursor { palette.cursor } else { plain }).line()
+}
+
+fn source<'a>(scene: Scene<'a>, dossier: &Dossier) -> Ink<'a> {
+    let Scene { state, palette } = scene;
+    let item = &dossier.item;
+    let flagged =
+        !item.source.is_origin() && (!item.proposal.conflicts.is_empty() || state.queue.rivals(item).next().is_some());
+    let ink = Ink::new(palette).with(if flagged { "!" } else { " " }, palette.tone(Tone::Caution));
+    match &item.source {
+        Source::Pull(pull) => {
+            let ci = dossier
+                .submission
+                .as_ref()
+                .and_then(|submission| submission.ci.as_ref()?.as_ref().ok())
+                .map_or(Mark::NONE, |ci| ci.overall.into());
+            let age = duration(jiff::Timestamp::now().duration_since(pull.created_at).unsigned_abs()).replace(' ', "");
+            let rest = format!(" {}{age} {}", if pull.draft { "draft " } else { "" }, pull.author);
+            ink.with(&item.source.label(), Style::new()).with(ci.sign, palette.tone(ci.tone)).with(&rest, palette.quiet)
+        }
+        Source::Origin { behind: Some(commits) } => ink.with(&format!("{commits} behind"), palette.quiet),
+        // The part before the slash is the same for most branches.
+        Source::Branch(branch) => ink.with(branch.name.rsplit('/').next().unwrap_or_default(), palette.quiet),
+        other => ink.with(&other.label(), palette.quiet),
+    }
+}
