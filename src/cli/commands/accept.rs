@@ -1,0 +1,38 @@
+use serde_json::json;
+
+use crate::actions::decide;
+use crate::cli::Session;
+use crate::error::{Error, Result};
+use crate::finding::Outcome;
+use crate::report::marks::Mark;
+use crate::report::{Brief, Line, Page};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// A pull request's number, or a branch
+    #[arg(value_name = "PR|BRANCH")]
+    name: String,
+
+    /// The contribution's head commit that you read, all 40 digits
+    #[arg(long, value_name = "COMMIT")]
+    read: String,
+}
+
+impl Args {
+    pub fn run(self, session: &Session) -> Result<Outcome> {
+        let read = Error::parsing("--read", &self.read)?;
+        let desk = session.desk()?;
+        let (_, item) = desk.contribution(&self.name)?;
+        if let Some(head) = item.source.head().filter(|head| *head != read) {
+            return Err(Error::refused(format!(
+                "{} is at {head}, which is not the commit that you read",
+                item.source.label()
+            ))
+            .hint(format!("Read it again with `lfreview open {}`.", self.name)));
+        }
+        let done = decide::accept(&desk, &item)?;
+        session
+            .print(&Brief(json!({"accepted": read, "summary": done}), Page::new([], Line::new(Mark::DONE, done))))?;
+        Ok(Outcome::Passed)
+    }
+}

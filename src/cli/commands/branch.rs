@@ -1,0 +1,77 @@
+//! What the commands that write a branch have in common.
+
+use serde_json::json;
+
+use crate::actions::write::{Done, Plan, Reach};
+use crate::cli::Session;
+use crate::error::{Error, Result};
+use crate::finding::Outcome;
+use crate::report::marks::Mark;
+use crate::report::{Brief, Joined, Line, Page, Report};
+use crate::review::draft::Wish;
+use crate::review::{Desk, Mover};
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Options of the commands that write a branch")]
+pub struct Options {
+    /// Judge the change and say what would be written, but write nothing
+    #[arg(long, conflicts_with_all = ["push", "pr"])]
+    dry_run: bool,
+
+    /// Call the branch this
+    #[arg(long, value_name = "NAME")]
+    branch: Option<String>,
+
+    /// Push the branch
+    #[arg(long)]
+    push: bool,
+
+    /// Push the branch and open its pull request
+    #[arg(long)]
+    pr: bool,
+}
+
+impl Options {
+    pub fn write(&self, session: &Session, wishes: &[Wish], mover: Mover) -> Result<Outcome> {
+        let desk = session.desk()?;
+        let Some(plan) = Plan::new(&desk, wishes, mover)? else { return nothing_to_write(session, mover) };
+        let done = self.carry_out(session, &desk, plan)?;
+        session.print(&done)?;
+        done.stopped.map_or(Ok(Outcome::Passed), Err)
+    }
+
+    /// Where the plan may not be written, this prints the verdicts that say why.
+    pub fn carry_out(&self, session: &Session, desk: &Desk, mut plan: Plan) -> Result<Done> {
+        desk.origins.tidy();
+        if let Some(obstacle) = &plan.obstacle {
+            let why = json!({"branch": null, "commit": null, "error": obstacle});
+            session.print(&Brief(json!(Joined { first: why, second: plan.audit.data() }), plan.audit.page()))?;
+        }
+        if let Some(name) = &self.branch {
+            plan.title.branch.clone_from(name);
+        }
+        // Signing and pushing may ask for a passphrase on the terminal.
+        session.complain("");
+        let reach = [(self.pr, Reach::PullRequest), (self.push, Reach::Push), (self.dry_run, Reach::DryRun)];
+        plan.carry_out(desk, reach.into_iter().find(|(asked, _)| *asked).map_or(Reach::Branch, |(_, reach)| reach))
+    }
+}
+
+/// The train dispatches the same move more than once, and for it that is a success.
+pub fn nothing_to_write(session: &Session, mover: Mover) -> Result<Outcome> {
+    const ALREADY: &str = "the default branch has that already, so there is nothing to write";
+    if mover == Mover::Person {
+        return Err(Error::refused(ALREADY).hint("`lfreview list` shows the origins that have moved."));
+    }
+    session.print(&Brief(json!({"branch": null, "commit": null}), Page::new([], Line::new(Mark::DONE, ALREADY))))?;
+    Ok(Outcome::Passed)
+}
+
+/// One revision belongs to one origin.
+pub fn one_id_for(option: &str, given: bool, ids: usize) -> Result<()> {
+    if given && ids > 1 {
+        return Err(Error::refused(format!("{option} applies to one plugin, and {ids} are named"))
+            .hint("Run the command once for each."));
+    }
+    Ok(())
+}

@@ -1,0 +1,60 @@
+use std::io::Write;
+
+use crate::cli::Session;
+use crate::error::{Context, Result};
+use crate::finding::Outcome;
+use crate::report::{Format, Report, step_summary};
+use crate::review::{JudgeChoice, Mover, Scope, Shard};
+
+#[derive(Debug, clap::Args)]
+#[group(id = "headless")]
+#[command(next_help_heading = "Headless")]
+pub struct Args {
+    /// Judge the catalogue in the work tree, and exit with the verdict
+    #[arg(long)]
+    pub ci: bool,
+
+    /// Judge only what changed since the merge base with REV, as merged into REV
+    #[arg(long, value_name = "REV", requires = "ci")]
+    base: Option<String>,
+
+    /// Read this commit from git's objects, in place of the work tree
+    #[arg(long, value_name = "REV", requires = "ci")]
+    head: Option<String>,
+
+    /// Judge only this plugin; may be repeated
+    #[arg(long, value_name = "ID", requires = "ci")]
+    only: Vec<String>,
+
+    /// Judge the Ith of N parts, counting from 1
+    #[arg(long, value_name = "I/N", requires = "ci")]
+    shard: Option<Shard>,
+
+    /// The change is the release train's, which moves the pins of plugins that build an image
+    #[arg(long, requires = "ci")]
+    train: bool,
+}
+
+impl Args {
+    pub fn run(self, session: &Session) -> Result<Outcome> {
+        let desk = session.desk_judging(JudgeChoice::PinnedInstalling, JudgeChoice::PinnedInstalling)?;
+        let Self { base, head, only, shard, train, .. } = self;
+        let audit = desk.audit(&Scope { base, head, only, shard, mover: Mover::by_train(train) })?;
+        session.print(&audit)?;
+        if session.format == Format::Github {
+            append_step_summary(&audit)?;
+        }
+        desk.origins.tidy();
+        Ok(audit.outcome())
+    }
+}
+
+fn append_step_summary(report: &impl Report) -> Result<()> {
+    let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else { return Ok(()) };
+    let append = || {
+        let mut file = std::fs::File::options().create(true).append(true).open(path)?;
+        let used = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
+        file.write_all(step_summary(report, used).as_bytes())
+    };
+    append().could_not("write to GITHUB_STEP_SUMMARY")
+}

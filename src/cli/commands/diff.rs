@@ -1,0 +1,77 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::cli::Session;
+use crate::error::{Error, Result};
+use crate::finding::{Outcome, Stage};
+use crate::report::Changes;
+use crate::review::queue::{Item, Pulls, pull_number};
+use crate::review::{Desk, Listed, Review};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// A plugin's id, a pull request's number or a branch
+    #[arg(value_name = "ID", required_unless_present = "dirs")]
+    name: Option<String>,
+
+    /// The old revision [default: the one listed]
+    #[arg(long, value_name = "REV")]
+    from: Option<String>,
+
+    /// The new revision [default: the origin's head]
+    #[arg(long, value_name = "REV")]
+    to: Option<String>,
+
+    /// Compare two folders instead
+    #[arg(long, num_args = 2, value_names = ["OLD", "NEW"], action = clap::ArgAction::Set, conflicts_with_all = ["name", "from", "to"])]
+    dirs: Vec<PathBuf>,
+
+    /// Show recordings as text, not by structure
+    #[arg(long)]
+    raw: bool,
+}
+
+impl Args {
+    pub fn run(self, session: &Session) -> Result<Outcome> {
+        let review = match &self.dirs[..] {
+            [old, new] => Desk::compare_folders(old, new)?,
+            _ => self.review(&*session.desk()?)?,
+        };
+        session.print(&Changes { review: &review, raw: self.raw })?;
+        Ok(Outcome::Passed)
+    }
+
+    fn review(&self, desk: &Desk) -> Result<Review> {
+        let review = desk.review_item(&self.item(desk)?);
+        let unread = review.verdict.findings.iter().find(|finding| finding.stage <= Stage::Fetch && finding.blocks());
+        match unread.filter(|_| review.evidence.new.is_none()) {
+            Some(finding) => Err(finding.clone().into()),
+            None => Ok(review),
+        }
+    }
+
+    fn item(&self, desk: &Desk) -> Result<Item> {
+        let name = self.name.as_deref().unwrap_or_default();
+        let (_, mut base) = desk.base()?;
+        let mut listed = match Listed::named(&base, name) {
+            Ok(listed) => listed,
+            Err(_) if pull_number(name).is_some() => return self.proposed(desk.contribution(name)?.1),
+            Err(unknown) => {
+                return self.proposed(desk.contributions(Pulls::Remembered)?.find(name).cloned().ok_or(unknown)?);
+            }
+        };
+        if let Some(from) = &self.from {
+            let earlier = desk.origin_item(&base, &listed, Some(from.clone()))?;
+            base = Arc::new(base.with(&earlier.proposal.files));
+            listed = earlier.subject.new.unwrap_or(listed);
+        }
+        desk.origin_item(&base, &listed, self.to.clone())
+    }
+
+    fn proposed(&self, item: Item) -> Result<Item> {
+        if self.from.is_some() || self.to.is_some() {
+            return Err(Error::refused("a contribution names its own revisions").hint("Leave out --from and --to."));
+        }
+        Ok(item)
+    }
+}

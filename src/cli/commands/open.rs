@@ -1,0 +1,60 @@
+use crate::cli::Session;
+use crate::error::{Error, Result};
+use crate::finding::Outcome;
+use crate::review::queue::{Item, Pulls, Queue, pull_number};
+use crate::review::{Desk, JudgeChoice, Listed};
+use crate::tui::{self, Opening};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// A plugin's id, a pull request's number or a branch
+    #[arg(value_name = "ID|PR")]
+    name: String,
+
+    /// Review the move to this revision [default: what is proposed, or else the origin's head]
+    #[arg(long, value_name = "REV")]
+    to: Option<String>,
+
+    /// Start at this file of the plugin
+    #[arg(long, value_name = "PATH")]
+    file: Option<String>,
+}
+
+pub fn workstation(session: &Session) -> Result<Outcome> {
+    let desk = desk(session)?;
+    let queue = desk.contributions(Pulls::Remembered)?;
+    tui::run(desk, queue, None).map(|()| Outcome::Passed)
+}
+
+impl Args {
+    pub fn run(self, session: &Session) -> Result<Outcome> {
+        let desk = desk(session)?;
+        let (queue, item) = self.find(&desk)?;
+        tui::run(desk, queue, Some(Opening { item, chosen: self.to.is_some(), file: self.file }))
+            .map(|()| Outcome::Passed)
+    }
+
+    /// Local data first, so that the first frame waits for nobody when the cache is warm.
+    fn find(&self, desk: &Desk) -> Result<(Queue, Item)> {
+        let queue = desk.contributions(Pulls::Remembered)?;
+        let (base, to) = (&queue.catalogue, self.to.as_deref());
+        let item = match (queue.find(&self.name), Listed::named(base, &self.name)) {
+            (Some(item), _) if to.is_none() => item.clone(),
+            (_, Ok(listed)) => match desk.cached_origin_item(base, &listed, to) {
+                Some(item) => item,
+                None => desk.origin_item(base, &listed, self.to.clone())?,
+            },
+            _ if to.is_some() && (queue.find(&self.name).is_some() || pull_number(&self.name).is_some()) => {
+                return Err(Error::refused("a contribution names its own revision")
+                    .hint("Leave out --to, or name a listed plugin."));
+            }
+            _ if pull_number(&self.name).is_some() => return desk.contribution(&self.name),
+            (_, Err(unknown)) => return desk.contribution(&self.name).map_err(|_| unknown),
+        };
+        Ok((queue, item))
+    }
+}
+
+fn desk(session: &Session) -> Result<Desk> {
+    session.open(&session.shared.catalogue, JudgeChoice::WhicheverIsThere, JudgeChoice::Pinned)
+}

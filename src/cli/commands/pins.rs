@@ -1,0 +1,71 @@
+use super::branch::{Options, one_id_for};
+use crate::cli::Session;
+use crate::error::{Error, Result};
+use crate::finding::Outcome;
+use crate::review::Mover;
+use crate::review::draft::{TypedPinFields, Wish};
+
+#[derive(Debug, clap::Args)]
+pub struct Pin {
+    /// The pins to move, all in one branch
+    #[arg(value_name = "ID", required = true)]
+    ids: Vec<String>,
+
+    /// A commit, branch or tag of the origin [default: its head]
+    #[arg(long, value_name = "REV")]
+    to: Option<String>,
+
+    /// When the packaged software last had a release, as YYYY-MM-DD
+    #[arg(long, value_name = "DATE")]
+    last_release: Option<String>,
+
+    /// assembled or installed
+    #[arg(long, value_name = "S")]
+    stage: Option<String>,
+
+    /// The capabilities that it fills by default; "" for none
+    #[arg(long, value_name = "C,…")]
+    fills: Option<String>,
+
+    /// The profile that its services sit in
+    #[arg(long, value_name = "P")]
+    profile: Option<String>,
+
+    /// Its repository; a new pin needs this
+    #[arg(long, value_name = "URL")]
+    origin: Option<String>,
+
+    /// Act as the release train, which moves the pins of plugins that build an image
+    #[arg(long)]
+    train: bool,
+
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Unpin {
+    /// The pin to remove
+    id: String,
+
+    #[command(flatten)]
+    options: Options,
+}
+
+impl Pin {
+    pub fn run(self, session: &Session) -> Result<Outcome> {
+        let Self { ids, to, last_release, stage, fills, profile, origin, train, options } = self;
+        one_id_for("--to", to.is_some(), ids.len())?;
+        one_id_for("--origin", origin.is_some(), ids.len())?;
+        let fields = TypedPinFields { origin, last_release, stage, fills, profile }.parse()?;
+        let wish =
+            |id: &String| Ok(Wish::Pin { id: Error::parsing("the id", id)?, to: to.clone(), fields: fields.clone() });
+        options.write(session, &ids.iter().map(wish).collect::<Result<Vec<_>>>()?, Mover::by_train(train))
+    }
+}
+
+impl Unpin {
+    pub fn run(self, session: &Session) -> Result<Outcome> {
+        self.options.write(session, &[Wish::Unpin { id: self.id }], Mover::Person)
+    }
+}

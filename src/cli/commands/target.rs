@@ -1,0 +1,35 @@
+use super::branch::{Options, nothing_to_write};
+use crate::actions::target::{self, Moved};
+use crate::catalogue::Target;
+use crate::cli::Session;
+use crate::error::{Error, Result};
+use crate::finding::Outcome;
+use crate::review::{JudgeChoice, Mover};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// A lemonfiber release, or a commit on its main branch
+    #[arg(value_name = "X.Y.Z|COMMIT")]
+    target: String,
+
+    #[command(flatten)]
+    options: Options,
+}
+
+impl Args {
+    pub fn run(self, session: &Session) -> Result<Outcome> {
+        let target: Target = Error::parsing("the target", &self.target)?;
+        // Verdicts are compared between like judges: with either build at hand, the other is installed.
+        let look = session.open(&session.shared.catalogue, JudgeChoice::WhicheverIsThere, JudgeChoice::Pinned)?;
+        let either = look.pinned_decides(Some(&target)) || look.pinned_decides(look.base()?.1.target.as_ref());
+        let by_default = if either { JudgeChoice::PinnedInstalling } else { JudgeChoice::BuiltIn };
+        let desk = session.desk_judging(by_default, JudgeChoice::PinnedInstalling)?;
+
+        let Some((plan, consequences)) = target::plan(&desk, &target)? else {
+            return nothing_to_write(session, Mover::Person);
+        };
+        let done = self.options.carry_out(session, &desk, plan)?;
+        session.print(&Moved(&done, &consequences))?;
+        done.stopped.map_or(Ok(Outcome::Passed), Err)
+    }
+}

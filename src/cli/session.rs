@@ -1,0 +1,105 @@
+//! What every command runs with: a desk to work at, and somewhere to print.
+
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::Cli;
+use super::args::{Judge, Shared};
+use super::progress::Meter;
+use crate::error::{Context, Result};
+use crate::report::{Format, Report};
+use crate::review::{Desk, JudgeChoice, Options};
+use crate::user::Dirs;
+
+pub struct Session {
+    pub shared: Shared,
+    pub format: Format,
+    meter: Meter,
+    printed: AtomicBool,
+}
+
+impl Session {
+    pub fn new(cli: &Cli) -> Self {
+        let in_actions = cli.ci.ci && std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true");
+        let format = cli.shared.format.unwrap_or(if in_actions { Format::Github } else { Format::Human });
+        Self { shared: cli.shared.clone(), format, meter: Meter::default(), printed: AtomicBool::new(false) }
+    }
+
+    /// The desk of a command that uses the pinned judge once it is installed.
+    pub fn desk(&self) -> Result<Arc<Desk>> {
+        self.desk_judging(JudgeChoice::WhicheverIsThere, JudgeChoice::Pinned)
+    }
+
+    /// The desk of a command that judges `by_default`, and as `when_pinned` under `--judge pinned`.
+    pub fn desk_judging(&self, by_default: JudgeChoice, when_pinned: JudgeChoice) -> Result<Arc<Desk>> {
+        let meter = self.meter.clone();
+        let desk = Arc::new(
+            self.open(&self.shared.catalogue, by_default, when_pinned)?.reporting(move |progress| meter.show(progress)),
+        );
+        stop_on_signal(Arc::clone(&desk))?;
+        Ok(desk)
+    }
+
+    /// A desk that leaves the terminal and signals to its caller.
+    pub fn open(&self, folder: &Path, by_default: JudgeChoice, when_pinned: JudgeChoice) -> Result<Desk> {
+        let Shared { judge, reader, schema, offline, jobs, .. } = self.shared.clone();
+        let judge = match (reader, judge) {
+            (Some(reader), _) => JudgeChoice::Reader(reader),
+            (None, Some(Judge::BuiltIn)) => JudgeChoice::BuiltIn,
+            (None, Some(Judge::Pinned)) => when_pinned,
+            (None, None) => by_default,
+        };
+        Desk::open(folder, Dirs::from_env()?, Options { judge, schema, offline, jobs })
+    }
+
+    pub fn print(&self, report: &impl Report) -> Result<()> {
+        self.write(self.format.render(report).as_bytes())
+    }
+
+    pub fn write(&self, text: &[u8]) -> Result<()> {
+        self.meter.clear();
+        self.printed.store(true, Ordering::Relaxed);
+        let mut stdout = anstream::stdout().lock();
+        match stdout.write_all(text).and_then(|()| stdout.flush()) {
+            // A reader such as `head` has what it wanted, and the exit code should still be the verdict.
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+            written => written.could_not("print the report"),
+        }
+    }
+
+    pub fn complain(&self, text: &str) {
+        self.meter.clear();
+        let _ = anstream::stderr().write_all(text.as_bytes());
+    }
+
+    pub fn has_printed(&self) -> bool {
+        self.printed.load(Ordering::Relaxed)
+    }
+
+    /// Shows that something without a count is under way.
+    pub fn working_on(&self, what: String) {
+        self.meter.say(what);
+    }
+}
+
+/// Ends the desk's child processes before this one ends.
+fn stop_on_signal(desk: Arc<Desk>) -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build().could_not("watch for signals")?;
+    let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()];
+    let listen = |kind: SignalKind| {
+        let mut signal = signal(kind)?;
+        Ok(Box::pin(async move { signal.recv().await.map_or(0, |()| kind.as_raw_value()) }))
+    };
+    let signals: std::io::Result<Vec<_>> = runtime.block_on(async { kinds.into_iter().map(listen).collect() });
+    let signals = signals.could_not("watch for signals")?;
+    std::thread::spawn(move || {
+        let (number, ..) = runtime.block_on(futures_util::future::select_all(signals));
+        desk.stop();
+        std::process::exit(128 + number);
+    });
+    Ok(())
+}
