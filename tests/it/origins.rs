@@ -227,7 +227,8 @@ fn a_damaged_cache_mends_itself() {
     let manifest =
         || Origins::new(scene.options()).visit(&pear(), |mirror| mirror.holding(head).and(mirror.plugin(head)));
     manifest().unwrap();
-    let damages: [fn(Vec<u8>) -> Option<Vec<u8>>; 4] = [
+    type Damage = fn(Vec<u8>) -> Option<Vec<u8>>;
+    let damages: [Damage; 4] = [
         |_| None,
         |_| Some(Vec::new()),
         |bytes| Some(bytes[..bytes.len() / 2].to_vec()),

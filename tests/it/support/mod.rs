@@ -8,3 +8,5 @@ pub mod github;
 pub mod http;
 pub mod judge;
 pub mod keys;
+pub mod terminal;
+pub mod world;
