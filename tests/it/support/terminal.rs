@@ -11,6 +11,10 @@ use super::world::{LFREVIEW, World};
 /// Only a failing test waits this long.
 const PATIENCE: Duration = Duration::from_secs(60);
 
+fn some(count: u16) -> std::num::NonZero<u16> {
+    count.try_into().unwrap()
+}
+
 struct Seen {
     parser: vt100::Parser,
     bytes: Vec<u8>,
@@ -37,7 +41,7 @@ impl World {
         let child = pty.slave.spawn_command(command).unwrap();
 
         let seen = Arc::new((
-            Mutex::new(Seen { parser: vt100::Parser::new(size.rows, size.cols, 0), bytes: Vec::new() }),
+            Mutex::new(Seen { parser: vt100::Parser::new(some(size.rows), some(size.cols), 0), bytes: Vec::new() }),
             Condvar::new(),
         ));
         let (mut output, shared) = (pty.master.try_clone_reader().unwrap(), Arc::clone(&seen));
@@ -96,7 +100,7 @@ impl Terminal {
     }
 
     pub fn resize(&mut self, cols: u16, rows: u16) -> &mut Self {
-        self.seen.0.lock().unwrap().parser.screen_mut().set_size(rows, cols);
+        self.seen.0.lock().unwrap().parser.screen_mut().set_size(some(rows), some(cols));
         self.master.resize(PtySize { rows, cols, ..PtySize::default() }).unwrap();
         self
     }
