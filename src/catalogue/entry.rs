@@ -79,7 +79,7 @@ impl Entry {
         let written = &self.text[self.revision_span.clone()];
         let old = self.revision.to_string();
         // Digits written as escapes cannot be replaced one for one.
-        let value = if written.contains(&old) {
+        let value = if !written.contains('\\') {
             written.replace(&old, &revision.to_string())
         } else {
             format!("\"{revision}\"")
