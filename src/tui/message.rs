@@ -140,9 +140,11 @@ pub enum Deed {
     Close(Item, String),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Preview {
     pub title: String,
+    pub reviews: Vec<Review>,
+    /// Its conclusion comes before the reviews, and its sections after.
     pub page: Page,
     /// The read marks of every file in a review that is not routine.
     pub to_read: Vec<Digest>,

@@ -10,3 +10,5 @@ mod gitea;
 mod origins;
 mod support;
 mod tools;
+mod tui;
+mod tui_pulls;

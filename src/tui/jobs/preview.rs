@@ -22,7 +22,7 @@ pub(super) fn of(desk: &Desk, intent: Intent) -> Result<Preview> {
         Intent::Accept(item) => of_acceptance(desk, item)?,
         Intent::Release => {
             let page = Release::prepare(desk, None)?.page();
-            Preview { title: "The next release".to_owned(), page, to_read: Vec::new(), deed: None, has_remote }
+            Preview { title: "The next release".to_owned(), page, ..Preview::default() }
         }
     };
     Ok(Preview { has_remote, ..preview })
@@ -32,7 +32,7 @@ fn of_branch(desk: &Desk, wishes: &[Wish]) -> Result<Preview> {
     let plan = Plan::new(desk, wishes, Mover::Person)?.ok_or_else(|| {
         Error::refused("the default branch has that already").hint("Choose another commit in the log.")
     })?;
-    let mut sections = plan.audit.page().sections;
+    let mut sections = Vec::new();
     let content = |file: Option<&File>| file.and_then(File::bytes).cloned().unwrap_or_default();
     let (copied, written): (Vec<_>, Vec<_>) =
         plan.proposal.files.iter().partition(|(path, _)| matches!(Part::of(path), Part::Copy(_)));
@@ -57,6 +57,7 @@ fn of_branch(desk: &Desk, wishes: &[Wish]) -> Result<Preview> {
         title: format!("Write {}", plan.title.branch),
         page: Page::new(sections, conclusion),
         to_read: to_read(desk, &plan.proposal, &plan.audit),
+        reviews: plan.audit.reviews.clone(),
         has_remote: false,
         deed: plan.obstacle.is_none().then(|| Deed::Write(Box::new(plan), Reach::Branch)),
     })
@@ -64,7 +65,7 @@ fn of_branch(desk: &Desk, wishes: &[Wish]) -> Result<Preview> {
 
 fn of_acceptance(desk: &Desk, item: Item) -> Result<Preview> {
     let Acceptance { audit, title, submission, vouched_by_ci, .. } = Acceptance::weigh(desk, &item)?;
-    let mut sections = audit.page().sections;
+    let mut sections = Vec::new();
     let omissions = submission.omissions();
     sections.extend(
         (!omissions.is_empty()).then(|| {
@@ -81,6 +82,7 @@ fn of_acceptance(desk: &Desk, item: Item) -> Result<Preview> {
         ),
         page: Page::new(sections, Line::new(Mark::DONE, title.subject).aside(format!("judged by {judge}"))),
         to_read: to_read(desk, &item.proposal, &audit),
+        reviews: audit.reviews,
         deed: Some(Deed::Accept(item)),
         has_remote: false,
     })

@@ -2,20 +2,34 @@
 
 mod checks;
 mod log;
+mod preview;
 mod summary;
 
+pub use self::preview::of_preview;
 use super::keys::{Action, Keymap, TABLE};
 use super::state::{Dossier, State, Tab};
 use crate::catalogue::Commit;
 use crate::diff::text::Side;
-use crate::diff::{Change, Places, Structure};
+use crate::diff::{Change, Difference, Effect, Places, Structure};
 use crate::finding::Finding;
+use crate::report::Line;
 use crate::report::marks::{Mark, Tone};
-use crate::report::{Line, Page};
 use crate::text::counted;
+
+/// The heading that each effect's changes stand under.
+const EFFECTS: [(Effect, &str); 6] = [
+    (Effect::Widens, "Widens what it may do"),
+    (Effect::Unknown, "Of unknown effect"),
+    (Effect::Weakens, "Weakens its evidence"),
+    (Effect::Code, "Runs other code, or answers differently"),
+    (Effect::Narrows, "Narrows what it may do"),
+    (Effect::Neutral, "Neutral"),
+];
 
 #[derive(Clone, Debug)]
 pub struct Row {
+    /// A key's name, in a column of its own before the text.
+    pub key: String,
     pub line: Line,
     pub heading: bool,
     pub link: Option<Link>,
@@ -32,7 +46,7 @@ pub enum Link {
 
 impl Row {
     pub fn new(line: impl Into<Line>) -> Self {
-        Self { line: line.into(), heading: false, link: None, starts_here: false }
+        Self { key: String::new(), line: line.into(), heading: false, link: None, starts_here: false }
     }
 
     pub fn said(mark: impl Into<Mark>, text: impl Into<String>) -> Self {
@@ -48,6 +62,16 @@ impl Row {
         Self::said(Mark::NONE, text)
     }
 
+    fn keyed(key: impl Into<String>, text: &str) -> Self {
+        Self { key: key.into(), ..Self::plain(text) }
+    }
+
+    /// A line that a change adds or removes.
+    fn of_side(side: Side, text: &str) -> Self {
+        let (sign, tone) = if side == Side::New { ("+", Tone::Good) } else { ("-", Tone::Danger) };
+        Self::said(Mark { sign, tone }, text)
+    }
+
     /// The new line where there is one, or else the old.
     fn linking(self, path: &str, old_line: Option<u32>, line: Option<u32>) -> Self {
         let line = line.map(|line| (Side::New, line)).or(old_line.map(|line| (Side::Old, line)));
@@ -60,7 +84,7 @@ impl Row {
     }
 
     fn of_change(change: &Change) -> Self {
-        Self::new(change).linking(&change.file, change.old_line, change.line)
+        Self::said(change.effect, &change.summary).linking(&change.file, change.old_line, change.line)
     }
 
     /// Everything that it shows, for searching and copying.
@@ -109,13 +133,20 @@ fn unready(dossier: &Dossier) -> Option<Row> {
 }
 
 fn of_places(places: &Places, path: &str, keymap: &Keymap) -> Vec<Row> {
-    let row =
-        |difference: &crate::diff::Difference| Row::new(difference).linking(path, difference.old_line, difference.line);
+    let rows_of = |difference: &Difference| {
+        let row = Row::new(difference).linking(path, difference.old_line, difference.line);
+        // The sentence has room for short values only.
+        let values = [(Side::Old, &difference.old), (Side::New, &difference.new)]
+            .into_iter()
+            .filter(|_| row.line.text.contains('…'));
+        let values: Vec<Row> = values.filter_map(|(side, value)| Some(Row::of_side(side, value.as_ref()?))).collect();
+        [row].into_iter().chain(values)
+    };
     let (read, unread): (Vec<_>, Vec<_>) =
         places.differences.iter().partition(|difference| !difference.readers.is_empty());
     let mut rows = Vec::new();
-    section(&mut rows, "Read by an assertion", read.into_iter().map(row));
-    section(&mut rows, "Read by no assertion", unread.into_iter().map(row));
+    section(&mut rows, "Read by an assertion", read.into_iter().flat_map(rows_of));
+    section(&mut rows, "Read by no assertion", unread.into_iter().flat_map(rows_of));
     let aside = format!("{} shows the text", keymap.label(Action::Raw));
     rows.extend(places.folded().map(|folded| Row::new(Line::new(Mark::NOTE, folded).aside(aside))));
     if rows.is_empty() {
@@ -145,7 +176,7 @@ fn empty_queue(state: &State) -> Vec<Row> {
         (Action::Release, "preview the next release"),
         (Action::Refresh, "ask again"),
     ];
-    section(&mut rows, "From here", offers.map(|(action, what)| Row::plain(format!("{:8}{what}", key(action)))));
+    section(&mut rows, "From here", offers.map(|(action, what)| Row::keyed(key(action), what)));
     rows.extend((entries + pins == 0).then(|| Row::heading("`lfreview demo` opens a sample catalogue to try.")));
     rows
 }
@@ -157,34 +188,12 @@ fn missing(state: &State) -> Vec<Row> {
     rows
 }
 
-pub fn of_page(page: &Page) -> Vec<Row> {
-    let mut rows = Vec::from_iter(page.conclusion.clone().map(Row::new));
-    for section in &page.sections {
-        let mark = if section.heading.mark == Mark::PLAIN { Mark::NONE } else { section.heading.mark };
-        rows.push(Row { heading: true, ..Row::new(Line { mark, ..section.heading.clone() }) });
-        rows.extend(section.lines.iter().cloned().map(Row::new));
-        rows.extend(section.patch.iter().filter_map(|line| match line.split_at_checked(1)? {
-            ("+", text) => Some(Row::said(Mark { sign: "+", tone: Tone::Good }, text)),
-            ("-", text) => Some(Row::said(Mark { sign: "-", tone: Tone::Danger }, text)),
-            _ => None,
-        }));
-    }
-    rows
-}
-
 pub fn of_help(keymap: &Keymap) -> Vec<Row> {
     let mut rows = Vec::new();
     for group in TABLE.chunk_by(|a, b| a.0 == b.0) {
-        let keys = group
-            .iter()
-            .map(|(_, action, _, help)| Row::plain(format!("{:17}{help}", keymap.labels(*action).join(" "))));
+        let keys = group.iter().map(|(_, action, _, help)| Row::keyed(keymap.labels(*action).join(" "), help));
         section(&mut rows, group[0].0.to_string(), keys);
     }
-    use crate::diff::Effect::{Code, Narrows, Neutral, Unknown, Weakens, Widens};
-    section(
-        &mut rows,
-        "Signs",
-        [Widens, Unknown, Weakens, Code, Narrows, Neutral].map(|effect| Row::said(effect, effect.to_string())),
-    );
+    section(&mut rows, "Signs", EFFECTS.map(|(effect, meaning)| Row::said(effect, meaning)));
     rows
 }

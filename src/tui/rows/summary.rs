@@ -2,8 +2,8 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::{Row, missing, section, unready};
-use crate::diff::{Flow, FlowStatus};
+use super::{EFFECTS, Row, missing, section, unready};
+use crate::diff::{Effect, Flow, FlowStatus};
 use crate::finding::{Outcome, Severity};
 use crate::forge::CiState;
 use crate::report::Line;
@@ -32,9 +32,15 @@ pub(super) fn rows(state: &State, dossier: &Dossier) -> Vec<Row> {
                 dossier.since_read.iter().map(Row::of_change).chain(unchanged),
             );
         }
-        let whole = review.evidence.old.is_none() && review.evidence.new.is_some();
-        let title = if whole { "What it may do" } else { "What changes" };
-        section(&mut rows, title, review.comparison.folded().iter().map(Row::of_change));
+        let is_new = review.evidence.old.is_none() && review.evidence.new.is_some();
+        let changes = review.comparison.folded();
+        for alike in changes.chunk_by(|a, b| a.effect == b.effect) {
+            let heading = match EFFECTS.into_iter().find(|(effect, _)| *effect == alike[0].effect) {
+                Some((Effect::Widens, _)) if is_new => "What it may do",
+                found => found.map_or("", |(_, heading)| heading),
+            };
+            section(&mut rows, heading, alike.iter().map(Row::of_change));
+        }
         section(&mut rows, "Reach", reach(&review.comparison.flows));
         section(&mut rows, "Worth a look", findings(|severity| severity == Severity::Warning));
     }
@@ -43,7 +49,7 @@ pub(super) fn rows(state: &State, dossier: &Dossier) -> Vec<Row> {
     rows
 }
 
-fn verdict(review: &Review) -> Line {
+pub(super) fn verdict(review: &Review) -> Line {
     let reasons = review.why_not_routine();
     match review.verdict.outcome {
         Outcome::Passed if review.comparison.changes.is_empty() => {

@@ -18,7 +18,7 @@ pub enum Dialog {
     Sheet {
         title: String,
         rows: Vec<Row>,
-        top: usize,
+        cursor: usize,
         deed: Option<Deed>,
         has_remote: bool,
     },
@@ -55,7 +55,7 @@ pub enum Purpose {
 
 impl Dialog {
     pub fn sheet(title: impl Into<String>, rows: Vec<Row>) -> Self {
-        Self::Sheet { title: title.into(), rows, top: 0, deed: None, has_remote: false }
+        Self::Sheet { title: title.into(), rows, cursor: 0, deed: None, has_remote: false }
     }
 
     pub fn form<const N: usize>(

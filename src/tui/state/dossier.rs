@@ -103,6 +103,11 @@ impl Dossier {
         document.mark.is_some_and(|mark| marks.is_read(&mark))
     }
 
+    /// The place of a file's worst change among all the review's changes.
+    pub fn rank(&self, document: &Document) -> Option<usize> {
+        self.review.as_ref()?.comparison.changes.iter().position(|change| change.file == document.file.path)
+    }
+
     /// How many of the changed files are read, and how many there are.
     pub fn progress(&self, marks: &Marks) -> (usize, usize) {
         let to_read = self.documents.iter().filter(|document| document.mark.is_some());

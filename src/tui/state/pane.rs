@@ -74,7 +74,7 @@ pub struct Loaded {
     /// The reader asked for the text, or was already reading it when the structure arrived.
     pub raw: bool,
     pub text_cursor: usize,
-    pub place_cursor: usize,
+    pub place_cursor: Option<usize>,
     /// Where to go once the whole diff is there.
     pub wanted: Option<Wanted>,
 }
@@ -156,7 +156,9 @@ impl Pane {
 
     pub fn cursor(&self) -> usize {
         let cursor = match self.file() {
-            Some(file) if file.by_structure() => file.place_cursor,
+            Some(file) if file.by_structure() => {
+                file.place_cursor.unwrap_or_else(|| self.rows.iter().position(|row| !row.heading).unwrap_or(0))
+            }
             Some(file) => file.text_cursor,
             None => self
                 .cursors
@@ -171,7 +173,7 @@ impl Pane {
     pub fn move_to(&mut self, row: usize) {
         let (tab, clamped) = (self.tab, row.min(self.len().saturating_sub(1)));
         match self.file_mut() {
-            Some(file) if file.by_structure() => file.place_cursor = clamped,
+            Some(file) if file.by_structure() => file.place_cursor = Some(clamped),
             Some(file) => {
                 let is_whole = file.view.as_ref().is_some_and(|view| view.diff().is_whole());
                 file.wanted = (row == usize::MAX && !is_whole).then_some(Wanted::End);

@@ -67,7 +67,11 @@ fn listed(state: &mut State, queue: Queue) {
         let superseded = item.source.is_origin() && queue.proposes(&item.subject);
         if superseded && current.as_ref() == Some(key) {
             // The cursor follows a revision from its origin to the branch that was written for it.
-            *current = queue.items.iter().find(|other| other.subject == item.subject).map(|other| other.key());
+            *current = queue
+                .items
+                .iter()
+                .find(|other| other.subject.key == item.subject.key && other.subject.to() == item.subject.to())
+                .map(|other| other.key());
         }
         !superseded && (!item.source.is_origin() || !base_moved || listed_as_before())
     });

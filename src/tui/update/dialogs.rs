@@ -6,11 +6,9 @@ use super::{answers, deciding, moved, tools};
 use crate::actions::write::Reach;
 use crate::catalogue::Origin;
 use crate::error::{Error, Result};
-use crate::report::marks::Mark;
 use crate::review::Listed;
 use crate::review::draft::{TypedPinFields, Wish};
 use crate::review::queue::Item;
-use crate::text::counted;
 use crate::tui::keys::Action;
 use crate::tui::message::{Answer, Deed, Effect, Intent, Proposing};
 use crate::tui::rows::{self, Row};
@@ -23,17 +21,11 @@ pub(super) fn await_preview(state: &mut State, intent: Intent, doing: &'static s
 pub(super) fn previewed(state: &mut State, answer: Answer) {
     match answer {
         Answer::Preview(preview) => {
-            let mut rows = rows::of_page(&preview.page);
-            let unread = preview.to_read.iter().filter(|mark| !state.marks.is_read(mark)).count();
-            if unread > 0 && preview.deed.is_some() {
-                let warning =
-                    format!("This is not routine, and you have not marked {} as read", counted(unread, "changed file"));
-                rows.insert(0, Row { heading: true, ..Row::said(Mark::WARNING, warning) });
-            }
+            let rows = rows::of_preview(&preview, &state.marks);
             state.dialog = Some(Dialog::Sheet {
                 title: preview.title,
                 rows,
-                top: 0,
+                cursor: 0,
                 deed: preview.deed,
                 has_remote: preview.has_remote,
             });
@@ -49,12 +41,12 @@ pub(super) fn comment_sheet(item: Item, comment: String) -> Dialog {
     let rows = comment.lines().map(Row::plain).collect();
     // Emptying the text in the editor calls it off, as it does a commit.
     let deed = (!comment.trim().is_empty()).then_some(Deed::RequestChanges(item, comment));
-    Dialog::Sheet { title, rows, top: 0, deed, has_remote: true }
+    Dialog::Sheet { title, rows, cursor: 0, deed, has_remote: true }
 }
 
 pub(super) fn scroll(state: &mut State, by: isize) {
-    if let Some(Dialog::Sheet { rows, top, .. }) = &mut state.dialog {
-        *top = top.saturating_add_signed(by).min(rows.len().saturating_sub(1));
+    if let Some(Dialog::Sheet { rows, cursor, .. }) = &mut state.dialog {
+        *cursor = cursor.saturating_add_signed(by).min(rows.len().saturating_sub(1));
     }
 }
 
@@ -77,8 +69,8 @@ pub(super) fn act(state: &mut State, action: Action) {
             let deed = deed.clone();
             carry_out(state, deed);
         }
-        (Some(Dialog::Sheet { rows, top, .. }), _) => {
-            *top = moved(action, *top, page).unwrap_or(*top).min(rows.len().saturating_sub(1))
+        (Some(Dialog::Sheet { rows, cursor, .. }), _) => {
+            *cursor = moved(action, *cursor, page).unwrap_or(*cursor).min(rows.len().saturating_sub(1))
         }
         _ => {}
     }
@@ -152,8 +144,13 @@ fn submit(state: &mut State, form: &Form) -> Result<()> {
         Purpose::Close(item) => {
             let reason = given("Reason").ok_or_else(|| Error::refused("the contributor is owed a reason"))?;
             let (rows, deed) = (vec![Row::plain(&reason)], Some(Deed::Close(item.clone(), reason)));
-            state.dialog =
-                Some(Dialog::Sheet { title: format!("{}, saying", form.title), rows, top: 0, deed, has_remote: true });
+            state.dialog = Some(Dialog::Sheet {
+                title: format!("{}, saying", form.title),
+                rows,
+                cursor: 0,
+                deed,
+                has_remote: true,
+            });
         }
     }
     Ok(())

@@ -1,14 +1,17 @@
 //! Brings what is derived up to date, and asks for whatever the screen still lacks.
 
+use crate::report::marks::Mark;
 use crate::review::queue::Source;
 use crate::tui::message::Effect;
 use crate::tui::rows;
-use crate::tui::state::{Focus, Loaded, State, Step, Tab};
+use crate::tui::state::{Dossier, Focus, Loaded, State, Step, Tab};
 
 /// Reviews under way at once, besides the one on screen.
 const BACKGROUND_REVIEWS: usize = 16;
 /// How many pull requests below the cursor have their CI state looked up ahead. Each costs three requests.
 const LOOK_AHEAD: usize = 8;
+/// Ranking a file takes a pass over the changes, so only this many are compared.
+const MOST_RANKED: usize = 100;
 
 pub fn settle(state: &mut State) {
     let before = state.board.current.clone();
@@ -43,21 +46,22 @@ fn follow_cursor(state: &mut State) {
     pane.cursors.clear();
 }
 
-/// A tab of files begins at the first one that changed and is unread.
+/// A tab of files begins at the unread one whose change matters most.
 fn choose_file(state: &mut State) {
     let Some(dossier) = state.board.current() else { return };
     let (documents, pane) = (&dossier.documents, &mut state.pane);
     if let Some(path) = pane.wanted_file.take_if(|_| !documents.is_empty()) {
         match documents.iter().find(|document| document.file.path == path) {
             Some(document) => pane.go_to(document),
-            None => return state.say(crate::report::marks::Mark::WARNING, format!("This review has no file {path}")),
+            None => return state.say(Mark::WARNING, format!("This review has no file {path}")),
         }
     }
     if pane.tab.shows_files() && pane.document(documents).is_none() {
         let in_tab = documents.iter().filter(|document| Tab::of(document) == pane.tab);
-        match in_tab.min_by_key(|document| {
-            (!document.is_changed(), crate::tui::state::Dossier::is_read(document, &state.marks))
-        }) {
+        let unread =
+            in_tab.clone().filter(|document| document.is_changed() && !Dossier::is_read(document, &state.marks));
+        let most_telling = unread.take(MOST_RANKED).min_by_key(|document| dossier.rank(document).unwrap_or(usize::MAX));
+        match most_telling.or_else(|| in_tab.min_by_key(|document| !document.is_changed())) {
             Some(document) => pane.go_to(document),
             None => drop(pane.paths.remove(&pane.tab)),
         }
@@ -73,8 +77,16 @@ fn load_file(state: &mut State) {
     }
     let file = document.file.clone();
     let ticket = state.ask(Effect::Open(Box::new(document.clone())));
-    let loaded =
-        Loaded { ticket, file, view: None, structure: None, raw: false, text_cursor: 0, place_cursor: 0, wanted: None };
+    let loaded = Loaded {
+        ticket,
+        file,
+        view: None,
+        structure: None,
+        raw: false,
+        text_cursor: 0,
+        place_cursor: None,
+        wanted: None,
+    };
     state.pane.loaded.insert(loaded.file.path.clone(), loaded);
 }
 

@@ -6,55 +6,47 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 use ratatui::widgets::{Clear, Widget};
 
+use super::Scene;
 use super::ink::Ink;
-use super::{Scene, list};
-use crate::report::marks::Mark;
+use super::list::{self, List};
 use crate::tui::rows::Row;
 use crate::tui::state::{Dialog, Field, Form};
 
 const WIDEST: u16 = 100;
 
-pub fn draw(scene: Scene<'_>, over: Rect, buffer: &mut Buffer) {
+pub fn draw(scene: Scene<'_>, over: Rect, buffer: &mut Buffer, top: &mut usize) {
     let Scene { state, palette } = scene;
-    let Some(dialog) = &state.dialog else { return };
+    let Some(dialog) = &state.dialog else { return *top = 0 };
     let width = if over.width > WIDEST + 4 { WIDEST } else { over.width };
     let (inner_width, most_lines) = (width.saturating_sub(2), usize::from(over.height.saturating_sub(2)));
-    let prose = |rows: &[Row], from: usize, cursor: Option<usize>| -> Vec<Line<'static>> {
-        (from..rows.len())
+    let prose = |rows: &[Row], cursor: Option<usize>| -> Vec<Line<'static>> {
+        (0..rows.len())
             .flat_map(|index| list::prose(scene, rows, index, inner_width, Some(index) == cursor))
             .take(most_lines + 1)
             .collect()
     };
     let (title, lines) = match dialog {
         Dialog::Waiting { doing, .. } => {
-            ("One moment", prose(&[Row::plain(format!("{} {doing}…", scene.spinner()))], 0, None))
+            ("One moment", prose(&[Row::plain(format!("{} {doing}…", scene.spinner()))], None))
         }
-        Dialog::Sheet { title, rows, top, .. } => (title.as_str(), prose(rows, *top, None)),
-        Dialog::Form(form) => (
-            form.title.as_str(),
-            [fields(scene, form, inner_width), prose(&Vec::from_iter(form.error.as_ref().map(Row::new)), 0, None)]
-                .concat(),
-        ),
+        Dialog::Sheet { title, rows, .. } => (title.as_str(), prose(rows, None)),
+        Dialog::Form(form) => {
+            let error = prose(&Vec::from_iter(form.error.as_ref().map(Row::new)), None);
+            (form.title.as_str(), [fields(scene, form, inner_width), error].concat())
+        }
         Dialog::Tools { cursor } => {
-            let installing = state.install.iter().map(|install| Row {
-                heading: true,
-                ..Row::said(Mark::NOTE, format!("{} Installing {}…", scene.spinner(), install.tool))
-            });
-            (
-                "Tools",
-                prose(&state.tools.0.iter().map(Row::new).chain(installing).collect::<Vec<_>>(), 0, Some(*cursor)),
-            )
+            let installing = state
+                .install
+                .iter()
+                .map(|install| Row::heading(format!("{} Installing {}…", scene.spinner(), install.tool)));
+            ("Tools", prose(&state.tools.0.iter().map(Row::new).chain(installing).collect::<Vec<_>>(), Some(*cursor)))
         }
     };
 
-    let scrolled = matches!(dialog, Dialog::Sheet { top: 1.., .. });
-    let height = if scrolled { most_lines } else { lines.len().min(most_lines) };
-    let area = over.centered(Constraint::Length(width), Constraint::Length(height as u16 + 2));
+    let area = over.centered(Constraint::Length(width), Constraint::Length(lines.len().min(most_lines) as u16 + 2));
     let mut block =
         scene.frame(true).title(Ink::new(palette).with(&format!(" {title} "), Style::reset().bold()).line());
-    if lines.len() > most_lines {
-        block = block.title_bottom(Line::styled(" ↓ more ", palette.accent.bold()).right_aligned());
-    }
+    buffer.set_style(over, Style::reset().patch(palette.quiet));
     // A wide character that straddles the dialog's left edge would break its border.
     for row in area.rows().filter(|_| area.x > 0) {
         let beside = &mut buffer[(row.x - 1, row.y)];
@@ -63,7 +55,16 @@ pub fn draw(scene: Scene<'_>, over: Rect, buffer: &mut Buffer) {
         }
     }
     Clear.render(area, buffer);
-    list::paint(&lines, block.inner(area), buffer);
+    match dialog {
+        Dialog::Sheet { rows, cursor, .. } if lines.len() > most_lines => {
+            let row = |index| list::prose(scene, rows, index, inner_width, index == *cursor);
+            let drawn = List { len: rows.len(), cursor: *cursor, row }.draw(top, block.inner(area), buffer);
+            if drawn.last().is_none_or(|(_, last)| last + 1 < rows.len()) {
+                block = block.title_bottom(Line::styled(" ↓ more ", palette.accent.bold()).right_aligned());
+            }
+        }
+        _ => list::paint(&lines, block.inner(area), buffer),
+    }
     block.render(area, buffer);
 }
 

@@ -98,7 +98,7 @@ impl<'a> Ink<'a> {
         loop {
             let mut taken = fitting(rest, width).max(1).min(rest.len());
             if prose && taken < rest.len() {
-                let space = rest[..=taken].iter().rposition(|cell| cell.c == ' ').filter(|&space| space > taken / 2);
+                let space = rest[..=taken].iter().rposition(|cell| cell.c == ' ').filter(|&space| space > taken / 4);
                 taken = space.unwrap_or(taken);
             }
             pieces.push(Self { palette: self.palette, cells: rest[..taken].to_vec() });

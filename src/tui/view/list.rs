@@ -13,6 +13,7 @@ use crate::tui::rows::Row;
 
 /// How many rows stay in sight beyond the cursor.
 const MARGIN: usize = 3;
+const KEY_COLUMN: usize = 18;
 
 pub struct List<F> {
     pub len: usize,
@@ -64,7 +65,7 @@ impl<F: Fn(usize) -> Vec<Line<'static>>> List<F> {
             free = Rect { y: taken.bottom(), height: free.height - taken.height, ..free };
             (taken, index)
         };
-        rows.into_iter().map(place).collect()
+        rows.into_iter().map(place).filter(|(taken, _)| !taken.is_empty()).collect()
     }
 }
 
@@ -76,16 +77,20 @@ pub fn paint(lines: &[Line<'_>], area: Rect, buffer: &mut Buffer) {
 
 /// One row of prose: its mark, its wrapped text and its remedy, with a blank line above a heading.
 pub fn prose(scene: Scene<'_>, rows: &[Row], index: usize, width: u16, is_cursor: bool) -> Vec<Line<'static>> {
-    let (palette, Row { line, heading, .. }) = (scene.palette, &rows[index]);
+    let (palette, Row { key, line, heading, .. }) = (scene.palette, &rows[index]);
     let (ink, width) = (|| Ink::new(palette), usize::from(width));
     let needle = if scene.state.dialog.is_none() { scene.state.pane.search.as_str() } else { "" };
-    let indent = if line.mark.sign.is_empty() { 1 } else { 3 };
+    let (lead, lead_style, indent) = match (key.is_empty(), line.mark.sign) {
+        (false, _) => (key.as_str(), palette.accent, KEY_COLUMN.min(width / 2)),
+        (true, "") => ("", Style::new(), 1),
+        (true, sign) => (sign, palette.tone(line.mark.tone), 3),
+    };
     let room = width.saturating_sub(indent + 1).max(1);
 
     let mut text = ink();
     text.push_finding(&line.text, if *heading { Style::new().bold() } else { Style::new() }, needle);
     if let Some(aside) = &line.aside {
-        text.push_finding(&format!("  {aside}"), palette.quiet, needle);
+        text.push_finding(&format!(" · {aside}"), palette.quiet, needle);
     }
     let mut pieces = text.wrapped(room, true);
     pieces.extend(
@@ -97,7 +102,7 @@ pub fn prose(scene: Scene<'_>, rows: &[Row], index: usize, width: u16, is_cursor
     let base = if is_cursor { palette.cursor } else { Style::new() };
     let lines = pieces.into_iter().enumerate().map(|(number, piece)| {
         let gutter = ink().with(if is_cursor { "▌" } else { " " }, palette.accent);
-        let gutter = gutter.with(if number == 0 { line.mark.sign } else { "" }, palette.tone(line.mark.tone));
+        let gutter = gutter.with(if number == 0 { lead } else { "" }, lead_style);
         gutter.fitted(indent, Style::new()).then(piece).fitted(width, Style::new()).over(base).line()
     });
     (*heading && index > 0).then(Line::default).into_iter().chain(lines).collect()

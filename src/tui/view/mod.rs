@@ -30,6 +30,7 @@ const WHEEL_ROWS: isize = 3;
 pub struct Placement {
     queue_top: usize,
     tab_tops: HashMap<Tab, usize>,
+    dialog_top: usize,
     queue_area: Rect,
     targets: Vec<(Rect, Target)>,
 }
@@ -88,6 +89,6 @@ pub fn draw(frame: &mut Frame<'_>, state: &State, palette: &Palette, placement: 
     chrome::header(scene, header, buffer);
     queue::draw(scene, queue, buffer, placement);
     review::draw(scene, review, buffer, placement);
-    dialog::draw(scene, body, buffer);
+    dialog::draw(scene, body, buffer, &mut placement.dialog_top);
     list::paint(&footer_lines, footer, buffer);
 }

@@ -32,11 +32,24 @@ impl Palette {
         // Terminals that set this end it with the number of their background colour.
         let says_light =
             || std::env::var("COLORFGBG").is_ok_and(|colours| matches!(colours.rsplit(';').next(), Some("7" | "15")));
+        let true_colour = std::env::var("COLORTERM").is_ok_and(|depth| depth == "truecolor" || depth == "24bit");
         match theme {
             _ if std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) => Self::plain(),
             Theme::Light => Self::light(),
             Theme::Auto if says_light() => Self::light(),
+            Theme::Auto | Theme::Dark if true_colour => Self::dark().softened(),
             Theme::Auto | Theme::Dark => Self::dark(),
+        }
+    }
+
+    /// The 256 colours have no dark green or red that is quiet enough to read a long diff on.
+    fn softened(self) -> Self {
+        Self {
+            added: self.added.bg(Color::Rgb(18, 54, 32)),
+            added_word: self.added_word.bg(Color::Rgb(30, 110, 58)),
+            removed: self.removed.bg(Color::Rgb(66, 24, 28)),
+            removed_word: self.removed_word.bg(Color::Rgb(146, 44, 48)),
+            ..self
         }
     }
 

@@ -16,6 +16,13 @@ use crate::text::duration;
 use crate::tui::message::Target;
 use crate::tui::state::{Dossier, Focus, Order, Step};
 
+struct Columns {
+    id: usize,
+    change: usize,
+    headline: usize,
+    whole: usize,
+}
+
 pub fn draw(scene: Scene<'_>, area: Rect, buffer: &mut Buffer, placement: &mut Placement) {
     let Scene { state, palette } = scene;
     let board = &state.board;
@@ -34,15 +41,22 @@ pub fn draw(scene: Scene<'_>, area: Rect, buffer: &mut Buffer, placement: &mut P
     block.render(area, buffer);
 
     let dossier = |place: usize| &board.dossiers[board.shown[place]];
-    let longest_id = board.shown.iter().map(|&index| board.dossiers[index].key.subject.id.len()).max().unwrap_or(0);
+    let widest = |width: fn(&Dossier) -> usize| {
+        board.shown.iter().map(|&index| width(&board.dossiers[index])).max().unwrap_or(0)
+    };
+    let (change, headline) = (
+        widest(|dossier| dossier.item.subject.change.to_string().len()) + 1,
+        widest(|dossier| dossier.headline.len()).max(7) + 1,
+    );
+    let id = widest(|dossier| dossier.key.subject.id.len())
+        .min(usize::from(inner.width).saturating_sub(change + headline + 8))
+        .max(4);
+    let columns = Columns { id, change, headline, whole: inner.width.into() };
     let row = |place: usize| {
         let group = dossier(place).item.group();
         let heading = (place == 0 || dossier(place - 1).item.group() != group)
             .then(|| Ink::new(palette).with(" ", Style::new()).with(group, palette.quiet.bold()).line());
-        heading
-            .into_iter()
-            .chain([item(scene, dossier(place), inner.width.into(), longest_id, place == board.cursor)])
-            .collect()
+        heading.into_iter().chain([item(scene, dossier(place), &columns, place == board.cursor)]).collect()
     };
     let drawn =
         List { len: board.shown.len(), cursor: board.cursor, row }.draw(&mut placement.queue_top, inner, buffer);
@@ -65,7 +79,7 @@ fn footnote(scene: Scene<'_>) -> String {
     if notes.is_empty() { String::new() } else { format!(" {} ", notes.join(", ")) }
 }
 
-fn item(scene: Scene<'_>, dossier: &Dossier, width: usize, longest_id: usize, is_cursor: bool) -> Line<'static> {
+fn item(scene: Scene<'_>, dossier: &Dossier, columns: &Columns, is_cursor: bool) -> Line<'static> {
     let Scene { state, palette } = scene;
     let (ink, plain) = (|text: &str, style| Ink::new(palette).with(text, style), Style::new());
     let outcome = dossier
@@ -82,7 +96,7 @@ fn item(scene: Scene<'_>, dossier: &Dossier, width: usize, longest_id: usize, is
         dossier.review.as_ref().and_then(|review| review.comparison.changes.iter().find(|change| !change.routine));
     let (headline, tone) = match outcome {
         _ if dossier.is_skipped(&state.marks) => ("skipped", Tone::Quiet),
-        Some(Outcome::Passed) if dossier.item.is_the_trains() => ("read-only", Tone::Quiet),
+        Some(Outcome::Passed) if dossier.item.is_the_trains() => ("train's", Tone::Quiet),
         Some(Outcome::Passed) if dossier.routine => (dossier.headline.as_str(), Tone::Good),
         Some(Outcome::Passed) => {
             (dossier.headline.as_str(), worst.map_or(Tone::Caution, |change| Mark::from(change.effect).tone))
@@ -90,14 +104,13 @@ fn item(scene: Scene<'_>, dossier: &Dossier, width: usize, longest_id: usize, is
         outcome => (dossier.headline.as_str(), outcome.map_or(Tone::Quiet, |outcome| Mark::from(outcome).tone)),
     };
 
-    let id_width = longest_id.clamp(4, width.saturating_sub(21).max(4));
     let line = ink(if is_cursor { "▌" } else { " " }, palette.accent)
         .then(ink(mark.sign, palette.tone(mark.tone)).fitted(2, plain))
-        .then(ink(&dossier.key.subject.id, if is_cursor { plain.bold() } else { plain }).fitted(id_width, plain))
-        .then(ink(&format!(" {}", dossier.item.subject.change), palette.quiet).fitted(7, plain))
-        .then(ink(&format!(" {headline}"), palette.tone(tone)).fitted(10, plain));
-    let line = if line.width() + 4 <= width { line.then(source(scene, dossier)) } else { line };
-    line.fitted(width, plain).over(if is_cursor { palette.cursor } else { plain }).line()
+        .then(ink(&dossier.key.subject.id, if is_cursor { plain.bold() } else { plain }).fitted(columns.id, plain))
+        .then(ink(&format!(" {}", dossier.item.subject.change), palette.quiet).fitted(columns.change, plain))
+        .then(ink(&format!(" {headline}"), palette.tone(tone)).fitted(columns.headline, plain));
+    let line = if line.width() + 4 <= columns.whole { line.then(source(scene, dossier)) } else { line };
+    line.fitted(columns.whole, plain).over(if is_cursor { palette.cursor } else { plain }).line()
 }
 
 fn source<'a>(scene: Scene<'a>, dossier: &Dossier) -> Ink<'a> {
@@ -117,6 +130,7 @@ fn source<'a>(scene: Scene<'a>, dossier: &Dossier) -> Ink<'a> {
             let rest = format!(" {}{age} {}", if pull.draft { "draft " } else { "" }, pull.author);
             ink.with(&item.source.label(), Style::new()).with(ci.sign, palette.tone(ci.tone)).with(&rest, palette.quiet)
         }
+        Source::Origin { .. } if item.is_the_trains() => ink.with("read-only", palette.quiet),
         Source::Origin { behind: Some(commits) } => ink.with(&format!("{commits} behind"), palette.quiet),
         // The part before the slash is the same for most branches.
         Source::Branch(branch) => ink.with(branch.name.rsplit('/').next().unwrap_or_default(), palette.quiet),

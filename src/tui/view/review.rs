@@ -38,12 +38,13 @@ pub fn draw(scene: Scene<'_>, area: Rect, buffer: &mut Buffer, placement: &mut P
         let [tabs, stages, upper_rule, files, lower_rule, rest] =
             Layout::vertical(heights.into_iter().chain([Constraint::Fill(1)])).areas(body);
         draw_tabs(scene, dossier, tabs, buffer, placement);
-        list::paint(&[stage_line(scene, dossier)], stages, buffer);
+        let roomy = Some(stage_line(scene, dossier, true)).filter(|line| line.width() <= usize::from(stages.width));
+        list::paint(&[roomy.unwrap_or_else(|| stage_line(scene, dossier, false))], stages, buffer);
         list::paint(&[rule(scene, "", body.width)], upper_rule, buffer);
         list::paint(&[rule(scene, &note_on_file(scene), body.width)], lower_rule, buffer);
 
         let cursor = in_tab.iter().position(|(_, document)| Some(&document.file.path) == pane.path()).unwrap_or(0);
-        let row = |place: usize| vec![file_line(scene, in_tab[place].1, place == cursor, files.width)];
+        let row = |place: usize| vec![file_line(scene, dossier, in_tab[place].1, place == cursor, files.width)];
         let drawn = List { len: in_tab.len(), cursor, row }.draw(
             &mut cursor.saturating_sub(usize::from(file_rows / 2)),
             files,
@@ -96,7 +97,7 @@ fn draw_tabs(scene: Scene<'_>, dossier: &Dossier, area: Rect, buffer: &mut Buffe
 }
 
 /// Each stage with its outcome, or a spinner while it runs.
-fn stage_line(scene: Scene<'_>, dossier: &Dossier) -> Line<'static> {
+fn stage_line(scene: Scene<'_>, dossier: &Dossier, roomy: bool) -> Line<'static> {
     let palette = scene.palette;
     let verdict = dossier.review.as_ref().map(|review| &review.verdict);
     let mut ink = Ink::new(palette);
@@ -120,11 +121,11 @@ fn stage_line(scene: Scene<'_>, dossier: &Dossier) -> Line<'static> {
             _ => outcome.map_or(Mark::NOTE, Mark::from),
         };
         let tally = verdict
-            .filter(|verdict| stage == Stage::Proofs && !verdict.assertions.is_empty())
+            .filter(|verdict| roomy && stage == Stage::Proofs && !verdict.assertions.is_empty())
             .map(|verdict| format!(" {}", verdict.tally()));
         ink.push(&format!(" {} ", mark.sign), palette.tone(mark.tone));
         ink.push(
-            &format!("{stage}{} ", tally.unwrap_or_default()),
+            &format!("{stage}{}{}", tally.unwrap_or_default(), if roomy { " " } else { "" }),
             if outcome.is_some() { Style::new() } else { palette.quiet },
         );
     }
@@ -134,11 +135,11 @@ fn stage_line(scene: Scene<'_>, dossier: &Dossier) -> Line<'static> {
     ink.line()
 }
 
-fn file_line(scene: Scene<'_>, document: &Document, is_current: bool, width: u16) -> Line<'static> {
+fn file_line(scene: Scene<'_>, dossier: &Dossier, document: &Document, is_current: bool, width: u16) -> Line<'static> {
     let Scene { state, palette } = scene;
     let (sign, style) = match document.mark {
         _ if Dossier::is_read(document, &state.marks) => ("✓", palette.tone(Tone::Good)),
-        Some(_) => ("•", palette.accent),
+        Some(_) => ("○", palette.accent),
         None => (" ", palette.quiet),
     };
     let file = &document.file;
@@ -154,6 +155,9 @@ fn file_line(scene: Scene<'_>, document: &Document, is_current: bool, width: u16
         (_, status) => format!("  {status}{}", if document.in_catalogue { ", in the catalogue" } else { "" }),
     };
     let ink = Ink::new(palette).with(if is_current { "▸" } else { " " }, palette.accent).with(sign, style);
+    let worst = dossier.rank(document).and_then(|rank| dossier.review.as_ref()?.comparison.changes.get(rank));
+    let effect = worst.map_or(Mark::NONE, |change| change.effect.into());
+    let ink = ink.with(&format!(" {:1}", effect.sign), palette.tone(effect.tone));
     ink.with(&format!(" {}", file.path), name).with(&status, palette.quiet).fitted(width.into(), Style::new()).line()
 }
 

@@ -1,0 +1,56 @@
+//! What is shown before a decision is confirmed.
+
+use super::{Row, section, summary};
+use crate::diff::text::Side;
+use crate::finding::Severity;
+use crate::report::Line;
+use crate::report::marks::Mark;
+use crate::text::counted;
+use crate::tui::message::Preview;
+use crate::user::Marks;
+
+/// The cautions come first, so that they are on screen however long the rest is.
+pub fn of_preview(preview: &Preview, marks: &Marks) -> Vec<Row> {
+    let mut rows = Vec::from_iter(preview.page.conclusion.clone().map(Row::new));
+    let unread = preview.to_read.iter().filter(|mark| !marks.is_read(mark)).count();
+    let new_image = preview.reviews.iter().any(|review| review.comparison.has_new_image());
+    let cautions = [
+        (unread > 0).then(|| {
+            format!("This is not routine, and you have not marked {} as read", counted(unread, "changed file"))
+        }),
+        new_image
+            .then(|| "Nobody has read the image: the checks cover only the manifest and its recordings".to_owned()),
+    ];
+    rows.extend(
+        cautions
+            .into_iter()
+            .flatten()
+            .filter(|_| preview.deed.is_some())
+            .map(|caution| Row::said(Mark::WARNING, caution)),
+    );
+
+    for review in preview
+        .reviews
+        .iter()
+        .filter(|review| !review.comparison.changes.is_empty() || review.verdict.obstacle().is_some())
+    {
+        let findings = review.verdict.findings.iter().filter(|finding| finding.severity < Severity::Note);
+        let (blocking, warnings): (Vec<_>, Vec<_>) = findings.partition(|finding| finding.blocks());
+        let mut body = vec![Row::new(Line { aside: None, ..summary::verdict(review) })];
+        body.extend(blocking.into_iter().map(Row::of_finding));
+        body.extend(review.comparison.folded().iter().map(Row::of_change));
+        body.extend(warnings.into_iter().map(Row::of_finding));
+        section(&mut rows, format!("{}  {}", review.subject.key.id, review.subject.movement()), body);
+    }
+    for part in &preview.page.sections {
+        let mark = if part.heading.mark == Mark::PLAIN { Mark::NONE } else { part.heading.mark };
+        rows.push(Row { heading: true, ..Row::new(Line { mark, ..part.heading.clone() }) });
+        rows.extend(part.lines.iter().cloned().map(Row::new));
+        rows.extend(part.patch.iter().filter_map(|line| match line.split_at_checked(1)? {
+            ("+", text) => Some(Row::of_side(Side::New, text)),
+            ("-", text) => Some(Row::of_side(Side::Old, text)),
+            _ => None,
+        }));
+    }
+    rows
+}

@@ -1,0 +1,165 @@
+//! Drives `update` and `view` on the demo, running each job in place of the runtime.
+
+mod random;
+mod reading;
+mod screens;
+mod tools;
+
+use std::sync::Mutex;
+
+use ratatui::Terminal;
+use ratatui::backend::TestBackend;
+use ratatui::buffer::Buffer;
+use tempfile::TempDir;
+
+use super::jobs::Job;
+use super::keys::{Key, Keymap};
+use super::message::{Answer, Effect, Message, Ticket};
+use super::state::State;
+use super::update::{settle, update};
+use super::view::{self, Palette, Placement};
+use crate::review::queue::Pulls;
+use crate::review::{Desk, Options};
+use crate::tools::Cancel;
+use crate::user::{Config, Dirs, Marks};
+
+struct Demo {
+    home: TempDir,
+    desk: Desk,
+}
+
+impl Demo {
+    fn new() -> Self {
+        let home = tempfile::tempdir().unwrap();
+        crate::actions::demo::build(&home.path().join("demo")).unwrap();
+        Self { desk: Self::desk(&home, Options::default()), home }
+    }
+
+    fn desk(home: &TempDir, options: Options) -> Desk {
+        Desk::open(&home.path().join("demo"), Dirs::under(home.path()), options).unwrap()
+    }
+
+    /// The workstation before any job has run.
+    fn starting(&self) -> Driver<'_> {
+        let (queue, marks) = (self.desk.contributions(Pulls::Remembered).unwrap(), Marks::load(&self.desk.dirs));
+        let state = State::new("demo".into(), queue, Keymap::with(&[]).unwrap(), &Config::default(), marks);
+        let mut driver =
+            Driver { desk: &self.desk, state, placement: Placement::default(), held: Vec::new(), size: (80, 24) };
+        driver.send(Message::Resize { height: 24 });
+        driver
+    }
+
+    fn open(&self) -> Driver<'_> {
+        let mut driver = self.starting();
+        driver.work();
+        driver
+    }
+}
+
+struct Driver<'a> {
+    desk: &'a Desk,
+    state: State,
+    placement: Placement,
+    /// Effects that would reach outside the demo, and so are not run.
+    held: Vec<(Ticket, Effect)>,
+    size: (u16, u16),
+}
+
+impl Driver<'_> {
+    fn send(&mut self, message: Message) {
+        update(&mut self.state, message);
+        settle(&mut self.state);
+    }
+
+    fn answer(&mut self, ticket: Ticket, answer: Answer) {
+        self.send(Message::Answer(ticket, Box::new(answer)));
+    }
+
+    fn run(&mut self, ticket: Ticket, effect: Effect) -> Vec<Message> {
+        use Effect::{CancelInstall, Copy, EditComment, Install, Launch, Quit, Suspend};
+        if matches!(effect, Install { .. } | CancelInstall | Launch(..) | EditComment(..) | Copy(_) | Suspend | Quit) {
+            self.held.push((ticket, effect));
+            return Vec::new();
+        }
+        let answers = Mutex::new(Vec::new());
+        let send = |answer| answers.lock().unwrap().push(Message::Answer(ticket, Box::new(answer)));
+        Job { desk: self.desk, cancel: &Cancel::default(), send: &send }.run(effect);
+        answers.into_inner().unwrap()
+    }
+
+    /// Runs jobs until there are none.
+    fn work(&mut self) -> &mut Self {
+        while let effects = self.state.take_effects()
+            && !effects.is_empty()
+        {
+            for (ticket, effect) in effects {
+                self.run(ticket, effect).into_iter().for_each(|answer| self.send(answer));
+            }
+        }
+        self
+    }
+
+    /// Keys by name, separated by spaces.
+    fn press(&mut self, keys: &str) -> &mut Self {
+        for key in keys.split(' ') {
+            self.send(Message::Key(Key::parse(key).unwrap()));
+            self.work().frame();
+        }
+        self
+    }
+
+    fn type_in(&mut self, text: &str) -> &mut Self {
+        self.send(Message::Paste(text.to_owned()));
+        self.press("enter")
+    }
+
+    /// Puts the queue's cursor on a plugin.
+    fn at(&mut self, id: &str) -> &mut Self {
+        let board = &mut self.state.board;
+        board.move_to(board.shown.iter().position(|&index| board.dossiers[index].key.subject.id == id).unwrap());
+        self.send(Message::Tick);
+        self.work()
+    }
+
+    fn sized(&mut self, width: u16, height: u16) -> &mut Self {
+        self.size = (width, height);
+        self.send(Message::Resize { height });
+        self
+    }
+
+    fn frame(&mut self) -> Buffer {
+        let mut terminal = Terminal::new(TestBackend::new(self.size.0, self.size.1)).unwrap();
+        terminal
+            .draw(|frame| view::draw(frame, &self.state, &Palette::dark(), &mut self.placement))
+            .unwrap()
+            .buffer
+            .clone()
+    }
+
+    fn screen(&mut self) -> String {
+        let frame = self.frame();
+        let line = |row: ratatui::layout::Rect| {
+            row.positions().map(|at| frame[at].symbol()).collect::<String>().trim_end().to_owned()
+        };
+        frame.area.rows().map(line).collect::<Vec<_>>().join("\n")
+    }
+
+    #[track_caller]
+    fn sees(&mut self, text: &str) -> &mut Self {
+        let screen = self.screen();
+        assert!(screen.contains(text), "no {text:?} in:\n{screen}");
+        self
+    }
+
+    #[track_caller]
+    fn lacks(&mut self, text: &str) -> &mut Self {
+        let screen = self.screen();
+        assert!(!screen.contains(text), "{text:?} in:\n{screen}");
+        self
+    }
+
+    /// The line of the review that the cursor is on.
+    fn cursor_line(&mut self) -> String {
+        self.screen().lines().find(|line| line.contains("┃▌")).unwrap().to_owned()
+    }
+}

@@ -1,0 +1,85 @@
+use insta::assert_snapshot;
+
+use super::Demo;
+
+#[test]
+fn the_widening_bumps_danger_is_on_the_first_screen() {
+    let demo = Demo::new();
+    let mut tui = demo.open();
+    tui.at("pear").sees("sync.example.org").sees("listens on the LAN");
+    assert_snapshot!(tui.screen());
+}
+
+#[test]
+fn the_first_frame_comes_from_local_data() {
+    let demo = Demo::new();
+    assert_snapshot!(demo.starting().screen());
+}
+
+#[test]
+fn each_tab() {
+    let demo = Demo::new();
+    let mut tui = demo.open();
+    tui.sized(132, 34).at("pear");
+    for (name, keys) in [
+        ("summary", "1"),
+        ("manifest", "2"),
+        ("side_by_side", "v"),
+        ("recordings", "3"),
+        ("files", "v 4 G"),
+        ("checks", "5"),
+        ("log", "6"),
+    ] {
+        assert_snapshot!(name, tui.press(keys).screen());
+    }
+}
+
+#[test]
+fn refusals_a_new_plugin_and_a_pin() {
+    let demo = Demo::new();
+    let mut tui = demo.open();
+    for id in ["medlar", "quince", "sieve", "press"] {
+        assert_snapshot!(id, tui.sized(110, 36).at(id).screen());
+    }
+}
+
+#[test]
+fn dialogs() {
+    let demo = Demo::new();
+    let mut tui = demo.open();
+    assert_snapshot!("accept", tui.at("pear").press("a").screen());
+    assert_snapshot!("bump", tui.press("esc").at("fig").press("b").screen());
+    assert_snapshot!("pin", tui.press("esc").at("cellar").press("b ctrl-u").type_in("3 March").screen());
+    assert_snapshot!("release", tui.press("esc R").screen());
+    assert_snapshot!("help", tui.press("esc ?").screen());
+}
+
+#[test]
+fn an_empty_queue_says_what_to_do() {
+    let demo = Demo::new();
+    assert_snapshot!(demo.open().press("/").type_in("nothing like it").screen());
+}
+
+#[test]
+fn wide_characters_break_no_border_at_any_size() {
+    let demo = Demo::new();
+    let wide = format!("{}🍐", "梨".repeat(120));
+    std::fs::write(demo.desk.checkout.root.join(format!("plugins/{}.toml", &wide[..90])), format!("{wide} = 1"))
+        .unwrap();
+    let mut tui = demo.open();
+    tui.at(&wide[..90]);
+    for keys in ["j k", "4", "v", "A"] {
+        tui.sized(80, 24).press(keys).send(crate::tui::message::Message::Paste(wide.clone()));
+        let small = (1..=12).flat_map(|width| (1..=8).map(move |height| (width, height)));
+        for (width, height) in small.chain((13..=135).map(|width| (width, 12))) {
+            let frame = tui.sized(width, height).frame();
+            for row in (2..height.saturating_sub(2)).filter(|_| width > 2) {
+                let [left, before_right, right] = [0, width - 2, width - 1].map(|column| frame[(column, row)].symbol());
+                let whole = "│┃┏┗".contains(left)
+                    && "│┃┓┛".contains(right)
+                    && unicode_width::UnicodeWidthStr::width(before_right) < 2;
+                assert!(whole, "{width}x{height}, row {row}:\n{}", tui.screen());
+            }
+        }
+    }
+}

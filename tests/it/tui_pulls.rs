@@ -1,0 +1,136 @@
+//! Triage of pull requests in the workstation, against a stand-in for GitHub.
+
+use lfreview::catalogue::Commit;
+
+use crate::support::git::Repo;
+use crate::support::github::{GitHub, Pull};
+use crate::support::world::{World, entry};
+
+struct Scene {
+    world: World,
+    github: GitHub,
+    pear: Repo,
+    remote: Repo,
+}
+
+impl Scene {
+    fn new() -> Self {
+        let mut world = World::new();
+        let (pear, github, remote) = (world.registered("pear"), GitHub::start(), Repo(world.path("remote.git")));
+        world.catalogue.git(&["clone", "-q", "--bare", ".", remote.0.to_str().unwrap()]);
+        world.catalogue.git(&["remote", "add", "origin", remote.0.to_str().unwrap()]);
+        github.state().git_dir = Some(remote.0.clone());
+        world.set_env(github.env("reviewer"));
+        Self { world, github, pear, remote }
+    }
+
+    /// Puts the head of pull request 1 at a bump to pear's newest commit, with a pass from CI.
+    fn propose(&self) -> Commit {
+        let fork = Repo(self.world.path("fork"));
+        if !fork.0.exists() {
+            self.remote.git(&["clone", "-q", ".", fork.0.to_str().unwrap()]);
+        }
+        let head = fork
+            .write("plugins/pear.toml", entry("pear", &self.pear.rev("main")))
+            .commit("chore: bump pear")
+            .parse()
+            .unwrap();
+        fork.git(&["push", "-q", "origin", "HEAD:refs/pull/1/head"]);
+        let pull = Pull { title: "Bump \x1b[2Jpear".into(), fork: true, ..Pull::new("bump", head) };
+        self.github.state().pulls.insert(1, pull);
+        self.github.judge(head, "success");
+        head
+    }
+}
+
+#[test]
+fn a_pull_request_is_read_approved_and_merged() {
+    let scene = Scene::new();
+    scene.pear.edit("plugin.toml", "1.0.0", "1.0.1").commit("Release");
+    let head = scene.propose();
+    let mut tui = scene.world.tui(&["open", "1"]);
+    tui.sees(r"#1 Bump \u{1b}[2Jpear").sees("by contributor").sees("CI: ").sees("no signature on").rests();
+    tui.press("a").sees("the pinned judge in CI").press("y").sees("Approved and merged #1");
+
+    let pull = scene.github.pull(1);
+    assert_eq!(pull.reviews[0]["commit_id"], head.to_string());
+    assert_eq!(pull.merge.unwrap()["sha"], head.to_string());
+}
+
+#[test]
+fn a_commit_that_arrives_after_reading_withholds_the_approval_and_is_shown_by_itself() {
+    let scene = Scene::new();
+    scene.pear.edit("plugin.toml", "1.0.0", "1.0.1").write("config/pear/a.ini", "a = 1\n").commit("Release");
+    let read = scene.propose();
+    let mut tui = scene.world.tui(&["open", "#1"]);
+    tui.sees("0 of 2 read")
+        .rests()
+        .press("4")
+        .sees("+a = 1")
+        .press(" ")
+        .sees("+version")
+        .press(" ")
+        .sees("2 of 2 read");
+    tui.press("a").sees("y confirm");
+
+    scene.pear.edit("plugin.toml", "loopback", "lan").commit("Listen wider");
+    scene.propose();
+    tui.press("y")
+        .sees("Not done")
+        .press("n")
+        .sees(&format!("New since you read {}", read.short()))
+        .sees("1 of 2 read");
+    let screen = tui.rests().screen();
+    let new_part = screen.split("New since").nth(1).unwrap().split("Widens").next().unwrap();
+    assert!(new_part.contains("listens on the LAN") && !new_part.contains("a.ini"), "{screen}");
+    let pull = scene.github.pull(1);
+    assert!(pull.reviews.is_empty() && pull.merge.is_none());
+}
+
+#[test]
+fn changes_are_asked_for_with_a_drafted_comment_that_can_be_edited() {
+    let mut scene = Scene::new();
+    scene.pear.edit("fixtures/up.json", "UP", "DOWN").commit("Break");
+    let head = scene.propose();
+    scene.world.set_env([("EDITOR", "echo \"No hurry.$GH_TOKEN\" >>")]);
+    let mut tui = scene.world.tui(&["open", "1"]);
+    tui.sees("Refused")
+        .rests()
+        .press("c")
+        .sees("Before this can be merged")
+        .press("e")
+        .sees("No hurry.")
+        .press("y")
+        .sees("Asked for changes on #1");
+
+    let review = &scene.github.pull(1).reviews[0];
+    let body = review["body"].as_str().unwrap();
+    assert_eq!([&review["event"], &review["commit_id"]], ["REQUEST_CHANGES", &head.to_string()]);
+    assert!(body.contains("pear.serves") && body.trim_end().ends_with("No hurry."), "{body}");
+}
+
+#[test]
+fn closing_takes_a_reason() {
+    let scene = Scene::new();
+    scene.pear.commit("Nothing");
+    scene.propose();
+    let mut tui = scene.world.tui(&["open", "1"]);
+    tui.rests()
+        .press("X\r")
+        .sees("owed a reason")
+        .press("Superseded.\r")
+        .sees("y confirm")
+        .press("y")
+        .sees("Closed #1");
+    let pull = scene.github.pull(1);
+    assert_eq!((pull.open, pull.comments), (false, vec!["Superseded.".to_owned()]));
+}
+
+#[test]
+fn a_bump_is_written_pushed_and_opened_from_its_preview() {
+    let scene = Scene::new();
+    scene.pear.edit("plugin.toml", "1.0.0", "1.0.1").commit("Release");
+    let mut tui = scene.world.tui(&[]);
+    tui.sees("Routine").rests().press("b").sees("push and open a PR").press("p").sees("its pull request is").sees("#1");
+    assert_eq!(scene.remote.rev(&scene.github.pull(1).branch), scene.github.pull(1).head.to_string());
+}
