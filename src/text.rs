@@ -39,6 +39,29 @@ pub fn visible(text: &str) -> Cow<'_, str> {
     Cow::Owned(shown)
 }
 
+/// Whether a file was saved as UTF-16, with a byte-order mark or without.
+pub fn is_utf16(bytes: &[u8]) -> bool {
+    matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=127, 0, 1..=127, 0, ..] | [0, 1..=127, 0, 1..=127, ..])
+}
+
+/// What a word processor or a web page left in a line, where a parser may have wanted its plain twin.
+pub fn lookalike_in(line: &str) -> Option<String> {
+    if line.starts_with("```") {
+        return Some("a Markdown code fence".to_owned());
+    }
+    line.trim_start_matches('\u{feff}').trim_end_matches('\r').chars().find_map(|c| {
+        let what = match c {
+            '\u{2018}'..='\u{201f}' => "a curly quote",
+            '\u{a0}' | '\u{2007}' | '\u{202f}' => "a non-breaking space",
+            '\u{2010}'..='\u{2015}' | '\u{2212}' => "a typographic dash",
+            '\r' => "a carriage return that ends no line",
+            _ if c != '\t' && is_hidden(c) => "a hidden character",
+            _ => return None,
+        };
+        Some(format!("{what} (U+{:04X})", u32::from(c)))
+    })
+}
+
 /// At most `most` characters, the last an ellipsis where something was cut.
 pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
     if text.chars().nth(most).is_none() {

@@ -8,6 +8,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::finding::{Finding, Stage};
+use crate::text::{is_utf16, lookalike_in};
 
 crate::rules! {
     NOT_UTF8 = Error in Catalogue, "not-utf8",
@@ -61,13 +62,22 @@ impl Document {
         stage: Stage,
         read: impl FnOnce(toml::de::Deserializer<'_>) -> T,
     ) -> Result<(Self, T), Finding> {
+        if is_utf16(bytes) {
+            return Err(NOT_UTF8.found("the file is UTF-16, not UTF-8").at(path, 1).during(stage));
+        }
         let lines = Lines::of(bytes);
         let text = str::from_utf8(bytes).map_err(|error| {
             NOT_UTF8.found("the file is not UTF-8 text").at(path, lines.holding(error.valid_up_to())).during(stage)
         })?;
         let table = DeTable::parse(text).map_err(|error| {
             let line = lines.holding(error.span().map_or(0, |span| span.start));
-            INVALID_TOML.found(format!("invalid TOML: {}", error.message())).at(path, line).during(stage)
+            let fault = match text.lines().nth(line as usize - 1).and_then(lookalike_in) {
+                Some(found) => INVALID_TOML
+                    .found(format!("invalid TOML: the line holds {found}; {}", error.message()))
+                    .fix("Delete it, or type the plain character in its place."),
+                None => INVALID_TOML.found(format!("invalid TOML: {}", error.message())),
+            };
+            fault.at(path, line).during(stage)
         })?;
         let root = Node { value: lines.table(table.get_ref()), span: 0..0, line: 1 };
         let typed = read(table.into());

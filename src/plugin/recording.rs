@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use crate::text::{is_utf16, lookalike_in};
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Recording {
     /// `<image>@<digest>`.
@@ -76,14 +78,21 @@ impl Recording {
         if bytes.starts_with("\u{feff}".as_bytes()) {
             return Err(on_first_line("it starts with a byte-order mark, which lemonfiber's JSON reader refuses"));
         }
+        if is_utf16(bytes) {
+            return Err(on_first_line("it is UTF-16, not UTF-8"));
+        }
         let text = str::from_utf8(bytes).map_err(|_| on_first_line("it is not UTF-8 text"))?;
         // serde would also fill the fields from an array, by position.
         if text.trim_start().starts_with('[') {
             return Err(on_first_line("it is a JSON array, not one object"));
         }
-        let written: Written = serde_json::from_str(text).map_err(|error| Unreadable {
-            why: error.to_string(),
-            line: u32::try_from(error.line()).unwrap_or(u32::MAX).max(1),
+        let written: Written = serde_json::from_str(text).map_err(|error| {
+            let line = error.line().max(1);
+            let found = text.lines().nth(line - 1).filter(|_| error.is_syntax()).and_then(lookalike_in);
+            Unreadable {
+                why: found.map_or_else(|| error.to_string(), |found| format!("the line holds {found}; {error}")),
+                line: u32::try_from(line).unwrap_or(u32::MAX),
+            }
         })?;
         let exchange = match (written.request, written.response, written.run, written.result) {
             (Some(request), Some(response), None, None) => Exchange::Http { request, response },
