@@ -12,6 +12,11 @@ pub const TREE_FILE: u64 = 32 * MIB;
 pub const TREE_FILES: usize = 10_000;
 pub const TREE_BYTES: u64 = 256 * MIB;
 
+/// Above what forges accept for one file. A tiny pack can hold a far larger object.
+pub const GIT_OBJECT: u64 = 128 * MIB;
+/// One folder, as git stores it.
+pub const GIT_FOLDER: u64 = 16 * MIB;
+
 /// Under `config/<service>/`.
 pub const STARTING_FILES: usize = 64;
 pub const STARTING_BYTES: u64 = MIB;

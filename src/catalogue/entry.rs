@@ -11,6 +11,8 @@ use crate::text::{clip, is_hidden};
 pub const ENTRIES_FOLDER: &str = "plugins";
 
 const KEYS: [&str; 4] = ["id", "origin", "revision", "note"];
+/// Of the keys that do not belong in one table.
+const MOST_NAMED: usize = 20;
 
 crate::rules! {
     ENTRY_SCHEMA = Error in Catalogue, "entry-schema",
@@ -103,6 +105,7 @@ fn check_top_level(document: &Document, findings: &mut Vec<Finding>) {
         .into_iter()
         .flat_map(|table| table.keys())
         .filter(|key| *key != "schema" && *key != "plugin")
+        .take(MOST_NAMED)
     {
         findings.push(document.top().key(key).mark(ENTRY_IGNORED_KEY.found(format!("`{}` is ignored", clip(key, 60)))));
     }
@@ -114,7 +117,7 @@ fn read_plugin_table(document: &Document, findings: &mut Vec<Finding>) -> Option
         findings.push(plugin.mark(ENTRY_KEYS.found("there is no `[plugin]` table")));
         return None;
     };
-    for key in table.keys().filter(|key| !KEYS.contains(&key.as_str())) {
+    for key in table.keys().filter(|key| !KEYS.contains(&key.as_str())).take(MOST_NAMED) {
         findings.push(plugin.key(key).mark(ENTRY_KEYS.found(format!("`{}` is not a key of an entry", clip(key, 60)))));
     }
 

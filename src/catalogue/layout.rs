@@ -6,8 +6,8 @@ use super::{PluginId, TARGETS_FILE};
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Stage};
 use crate::limits::{self, MIB};
-use crate::plugin::source::{File, Files, Kind, Source};
-use crate::plugin::walk::{NOT_A_REGULAR_FILE, TOO_LARGE};
+use crate::plugin::source::{File, Files, Kind, Source, spelled};
+use crate::plugin::walk::{NOT_A_REGULAR_FILE, TOO_LARGE, folded, is_safe_name};
 
 pub const BUNDLE_FOLDER: &str = "bundle";
 /// The public half of the signing key, where a catalogue has committed one.
@@ -50,7 +50,9 @@ impl<'a> Part<'a> {
             (ENTRIES_FOLDER, name, _) => {
                 name.strip_suffix(".toml").filter(|stem| !stem.contains('/')).map_or(Self::Stray, Self::Entry)
             }
-            (BUNDLE_FOLDER | TARGETS_FILE, ..) => Self::Stray,
+            // `Plugins/` is `plugins/` on some file systems, and `./plugins/` is on all.
+            _ if [ENTRIES_FOLDER, BUNDLE_FOLDER, TARGETS_FILE].contains(&folded(folder).as_str()) => Self::Stray,
+            _ if folder != ".git" && !is_safe_name(folder) => Self::Stray,
             _ => Self::Outside,
         }
     }
@@ -72,7 +74,7 @@ pub fn read_files<S: Source>(source: &S) -> Result<Files> {
     let (mut visited, mut bytes) = (0, 0);
     while let Some((prefix, folder)) = pending.pop() {
         for child in source.children(&folder)? {
-            let path = format!("{prefix}{}", String::from_utf8_lossy(&child.name));
+            let path = format!("{prefix}{}", spelled(&child.name));
             let part = Part::of(&path);
             if part == Part::Outside {
                 continue;
@@ -121,10 +123,9 @@ pub(super) fn readable<'a>(path: &str, file: &'a File) -> Result<&'a [u8], Findi
 
 fn stray(path: &str) -> Finding {
     let fault = STRAY_FILE.found(format!("`{path}` is not a file of the catalogue"));
-    let name = path
-        .strip_prefix("plugins/")
-        .and_then(|name| name.to_lowercase().split_once('.').map(|(stem, rest)| (stem.to_owned(), rest.to_owned())));
-    match name.filter(|(_, extension)| ["toml", "toml.txt", "yaml", "yml", "json"].contains(&extension.as_str())) {
+    let lowercase = path.to_lowercase();
+    let name = lowercase.strip_prefix("plugins/").and_then(|name| name.split_once('.'));
+    match name.filter(|(_, extension)| ["toml", "toml.txt", "yaml", "yml", "json"].contains(extension)) {
         Some((stem, _)) if stem.parse::<PluginId>().is_ok() => {
             fault.fix(format!("An entry is TOML, in a file named `plugins/{stem}.toml`."))
         }

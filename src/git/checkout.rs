@@ -7,10 +7,11 @@ use super::origins::Routes;
 use super::{Folder, Objects};
 use crate::catalogue::{Commit, TARGETS_FILE};
 use crate::error::{Context, Error, Result};
+use crate::limits;
 
 pub struct Checkout {
     pub root: PathBuf,
-    repository: Option<Repository>,
+    repository: Result<Repository>,
 }
 
 pub struct Repository {
@@ -39,11 +40,11 @@ impl Checkout {
     pub fn open(folder: &Path) -> Result<Self> {
         let folder = folder.canonicalize().could_not(format_args!("open {}", folder.display()));
         let folder = folder.map_err(|error| error.hint("Give -C the folder of a catalogue."))?;
-        let shared = gix::ThreadSafeRepository::discover(&folder).ok();
-        let repository =
-            shared.and_then(|shared| Some(Repository { root: shared.work_dir()?.canonicalize().ok()?, shared }));
         let looks_whole = folder.join(TARGETS_FILE).exists() && folder.join("plugins").is_dir();
-        let repository = repository.filter(|repository| repository.root == folder || !looks_whole);
+        let repository = Repository::holding(&folder).and_then(|repository| {
+            let is_ours = repository.root == folder || !looks_whole;
+            is_ours.then_some(repository).ok_or_else(|| no_checkout(&folder, "is not the top of a git checkout"))
+        });
         Ok(Self { root: repository.as_ref().map_or(folder, |repository| repository.root.clone()), repository })
     }
 
@@ -52,14 +53,11 @@ impl Checkout {
     }
 
     pub fn repository(&self) -> Result<&Repository> {
-        self.repository.as_ref().ok_or_else(|| {
-            Error::undecided(format!("{} is not the top of a git checkout", self.root.display()))
-                .hint("Run this in a clone of the catalogue, name one with -C, or try `lfreview demo`.")
-        })
+        self.repository.as_ref().map_err(Clone::clone)
     }
 
     pub fn routes(&self) -> Result<Routes> {
-        if let Some(repository) = &self.repository {
+        if let Ok(repository) = &self.repository {
             return Ok(Routes::from_config(repository.local().config_snapshot().plumbing()));
         }
         let mut config = gix::config::File::from_globals().could_not("read git's configuration")?;
@@ -69,9 +67,40 @@ impl Checkout {
     }
 }
 
+fn no_checkout(folder: &Path, why: &str) -> Error {
+    Error::undecided(format!("{} {why}", folder.display()))
+        .hint("Run this in a clone of the catalogue, name one with -C, or try `lfreview demo`.")
+}
+
 impl Repository {
+    fn holding(folder: &Path) -> Result<Self> {
+        let (found, _) =
+            gix::discover::upwards(folder).map_err(|_| no_checkout(folder, "is not the top of a git checkout"))?;
+        let (git_dir, work_tree) = found.into_repository_and_work_tree_directories();
+        let root = work_tree.and_then(|root| root.canonicalize().ok());
+        let root = root.ok_or_else(|| no_checkout(folder, "is a bare repository, which has no work tree"))?;
+        let bounded = [format!("gitoxide.objects.allocLimit={}", limits::GIT_OBJECT)];
+        let shared =
+            gix::ThreadSafeRepository::open_opts(&root, gix::open::Options::default().config_overrides(bounded));
+        let unreadable = |error: Error| {
+            error.hint(
+                "lfreview reads SHA-1 repositories whose refs are files: `git clone --ref-format=files` makes one.",
+            )
+        };
+        let shared = shared.could_not(format_args!("open {}", git_dir.display())).map_err(unreadable)?;
+        let repository = Self { shared, root };
+        if repository.local().config_snapshot().string("extensions.refStorage").is_some_and(|format| format != "files")
+        {
+            return Err(unreadable(no_checkout(folder, "keeps its refs in a reftable")));
+        }
+        Ok(repository)
+    }
+
     pub(super) fn local(&self) -> gix::Repository {
-        self.shared.to_thread_local()
+        let mut local = self.shared.to_thread_local();
+        // What `refs/replace/` puts in a commit's place is not what a forge would merge.
+        local.objects.ignore_replacements = true;
+        local
     }
 
     pub fn objects(&self) -> Objects {
@@ -172,6 +201,28 @@ impl Repository {
         let local = self.local();
         let base = local.merge_base(object_id(one), object_id(other)).could_not("find the merge base")?;
         Ok(base.map(|id| commit_id(&id)))
+    }
+
+    /// The one commit from which git would merge `head` into `tip`.
+    ///
+    /// Measured from any other, a change that puts back older content would look like no change.
+    pub fn fork_point(&self, tip: Commit, head: Commit) -> Result<Commit> {
+        let local = self.local();
+        let bases = local.merge_bases_many(object_id(tip), &[object_id(head)]).could_not("find the merge base")?;
+        let both = format!("{} and {}", tip.short(), head.short());
+        let unknown = |why: &str| {
+            Error::undecided(format!("{both} {why}"))
+                .hint("Fetch the whole history; in Actions, check out with `fetch-depth: 0`.")
+        };
+        match bases.iter().map(|base| commit_id(base)).collect::<Vec<_>>()[..] {
+            [] => Err(unknown("share no history here")),
+            [only] if only == tip || only == head || !self.is_shallow() => Ok(only),
+            [_] => Err(unknown("may share more history than this shallow clone holds")),
+            _ => {
+                Err(Error::refused(format!("{both} have several merge bases, so what a merge would change is unclear"))
+                    .hint("Rebase the change on the default branch."))
+            }
+        }
     }
 
     /// Tags by name, with their commits.

@@ -10,9 +10,12 @@ use gix::objs::{CommitRef, CommitRefIter, FindExt, FindHeader, TreeRefIter};
 use crate::catalogue::Commit;
 use crate::error::{Context, Error, Result};
 use crate::limits;
-use crate::plugin::source::{Child, File, Kind, Source};
+use crate::plugin::source::{Child, File, Kind, Source, spelled};
 
 pub(super) const HASH: gix::hash::Kind = gix::hash::Kind::Sha1;
+
+/// Names read in one comparison, changed or not. A few objects can spell out billions.
+const MOST_COMPARED: usize = 1_000_000;
 
 pub(super) fn object_id(commit: Commit) -> ObjectId {
     ObjectId::from_bytes_or_panic(&commit.0)
@@ -122,7 +125,7 @@ impl Objects {
         let mut seen = HashSet::new();
         let mut next = tips.to_vec();
         while log.len() < most {
-            for id in next.into_iter().filter(|id| !hidden.contains(id) && seen.insert(*id)) {
+            for id in next.into_iter().filter(|id| !hidden.contains(id) && seen.insert(*id)).take(most) {
                 let info = self.commit(id)?;
                 newest.push((info.time, id));
                 read.insert(id, info);
@@ -161,7 +164,7 @@ impl Objects {
         let old = old.map(|old| self.tree(old)).transpose()?.map(|tree| tree.root);
         let mut pending = vec![(String::new(), old, Some(self.tree(new)?.root))];
         let mut differences = Vec::new();
-        let mut visited = 0;
+        let (mut visited, mut compared) = (0, 0);
         while let Some((prefix, old, new)) = pending.pop().filter(|(_, old, new)| old != new) {
             let mut sides: BTreeMap<(Vec<u8>, bool), [Option<Blob>; 2]> = BTreeMap::new();
             for (side, tree) in [old, new].into_iter().enumerate() {
@@ -172,10 +175,11 @@ impl Objects {
                     }
                 }
             }
+            compared += sides.len();
             for ((name, is_folder), [old, new]) in sides.into_iter().filter(|(_, [old, new])| old != new) {
-                let path = format!("{prefix}{}", String::from_utf8_lossy(&name));
+                let path = format!("{prefix}{}", spelled(&name));
                 visited += 1 + path.len() / 256;
-                if visited > 10 * limits::TREE_FILES || name.contains(&b'/') {
+                if visited > 10 * limits::TREE_FILES || compared > MOST_COMPARED || name.contains(&b'/') {
                     return Err(Error::refused(format!("the change at `{prefix}` is too large or malformed to list"))
                         .hint("Split it into smaller changes, made with git itself."));
                 }
@@ -194,6 +198,11 @@ impl Objects {
     }
 
     fn entries(&self, tree: ObjectId) -> Result<Vec<(Vec<u8>, Blob)>> {
+        if self.is_over(tree, limits::GIT_FOLDER)? {
+            let most = limits::GIT_FOLDER / limits::MIB;
+            return Err(Error::refused(format!("the list of one folder's names is over the limit of {most} MiB"))
+                .hint("Keep fewer files in one folder."));
+        }
         let mut buffer = Vec::new();
         let entries = self.0.find_tree_iter(&tree, &mut buffer).and_then(|entries: TreeRefIter<'_>| {
             let own = |entry: gix::objs::tree::EntryRef<'_>| {
@@ -204,9 +213,14 @@ impl Objects {
         entries.could_not(format_args!("read tree {tree}"))
     }
 
+    /// Answered without inflating the object.
+    fn is_over(&self, id: ObjectId, limit: u64) -> Result<bool> {
+        let header = self.0.try_header(&id).could_not(format_args!("read object {id}"))?;
+        Ok(header.is_some_and(|header| header.size > limit))
+    }
+
     fn blob(&self, id: ObjectId, limit: u64) -> Result<Option<Bytes>> {
-        let header = self.0.try_header(&id).could_not(format_args!("read blob {id}"))?;
-        if header.is_some_and(|header| header.size > limit) {
+        if self.is_over(id, limit)? {
             return Ok(None);
         }
         let mut buffer = Vec::new();

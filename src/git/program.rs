@@ -21,7 +21,7 @@ pub(super) fn git() -> Command {
 
 pub(super) fn git_with_tokens() -> Command {
     let mut git = Command::new("git");
-    git.args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"]);
+    git.args(["--no-replace-objects", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"]);
     for name in SIGNING_SECRETS.into_iter().chain(LOCATIONS) {
         git.env_remove(name);
     }

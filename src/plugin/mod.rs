@@ -29,6 +29,8 @@ pub struct Plugin {
     pub parsed: Option<manifest::Parsed>,
     /// What was refused while reading.
     pub faults: Vec<Finding>,
+    /// Why `Dockerfile`, though there, was not read. It is outside the tree, so only a pin answers for that.
+    pub unread_dockerfile: Option<Finding>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

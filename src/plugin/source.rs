@@ -1,5 +1,6 @@
 //! Somewhere that files are read from: a commit, a folder or memory.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use bytes::Bytes;
@@ -26,6 +27,11 @@ pub struct Child<Handle> {
     pub name: Vec<u8>,
     pub kind: Kind,
     pub handle: Handle,
+}
+
+/// A stored name as text. One that is not UTF-8 is spelled with backslashes, so that it cannot pass for a safe name.
+pub fn spelled(name: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(name).map_or_else(|_| name.escape_ascii().to_string().into(), Cow::Borrowed)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]

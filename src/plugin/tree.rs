@@ -47,12 +47,12 @@ impl Plugin {
             reader.recordings(&document.root, "fires_on", false)?;
         }
         reader.named("targets.toml", Role::Targets, false)?;
+        let mut faults = std::mem::take(&mut reader.walker.faults);
         reader.named("Dockerfile", Role::Dockerfile, false)?;
 
-        let mut faults = reader.walker.faults;
         faults.sort_by(|a, b| (&a.path, a.line, &a.message).cmp(&(&b.path, b.line, &b.message)));
         faults.dedup();
-        Ok(Self { files: reader.files, parsed, faults })
+        Ok(Self { files: reader.files, parsed, faults, unread_dockerfile: reader.walker.faults.pop() })
     }
 }
 

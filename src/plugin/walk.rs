@@ -6,12 +6,14 @@ use std::rc::Rc;
 use unicode_normalization::UnicodeNormalization;
 
 use super::source::{Child, Kind, Source};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::finding::Finding;
 use crate::limits;
 
 /// Deeper than any real plugin, and shallow enough for any file system.
 const DEEPEST_FOLDER: usize = 64;
+/// In all the folders that are opened. A few git objects can put one long list under thousands of names.
+const MOST_NAMES: usize = 20 * limits::TREE_FILES;
 
 crate::rules! {
     pub NOT_A_REGULAR_FILE = Error in Fetch, "not-a-regular-file",
@@ -56,6 +58,7 @@ pub(super) struct Walker<'a, S: Source> {
     listings: HashMap<String, Rc<Listing<S::Handle>>>,
     /// Counts folders too: a few git objects can spell out millions of empty ones.
     visited: usize,
+    names: usize,
     pub faults: Vec<Finding>,
 }
 
@@ -69,7 +72,7 @@ pub(super) enum Found<Handle> {
 
 impl<'a, S: Source> Walker<'a, S> {
     pub fn new(source: &'a S) -> Self {
-        Self { source, listings: HashMap::new(), visited: 0, faults: Vec::new() }
+        Self { source, listings: HashMap::new(), visited: 0, names: 0, faults: Vec::new() }
     }
 
     /// Looks for a file or folder, through real folders only.
@@ -133,6 +136,11 @@ impl<'a, S: Source> Walker<'a, S> {
             return Ok(Rc::clone(listing));
         }
         let mut children = self.source.children(folder)?;
+        self.names += children.len();
+        if self.names > MOST_NAMES {
+            return Err(Error::refused(format!("the plugin's folders are over the limit of {MOST_NAMES} names"))
+                .hint("Keep the plugin's files in folders of their own."));
+        }
         children.sort_by(|a, b| a.name.cmp(&b.name));
         let mut listing = Listing::new();
         for child in children {

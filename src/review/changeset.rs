@@ -29,7 +29,7 @@ struct Touched {
 impl Changeset {
     pub fn of_commit(repository: &Repository, tip: Commit, head: Commit) -> Result<Self> {
         let objects = repository.objects();
-        let fork = fork_point(repository, tip, head)?;
+        let fork = repository.fork_point(tip, head)?;
         let (outside, inside): (Vec<_>, Vec<_>) =
             objects.differences(Some(fork), head)?.into_iter().partition(is_outside);
         let mut bytes = 0;
@@ -49,7 +49,7 @@ impl Changeset {
         let repository = checkout.repository()?;
         let objects = repository.objects();
         let head = repository.resolve("HEAD")?;
-        let fork = fork_point(repository, tip, head)?;
+        let fork = repository.fork_point(tip, head)?;
         let outside = objects.differences(Some(fork), head)?.into_iter().filter(is_outside).collect();
         Self::merged(&objects, fork, tip, touched_in_work_tree(checkout, &objects, fork)?, outside)
     }
@@ -112,13 +112,6 @@ fn is_outside(difference: &Difference) -> bool {
 
 fn read(objects: &Objects, path: &str, blob: Option<Blob>) -> Result<Option<File>> {
     blob.map(|blob| objects.file(blob, Part::of(path).limit())).transpose()
-}
-
-fn fork_point(repository: &Repository, tip: Commit, head: Commit) -> Result<Commit> {
-    repository.merge_base(tip, head)?.ok_or_else(|| {
-        Error::undecided(format!("{} and {} share no history here", tip.short(), head.short()))
-            .hint("Fetch the whole history; in Actions, check out with `fetch-depth: 0`.")
-    })
 }
 
 fn touched_in_work_tree(checkout: &Checkout, objects: &Objects, since: Commit) -> Result<Vec<Touched>> {

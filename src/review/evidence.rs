@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use super::{ChangeKind, Desk, Listed, Subject};
 use crate::catalogue::Commit;
 use crate::error::Result;
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Outcome, Severity};
 use crate::git::CommitInfo;
 use crate::git::origins::{Holding, Mirror};
 use crate::plugin::Plugin;
@@ -22,6 +22,9 @@ crate::rules! {
     OFF_DEFAULT_BRANCH = Warning in Fetch, "off-default-branch",
         why: "Other branches are rewritten and deleted. For a bundle pin this is a refusal.",
         fix: "Merge the commit into the origin's default branch, and name the result.";
+    pub(super) UNLISTED = Warning in Fetch, "changes-unlisted",
+        why: "The plugin's own files are compared in full, but the rest of its repository is too large or malformed to list.",
+        fix: "Look at the repository, and ask the author why.";
     OFFLINE = Note in Fetch, "offline",
         why: "The origin may have changed since it was fetched, so this verdict cannot accept a contribution or make a release.",
         fix: "Run again without --offline.";
@@ -166,10 +169,16 @@ impl Evidence {
             return Ok(());
         };
         self.lineage = lineage(mirror, old, new)?;
-        // The plugin's own files are compared by content, so a repository too odd to list hides nothing.
-        let changed =
-            mirror.objects.differences(Some(old), new).unwrap_or_default().into_iter().map(|change| change.path);
+        let changed = match mirror.objects.differences(Some(old), new) {
+            Err(error) if error.outcome == Outcome::Refused => {
+                self.findings.push(UNLISTED.found(format!("what changed outside the plugin is not shown: {error}")));
+                return Ok(());
+            }
+            changed => changed?,
+        };
         self.other_files = changed
+            .into_iter()
+            .map(|change| change.path)
             .filter(|path| !old_plugin.files.contains_key(path) && !new_plugin.files.contains_key(path))
             .collect();
         Ok(())

@@ -1,5 +1,6 @@
 //! What a change means beyond the plugin's own files: its history, its listing and the stack.
 
+use super::evidence::UNLISTED;
 use super::proposal::BASE_FAULT;
 use super::{ChangeKind, Evidence, Lineage, Listed, Proposal, Snapshot, Subject, SubjectKey, SubjectKind};
 use crate::catalogue::TARGETS_FILE;
@@ -82,6 +83,9 @@ pub(super) fn other_files(paths: &[String]) -> Option<Change> {
 fn nothing_to_compare(subject: &Subject, evidence: &Evidence, file: &str) -> Change {
     let (effect, summary) = match (subject.change, &evidence.new) {
         (ChangeKind::Remove, _) => (Effect::Narrows, "Removes the plugin"),
+        _ if evidence.findings.iter().any(|finding| finding.code == UNLISTED.code) => {
+            (Effect::Unknown, "Changes files outside the plugin that could not be listed")
+        }
         (_, Some(_)) if subject.from() != subject.to() => (Effect::Neutral, "Moves to a commit with the same files"),
         (_, None) if subject.new.is_some() => (Effect::Unknown, "Names a revision that could not be read"),
         _ => (Effect::Unknown, "Changes the catalogue's files, and not the plugin"),

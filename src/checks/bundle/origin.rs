@@ -43,6 +43,13 @@ pub fn against_origin(pin: &Pin, copy: &Files, origin: &Plugin) -> Vec<Finding> 
     for path in copy.0.keys().filter(|path| !origin.files.get(*path).is_some_and(|file| file.in_tree)) {
         differs(path, None, "is in the copy, but not in the origin's tree");
     }
+    findings.extend(origin.unread_dockerfile.iter().map(|fault| {
+        let message = format!("the image that `{}` starts from cannot be told at {at}: {}", pin.id, fault.message);
+        in_copy(
+            pin,
+            BASE_IMAGE.found(message).fix("Make `Dockerfile` one regular file of at most 1 MiB, or remove it."),
+        )
+    }));
     findings.extend(Part::of(pin, origin).and_then(runs_its_base_image));
     findings
 }

@@ -45,6 +45,10 @@ pub(super) enum Failure {
     TimedOut(Duration),
     TooLarge(u64),
     HugeObject(u64),
+    Shallow,
+    NotSha1,
+    /// A branch was rewritten between listing it and asking for its commits.
+    Overtaken,
     Broken(String),
     NotCached,
     Unreadable(Error),
@@ -54,7 +58,16 @@ impl Failure {
     /// Libraries wrap a cause in layers that say less the further out they are.
     pub fn from_cause(error: &(dyn std::error::Error + 'static)) -> Self {
         let cause = std::iter::successors(Some(error), |error| error.source()).last();
-        Self::Broken(cause.unwrap_or(error).to_string())
+        Self::saying(cause.unwrap_or(error).to_string())
+    }
+
+    pub fn from_gix(error: &gix::Error) -> Self {
+        Self::saying(error.probable_cause().to_string())
+    }
+
+    pub fn saying(said: String) -> Self {
+        // The protocol has no code for it, only these words.
+        if said.contains("not our ref") { Self::Overtaken } else { Self::Broken(said) }
     }
 
     pub fn is_push_back(&self) -> bool {
@@ -62,8 +75,14 @@ impl Failure {
     }
 
     pub fn retry_in(&self, attempt: u32) -> Option<Duration> {
-        let Self::Status { code: 429 | 503, retry_after } = self else { return None };
-        Some(retry_after.unwrap_or(Duration::from_millis(200) * attempt)).filter(|pause| *pause <= LONGEST_PAUSE)
+        let pause = match self {
+            Self::Status { code: 429 | 503, retry_after } => {
+                retry_after.unwrap_or(Duration::from_millis(200) * attempt)
+            }
+            Self::Overtaken => Duration::ZERO,
+            _ => return None,
+        };
+        (pause <= LONGEST_PAUSE).then_some(pause)
     }
 
     pub fn finding(self, origin: &Origin) -> Finding {
@@ -91,6 +110,13 @@ impl Failure {
             Self::HugeObject(most) => TOO_LARGE
                 .found(format!("{origin} holds an object over the limit of {} MiB", most / MIB))
                 .fix("Remove the large file from the history of the repository's branches."),
+            Self::Shallow => ORIGIN_UNREACHABLE
+                .found(format!("{origin} is a shallow repository, so what its branches hold cannot be told"))
+                .fix("Serve the whole history; in a mirror, run `git fetch --unshallow`."),
+            Self::NotSha1 => ORIGIN_REFUSED
+                .found(format!("{origin} is a SHA-256 repository, and a revision is a SHA-1 commit id"))
+                .fix("Publish the plugin in a repository made with `git init --object-format=sha1`."),
+            Self::Overtaken => ORIGIN_UNREACHABLE.found(format!("{origin} kept changing while it was fetched")),
             Self::Broken(why) => {
                 ORIGIN_UNREACHABLE.found(format!("{origin} could not be fetched: {}", clip(&why, 200)))
             }

@@ -12,21 +12,22 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
+use gix::protocol::Command;
 use gix::protocol::fetch::{Arguments, Response};
+use gix::protocol::transport::Protocol;
 use gix::protocol::transport::client::blocking_io::{ExtendedBufRead, Transport, http};
 use gix::protocol::transport::client::git::{ConnectMode, blocking_io::Connection};
 use gix::protocol::transport::packetline::read::ProgressAction;
-use gix::protocol::transport::{Protocol, Service};
-use gix::protocol::{Command, Handshake};
 
 use super::failure::Failure;
+use super::greeting::Greeting;
 use super::http::{Backend, SharedClient};
-use super::mirror::{LARGEST_OBJECT, Refs, Store};
+use super::mirror::{Refs, Store};
 use super::routes::Route;
 use crate::catalogue::Commit;
 use crate::git::objects::{HASH, object_id};
 use crate::git::program;
-use crate::limits::MIB;
+use crate::limits::{self, MIB};
 
 /// The list of refs is held in memory, unlike the pack.
 const LARGEST_ADVERTISEMENT: u64 = 32 * MIB;
@@ -138,19 +139,8 @@ impl Job {
     }
 
     fn converse(&self, transport: &mut impl Transport, budget: &Budget) -> Result<Refs, Failure> {
-        let no_credentials = |_| Ok(None);
-        let handshake = gix::protocol::handshake(
-            &mut *transport,
-            Service::UploadPack,
-            no_credentials,
-            Vec::new(),
-            &mut gix::progress::Discard,
-        )
-        .map_err(|error| match error.is_unsupported() {
-            true => Failure::Broken("it does not answer as a git server".into()),
-            false => broken(&error),
-        })?;
-        let mut refs = Refs::advertised(handshake.refs.as_deref().unwrap_or_default());
+        let greeting = Greeting::of(transport)?;
+        let mut refs = Refs::advertised(&greeting.refs);
         budget.allowed.store(self.most_bytes, Ordering::Relaxed);
 
         let _lock = self.store.lock().map_err(Failure::Unreadable)?;
@@ -158,7 +148,7 @@ impl Job {
         let haves: BTreeSet<Commit> = cached.iter().flat_map(Refs::tips).collect();
         let wants: BTreeSet<Commit> = refs.tips().filter(|tip| !haves.contains(tip)).collect();
         if !wants.is_empty() {
-            self.download(transport, &handshake, &wants, &haves, budget)?;
+            self.download(transport, &greeting, &wants, &haves, budget)?;
         }
         self.store.record(&mut refs, cached.as_ref()).map_err(Failure::Unreadable)?;
         Ok(refs)
@@ -167,22 +157,31 @@ impl Job {
     fn download(
         &self,
         transport: &mut impl Transport,
-        handshake: &Handshake,
+        greeting: &Greeting,
         wants: &BTreeSet<Commit>,
         haves: &BTreeSet<Commit>,
         budget: &Budget,
     ) -> Result<(), Failure> {
-        let version = handshake.server_protocol_version;
-        let mut features = Command::Fetch.default_features(version, &handshake.capabilities);
+        let version = greeting.version;
+        let mut features = Command::Fetch.default_features(version, &greeting.capabilities);
         // A pack that stands alone can be indexed without trusting the rest of the cache.
         features.retain(|(name, _)| *name != "thin-pack");
-        Response::check_required_features(version, &features).map_err(|error| broken(&error))?;
+        Response::check_required_features(version, &features).map_err(|error| Failure::from_gix(&error))?;
         let mut arguments = Arguments::new(version, features, false);
         wants.iter().for_each(|want| arguments.want(object_id(*want)));
         haves.iter().take(MOST_HAVES).for_each(|have| arguments.have(object_id(*have)));
 
         let mut reply = arguments.send(transport, true).map_err(|error| Failure::from_cause(&error))?;
-        let response = Response::from_line_reader(version, &mut reply, true, false).map_err(|error| broken(&error))?;
+        // Over HTTP, gix would take the server's complaint for the start of a pack.
+        let first = reply.peek_data_line().transpose().map_err(|error| Failure::from_cause(&error))?;
+        if let Some(said) = first.and_then(|line| line.ok()?.strip_prefix(b"ERR ")) {
+            return Err(Failure::saying(String::from_utf8_lossy(said).into_owned()));
+        }
+        let response =
+            Response::from_line_reader(version, &mut reply, true, false).map_err(|error| Failure::from_gix(&error))?;
+        if !response.shallow_updates().is_empty() {
+            return Err(Failure::Shallow);
+        }
         if !response.has_pack() {
             return Err(Failure::Broken("it sent no objects".into()));
         }
@@ -197,7 +196,7 @@ impl Job {
 fn index_pack(pack: &mut dyn BufRead, folder: &Path, interrupt: &AtomicBool) -> Result<(), Failure> {
     let options = gix::odb::pack::bundle::write::Options {
         thread_limit: Some(1),
-        alloc_limit_bytes: usize::try_from(LARGEST_OBJECT).ok(),
+        alloc_limit_bytes: usize::try_from(limits::GIT_OBJECT).ok(),
         ..Default::default()
     };
     let no_bases = None::<gix::objs::find::Never>;
@@ -211,17 +210,13 @@ fn index_pack(pack: &mut dyn BufRead, folder: &Path, interrupt: &AtomicBool) -> 
         options,
     );
     let written = written.map_err(|error| match error.is_resource_exhausted() {
-        true => Failure::HugeObject(LARGEST_OBJECT),
-        false => broken(&error),
+        true => Failure::HugeObject(limits::GIT_OBJECT),
+        false => Failure::from_gix(&error),
     })?;
     if let Some(keep) = written.keep_path {
         let _ = std::fs::remove_file(keep);
     }
     Ok(())
-}
-
-fn broken(error: &gix::Error) -> Failure {
-    Failure::Broken(error.probable_cause().to_string())
 }
 
 /// `git upload-pack` on a local mirror, ended on drop.

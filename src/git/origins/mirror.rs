@@ -14,11 +14,9 @@ use crate::catalogue::{Commit, Origin};
 use crate::error::{Context, Error, Result};
 use crate::git::Objects;
 use crate::git::objects::{HASH, commit_id};
-use crate::limits::MIB;
+use crate::limits;
 use crate::plugin::{Digest, Plugin};
 
-/// Above what forges accept for one file. A tiny pack can hold a far larger object.
-pub(super) const LARGEST_OBJECT: u64 = 128 * MIB;
 /// Each fetch adds a pack. Past this many the origin is fetched whole again.
 const MOST_PACKS: usize = 24;
 
@@ -143,7 +141,7 @@ impl Store {
         let options = gix::odb::store::init::Options {
             slots: gix::odb::store::init::Slots::Given(2 * MOST_PACKS as u16),
             use_multi_pack_index: false,
-            alloc_limit_bytes: usize::try_from(LARGEST_OBJECT).ok(),
+            alloc_limit_bytes: usize::try_from(limits::GIT_OBJECT).ok(),
             current_dir: Some(self.0.clone()),
             ..Default::default()
         };

@@ -3,6 +3,7 @@
 mod cache;
 mod failure;
 mod fetch;
+mod greeting;
 mod http;
 mod mirror;
 mod routes;
@@ -25,7 +26,7 @@ use crate::error::Result;
 use crate::finding::{Finding, Outcome};
 use crate::limits;
 
-/// How often a host that says "slow down" is asked again.
+/// How often a host that says "slow down", or an origin that is being pushed to, is asked again.
 const RETRIES: u32 = 2;
 
 #[derive(Clone, Debug)]

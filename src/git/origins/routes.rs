@@ -26,6 +26,8 @@ impl Routes {
         let pairs = |name: &str, key: &str| -> Vec<(String, String)> {
             let sections = config.sections_by_name(name).into_iter().flatten();
             sections
+                // As in git, a checkout that another user owns configures nothing.
+                .filter(|section| section.meta().trust == gix::sec::Trust::Full)
                 .flat_map(|section| {
                     let subsection = section.header().subsection_name().map(ToString::to_string).unwrap_or_default();
                     section.values(key).into_iter().map(move |value| (subsection.clone(), value.to_string()))
