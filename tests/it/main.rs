@@ -7,6 +7,7 @@ mod cosign;
 mod demo_data;
 mod forge;
 mod gitea;
+mod hardening;
 mod origins;
 mod support;
 mod tools;

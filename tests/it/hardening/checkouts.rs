@@ -1,0 +1,57 @@
+//! The catalogue's own repository, in each form that git can give it.
+
+use super::*;
+
+const CI: [&str; 7] = ["--ci", "--judge", "built-in", "--base", "main", "--head", "proposed"];
+
+fn with_proposal() -> World {
+    let (world, pear) = with_pear();
+    world.judge_bump(&pear.commit("Second"), 0);
+    world
+}
+
+fn run_in(world: &World, folder: &str, args: &[&str]) -> Ran {
+    world.run(&[&["-C", world.path(folder).to_str().unwrap()], args].concat())
+}
+
+#[test]
+fn a_linked_worktree_is_a_checkout_like_any_other() {
+    let world = with_proposal();
+    world.catalogue.git(&["worktree", "add", "-q", "--detach", "../linked"]);
+    run_in(&world, "linked/plugins", &CI).exits(0).says("pear");
+    run_in(&world, "linked", &["bump", "pear", "--branch", "bumped"]).exits(0);
+    assert_eq!(world.catalogue.rev("bumped:"), world.catalogue.rev("proposed:"));
+}
+
+#[test]
+fn a_repository_that_cannot_be_read_says_why() {
+    let world = with_proposal();
+    world.catalogue.git(&["clone", "-q", "--bare", ".", "../bare"]);
+    run_in(&world, "bare", &CI).exits(2).says("bare repository");
+    world.catalogue.git(&["init", "-q", "--object-format=sha256", "../newer"]);
+    run_in(&world, "newer", &CI).exits(2).says("SHA-1");
+    world.catalogue.git(&["config", "core.repositoryFormatVersion", "1"]);
+    world.catalogue.git(&["config", "extensions.refStorage", "reftable"]);
+    world.run(&CI).exits(2).says("--ref-format=files");
+}
+
+#[test]
+fn a_shallow_clone_judges_only_what_follows_the_bases_tip() {
+    let world = with_proposal();
+    world.catalogue.write(".git/shallow", world.catalogue.rev("main") + "\n");
+    world.run(&CI).exits(0);
+    world.catalogue.commit("chore: move on");
+    world.run(&CI).exits(2).says("shallow");
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_checkout_that_another_user_owns_is_judged_but_configures_nothing() {
+    let world = with_proposal();
+    world.catalogue.git(&["config", "url./nowhere/.insteadOf", "https://forge.example/"]);
+    world.run(&CI).exits(1).says("/nowhere/");
+    assert!(world.program("chown").args(["-R", "54321", "."]).status().unwrap().success());
+    world.run(&CI).exits(0).says("pear");
+    world.append_git_config("[safe]\ndirectory = *\n");
+    world.run(&CI).exits(1).says("/nowhere/");
+}
