@@ -136,6 +136,8 @@ impl Repository {
     pub fn advance(&self, branch: &str, to: Commit) -> Result<()> {
         let mut git = self.git();
         if self.current_branch().as_deref() == Some(branch) {
+            // From git 2.40, this keeps attributes that arrive with the change from starting a filter.
+            git.envs(self.head().map(|before| ("GIT_ATTR_SOURCE", before.to_string())));
             git.args(["merge", "--quiet", "--ff-only", "--no-verify-signatures", &to.to_string()]);
         } else {
             // Unlike update-ref, this refuses a branch that another work tree has checked out.

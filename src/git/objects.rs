@@ -1,6 +1,7 @@
 //! Reads commits, trees and blobs from an object database.
 
 use std::collections::{BTreeMap, BinaryHeap, HashSet, VecDeque};
+use std::fmt;
 
 use bytes::Bytes;
 use gix::ObjectId;
@@ -66,6 +67,13 @@ impl Blob {
             }
             File::Irregular(_) | File::TooLarge => false,
         }
+    }
+}
+
+/// Its kind and id, which tell it from any other without reading it.
+impl fmt::Display for Blob {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, stored as {}", kind_of(self.mode), self.id)
     }
 }
 

@@ -97,8 +97,12 @@ impl Desk {
         if let (SubjectKind::Catalogue, Ok(repository)) = (subject.key.kind, self.checkout.repository()) {
             let objects = repository.objects();
             for change in proposal.outside.iter().take(MOST_OUTSIDE_FILES) {
-                let [old, new] = [change.old, change.new]
-                    .map(|blob| Some(objects.file(blob?, limits::SMALL_FILE).unwrap_or(File::TooLarge)));
+                // Two files that are not read must still differ, on screen and in their read marks.
+                let read = |blob| match objects.file(blob, limits::SMALL_FILE) {
+                    Ok(file @ File::Regular(_)) => file,
+                    _ => File::Regular(format!("(not read: {blob})\n").into()),
+                };
+                let [old, new] = [change.old, change.new].map(|blob| blob.map(read));
                 documents.push(Document::of_catalogue(&change.path, old.as_ref(), new.as_ref()).marked(subject));
             }
         }

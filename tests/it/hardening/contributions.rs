@@ -1,5 +1,8 @@
 //! A contribution cannot hide a change from `--ci --base`.
 
+use lfreview::review::{Desk, Evidence, Options};
+use lfreview::user::Dirs;
+
 use super::*;
 use crate::support::world::column;
 
@@ -131,6 +134,20 @@ fn criss_crossed_history_is_refused() {
     let merged = catalogue.git(&["merge-tree", "--write-tree", "main", &undone]);
     assert_ne!(merged, catalogue.rev("main:"));
     world.run(&["--ci", "--base", "main", "--head", &undone]).exits(1).says("several merge bases").says("Rebase");
+}
+
+#[test]
+fn a_link_that_is_pointed_elsewhere_differs_though_neither_side_is_read() {
+    let world = World::new();
+    let catalogue = &world.catalogue;
+    let [base, head] = [("main", "here"), ("proposed", "there")].map(|(branch, target)| {
+        let tree = catalogue.tree_with("main", LINK, "docs", catalogue.object("blob", target));
+        catalogue.commit_tree(branch, &tree).parse().unwrap()
+    });
+    let desk = Desk::open(&catalogue.0, Dirs::under(&world.path("home")), Options::default()).unwrap();
+    let proposal = desk.proposal_of(&desk.snapshot_at(base).unwrap(), base, head).unwrap();
+    let documents = desk.documents(&proposal, &proposal.subjects[0], &Evidence::default());
+    assert_ne!(documents[0].file.old, documents[0].file.new);
 }
 
 #[test]

@@ -80,6 +80,17 @@ fn no_hook_filter_or_driver_runs() {
 }
 
 #[test]
+fn accepting_a_branch_starts_no_filter_that_the_branch_asks_for() {
+    let world = World::new();
+    let pear = entry("pear", &world.plugin("pear").rev("main"));
+    let head =
+        world.catalogue.branch("proposed", |it| _ = it.write(".gitattributes", "* filter=trap\n").write(ENTRY, &pear));
+    world.append_git_config(&format!("[filter \"trap\"]\nsmudge = {}\n", trap(&world, "trap")));
+    world.run(&["accept", "proposed", "--read", &head]).exits(0);
+    assert_eq!((world.catalogue.read(ENTRY), world.path("sprung").exists()), (pear, false));
+}
+
+#[test]
 fn tokens_and_keys_reach_no_child_and_no_report() {
     let (mut world, pear) = with_pear();
     pear.commit("Second");
