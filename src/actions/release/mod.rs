@@ -1,0 +1,113 @@
+//! Makes the signed index of the committed register, and checks one as a client does.
+
+mod history;
+mod publish;
+mod report;
+mod verify;
+
+use self::history::History;
+pub use self::verify::{read_index, verify};
+use crate::catalogue::Commit;
+use crate::catalogue::index::{Difference, Index, Listing};
+use crate::catalogue::layout::Part;
+use crate::error::{Error, Result};
+use crate::finding::{Finding, Outcome};
+use crate::review::{Audit, Desk, SubjectKind};
+
+/// What releasing the checked-out commit would publish. It needs no key.
+#[derive(Debug)]
+pub struct Release {
+    pub commit: Commit,
+    pub index: Index,
+    pub audit: Audit,
+    /// What it is compared with: an index's serial or a tag. `None` for a first release.
+    pub since: Option<String>,
+    pub differences: Vec<Difference>,
+    pub obstacles: Vec<Error>,
+    pub tag_command: String,
+    /// Where the files are, once they are written.
+    pub written_to: Option<String>,
+}
+
+impl Release {
+    pub fn prepare(desk: &Desk, previous: Option<&Index>) -> Result<Self> {
+        let repository = desk.checkout.repository()?;
+        let commit = repository.resolve("HEAD")?;
+        let history = History::of(repository, commit)?;
+        let serial = history.serial;
+
+        let audit = audit_register(desk, commit)?;
+        let listings = audit.reviews.iter().filter_map(|review| {
+            let listed = review.subject.new.as_ref()?;
+            Some(Listing::new(listed.id(), listed.origin(), listed.revision(), review.verdict.manifest?))
+        });
+        let index = Index::new(serial, listings);
+
+        let (since, differences) = match (previous, &history.last_tag) {
+            (Some(previous), _) => (Some(format!("serial {}", previous.serial)), index.differences_from(previous)),
+            (None, Some((tag, tagged))) => {
+                (Some(tag.clone()), index.differences_from(&register_at(desk, *tagged, &index)?))
+            }
+            (None, None) => (None, index.differences_from(&Index::default())),
+        };
+        let obstacles = [
+            repository.is_shallow().then(|| {
+                Error::refused("this clone is shallow, so its commit count is no serial")
+                    .hint("Run `git fetch --unshallow`; in Actions, use `fetch-depth: 0`.")
+            }),
+            previous.filter(|previous| serial <= previous.serial).map(|previous| {
+                Error::refused(format!(
+                    "the serial would be {serial}, which is not above the previous release's {}",
+                    previous.serial
+                ))
+                .hint("Release a later commit of the default branch.")
+            }),
+            desk.origins.is_offline().then(|| {
+                Error::refused("an offline verdict cannot make a release").hint("Run again without --offline.")
+            }),
+            audit.require_pass("nothing can be released").err(),
+        ];
+        let (tag, remote) = (history.next_tag(), repository.remote_name().unwrap_or("origin".into()));
+        let tag_command = format!("git tag -s {tag} -m {tag} {} && git push {remote} {tag}", commit.short());
+        Ok(Self {
+            commit,
+            index,
+            audit,
+            since,
+            differences,
+            obstacles: obstacles.into_iter().flatten().collect(),
+            tag_command,
+            written_to: None,
+        })
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        self.obstacles.iter().map(|obstacle| obstacle.outcome).max().unwrap_or(Outcome::Passed)
+    }
+}
+
+/// The index lists the register only, so the bundle's faults do not count.
+fn audit_register(desk: &Desk, commit: Commit) -> Result<Audit> {
+    let is_the_bundles = |finding: &Finding| {
+        finding.path.as_deref().is_some_and(|path| matches!(Part::of(path), Part::Bundle | Part::Copy(_)))
+    };
+    let mut audit = desk.audit_catalogue(desk.snapshot_at(commit)?, |key| key.kind != SubjectKind::Pin);
+    let verdicts = audit.reviews.iter_mut().map(|review| &mut review.verdict);
+    for verdict in verdicts.filter(|verdict| verdict.key.kind == SubjectKind::Catalogue) {
+        verdict.findings.retain(|finding| !is_the_bundles(finding));
+        verdict.outcome = Outcome::of(&verdict.findings);
+    }
+    Ok(audit)
+}
+
+/// An earlier register, to compare with `now`. Its origins are not asked, so its digests are `now`'s.
+fn register_at(desk: &Desk, commit: Commit, now: &Index) -> Result<Index> {
+    let catalogue = desk.snapshot_at(commit)?;
+    let listings = catalogue.register().map(|entry| Listing {
+        id: entry.id.to_string(),
+        manifest: now.plugins.get(entry.id.as_str()).map(|listing| listing.manifest.clone()).unwrap_or_default(),
+        origin: entry.origin.to_string(),
+        revision: entry.revision.to_string(),
+    });
+    Ok(Index::new(0, listings))
+}

@@ -1,0 +1,100 @@
+//! Branch names, subjects and trailers.
+
+use super::commit::harmless_in_a_commit;
+use crate::catalogue::TARGETS_FILE;
+use crate::plugin::Digest;
+use crate::review::{ChangeKind, Listed, Mover, Proposal, Subject, SubjectKind};
+use crate::text::listed;
+
+/// What the catalogue's conventions call a change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Title {
+    pub branch: String,
+    pub subject: String,
+    /// The requirements that it cites.
+    pub spec: &'static str,
+}
+
+impl Title {
+    /// Made of ids and commits only, never of what a contributor called it.
+    pub fn of(proposal: &Proposal, mover: Mover) -> Self {
+        let plugins: Vec<&Subject> = proposal
+            .subjects
+            .iter()
+            .filter(|subject| subject.old.is_some() || subject.new.is_some() || subject.change == ChangeKind::Remove)
+            .collect();
+        let Some(first) = plugins.first() else { return Self::of_catalogue(proposal) };
+        let (kind, verb) = match (first.change, first.key.kind) {
+            _ if plugins.iter().any(|other| (other.change, other.key.kind) != (first.change, first.key.kind)) => {
+                ("chore", "update")
+            }
+            (ChangeKind::Add, _) => ("feat", "add"),
+            (ChangeKind::Bump, _) => ("chore", "bump"),
+            (ChangeKind::Pin, _) => ("chore", "pin"),
+            (ChangeKind::Remove, SubjectKind::Pin) => ("chore", "unpin"),
+            (ChangeKind::Remove, _) => ("chore", "remove"),
+            (ChangeKind::Other, _) => ("chore", "update"),
+        };
+        let (scope, spec) = match (first.key.kind, mover) {
+            (SubjectKind::Pin, Mover::ReleaseTrain) => ("bundle", "OPS-R86, REPO-R91"),
+            (SubjectKind::Pin, Mover::Person) => ("bundle", "REPO-R91"),
+            _ => ("plugins", "F5-R1"),
+        };
+        let id = |subject: &Subject| subject.key.id.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        let named = |subject: &&Subject| match (
+            subject.new.as_ref().and_then(Listed::pin).and_then(|pin| pin.release.as_ref()),
+            subject.to(),
+        ) {
+            (Some(release), _) => format!("{} {release}", id(subject)),
+            (None, Some(to)) => format!("{} {} {}", id(subject), if verb == "bump" { "to" } else { "at" }, to.short()),
+            (None, None) => id(subject),
+        };
+        let (what, name) = match plugins[..] {
+            [only] if only.from() != only.to() => {
+                (named(first), only.to().map_or(id(only), |to| format!("{}-{}", id(only), to.short())))
+            }
+            [only] => (named(first), format!("{}-{}", id(only), fingerprint(proposal))),
+            [_, _] => (listed(plugins.iter().map(named), 2), format!("2-plugins-{}", fingerprint(proposal))),
+            _ => (
+                listed(plugins.iter().map(|subject| id(subject)), 3),
+                format!("{}-plugins-{}", plugins.len(), fingerprint(proposal)),
+            ),
+        };
+        Self { branch: format!("{kind}/{verb}-{name}"), subject: format!("{kind}({scope}): {verb} {what}"), spec }
+    }
+
+    fn of_catalogue(proposal: &Proposal) -> Self {
+        let moved = proposal
+            .files
+            .contains_key(TARGETS_FILE)
+            .then(|| proposal.before.with(&proposal.files).target.clone())
+            .flatten();
+        let (name, subject, spec) = match moved.map(|target| target.short()) {
+            Some(target) => {
+                (format!("target-{target}"), format!("chore(targets): judge with lemonfiber {target}"), "REPO-R56")
+            }
+            None => (
+                format!("upkeep-{}", fingerprint(proposal)),
+                "chore: update the catalogue's own files".to_owned(),
+                "GOV-R12",
+            ),
+        };
+        Self { branch: format!("chore/{name}"), subject, spec }
+    }
+
+    /// The citation, then each sign-off once.
+    pub fn trailers(&self, signers: &[String]) -> String {
+        let signers: indexmap::IndexSet<&String> = signers.iter().collect();
+        let sign_offs: String =
+            signers.into_iter().map(|signer| format!("Signed-off-by: {}\n", harmless_in_a_commit(signer))).collect();
+        format!("Spec: {}\n{sign_offs}", self.spec)
+    }
+}
+
+/// The same for the same change, so that writing it twice finds the first branch.
+fn fingerprint(proposal: &Proposal) -> String {
+    let files = proposal.files.iter().map(|(path, file)| {
+        (path.as_str(), file.as_ref().and_then(|file| file.bytes()).map_or(&[][..], |bytes| bytes))
+    });
+    Digest::of_listing(files).hex()[..7].to_owned()
+}
