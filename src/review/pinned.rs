@@ -168,12 +168,22 @@ fn explained(ruled: Vec<tools::Judged>, built_in: Vec<Judged>, findings: &mut Ve
         }
     };
     let assertions = ruled.into_iter().map(explain).collect();
-    if let Some(unheard) = explanations.into_values().map(|judged| judged.id).min() {
-        findings.push(
-            JUDGES_DISAGREE
-                .found(format!("the pinned judge gave no verdict on {}", clip(&unheard, 100)))
-                .during(Stage::Proofs),
-        );
-    }
+    findings.extend(unheard(explanations.into_values()));
     assertions
+}
+
+/// The worst of the assertions that the pinned judge left out. One that neither judge passed is no pass.
+fn unheard(built_in: impl Iterator<Item = Judged>) -> Option<Finding> {
+    let holds =
+        |judged: &Judged| matches!(judged.outcome, AssertionOutcome::Passed | AssertionOutcome::FailingAsDeclared);
+    let worst = built_in.min_by_key(|judged| (holds(judged), judged.id.clone()))?;
+    let silence = format!("the pinned judge gave no verdict on {}", clip(&worst.id, 100));
+    let finding = if holds(&worst) {
+        JUDGES_DISAGREE.found(silence)
+    } else {
+        NO_ANSWER
+            .found(format!("{silence}, which is {} by the built-in one", worst.outcome))
+            .fix("Correct the assertion or its recording, or move targets.toml to a build that judges it.")
+    };
+    Some(finding.during(Stage::Proofs).at(MANIFEST_FILE, worst.line.unwrap_or(1)))
 }

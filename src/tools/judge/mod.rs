@@ -22,14 +22,14 @@ use super::scratch;
 use super::toolbox::{Tool, Toolbox};
 use crate::catalogue::Target;
 use crate::error::{Context, Error, Result};
-use crate::plugin::{Digest, Plugin, Role};
+use crate::plugin::{Digest, MANIFEST_FILE, Plugin, Role};
 use crate::text::{clip, visible};
 
 pub const NAME: &str = "lemonfiber";
 
-/// What lemonfiber says, in place of a report, of a manifest that it cannot read.
-const UNREADABLE: [&str; 4] =
-    ["no plugin.toml at", "could not be parsed", "declares schema version", "does not conform to the published schema"];
+/// Prose in place of a report is a refusal when it is about the manifest, however a build words it.
+/// Any other complaint may be the machine's fault, and not the plugin's.
+const ABOUT_THE_MANIFEST: [&str; 4] = [MANIFEST_FILE, "manifest", "schema", "could not be parsed"];
 const USAGE_ERROR: i32 = 2;
 
 /// Any number of threads may ask at once. An `Err` always means undecided.
@@ -113,10 +113,7 @@ impl Judge {
         let (answer, refusal) = self.ask_about(plugin, "claims", &job)?;
         match refusal {
             Some(prose) => Ok(Claims::Unreadable(prose)),
-            None => {
-                let report = Report::read(&answer.stdout, accepts(&answer, &job)?, plugin);
-                report.map(Claims::Report).map_err(|why| job.error(why))
-            }
+            None => Report::read(report_in(&answer, &job)?, plugin).map(Claims::Report).map_err(|why| job.error(why)),
         }
     }
 
@@ -132,7 +129,7 @@ impl Judge {
             None if answer.status.code() == Some(USAGE_ERROR) && answer.stdout.is_empty() => {
                 Ok(Conformance::Unsupported)
             }
-            None => Conformance::read(&answer.stdout, accepts(&answer, &job)?, plugin).map_err(|why| job.error(why)),
+            None => Conformance::read(report_in(&answer, &job)?, plugin).map_err(|why| job.error(why)),
         }
     }
 
@@ -150,7 +147,7 @@ impl Judge {
         let prose = answer.complaint().replace(&format!("{folder}/"), "").replace(&*folder, ".");
         let is_refusal = answer.status.code() == Some(1)
             && answer.stdout.trim_ascii().is_empty()
-            && UNREADABLE.iter().any(|phrase| prose.contains(phrase));
+            && ABOUT_THE_MANIFEST.iter().any(|phrase| prose.contains(phrase));
         Ok((answer, is_refusal.then(|| clip(&prose, 1000).into_owned())))
     }
 
@@ -164,10 +161,10 @@ impl Judge {
     }
 }
 
-/// What the exit status says of a report. Anything but 0 or 1, or no report at all, is a crash.
-fn accepts(answer: &Finished, job: &Job) -> Result<bool> {
+/// The report decides, whether the exit status is 0 or 1. Any other, or no report at all, is a crash.
+fn report_in<'a>(answer: &'a Finished, job: &Job) -> Result<&'a [u8]> {
     match answer.status.code() {
-        Some(code @ (0 | 1)) if !answer.stdout.trim_ascii().is_empty() => Ok(code == 0),
+        Some(0 | 1) if !answer.stdout.trim_ascii().is_empty() => Ok(&answer.stdout),
         _ => Err(job.failure(answer)),
     }
 }

@@ -87,7 +87,7 @@ pub struct Case {
 }
 
 impl Report {
-    pub(super) fn read(stdout: &[u8], exited_well: bool, plugin: &Plugin) -> Result<Self, String> {
+    pub(super) fn read(stdout: &[u8], plugin: &Plugin) -> Result<Self, String> {
         let wire::Claims {
             id,
             against: None | Some(wire::Against::Recordings),
@@ -98,7 +98,6 @@ impl Report {
             installable,
         } = wire::read(stdout, "plugin-claims")?;
         about(&id, plugin)?;
-        agree(installable == exited_well, "its exit status and `installable` differ")?;
 
         let failed = |verdict: &wire::Verdict| verdict.outcome == Verdict::Failed;
         let mut refuted = false;
@@ -127,10 +126,9 @@ impl Report {
 }
 
 impl Conformance {
-    pub(super) fn read(stdout: &[u8], exited_well: bool, plugin: &Plugin) -> Result<Self, String> {
+    pub(super) fn read(stdout: &[u8], plugin: &Plugin) -> Result<Self, String> {
         let wire::Conformance { id, refusals, cases, conforms } = wire::read(stdout, "plugin-conform")?;
         about(&id, plugin)?;
-        agree(conforms == exited_well, "its exit status and `conforms` differ")?;
         let is_clean = refusals.is_empty() && cases.iter().all(|case| case.verdict.outcome == Verdict::Passed);
         agree(conforms == is_clean, "`conforms` does not follow from its refusals and cases")?;
         let judged = |wire::Case { contract, case, recording, verdict }| {

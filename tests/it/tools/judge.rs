@@ -82,7 +82,6 @@ fn anything_else_is_undecided() {
         (script("echo passed"), "malformed"),
         (script("report passed; report passed"), "trailing characters"),
         (script("report passed | head -c 80"), "malformed"),
-        (script("report passed; exit 1"), "contradicts itself"),
         (script("report passed; exit 2"), "exit status: 2"),
         (script("echo out of memory >&2; exit 1"), "out of memory"),
         (script("echo it could not be parsed >&2; exit 101"), "exit status: 101"),

@@ -20,8 +20,7 @@ fn report(changes: Value) -> Value {
 }
 
 fn read(report: &Value) -> Result<Report, String> {
-    let exited_well = report.get("data").unwrap_or(report)["installable"] != false;
-    Report::read(report.to_string().as_bytes(), exited_well, &plugin())
+    Report::read(report.to_string().as_bytes(), &plugin())
 }
 
 fn proof(verdict: Value) -> Value {
@@ -102,9 +101,8 @@ fn what_is_unknown_incomplete_or_contradictory_is_no_verdict() {
         assert!(error.contains(why), "{report}: {error}");
     }
     let passing = report(json!({})).to_string();
-    assert!(Report::read(passing.as_bytes(), false, &plugin()).unwrap_err().contains("exit status"));
     let twice = passing.replacen('{', r#"{"refusals":[{"location":"a","message":"b"}],"#, 1);
-    assert!(Report::read(twice.as_bytes(), true, &plugin()).unwrap_err().contains("duplicate field"));
+    assert!(Report::read(twice.as_bytes(), &plugin()).unwrap_err().contains("duplicate field"));
 }
 
 #[test]
@@ -114,6 +112,6 @@ fn conforming_must_follow_from_the_cases() {
     {
         let case = json!({"contract": "fruit.serve@1", "case": "lists", "verdict": {"outcome": outcome}});
         let report = json!({"id": "pear", "refusals": [], "cases": [case], "conforms": conforms}).to_string();
-        assert_eq!(Conformance::read(report.as_bytes(), conforms, &plugin()).is_ok(), is_usable, "{report}");
+        assert_eq!(Conformance::read(report.as_bytes(), &plugin()).is_ok(), is_usable, "{report}");
     }
 }
