@@ -1,5 +1,6 @@
 //! The reviewer's decisions on a contribution. Each is bound to the commit that was read.
 
+use super::forget_origins;
 use crate::catalogue::{Commit, TARGETS_FILE};
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Stage};
@@ -39,6 +40,9 @@ impl Acceptance {
             );
         }
         let (base, catalogue) = desk.base()?;
+        if let Source::Pull(pull) = &item.source {
+            require_mergeable(pull, &base)?;
+        }
         let proposal = desk.proposal_of(&catalogue, base.tip, head)?;
         if proposal.subjects.is_empty()
             || (proposal.conflicts.is_empty() && proposal.subjects != item.proposal.subjects)
@@ -113,11 +117,7 @@ pub fn accept(desk: &Desk, item: &Item) -> Result<String> {
     if matches!(item.source, Source::Pull(_)) && !desk.origins.is_offline() {
         repository.fetch_pulls(&repository.default_branch()?.name, &[])?;
     }
-    item.proposal
-        .subjects
-        .iter()
-        .filter_map(|subject| subject.new.as_ref())
-        .for_each(|listed| desk.origins.forget(listed.origin()));
+    forget_origins(desk, &item.proposal);
     let acceptance = Acceptance::weigh(desk, item)?;
     match &acceptance.source {
         Source::Branch(branch) => acceptance.merge_branch(desk, branch),
@@ -146,8 +146,22 @@ fn pull_of<'a>(desk: &'a Desk, item: &'a Item) -> Result<(&'a Forge, &'a Pull)> 
             Err(Error::refused("the forge cannot be reached offline").hint("Run again without --offline."))
         }
         (Some(forge), Source::Pull(pull)) => Ok((forge, pull)),
-        _ => Err(Error::refused("this is not a pull request")),
+        _ => Err(Error::refused("this is not a pull request")
+            .hint("Tell its author directly, or delete its branch with git.")),
     }
+}
+
+/// The forge would refuse these merges too, but only after the approval was given.
+fn require_mergeable(pull: &Pull, base: &Branch) -> Result<()> {
+    let Pull { number, base_branch, .. } = pull;
+    if pull.draft {
+        return Err(Error::refused(format!("#{number} is a draft")).hint("Wait until its author marks it ready."));
+    }
+    if *base_branch != base.name {
+        return Err(Error::refused(format!("#{number} would merge into {base_branch}"))
+            .hint(format!("Change its base to {}, and review it again.", base.name)));
+    }
+    Ok(())
 }
 
 /// CI stands in for the pinned judge on schema and proofs. Everything else must pass here.

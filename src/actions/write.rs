@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::json;
 
+use super::forget_origins;
 use crate::catalogue::Commit;
 use crate::error::{Error, Result};
 use crate::forge::Pull;
@@ -77,11 +78,7 @@ impl Plan {
     /// The same bytes, judged by what the origins hold now. For a plan that someone took time to read.
     #[must_use]
     pub fn judged_afresh(&self, desk: &Desk) -> Self {
-        self.proposal
-            .subjects
-            .iter()
-            .filter_map(|subject| subject.new.as_ref())
-            .for_each(|listed| desk.origins.forget(listed.origin()));
+        forget_origins(desk, &self.proposal);
         Self::judging(desk, self.base.clone(), Arc::clone(&self.proposal), self.mover)
     }
 

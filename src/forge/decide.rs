@@ -72,7 +72,7 @@ impl Forge {
 fn still_as_read(pull: &Pull, read: Commit) -> Result<()> {
     let Pull { number, state, head, .. } = pull;
     if *state != PullState::Open {
-        return Err(Error::refused(format!("#{number} is already {state}")));
+        return Err(Error::refused(format!("#{number} is already {state}")).hint("Refresh the queue."));
     }
     if *head != read {
         return Err(Error::refused(format!("#{number} has moved to {head} since {} was read", read.short()))

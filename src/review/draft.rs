@@ -218,7 +218,8 @@ impl Desk {
         let read = |mirror: &Mirror| {
             let commit = mirror.resolve(revision.unwrap_or("HEAD"))?;
             if mirror.holding(commit)? == Holding::NoBranch {
-                return Err(Error::refused(format!("no branch holds {commit}")));
+                return Err(Error::refused(format!("no branch holds {commit}"))
+                    .hint("Push it to a branch of the origin, or choose another revision with --to."));
             }
             Ok((commit, mirror.plugin(commit)?))
         };

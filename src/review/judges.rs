@@ -141,7 +141,10 @@ impl Desk {
         if let JudgeChoice::Reader(path) = &self.judge {
             return Judge::at(&self.toolbox, path);
         }
-        let target = target.ok_or_else(|| Error::undecided("no valid targets.toml names the judge"))?;
+        let target = target.ok_or_else(|| {
+            Error::undecided("no valid targets.toml names the judge")
+                .hint("Name a lemonfiber in targets.toml, give one with --reader, or use --judge built-in.")
+        })?;
         match Judge::installed(&self.toolbox, target)? {
             Some(judge) => Ok(judge),
             None if self.judge == JudgeChoice::PinnedInstalling && !self.origins.is_offline() => {

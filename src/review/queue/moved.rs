@@ -63,7 +63,7 @@ impl Desk {
         let proposal = self.draft(base, &[Wish::Add { origin: origin.clone(), to }], Mover::Person)?;
         Item::all_of(proposal, &Source::Origin { behind: None })
             .pop()
-            .ok_or_else(|| Error::refused("there is nothing to add"))
+            .ok_or_else(|| Error::refused("there is nothing to add").hint("`lfreview list` shows what is open."))
     }
 
     /// [`origin_item`](Self::origin_item) for an entry, by what its origin held when it was last fetched.
@@ -89,7 +89,8 @@ fn news(mirror: &Mirror, listed: Commit) -> Result<News> {
         Some(head) => head,
         None if mirror.holding(listed)? != Holding::NoBranch => return Ok(News::None),
         None => {
-            return Err(Error::refused(format!("no branch holds {}, and there is no default branch", listed.short())));
+            return Err(Error::refused(format!("no branch holds {}, and there is no default branch", listed.short()))
+                .hint("Ask its author to restore the branch, or remove the plugin."));
         }
     };
     let Some(old) = held_plugin(mirror, listed)? else { return Ok(News::Head(head, None)) };
