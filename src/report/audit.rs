@@ -58,6 +58,11 @@ impl Report for Audit {
             .map(|(count, outcome)| format!("{count} {outcome}"))
             .collect();
         let counts = if counts.is_empty() { "Passed, with no plugin to judge".to_owned() } else { counts.join(", ") };
+        let telling = |review: &&Review| review.verdict.outcome == Outcome::Passed && needs_close_reading(review);
+        let counts = match self.reviews.iter().filter(telling).count() {
+            0 => counts,
+            telling => format!("{counts}, {telling} to read closely"),
+        };
         let conclusion = Line::new(self.outcome(), counts).aside(format!("judged by {}", self.judge));
         Page {
             annotations: self.reviews.iter().flat_map(annotations).collect(),
@@ -68,6 +73,10 @@ impl Report for Audit {
 
 fn is_change(review: &Review) -> bool {
     !review.comparison.changes.is_empty()
+}
+
+fn needs_close_reading(review: &Review) -> bool {
+    is_change(review) && !review.is_routine()
 }
 
 /// One subject: its verdict, what is wrong with it, and what it changes.
@@ -90,12 +99,18 @@ pub(super) fn section(review: &Review) -> Section {
     }
     let heading = Line::new(verdict.outcome, format!("{title}: {}", verdict.outcome)).aside(asides.join("; "));
 
-    let (blocking, others): (Vec<&Finding>, Vec<&Finding>) =
-        verdict.findings.iter().partition(|finding| finding.blocks());
-    let mut lines: Vec<Line> = blocking.into_iter().map(Line::from).collect();
-    lines.extend(comparison.folded().iter().map(Line::from));
+    // Ranked, since a summary that is too long loses its last lines.
+    let findings = |severities: &'static [Severity]| {
+        verdict.findings.iter().filter(|finding| severities.contains(&finding.severity)).map(Line::from)
+    };
+    let changes = comparison.folded();
+    let (grave, lesser): (Vec<_>, Vec<_>) = changes.iter().partition(|change| change.effect < Effect::Code);
+    let mut lines: Vec<Line> = findings(&[Severity::Error, Severity::Undecided]).collect();
+    lines.extend(grave.into_iter().map(Line::from));
     lines.extend(comparison.flows.iter().filter(|flow| flow.status == FlowStatus::New).map(Line::from));
-    lines.extend(others.into_iter().map(Line::from));
+    lines.extend(findings(&[Severity::Warning]));
+    lines.extend(lesser.into_iter().map(Line::from));
+    lines.extend(findings(&[Severity::Note]));
     if comparison.has_new_image() {
         lines.push(Line::new(
             Mark::NOTE,
@@ -114,7 +129,7 @@ pub(super) fn section(review: &Review) -> Section {
         );
     }
     Section {
-        urgent: verdict.outcome != Outcome::Passed || (is_change(review) && !review.is_routine()),
+        urgent: verdict.outcome != Outcome::Passed || needs_close_reading(review),
         ..Section::new(heading, lines)
     }
 }

@@ -6,9 +6,10 @@ use unicode_width::UnicodeWidthStr;
 
 use super::marks::Mark;
 use super::{Line, Page, Report, Section};
+use crate::forge::Pull;
 use crate::review::queue::{Item, Queue, Source};
 use crate::review::{JudgeName, SubjectKind};
-use crate::text::counted;
+use crate::text::{clip, counted, duration};
 
 pub struct Listing<'a> {
     pub queue: &'a Queue,
@@ -75,13 +76,9 @@ impl Report for Listing<'_> {
                     subject.movement(),
                     item.source.label()
                 );
-                let author =
-                    if let Source::Pull(pull) = &item.source { Some(format!("by {}", pull.author)) } else { None };
-                (
-                    item,
-                    Line::new(*outcome, text)
-                        .aside(author.into_iter().chain(queue.flags(item)).collect::<Vec<_>>().join("; ")),
-                )
+                let pull = if let Source::Pull(pull) = &item.source { Some(describe(pull)) } else { None };
+                let asides: Vec<String> = queue.flags(item).into_iter().chain(pull).collect();
+                (item, Line::new(*outcome, text).aside(asides.join("; ")))
             })
             .collect();
         let groups = rows.chunk_by(|(a, _), (b, _)| a.group() == b.group());
@@ -100,4 +97,9 @@ impl Report for Listing<'_> {
         let aside = format!("judged by {}{}", self.judge, folded.unwrap_or_default());
         Page::new(sections, Line::new(mark, format!("{} open{whole}", queue.items.len())).aside(aside))
     }
+}
+
+fn describe(pull: &Pull) -> String {
+    let age = duration(jiff::Timestamp::now().duration_since(pull.created_at).unsigned_abs());
+    format!("by {}, {age} ago: \"{}\"", pull.author, clip(&pull.title, 60))
 }

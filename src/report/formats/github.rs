@@ -17,8 +17,10 @@ pub fn render(page: &Page) -> String {
     let mut text = String::new();
     for section in &page.sections {
         let body = plain(&Page { sections: vec![section.clone()], ..Page::default() });
-        let (heading, body) = body.trim_end().split_once('\n').unwrap_or((body.trim_end(), ""));
-        let _ = writeln!(text, "::group::{}\n{body}\n::endgroup::", data(heading));
+        let _ = match body.trim_end().split_once('\n') {
+            Some((heading, body)) => writeln!(text, "::group::{}\n{body}\n::endgroup::", data(heading)),
+            None => write!(text, "{body}"),
+        };
     }
     for level in ["error", "warning", "notice"] {
         let mut found: Vec<_> = page.annotations.iter().filter(|(_, finding)| level_of(finding) == level).collect();

@@ -3,6 +3,7 @@
 use std::fmt::Write as _;
 
 use super::inert;
+use crate::report::marks::Mark;
 use crate::report::{Line, Page, Section};
 use crate::text::{clip, counted};
 
@@ -13,14 +14,19 @@ pub const STEP_SUMMARY_BYTES: usize = 1000 * 1024;
 const MOST_LINES: usize = 60;
 const MOST_PATCH_LINES: usize = 400;
 const LONGEST_LINE: usize = 600;
+const RULE: &str = "---\n\n";
 
 pub fn render(page: &Page, most_bytes: usize) -> String {
-    let mut text = page.conclusion.iter().map(|line| format!("## {}\n\n", inline(line))).collect::<String>();
-    let (urgent, others): (Vec<_>, Vec<_>) = page.sections.iter().partition(|section| section.urgent);
+    let mut text = page.conclusion.iter().map(|line| heading("##", line)).collect::<String>();
+    let (mut headed, brief): (Vec<_>, Vec<_>) = page.sections.iter().partition(|section| !is_brief(section));
+    headed.sort_by_key(|section| !section.urgent);
+    // Without a rule, the brief ones would read as part of the last heading's list.
+    let rule = (!headed.is_empty() && !brief.is_empty()).then(|| RULE.to_owned());
+    let brief = brief.into_iter().map(|section| format!("- {}\n", inline(&section.heading)));
     let mut left_out = 0;
-    for section in urgent.into_iter().chain(others).map(section) {
+    for section in headed.into_iter().map(section).chain(rule).chain(brief) {
         if text.len() + section.len() + 200 > most_bytes {
-            left_out += 1;
+            left_out += usize::from(section != RULE);
         } else {
             text.push_str(&section);
         }
@@ -35,11 +41,20 @@ pub fn render(page: &Page, most_bytes: usize) -> String {
     text
 }
 
+fn is_brief(section: &Section) -> bool {
+    !section.urgent && section.lines.is_empty() && section.patch.is_empty()
+}
+
+/// Only the text is large, since a phone has room for few words of that size.
+fn heading(level: &str, line: &Line) -> String {
+    let sign = if line.mark == Mark::PLAIN { String::new() } else { format!("{} ", line.mark.sign) };
+    let aside = line.aside.iter().map(|aside| format!("({})\n\n", quoted(aside)));
+    let remedy = line.remedy.iter().map(|remedy| format!("→ {}\n\n", quoted(remedy)));
+    format!("{level} {sign}{}\n\n{}", quoted(&line.text), aside.chain(remedy).collect::<String>())
+}
+
 fn section(section: &Section) -> String {
-    if section.lines.is_empty() && section.patch.is_empty() {
-        return format!("- {}\n", inline(&section.heading));
-    }
-    let mut text = format!("\n### {}\n\n", inline(&section.heading));
+    let mut text = heading("###", &section.heading);
     for line in section.lines.iter().take(MOST_LINES) {
         let _ = writeln!(text, "- {}", inline(line));
         if let Some(remedy) = &line.remedy {
@@ -72,32 +87,48 @@ fn inline(line: &Line) -> String {
 /// Backslashes would stop Markdown, but not a forge's mentions, issue numbers and bare links.
 pub fn quoted(text: &str) -> String {
     let text = inert(&clip(text, LONGEST_LINE));
-    let words: Vec<&str> = text.split(' ').filter(|word| !word.is_empty()).collect();
-    let phrases = words.chunk_by(|a, b| is_plain(a) == is_plain(b)).map(|words| {
-        let phrase = words.join(" ");
-        if is_plain(words[0]) {
-            return phrase;
+    words(&text).map(word).collect::<Vec<_>>().join(" ")
+}
+
+/// A quotation or an object is one word, spaces and all.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let mut open = None;
+    let ends_a_word = move |c| {
+        match (open, c) {
+            (None, '"' | '`') => open = Some(c),
+            (None, '{') => open = Some('}'),
+            (Some(quote), _) if quote == c => open = None,
+            _ => {}
         }
-        let code = phrase.trim_end_matches([',', ';', ':']);
-        let (code, after) = phrase.split_at(if code.is_empty() { phrase.len() } else { code.len() });
-        let code = code
-            .strip_prefix('`')
-            .and_then(|code| code.strip_suffix('`'))
-            .filter(|code| !code.is_empty() && !code.contains('`'))
-            .unwrap_or(code);
-        let (fence, pad) = (fence_around(code, 1), if code.contains('`') { " " } else { "" });
-        format!("{fence}{pad}{code}{pad}{fence}{after}")
-    });
-    phrases.collect::<Vec<_>>().join(" ")
+        c == ' ' && open.is_none()
+    };
+    text.split(ends_a_word).filter(|word| !word.is_empty())
+}
+
+/// The punctuation around a word stays prose.
+fn word(word: &str) -> String {
+    let rest = word.trim_start_matches('(');
+    let core = rest.trim_end_matches([')', ',', ';', ':', '.', '?']);
+    if core.is_empty() {
+        return code(word);
+    }
+    let (before, after) = (&word[..word.len() - rest.len()], &rest[core.len()..]);
+    if is_plain(core) { word.to_owned() } else { format!("{before}{}{after}", code(core)) }
+}
+
+fn code(text: &str) -> String {
+    let inside = text.strip_prefix('`').and_then(|text| text.strip_suffix('`'));
+    let code = inside.filter(|code| !code.trim().is_empty() && !code.contains('`')).unwrap_or(text);
+    let (fence, pad) = (fence_around(code, 1), if code.contains('`') { " " } else { "" });
+    format!("{fence}{pad}{code}{pad}{fence}")
 }
 
 fn is_plain(word: &str) -> bool {
-    let word = word.trim_start_matches('(').trim_end_matches([')', ',', ';', ':', '.', '?']);
     let is_commit = word.len() >= 7 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
     let is_tally = word.bytes().all(|byte| byte.is_ascii_digit() || byte == b'/' || byte == b'.') && word.len() < 7;
     let is_word =
-        word.chars().all(|c| c.is_alphanumeric() || "'-→…".contains(c)) && !word.to_ascii_lowercase().contains("gh-");
-    !word.is_empty() && !is_commit && (is_word || is_tally)
+        word.chars().all(|c| c.is_alphanumeric() || "'-=→…".contains(c)) && !word.to_ascii_lowercase().contains("gh-");
+    !is_commit && (is_word || is_tally)
 }
 
 /// More backticks than any run inside.

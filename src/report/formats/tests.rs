@@ -67,6 +67,9 @@ fn hostile() -> impl Strategy<Value = String> {
         "word",
         ":",
         ",",
+        "\"",
+        "(",
+        ").",
     ];
     prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..8).prop_map(|pieces| pieces.concat())
 }
@@ -103,6 +106,8 @@ proptest! {
 fn plain_words_stay_prose() {
     let quoted = markdown::quoted("Sends the operator's pin to sync.example.org, as `pear` does (6/6)");
     assert_eq!(quoted, "Sends the operator's pin to `sync.example.org`, as `pear` does (6/6)");
+    let quoted = markdown::quoted(r#"a.json: /note is "two words" (was `x y`)."#);
+    assert_eq!(quoted, r#"`a.json`: `/note` is `"two words"` (was `x y`)."#);
 }
 
 #[test]
@@ -124,6 +129,6 @@ fn a_summary_that_is_too_long_keeps_what_is_urgent_and_says_so() {
     sections.push(Section { urgent: true, ..Section::titled("the refusal", [Line::new(Mark::REFUSED, "why")]) });
     let summary = markdown::render(&Page { sections, ..Page::default() }, markdown::STEP_SUMMARY_BYTES);
     assert!(summary.len() < 1 << 20);
-    assert!(summary.trim_start().starts_with("### › the refusal"));
+    assert!(summary.trim_start().starts_with("### the refusal"));
     assert!(summary.contains("Cut for size"));
 }

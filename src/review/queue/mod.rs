@@ -219,6 +219,7 @@ impl Desk {
             let item = queue.absorb(scan);
             queue.items.extend(item);
         }
+        queue.notices.extend(self.staleness(&queue.catalogue));
         Ok(queue)
     }
 

@@ -11,6 +11,7 @@ use crate::plugin::Plugin;
 use crate::review::draft::Wish;
 use crate::review::evidence::{held_plugin, lineage};
 use crate::review::{Desk, Lineage, Listed, Mover, Proposal, Snapshot, Subject};
+use crate::text::duration;
 
 /// What one origin has to say about the revision that is listed.
 #[derive(Clone, Debug)]
@@ -46,6 +47,17 @@ impl Desk {
             Outcome::Refused => Scan::Broken(standing_item(base, listed), about(error)),
             _ => Scan::Unknown(about(error)),
         })
+    }
+
+    /// Offline, how old the news from the origins may be.
+    pub(super) fn staleness(&self, catalogue: &Snapshot) -> Option<Error> {
+        let listed = self.origins.is_offline().then(|| Listed::all(catalogue))?;
+        let fetched = |listed: &Listed| self.origins.visit_cached(listed.origin(), |mirror| Ok(mirror.fetched())).ok();
+        let age = duration(listed.iter().filter_map(fetched).min()?.elapsed().unwrap_or_default());
+        Some(
+            Error::undecided(format!("offline: origins are as they were up to {age} ago"))
+                .hint("Run again without --offline."),
+        )
     }
 
     /// The item for moving a listed plugin to `to`, or to its origin's head.
