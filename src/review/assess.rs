@@ -171,7 +171,7 @@ impl Desk {
         let _working = pinned.then(|| self.bench.working());
         // Without a manifest there is nothing to ask about, and nothing worth installing a judge for.
         let judge = (pinned && plugin.parsed.is_some()).then(|| self.pinned(target));
-        let published = judge.as_ref().and_then(|judge| judge.as_ref().ok()).map(|pinned| &pinned.schema);
+        let published = judge.as_ref().and_then(|judge| judge.as_ref().ok()).and_then(|pinned| pinned.schema.as_ref());
         let context =
             Context { standing, stack: catalogue.stack(), target, schema: published.or(self.schema.as_ref()) };
         let built_in = checks::judge(plugin, &context);

@@ -54,7 +54,8 @@ impl fmt::Display for JudgeName {
 pub(super) struct Pinned {
     pub judge: Judge,
     pub version: String,
-    pub schema: PublishedSchema,
+    /// `None` where the built-in judge cannot use it. It only explains: the judge applies it for itself.
+    pub schema: Option<PublishedSchema>,
 }
 
 type Seat = Arc<OnceLock<Result<Arc<Pinned>>>>;
@@ -131,7 +132,7 @@ impl Desk {
         let seat = Arc::clone(self.bench.seats().entry(target.cloned()).or_default());
         let summon = || {
             let judge = self.find_judge(target)?;
-            let schema = PublishedSchema::parse(&judge.schema()?).map_err(|error| Error::undecided(error.message))?;
+            let schema = PublishedSchema::parse(&judge.schema()?).ok();
             Ok(Arc::new(Pinned { version: judge.version()?, schema, judge }))
         };
         seat.get_or_init(summon).clone()

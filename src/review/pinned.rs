@@ -112,7 +112,7 @@ pub(super) fn decide(built_in: Judgement, ruling: Result<Ruling>, plugin: &Plugi
                 hint.into_iter()
                     .fold(NO_ANSWER.found(format!("the pinned judge gave no verdict: {message}")), Finding::fix),
             );
-            return Judgement { assertions, findings };
+            return Judgement { assertions: Vec::new(), findings };
         }
     };
 
