@@ -180,6 +180,7 @@ fn require_pass_from_ci(audit: &Audit, proposal: &Proposal, submission: &Submiss
         _ => "CI has no pass from it on this commit".to_owned(),
     };
     audit.require_pass(DECLINED)?;
-    Err(Error::refused(format!("{DECLINED}: a pull request needs a pass from the pinned judge, and {why_not}"))
-        .hint("Install it with `lfreview tools enable lemonfiber`, or wait for CI."))
+    Err(Error::refused(format!("{DECLINED}: a pull request needs a pass from the pinned judge, and {why_not}")).hint(
+        "Install it with `lfreview tools enable lemonfiber`, or accept with `--judge pinned`, which installs it.",
+    ))
 }

@@ -106,6 +106,7 @@ impl Plan {
             return Ok(done);
         }
         let trailers = title.trailers(&[repository.identity()?]);
+        done.plan.adopt_remote_branch(desk)?;
         let written = repository.write_branch(
             &title.branch,
             base.tip,
@@ -115,6 +116,23 @@ impl Plan {
         (done.commit, done.existed) = (Some(written.commit), written.existed);
         done.stopped = done.publish(desk, reach, &trailers).err();
         Ok(done)
+    }
+
+    /// Another clone may have pushed this very change, and a second commit of it could never be pushed.
+    fn adopt_remote_branch(&self, desk: &Desk) -> Result<()> {
+        let (repository, name) = (desk.checkout.repository()?, &self.title.branch);
+        if repository.local_tip(name).is_some() {
+            return Ok(());
+        }
+        let remote = repository.remote_name();
+        let holds_this_change = |branch: &Branch| {
+            let theirs = desk.proposal_of(&self.proposal.before, self.base.tip, branch.tip);
+            theirs.is_ok_and(|theirs| {
+                theirs.files == self.proposal.files && theirs.outside.is_empty() && theirs.conflicts.is_empty()
+            })
+        };
+        let pushed = repository.branches()?.into_iter().find(|branch| branch.name == *name && branch.remote == remote);
+        pushed.filter(holds_this_change).map_or(Ok(()), |branch| repository.advance(name, branch.tip))
     }
 }
 

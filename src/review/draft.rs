@@ -52,13 +52,18 @@ pub struct TypedPinFields {
 impl TypedPinFields {
     pub fn parse(self) -> Result<PinFields> {
         let date = |text: String| {
-            parse_date(text.trim()).map_err(|why| Error::refused(format!("the last release `{text}` {why}")))
+            parse_date(text.trim()).map_err(|why| {
+                Error::refused(format!("the last release `{text}` {why}")).hint("Write it like 2024-03-09.")
+            })
+        };
+        let stage = |text: String| {
+            Error::parsing("the stage", &text).map_err(|error| error.hint("Use assembled or installed."))
         };
         let names = |text: String| text.split([',', ' ']).filter(|name| !name.is_empty()).map(str::to_owned).collect();
         Ok(PinFields {
             origin: self.origin.as_deref().map(Origin::typed).transpose()?,
             last_release: self.last_release.map(date).transpose()?,
-            stage: self.stage.map(|text| Error::parsing("the stage", &text)).transpose()?,
+            stage: self.stage.map(stage).transpose()?,
             fills: self.fills.map(names),
             profile: self.profile.map(|text| text.trim().to_owned()),
         })

@@ -6,6 +6,7 @@ use crate::error::{Error, Result};
 use crate::finding::Outcome;
 use crate::report::marks::Mark;
 use crate::report::{Brief, Line, Page};
+use crate::review::JudgeChoice;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -20,8 +21,10 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Outcome> {
-        let read = Error::parsing("--read", &self.read)?;
-        let desk = session.desk()?;
+        let read = Error::parsing("--read", &self.read)
+            .map_err(|error| error.hint("`lfreview list --format json` gives each contribution's `head`."))?;
+        // A contribution that moves the target needs a build that `tools enable` does not know of yet.
+        let desk = session.desk_judging(JudgeChoice::WhicheverIsThere, JudgeChoice::PinnedInstalling)?;
         let (_, item) = desk.contribution(&self.name)?;
         if let Some(head) = item.source.head().filter(|head| *head != read) {
             return Err(Error::refused(format!(

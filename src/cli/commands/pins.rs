@@ -58,8 +58,11 @@ impl Pin {
         one_id_for("--to", to.is_some(), ids.len())?;
         one_id_for("--origin", origin.is_some(), ids.len())?;
         let fields = TypedPinFields { origin, last_release, stage, fills, profile }.parse()?;
-        let wish =
-            |id: &String| Ok(Wish::Pin { id: Error::parsing("the id", id)?, to: to.clone(), fields: fields.clone() });
+        let wish = |id: &String| {
+            let id =
+                Error::parsing("the id", id).map_err(|error| error.hint("Use the `[plugin].id` of its manifest."))?;
+            Ok(Wish::Pin { id, to: to.clone(), fields: fields.clone() })
+        };
         options.write(session, &ids.iter().map(wish).collect::<Result<Vec<_>>>()?, Mover::by_train(train))
     }
 }

@@ -18,7 +18,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Outcome> {
-        let target: Target = Error::parsing("the target", &self.target)?;
+        let target: Target = Error::parsing("the target", &self.target)
+            .map_err(|error| error.hint("Name a release such as 0.17.0, or all 40 digits of a commit."))?;
         // Verdicts are compared between like judges: with either build at hand, the other is installed.
         let look = session.open(&session.shared.catalogue, JudgeChoice::WhicheverIsThere, JudgeChoice::Pinned)?;
         let either = look.pinned_decides(Some(&target)) || look.pinned_decides(look.base()?.1.target.as_ref());
