@@ -12,6 +12,7 @@ use tempfile::TempDir;
 
 use crate::support::http::{Response, Server};
 use crate::support::keys::KeyPair;
+use crate::support::world::World;
 
 const PASSWORD: &str = "a throwaway password";
 
@@ -165,6 +166,25 @@ fn each_verifies_what_the_other_signs_and_one_changed_byte_fails_both() {
             assert_eq!(verify(&public, &index, &signature), Ok(()));
             assert!(!cosign.verifies(&changed, &signature));
             assert!(verify(&public, &changed, &signature).is_err());
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs cosign"]
+fn cosign_verifies_a_release_and_the_verify_command_accepts_cosigns_signature() {
+    let (cosign, mut world) = (Cosign::with_new_key(PASSWORD), World::new());
+    world.catalogue.write("catalogue.pub", cosign.read("cosign.pub"));
+    world.registered("pear");
+    world.set_env([("CATALOGUE_SIGNING_KEY", cosign.read("cosign.key").as_str()), ("COSIGN_PASSWORD", PASSWORD)]);
+    world.run(&["release", "--judge", "built-in", "--out", "out"]).exits(0);
+    let [index, ours] = ["out/index.json", "out/index.json.sig"].map(|path| world.catalogue.read(path));
+    let changed = index.replace("\"serial\": 2", "\"serial\": 3");
+    for signature in [ours, cosign.sign(&index)] {
+        for (content, code) in [(&index, 0), (&changed, 1)] {
+            assert_eq!(cosign.verifies(content, &signature), code == 0);
+            world.catalogue.write("out/index.json", content).write("out/index.json.sig", &signature);
+            world.run(&["verify", "out/index.json", "--key", "catalogue.pub"]).exits(code);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Tests that use real repositories, servers and processes. One binary, so that it links once.
 
+mod commands;
 mod corpus_bundle;
 mod corpus_checks;
 mod corpus_diff;

@@ -1,0 +1,199 @@
+//! `pin`, `unpin`, and the bundle in `--ci`.
+
+use super::*;
+
+const BUNDLE: &str = "bundle/bundle.toml";
+const HEAD: &str = r#"# Written by hand.
+schema = 2
+
+[[profile]]
+id = "fruit"
+name = "Fruit"
+description = "Serving fruit"
+
+[[profile]]
+id = "juice"
+name = "Juice"
+description = "Pressing it"
+
+[[form]]
+id = "full"
+name = "Full"
+description = "Everything"
+profiles = ["fruit", "juice"]
+
+"#;
+
+/// Starts a bundle, and publishes a plugin that may be pinned in it.
+pub fn pinnable(world: &World, id: &str) -> Repo {
+    world.catalogue.write(BUNDLE, HEAD).commit("feat: start the bundle");
+    let origin = world.plugin(id);
+    let manifest = origin.read("plugin.toml") + "reaches = \"\"\nasks_for = \"Nothing\"\n";
+    origin.write("plugin.toml", manifest).commit("Say what it reaches");
+    origin
+}
+
+pub fn pin_on_main(world: &World, id: &str) {
+    merge(
+        world,
+        &format!("pin {id} --origin {} --stage assembled --profile fruit --last-release 2024-03-09", origin_of(id)),
+    );
+}
+
+/// Runs a command, has `--ci` judge its branch, and moves `main` there.
+#[track_caller]
+pub fn merge(world: &World, line: &str) {
+    let branch = text(&world.json(&args(line), 0)["branch"]);
+    world.ci(&["--base", "main", "--head", &branch], 0);
+    world.catalogue.git(&["merge", "-q", "--ff-only", &branch]);
+}
+
+pub fn pin_of(world: &World, table: &str, id: &str) -> Value {
+    let bundle: Value = toml::from_str(&world.catalogue.read(BUNDLE)).unwrap();
+    bundle[table].as_array().unwrap().iter().find(|pin| pin["id"] == id).unwrap().clone()
+}
+
+fn copied(world: &World) -> String {
+    world.catalogue.git(&args("-C bundle ls-files plugins")).replace("plugins/pear/", "")
+}
+
+#[test]
+fn a_plugin_is_pinned_moved_and_unpinned() {
+    let world = World::new();
+    let pear = pinnable(&world, "pear");
+    pear.write("config/pear/old.ini", "a").write("README.md", "Pears").commit("Configure");
+    world.run(&args("pin pear")).exits(1).says("A new pin needs --origin");
+    world.run(&["pin", "pear", "--origin", &origin_of("pear")]).exits(1).says("Give it with --stage.");
+    pin_on_main(&world, "pear");
+    assert_eq!(copied(&world), "config/pear/old.ini\nfixtures/up.json\nplugin.toml");
+
+    pear.git(&args("mv config/pear/old.ini config/pear/new.ini"));
+    let new = new_version(&pear, "1.1.0");
+    merge(&world, "pin pear");
+    assert_eq!(copied(&world), "config/pear/new.ini\nfixtures/up.json\nplugin.toml");
+    let checked = world.json(&["check", pear.0.to_str().unwrap()], 0);
+    let [manifest, tree] = ["manifest", "tree"].map(|digest| &subject(&checked, "pear")[digest]);
+    let pin = format!(
+        "[[plugin]]\nid           = \"pear\"\norigin       = \"{}\"\nrevision     = \"{new}\"\n\
+         manifest     = {manifest}\ntree         = {tree}\nfills        = []\nstage        = \"assembled\"\n\
+         profile      = \"fruit\"\nlast_release = \"2024-03-09\"\n",
+        origin_of("pear")
+    );
+    assert_eq!(world.catalogue.read(BUNDLE), format!("{HEAD}{pin}"));
+    assert!(world.catalogue.git(&args("log -1 --format=%B")).contains("\nSpec: REPO-R91\n"));
+
+    merge(&world, "pin pear --profile juice --last-release 2025-01-02");
+    assert_eq!(
+        world.catalogue.read(BUNDLE),
+        HEAD.to_owned() + &pin.replace("fruit", "juice").replace("2024-03-09", "2025-01-02")
+    );
+    merge(&world, "unpin pear");
+    assert_eq!((world.catalogue.read(BUNDLE).trim(), copied(&world).as_str()), (HEAD.trim(), ""));
+}
+
+#[test]
+fn a_pin_that_would_not_pass_is_not_written() {
+    let world = World::new();
+    let pear = pinnable(&world, "pear");
+    pin_on_main(&world, "pear");
+    pear.branch("side", |pear| drop(new_version(pear, "1.1.0")));
+    let branches = world.catalogue.git(&["branch"]);
+    for (options, code) in [
+        ("--to side", "off-default-branch"),
+        ("--fills fruit.serve", "pin-fills"),
+        ("--stage installed", "pin-installed"),
+        ("--profile cider", "bundle-unknown-profile"),
+        ("--last-release 9000-01-01", "bundle-future-release"),
+    ] {
+        world.run(&args(&format!("pin pear {options}"))).exits(1).says(code);
+    }
+    for line in
+        ["pin pear --last-release soon", "pin pear --stage ripe", "pin Pear", "bump pear", "remove pear", "unpin plum"]
+    {
+        assert!(world.json(&args(line), 1)["error"]["hint"].is_string(), "{line}");
+    }
+    assert_eq!(world.catalogue.git(&["branch"]), branches);
+}
+
+#[test]
+fn an_offered_pin_stays_offered_until_it_is_given_a_stage() {
+    let world = World::new();
+    let pear = pinnable(&world, "pear");
+    pin_on_main(&world, "pear");
+    let offered = world.catalogue.edit(BUNDLE, "[[plugin]]", "[[offered]]");
+    offered.edit(BUNDLE, "fills        = []\nstage        = \"assembled\"\n", "").commit("chore: offer pear");
+    let new = new_version(&pear, "1.1.0");
+    merge(&world, "pin pear");
+    assert_eq!(pin_of(&world, "offered", "pear")["revision"], new);
+    merge(&world, "pin pear --stage assembled");
+    assert_eq!(pin_of(&world, "plugin", "pear")["stage"], "assembled");
+}
+
+#[test]
+fn only_the_train_moves_a_plugin_that_builds_an_image() {
+    let world = World::demo();
+    let pins = rows(&world.json(&["list"], 0)["items"], "id source read_only");
+    assert_eq!(pins[pins.len() - 2..], ["cellar origin false", "press origin true"]);
+    world.run(&args("pin press")).exits(1).says("builds an image");
+    world.run(&args("pin cellar --train")).exits(1).says("builds no image");
+
+    world.run(&args("pin press --train --branch train")).exits(0);
+    assert_eq!(codes(&world.ci(&args("--base main --head train"), 1), "press")[0], "train-pin");
+    world.ci(&args("--base main --head train --train"), 0);
+    world.catalogue.git(&args("merge -q --ff-only train"));
+    assert_eq!(pin_of(&world, "plugin", "press")["release"], "0.16.0");
+    let message = world.catalogue.git(&args("log -1 --format=%B"));
+    assert!(message.starts_with("chore(bundle): pin press 0.16.0\n") && message.contains("Spec: OPS-R86, REPO-R91\n"));
+    assert_eq!(world.json(&args("pin press --train"), 0)["branch"], Value::Null);
+
+    let press = Repo(world.catalogue.0.join(".git/demo-origins/plugin-press"));
+    press.git(&args("reset -q --hard"));
+    press.edit("plugin.toml", "tag         = \"0.16.0\"", "tag         = \"main-0123456789ab\"").commit("Follow main");
+    world.run(&args("pin press --train --branch later")).exits(0);
+    world.catalogue.git(&args("merge -q --ff-only later"));
+    assert_eq!(pin_of(&world, "plugin", "press")["release"], Value::Null);
+}
+
+#[test]
+fn a_person_moves_the_pin_that_thereby_becomes_the_trains() {
+    let world = World::new();
+    let pear = pinnable(&world, "pear");
+    pin_on_main(&world, "pear");
+    for path in ["plugin.toml", "fixtures/up.json"] {
+        pear.edit(path, "registry.example/orchard/", "ghcr.io/lemonfiber/");
+    }
+    pear.commit("Build an image");
+    world.run(&args("pin pear --dry-run")).exits(0).says("train's");
+    merge(&world, "pin pear");
+    new_version(&pear, "1.1.0");
+    world.run(&args("pin pear")).exits(1).says("moves with the release train");
+}
+
+#[test]
+fn a_tampered_copy_is_refused_by_path_and_pinning_again_mends_it() {
+    let world = World::demo();
+    let report = world.ci(&args("--base main --head chore/tune-sieve"), 1);
+    let found = rows(&subject(&report, "sieve")["findings"], "stage code path");
+    assert_eq!(
+        found,
+        ["bundle copy-digest bundle/bundle.toml", "bundle copy-differs bundle/plugins/sieve/config/sieve/sieve.ini"]
+    );
+    world.catalogue.git(&args("merge -q --ff-only chore/tune-sieve"));
+    world.ci(&[], 1);
+    merge(&world, "pin sieve cellar");
+    assert_eq!(world.catalogue.git(&args("diff main~2 -- bundle/plugins/sieve")), "");
+    assert!(world.catalogue.read("bundle/plugins/cellar/plugin.toml").contains("10.2.4"));
+}
+
+#[test]
+fn another_schema_or_an_unknown_table_is_named_and_never_rewritten() {
+    let world = World::new();
+    pinnable(&world, "pear");
+    let pin =
+        format!("pin pear --origin {} --stage assembled --profile fruit --last-release 2024-03-09", origin_of("pear"));
+    for (bundle, named) in [("schema = 1\nplugin = []\n", "schema 1"), (&format!("{HEAD}[hedge]\n"), "hedge")] {
+        world.catalogue.write(BUNDLE, bundle).commit("chore: another bundle");
+        world.run(&["--ci"]).exits(2).says(named);
+        world.run(&args(&pin)).exits(2).says(named);
+    }
+}

@@ -1,0 +1,122 @@
+//! `release` and `verify`.
+
+use lfreview::plugin::Digest;
+
+use super::*;
+use crate::support::keys::KeyPair;
+
+const RELEASE: &str = "release --judge built-in --out ../out";
+const VERIFY: &str = "verify ../out/index.json --key ../key.pub";
+
+/// A catalogue of two commits that lists pear, and a key to sign it with.
+fn signing() -> (World, Repo) {
+    let (mut world, keys) = (World::new(), KeyPair::generate("secret"));
+    world.set_env([("CATALOGUE_SIGNING_KEY", keys.private.as_str()), ("COSIGN_PASSWORD", "secret")]);
+    world.catalogue.write("../key.pub", keys.public);
+    let pear = world.registered("pear");
+    (world, pear)
+}
+
+#[test]
+fn the_committed_register_is_indexed_byte_for_byte_and_verifies() {
+    let (world, pear) = signing();
+    let catalogue = &world.catalogue;
+    catalogue
+        .write("catalogue.pub", catalogue.read("../key.pub"))
+        .write("bundle/bundle.toml", "broken")
+        .commit("chore: more");
+    catalogue.write("plugins/pear.toml", "not committed").write("plugins/fig.toml", "nor this");
+    world.run(&args(RELEASE)).exits(0);
+    let (manifest, origin, revision) = (Digest::of(MANIFEST.as_bytes()), origin_of("pear"), pear.rev("main"));
+    let index = format!(
+        r#"{{
+  "plugins": [
+    {{
+      "id": "pear",
+      "manifest": "{manifest}",
+      "origin": "{origin}",
+      "revision": "{revision}"
+    }}
+  ],
+  "schema": 1,
+  "serial": 3
+}}
+"#
+    );
+    assert_eq!(catalogue.read("../out/index.json"), index);
+    assert_eq!(world.path("out").read_dir().unwrap().count(), 2);
+    assert_eq!(world.json(&args(VERIFY), 0)["serial"], 3);
+
+    catalogue.edit("../out/index.json", "\"serial\": 3", "\"serial\": 4");
+    world.run(&args(VERIFY)).exits(1).says("does not verify");
+    std::fs::remove_file(world.path("out/index.json.sig")).unwrap();
+    world.run(&args(VERIFY)).exits(1).says("index.json.sig");
+}
+
+#[test]
+fn the_serial_counts_every_commit_and_only_ever_rises() {
+    let (world, _) = signing();
+    let catalogue = &world.catalogue;
+    world.run(&args("release --judge built-in --out ../first")).exits(0);
+    let next = format!("{RELEASE} --previous ../first/index.json");
+    world.run(&args(&next)).exits(1).says("not above the previous");
+    catalogue.branch("side", |_| {});
+    catalogue.git(&args("merge -q --no-ff side -m merge"));
+    assert_eq!(world.json(&args(&next), 0)["serial"], 4);
+    for previous in ["first", "out"] {
+        world.run(&args(&format!("{VERIFY} --previous ../{previous}/index.json"))).exits(0);
+    }
+    world
+        .run(&args("verify ../first/index.json --key ../key.pub --previous ../out/index.json"))
+        .exits(1)
+        .says("rollback");
+}
+
+#[test]
+fn any_obstacle_leaves_nothing_to_publish() {
+    type Spoil = fn(&mut World, &Repo);
+    let obstacles: [(&str, i32, &str, Spoil); 10] = [
+        ("", 1, "is missing", |world, _| world.set_env([("CATALOGUE_SIGNING_KEY", "")])),
+        ("", 1, "is not PEM", |world, _| world.set_env([("CATALOGUE_SIGNING_KEY", "a key")])),
+        ("", 1, "password does not open", |world, _| world.set_env([("COSIGN_PASSWORD", "wrong")])),
+        ("", 1, "404", |_, pear| std::fs::remove_dir_all(&pear.0).unwrap()),
+        ("", 2, "503", |world, _| world.intercept(|_| Some(crate::support::http::Response::new(503, "")))),
+        ("", 1, "pear is refused", |world, pear| {
+            world.catalogue.write("plugins/pear.toml", entry("pear", &break_proof(pear))).commit("chore: bump");
+        }),
+        ("", 1, "not the one in catalogue.pub", |world, _| {
+            world.catalogue.write("catalogue.pub", KeyPair::generate("").public).commit("chore: another key");
+        }),
+        ("-C ../shallow", 1, "shallow", |world, _| {
+            drop(world.catalogue.git(&args("clone -q --no-local --depth 1 . ../shallow")))
+        }),
+        ("--offline", 1, "offline verdict", |world, _| drop(world.ci(&[], 0))),
+        ("--previous absent.json", 1, "absent.json", |_, _| {}),
+    ];
+    for (options, code, why, spoil) in obstacles {
+        let (mut world, pear) = signing();
+        spoil(&mut world, &pear);
+        world.run(&args(&format!("{RELEASE} {options}"))).exits(code).says(why);
+        assert!(!world.path("out").exists(), "{why}");
+    }
+}
+
+#[test]
+fn a_dry_run_needs_no_key_and_shows_the_changes_and_the_tag() {
+    let world = World::new();
+    let [pear, plum] = ["pear", "plum"].map(|id| world.registered(id));
+    world.catalogue.git(&args("tag v0.3.0"));
+    let (old, new) = (pear.rev("main"), new_version(&pear, "1.1.0"));
+    world.catalogue.git(&args("rm -q plugins/plum.toml"));
+    let commit = world.catalogue.write("plugins/pear.toml", entry("pear", &new)).commit("chore: move on");
+    let preview = world.json(&args(&format!("{RELEASE} --dry-run")), 0);
+    assert_eq!(
+        rows(&preview["changes"], "id from to"),
+        [format!("pear {old} {new}"), format!("plum {} null", plum.rev("main"))]
+    );
+    assert_eq!(
+        preview["tag_command"],
+        format!("git tag -s v0.4.0 -m v0.4.0 {} && git push origin v0.4.0", &commit[..7])
+    );
+    assert!(!world.path("out").exists());
+}
