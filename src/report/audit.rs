@@ -153,7 +153,10 @@ fn annotations(review: &Review) -> Vec<(String, Finding)> {
     let telling: Vec<&Change> =
         review.comparison.changes.iter().filter(|change| change.effect <= Effect::Weakens).collect();
     if let (Some(worst), Some(file)) = (telling.first(), &listed_in) {
-        let message = format!("{} ({} in all)", worst.summary, counted(telling.len(), "such change"));
+        let message = match telling.len() - 1 {
+            0 => worst.summary.clone(),
+            more => format!("{} (and {})", worst.summary, counted(more, "more such change")),
+        };
         let notice = Finding {
             code: worst.effect.into(),
             severity: Severity::Note,

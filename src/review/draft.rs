@@ -52,9 +52,7 @@ pub struct TypedPinFields {
 impl TypedPinFields {
     pub fn parse(self) -> Result<PinFields> {
         let date = |text: String| {
-            parse_date(text.trim()).map_err(|why| {
-                Error::refused(format!("the last release `{text}` {why}")).hint("Write it like 2024-03-09.")
-            })
+            parse_date(text.trim()).map_err(|why| Error::refused(format!("the last release `{text}` {why}")))
         };
         let stage = |text: String| {
             Error::parsing("the stage", &text).map_err(|error| error.hint("Use assembled or installed."))

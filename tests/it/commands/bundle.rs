@@ -103,13 +103,12 @@ fn a_pin_that_would_not_pass_is_not_written() {
         ("--fills fruit.serve", "pin-fills"),
         ("--stage installed", "pin-installed"),
         ("--profile cider", "bundle-unknown-profile"),
+        ("--last-release soon", "YYYY-MM-DD"),
         ("--last-release 9000-01-01", "bundle-future-release"),
     ] {
         world.run(&args(&format!("pin pear {options}"))).exits(1).says(code);
     }
-    for line in
-        ["pin pear --last-release soon", "pin pear --stage ripe", "pin Pear", "bump pear", "remove pear", "unpin plum"]
-    {
+    for line in ["pin pear --stage ripe", "pin Pear", "bump pear", "remove pear", "unpin plum"] {
         assert!(world.json(&args(line), 1)["error"]["hint"].is_string(), "{line}");
     }
     assert_eq!(world.catalogue.git(&["branch"]), branches);
