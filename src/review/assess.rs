@@ -1,5 +1,6 @@
 //! Judges one subject, and compares it with what it replaces.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -211,7 +212,9 @@ impl Review {
     pub fn with_shared_findings(mut self, paperwork: &Paperwork) -> Self {
         let shared =
             paperwork.about(&SubjectKey::catalogue()).iter().filter(|finding| finding.severity != Severity::Note);
-        let new: Vec<Finding> = shared.filter(|finding| !self.verdict.findings.contains(finding)).cloned().collect();
+        let told: HashSet<_> = self.verdict.findings.iter().map(|it| (&it.path, it.line, &it.message)).collect();
+        let new: Vec<Finding> =
+            shared.filter(|it| !told.contains(&(&it.path, it.line, &it.message))).cloned().collect();
         self.verdict.add(new);
         self
     }

@@ -64,14 +64,25 @@ pub(super) fn compare(proposal: &Proposal, after: &Snapshot, subject: &Subject, 
         comparison.warnings.push(warning.in_file(&file));
     }
     if subject.old.is_none() && subject.new.is_some() {
-        let alike = diff::lookalikes(&subject.key.id, after.ids());
-        let warning = LOOKALIKE.found(format!("`{}` looks like {}", subject.key.id, listed(&alike, 5)));
-        comparison.warnings.extend((!alike.is_empty()).then(|| warning.in_file(&file)));
+        comparison.warnings.extend(lookalike(proposal, after, &subject.key.id).map(|warning| warning.in_file(&file)));
     }
     if comparison.changes.is_empty() && proposal.subject(&subject.key).is_some() {
         comparison.add(nothing_to_compare(subject, evidence, &file));
     }
     comparison
+}
+
+fn lookalike(proposal: &Proposal, after: &Snapshot, id: &str) -> Option<Finding> {
+    /// Each new id is held against every other, which for more than this takes too long.
+    const MOST_SUBJECTS: usize = 100;
+
+    if proposal.subjects.len() > MOST_SUBJECTS {
+        let message =
+            format!("`{id}` is not compared with other ids, since over {MOST_SUBJECTS} plugins change at once");
+        return Some(LOOKALIKE.found(message).fix("Add fewer plugins at a time."));
+    }
+    let alike = diff::lookalikes(id, after.ids());
+    (!alike.is_empty()).then(|| LOOKALIKE.found(format!("`{id}` looks like {}", listed(&alike, 5))))
 }
 
 pub(super) fn other_files(paths: &[String]) -> Option<Change> {

@@ -56,7 +56,7 @@ pub struct Proposal {
     pub files: FileChanges,
     pub outside: Vec<Difference>,
     pub conflicts: Vec<String>,
-    /// What it changes. Anything that is not one plugin's falls to the catalogue's own subject.
+    /// What it changes, in the order of keys. Anything that is not one plugin's falls to the catalogue's own subject.
     pub subjects: Vec<Subject>,
     owners: BTreeMap<SubjectKey, Vec<String>>,
 }
@@ -112,7 +112,7 @@ impl Proposal {
     }
 
     pub fn subject(&self, key: &SubjectKey) -> Option<&Subject> {
-        self.subjects.iter().find(|subject| subject.key == *key)
+        self.subjects.get(self.subjects.binary_search_by(|subject| subject.key.cmp(key)).ok()?)
     }
 
     /// The catalogue's changed files that are this subject's doing.

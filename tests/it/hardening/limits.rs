@@ -87,6 +87,16 @@ fn a_contribution_that_repeats_one_folder_is_refused() {
 }
 
 #[test]
+fn ids_that_are_too_many_to_compare_are_flagged() {
+    let world = World::new();
+    for id in (0..=100).map(|n| format!("pear-{n}")) {
+        world.catalogue.write(&format!("plugins/{id}.toml"), entry(&id, &"a".repeat(40)));
+    }
+    let report = world.ci(&["--base", "main", "--offline"], 2);
+    assert_holds(&message_of(&report, "pear-7", "lookalike-id"), &["not compared"]);
+}
+
+#[test]
 #[ignore = "slow"]
 fn one_long_folder_under_many_names_is_refused() {
     let (world, pear) = with_pear();
