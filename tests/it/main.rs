@@ -14,3 +14,5 @@ mod support;
 mod tools;
 mod tui;
 mod tui_pulls;
+mod manual;
+mod screenshot;

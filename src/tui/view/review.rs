@@ -41,9 +41,11 @@ pub fn draw(scene: Scene<'_>, area: Rect, buffer: &mut Buffer, placement: &mut P
         let roomy = Some(stage_line(scene, dossier, true)).filter(|line| line.width() <= usize::from(stages.width));
         list::paint(&[roomy.unwrap_or_else(|| stage_line(scene, dossier, false))], stages, buffer);
         list::paint(&[rule(scene, "", body.width)], upper_rule, buffer);
-        list::paint(&[rule(scene, &note_on_file(scene), body.width)], lower_rule, buffer);
 
         let cursor = in_tab.iter().position(|(_, document)| Some(&document.file.path) == pane.path()).unwrap_or(0);
+        let which = (in_tab.len() > 1).then(|| format!("file {} of {}", cursor + 1, in_tab.len()));
+        let notes: Vec<String> = which.into_iter().chain(notes_on_file(scene)).collect();
+        list::paint(&[rule(scene, &notes.join(", "), body.width)], lower_rule, buffer);
         let row = |place: usize| vec![file_line(scene, dossier, in_tab[place].1, place == cursor, files.width)];
         let drawn = List { len: in_tab.len(), cursor, row }.draw(
             &mut cursor.saturating_sub(usize::from(file_rows / 2)),
@@ -162,8 +164,8 @@ fn file_line(scene: Scene<'_>, dossier: &Dossier, document: &Document, is_curren
 }
 
 /// Why the file on screen is shown as it is.
-fn note_on_file(scene: Scene<'_>) -> String {
-    let Some(file) = scene.state.pane.file() else { return String::new() };
+fn notes_on_file(scene: Scene<'_>) -> Vec<String> {
+    let Some(file) = scene.state.pane.file() else { return Vec::new() };
     let diff = file.view.as_ref().map(|view| view.diff());
     let counts = diff.filter(|diff| diff.is_whole()).map(|diff| diff.counts()).filter(|counts| *counts != (0, 0));
     let counts = counts.map(|(added, removed)| format!("+{added} −{removed}"));
@@ -172,7 +174,7 @@ fn note_on_file(scene: Scene<'_>) -> String {
         Some(Structure::Raw(reason)) => Some(format!("as text, because {reason}")),
         Some(Structure::Places(_)) => Some(if file.raw { "as text" } else { "by structure" }.to_owned()),
     };
-    counts.into_iter().chain(how).collect::<Vec<_>>().join(", ")
+    counts.into_iter().chain(how).collect()
 }
 
 fn rule(scene: Scene<'_>, note: &str, width: u16) -> Line<'static> {
