@@ -76,12 +76,7 @@ impl Dossier {
     /// This dossier for the item as it is now. Nothing that was judged carries over to another commit.
     pub fn following(self, item: Item) -> Self {
         if self.item.subject == item.subject && self.item.source.head() == item.source.head() {
-            let same_base = self.item.proposal.before.files == item.proposal.before.files;
-            let mut kept = Self { item, ..self };
-            if !same_base {
-                kept.judge_again();
-            }
-            return kept;
+            return Self { item, ..self };
         }
         let read = self
             .item

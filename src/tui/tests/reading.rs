@@ -201,3 +201,9 @@ fn a_worker_that_panics_fails_only_its_own_review() {
     tui.answer(ticket, answers.into_inner().unwrap().remove(0));
     tui.sees(r"a worker panicked: oh \u{1b}[2J no").at("plum").sees("Routine");
 }
+
+#[test]
+fn a_key_typed_hard_on_the_heels_of_escape_is_not_lost() {
+    let demo = Demo::new();
+    demo.open().at("pear").press("a alt-2").lacks("y confirm").sees("+version");
+}

@@ -75,7 +75,7 @@ fn listed(state: &mut State, queue: Queue) {
         }
         !superseded && (!item.source.is_origin() || !base_moved || listed_as_before())
     });
-    if state.refresh.as_mut().is_some_and(|refresh| std::mem::take(&mut refresh.again)) {
+    if base_moved || state.refresh.is_some_and(|refresh| refresh.again) {
         state.board.judge_again();
     }
 }

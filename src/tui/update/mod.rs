@@ -50,6 +50,12 @@ fn press(state: &mut State, key: Key) {
         state.ask(Effect::Quit);
         return;
     }
+    // Esc and a key that follows it closely reach a program as that key with Alt.
+    if key.1 == KeyModifiers::ALT && state.keymap.action(key, state.dialog.is_some()).is_none() {
+        press(state, Key(KeyCode::Esc, KeyModifiers::NONE));
+        settle(state);
+        return press(state, Key(key.0, KeyModifiers::NONE));
+    }
     if let Some(field) = field_being_typed(state)
         && edit(field, key)
     {

@@ -121,7 +121,9 @@ fn ask_about_submissions(state: &mut State) {
     {
         return;
     }
-    let wanted = board.shown.iter().skip(board.cursor).take(LOOK_AHEAD).enumerate().find(|(distance, index)| {
+    // Without a token the forge allows few requests, so only the item on screen gets any.
+    let ahead = if state.queue.notices.is_empty() { LOOK_AHEAD } else { 1 };
+    let wanted = board.shown.iter().skip(board.cursor).take(ahead).enumerate().find(|(distance, index)| {
         let dossier = &board.dossiers[**index];
         let worth_asking =
             matches!(dossier.item.source, Source::Pull(_)) || (*distance == 0 && dossier.item.source.head().is_some());
