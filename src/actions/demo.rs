@@ -23,7 +23,7 @@ const ORIGINS_FOLDER: &str = ".git/demo-origins";
 /// At their first revisions. `fig` and `date` have moved on without a contribution.
 const REGISTERED: [&str; 6] = ["date", "fig", "medlar", "pear", "plum", "sloe"];
 /// Each with a branch that proposes its last revision.
-const CONTRIBUTED: [&str; 5] = ["plum", "pear", "quince", "medlar", "sloe"];
+const CONTRIBUTED: [&str; 5] = ["pear", "plum", "quince", "medlar", "sloe"];
 const PINNED: [(&str, &str, PinStage, &str); 3] = [
     ("cellar", "media.serve", PinStage::Assembled, "media"),
     ("press", "archive.extract", PinStage::Installed, "tidy"),

@@ -26,7 +26,10 @@ fn holds(page: &str, generated: &str) {
 
 fn files_under(folder: &Path, extension: &str) -> Vec<PathBuf> {
     let children = std::fs::read_dir(folder).unwrap().map(|child| child.unwrap().path());
-    children.flat_map(|path| if path.is_dir() { files_under(&path, extension) } else { vec![path] }).filter(|path| path.extension().is_some_and(|its| its == extension)).collect()
+    children
+        .flat_map(|path| if path.is_dir() { files_under(&path, extension) } else { vec![path] })
+        .filter(|path| path.extension().is_some_and(|its| its == extension))
+        .collect()
 }
 
 #[test]
@@ -34,14 +37,25 @@ fn the_commands() {
     fn describe(text: &mut String, command: &clap::Command, inherited: &[&clap::Id]) {
         let usage = command.clone().render_usage().to_string();
         let about = command.get_about().map(ToString::to_string).unwrap_or_default();
-        write!(text, "\n## `{}`\n\n{about}.\n\n```text\n{usage}\n```\n", command.get_bin_name().unwrap_or("lfreview")).unwrap();
-        let own = command.get_arguments().filter(|argument| !inherited.contains(&argument.get_id()) && argument.get_id() != "help");
-        let rows: String = own.map(|argument| format!("| `{}` | {} |\n", argument.to_string().replace('|', "\\|"), argument.get_help().unwrap())).collect();
+        write!(text, "\n## `{}`\n\n{about}.\n\n```text\n{usage}\n```\n", command.get_bin_name().unwrap_or("lfreview"))
+            .unwrap();
+        let own = command
+            .get_arguments()
+            .filter(|argument| !inherited.contains(&argument.get_id()) && argument.get_id() != "help");
+        let rows: String = own
+            .map(|argument| {
+                format!("| `{}` | {} |\n", argument.to_string().replace('|', "\\|"), argument.get_help().unwrap())
+            })
+            .collect();
         if !rows.is_empty() {
             write!(text, "\n| Argument | Meaning |\n|---|---|\n{rows}").unwrap();
         }
-        let shared: Vec<_> = command.get_arguments().filter(|argument| argument.is_global_set()).map(clap::Arg::get_id).collect();
-        command.get_subcommands().filter(|inner| inner.get_name() != "help").for_each(|inner| describe(text, inner, &shared));
+        let shared: Vec<_> =
+            command.get_arguments().filter(|argument| argument.is_global_set()).map(clap::Arg::get_id).collect();
+        command
+            .get_subcommands()
+            .filter(|inner| inner.get_name() != "help")
+            .for_each(|inner| describe(text, inner, &shared));
     }
     let (mut command, mut text) = (Cli::command(), String::new());
     command.build();
@@ -67,9 +81,16 @@ fn the_findings() {
     let codes: std::collections::HashSet<_> = rules.iter().map(|rule| rule.code).collect();
     assert_eq!(codes.len(), rules.len(), "two rules share a code");
     for stage in rules.chunk_by(|a, b| a.stage == b.stage) {
-        write!(text, "\n## Stage `{}`\n\n| Code | Severity | Reason | Remedy |\n|---|---|---|---|\n", stage[0].stage).unwrap();
+        write!(text, "\n## Stage `{}`\n\n| Code | Severity | Reason | Remedy |\n|---|---|---|---|\n", stage[0].stage)
+            .unwrap();
         for Rule { code, severity, reason, remedy, .. } in stage {
-            writeln!(text, "| `{code}` | {severity} | {} | {} |", reason.replace('|', "\\|"), remedy.replace('|', "\\|")).unwrap();
+            writeln!(
+                text,
+                "| `{code}` | {severity} | {} | {} |",
+                reason.replace('|', "\\|"),
+                remedy.replace('|', "\\|")
+            )
+            .unwrap();
         }
     }
     holds("docs/findings.md", &text);
@@ -79,11 +100,19 @@ fn the_findings() {
 fn every_link_leads_somewhere_and_the_readme_lists_every_page() {
     let readme = std::fs::read_to_string(root().join("README.md")).unwrap();
     for page in files_under(&root().join("docs"), "md") {
-        assert!(readme.contains(page.strip_prefix(root()).unwrap().to_str().unwrap()), "the README does not list {page:?}");
+        assert!(
+            readme.contains(page.strip_prefix(root()).unwrap().to_str().unwrap()),
+            "the README does not list {page:?}"
+        );
     }
     for page in files_under(&root().join("docs"), "md").into_iter().chain([root().join("README.md")]) {
         let text = std::fs::read_to_string(&page).unwrap();
-        for link in text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()).filter(|link| !link.contains("://")) {
+        for link in text
+            .split("](")
+            .skip(1)
+            .filter_map(|rest| rest.split([')', '#']).next())
+            .filter(|link| !link.contains("://"))
+        {
             assert!(page.parent().unwrap().join(link).exists(), "{page:?} links to {link}");
         }
     }
@@ -92,9 +121,13 @@ fn every_link_leads_somewhere_and_the_readme_lists_every_page() {
 #[test]
 fn each_module_uses_only_those_below_it() {
     let library = std::fs::read_to_string(root().join("src/lib.rs")).unwrap();
-    let order: Vec<&str> = library.lines().filter_map(|line| line.strip_prefix("pub mod ")?.strip_suffix(';')).collect();
+    let order: Vec<&str> =
+        library.lines().filter_map(|line| line.strip_prefix("pub mod ")?.strip_suffix(';')).collect();
     for (depth, module) in order.iter().enumerate().filter(|(_, module)| root().join("src").join(module).is_dir()) {
-        for path in files_under(&root().join("src").join(module), "rs").into_iter().filter(|path| !path.to_str().unwrap().contains("tests")) {
+        for path in files_under(&root().join("src").join(module), "rs")
+            .into_iter()
+            .filter(|path| !path.to_str().unwrap().contains("tests"))
+        {
             let source = std::fs::read_to_string(&path).unwrap();
             let code = source.split("#[cfg(test)]\nmod tests {").next().unwrap();
             let upward = order[..depth].iter().find(|above| code.contains(&format!("crate::{above}::")));

@@ -31,7 +31,8 @@ fn svg(screen: &vt100::Screen) -> String {
     let mut svg = format!("<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {width:.0} {height:.0}\" {font}>\n");
     writeln!(svg, "<rect width=\"100%\" height=\"100%\" rx=\"8\" fill=\"{PAPER}\"/>").unwrap();
     for row in 0..SIZE.1 {
-        let cells: Vec<_> = (0..SIZE.0).map(|column| (12.0 + f32::from(column) * CELL.0, screen.cell(row, column).unwrap())).collect();
+        let cells: Vec<_> =
+            (0..SIZE.0).map(|column| (12.0 + f32::from(column) * CELL.0, screen.cell(row, column).unwrap())).collect();
         let style = |cell: &vt100::Cell| {
             let (ink, paper) = (colour(cell.fgcolor(), INK), colour(cell.bgcolor(), PAPER));
             if cell.inverse() { (paper, ink, cell.bold()) } else { (ink, paper, cell.bold()) }
@@ -41,14 +42,27 @@ fn svg(screen: &vt100::Screen) -> String {
             let (ink, paper, bold) = style(run[0].1);
             if paper != PAPER {
                 let (left, width) = (run[0].0, run.len() as f32 * CELL.0);
-                writeln!(svg, "<rect x=\"{left:.1}\" y=\"{top}\" width=\"{width:.1}\" height=\"{}\" fill=\"{paper}\"/>", CELL.1).unwrap();
+                writeln!(
+                    svg,
+                    "<rect x=\"{left:.1}\" y=\"{top}\" width=\"{width:.1}\" height=\"{}\" fill=\"{paper}\"/>",
+                    CELL.1
+                )
+                .unwrap();
             }
             // Each glyph is placed by itself, so the columns line up in whichever font the reader has.
             let glyphs = run.iter().filter(|(_, cell)| !cell.contents().trim().is_empty());
-            let (places, text): (Vec<String>, String) = glyphs.map(|(left, cell)| (format!("{left:.1}"), cell.contents())).unzip();
+            let (places, text): (Vec<String>, String) =
+                glyphs.map(|(left, cell)| (format!("{left:.1}"), cell.contents())).unzip();
             if !text.is_empty() {
-                let (text, weight) = (text.replace('&', "&amp;").replace('<', "&lt;"), if bold { " font-weight=\"bold\"" } else { "" });
-                writeln!(svg, "<text x=\"{}\" y=\"{}\" fill=\"{ink}\"{weight}>{text}</text>", places.join(" "), top + 14.0).unwrap();
+                let (text, weight) =
+                    (text.replace('&', "&amp;").replace('<', "&lt;"), if bold { " font-weight=\"bold\"" } else { "" });
+                writeln!(
+                    svg,
+                    "<text x=\"{}\" y=\"{}\" fill=\"{ink}\"{weight}>{text}</text>",
+                    places.join(" "),
+                    top + 14.0
+                )
+                .unwrap();
             }
         }
     }
@@ -63,7 +77,10 @@ fn the_readmes_picture_is_of_todays_workstation() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/assets/screenshot.svg");
     let is_writing = std::env::var_os("LFREVIEW_WRITE_DOCS").is_some();
     tui.until("the picture in assets/ (run `just screenshot`)", |screen| {
-        let whole = screen.rows(0, SIZE.0).last().is_some_and(|footer| footer.contains("enter open") && footer.contains("q quit"));
+        let whole = screen
+            .rows(0, SIZE.0)
+            .last()
+            .is_some_and(|footer| footer.contains("enter open") && footer.contains("q quit"));
         if is_writing && whole {
             std::fs::write(path, svg(screen)).unwrap();
         }

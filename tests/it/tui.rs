@@ -207,7 +207,12 @@ fn komga_is_read_and_bumped_and_plex_is_added() {
 
     let mut tui = world.tui(&[]);
     tui.sees("1 commit behind").sees("proofs 6/7, 1 failing as declared").sees("Weakens its evidence");
-    tui.press("2").sees("#:schema").press("3").sees("/isClaimed is false (was true)").press("5").sees("komga.library-is-guarded");
+    tui.press("2")
+        .sees("#:schema")
+        .press("3")
+        .sees("/isClaimed is false (was true)")
+        .press("5")
+        .sees("komga.library-is-guarded");
     tui.press("b").sees("write the branch").press("y").sees("Wrote chore/bump-komga");
     tui.press("Ahttps://forge.example/orchard/plugin-plex\r").sees("What it may do").sees("proofs 2/2");
     tui.press("b").sees("write the branch").press("y").sees("Wrote feat/add-plex");

@@ -1,3 +1,4 @@
+use crate::catalogue::Commit;
 use crate::cli::Session;
 use crate::error::{Error, Result};
 use crate::finding::Outcome;
@@ -38,9 +39,11 @@ impl Args {
     fn find(&self, desk: &Desk) -> Result<(Queue, Item)> {
         let queue = desk.contributions(Pulls::Remembered)?;
         let (base, to) = (&queue.catalogue, self.to.as_deref());
+        // The workstation follows the head by itself, but would stay at what a branch or tag once meant.
+        let may_remember = to.is_none_or(|to| to.parse::<Commit>().is_ok());
         let item = match (queue.find(&self.name), Listed::named(base, &self.name)) {
             (Some(item), _) if to.is_none() => item.clone(),
-            (_, Ok(listed)) => match desk.cached_origin_item(base, &listed, to) {
+            (_, Ok(listed)) => match may_remember.then(|| desk.cached_origin_item(base, &listed, to)).flatten() {
                 Some(item) => item,
                 None => desk.origin_item(base, &listed, self.to.clone())?,
             },

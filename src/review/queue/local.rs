@@ -20,7 +20,10 @@ impl Desk {
         seen: &mut HashSet<Commit>,
     ) -> Result<()> {
         let repository = self.checkout.repository()?;
-        for branch in repository.branches()? {
+        let (objects, mut branches) = (repository.objects(), repository.branches()?);
+        // Oldest first, like pull requests.
+        branches.sort_by_cached_key(|branch| objects.commit(branch.tip).map(|tip| tip.time).ok());
+        for branch in branches {
             if branch.name == queue.base.name || !seen.insert(branch.tip) {
                 continue;
             }
