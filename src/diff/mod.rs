@@ -18,7 +18,7 @@ pub use self::change::{Change, Comparison, Effect};
 pub use self::files::{FileChange, FileStatus, files};
 pub use self::flows::{Flow, FlowStatus, Route, Source};
 pub use self::lookalikes::lookalikes;
-pub use self::structure::{Difference, DifferenceKind, Places, RawReason, Reader, Structure, structure};
+pub use self::structure::{Difference, DifferenceKind, Places, RawReason, Reader, Structure, structure, structures};
 use crate::plugin::{MANIFEST_FILE, Plugin};
 
 /// One thing, in each revision.

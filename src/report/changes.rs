@@ -9,7 +9,6 @@ use super::marks::Mark;
 use super::{Line, Page, Report, Section};
 use crate::diff::text::{Item, Layout, RowKind, TextDiff, first_difference};
 use crate::diff::{self, Difference, FileChange, FileStatus, Structure};
-use crate::plugin::Role;
 use crate::review::Review;
 use crate::text::{clip, counted};
 
@@ -52,7 +51,7 @@ impl Report for Changes<'_> {
             Section::titled("Findings", verdict.findings.iter().map(Line::from)),
         ];
         sections.retain(|section| !section.lines.is_empty());
-        sections.extend(self.files().map(|file| self.file_section(&file)));
+        sections.extend(self.file_sections());
         let conclusion = match comparison.worst() {
             None => Line::new(Mark::DONE, "No changes"),
             Some(worst) => {
@@ -71,23 +70,24 @@ impl Changes<'_> {
             .filter(|file| file.status != FileStatus::Unchanged)
     }
 
-    fn file_section(&self, file: &FileChange) -> Section {
-        let evidence = &self.review.evidence;
-        let status =
-            file.old_path.as_ref().map_or_else(|| file.status.to_string(), |old| format!("renamed from {old}"));
-        let heading = Line::new(Mark::PLAIN, &file.path).aside(status);
-        let by_structure = !self.raw && matches!(file.role, Role::Recording | Role::Conformance);
-        match by_structure.then(|| diff::structure(file, evidence.old.as_deref(), evidence.new.as_deref())) {
-            Some(Structure::Places(places)) => {
-                let folded = places.folded().map(|folded| Line::new(Mark::NOTE, folded));
-                Section::new(heading, places.differences.iter().map(Line::from).chain(folded))
-            }
-            _ => Section {
-                patch: patch(file.old.clone().unwrap_or_default(), file.new.clone().unwrap_or_default()),
-                ..Section::new(heading, [])
-            },
-        }
+    fn file_sections(&self) -> Vec<Section> {
+        let (evidence, files) = (&self.review.evidence, Vec::from_iter(self.files()));
+        let by_structure = if self.raw { &[][..] } else { &files };
+        let mut structures =
+            diff::structures(by_structure, evidence.old.as_deref(), evidence.new.as_deref()).into_iter();
+        files.iter().map(|file| file_section(file, structures.next())).collect()
     }
+}
+
+fn file_section(file: &FileChange, structure: Option<Structure>) -> Section {
+    let status = file.old_path.as_ref().map_or_else(|| file.status.to_string(), |old| format!("renamed from {old}"));
+    let heading = Line::new(Mark::PLAIN, &file.path).aside(status);
+    if let Some(Structure::Places(places)) = structure {
+        let folded = places.folded().map(|folded| Line::new(Mark::NOTE, folded));
+        return Section::new(heading, places.differences.iter().map(Line::from).chain(folded));
+    }
+    let patch = patch(file.old.clone().unwrap_or_default(), file.new.clone().unwrap_or_default());
+    Section { patch, ..Section::new(heading, []) }
 }
 
 impl From<&Difference> for Line {

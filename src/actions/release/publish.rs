@@ -51,7 +51,11 @@ fn write_both(out: &Path, files: [(&str, &str); 2]) -> std::io::Result<()> {
         file.write_all(content.as_bytes()).and_then(|()| file.sync_all())?;
     }
     if home != out {
-        return fs::rename(staged, out);
+        match fs::rename(&staged, &out) {
+            // Another release has made the folder meanwhile.
+            Err(error) if error.kind() == std::io::ErrorKind::DirectoryNotEmpty => {}
+            renamed => return renamed,
+        }
     }
     // Two releases at once must not leave one's index beside the other's signature.
     let turn = fs::File::open(&out)?;

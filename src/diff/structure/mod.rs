@@ -5,6 +5,7 @@ mod json;
 mod marks;
 mod places;
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::fmt;
 
@@ -93,21 +94,27 @@ pub struct Reader {
 
 /// How one file differs, as a recording.
 pub fn structure(file: &FileChange, old: Option<&Plugin>, new: Option<&Plugin>) -> Structure {
+    structures(std::slice::from_ref(file), old, new).pop().unwrap_or(Structure::Raw(RawReason::NotARecording))
+}
+
+/// The same for each of many files, with the assertions gathered and judged once for all.
+pub fn structures(files: &[FileChange], old: Option<&Plugin>, new: Option<&Plugin>) -> Vec<Structure> {
     let assertions = Both { old, new }.map(|plugin| plugin.map(Plugin::assertions).unwrap_or_default());
     let readers = Readers::of(&assertions);
-    let mut places = match places(file, &readers) {
-        Ok((_, Some(reason))) | Err(reason) => return Structure::Raw(reason),
-        Ok((places, None)) if places.is_layout_only() => return Structure::Raw(RawReason::Layout),
-        Ok((places, None)) => places,
-    };
-    if let Some(new) = new.filter(|_| places.differences.first().is_some_and(|first| !first.readers.is_empty())) {
-        let verdicts = proofs::assertions(new);
-        let outcomes: HashMap<_, _> = verdicts.iter().map(|it| ((it.kind, it.id.as_str()), it.outcome)).collect();
-        for reader in places.differences.iter_mut().flat_map(|difference| &mut difference.readers) {
-            reader.outcome = outcomes.get(&(reader.kind, reader.id.as_str())).copied();
+    let outcomes = LazyCell::new(|| -> HashMap<_, _> {
+        new.map(proofs::assertions).into_iter().flatten().map(|it| ((it.kind, it.id), it.outcome)).collect()
+    });
+    let of_file = |file| match places(file, &readers) {
+        Ok((_, Some(reason))) | Err(reason) => Structure::Raw(reason),
+        Ok((places, None)) if places.is_layout_only() => Structure::Raw(RawReason::Layout),
+        Ok((mut places, None)) => {
+            for reader in places.differences.iter_mut().flat_map(|difference| &mut difference.readers) {
+                reader.outcome = outcomes.get(&(reader.kind, reader.id.clone())).copied();
+            }
+            Structure::Places(places)
         }
-    }
-    Structure::Places(places)
+    };
+    files.iter().map(of_file).collect()
 }
 
 /// The differences, without verdicts, and the first of them that parsing would hide.

@@ -188,7 +188,6 @@ fn a_release_is_whole_or_absent() {
     assert_eq!(world.run_capped("ulimit -c 0 && ulimit -f 0", &RELEASE).code, None);
     world.run_capped(FULL_DISK, &RELEASE).exits(2).says("could not write the release");
     assert!(!world.path("out").exists());
-    world.run(&RELEASE).exits(0);
     at_once(&world, &[&RELEASE[..]; 2]).into_iter().for_each(|ran| drop(ran.exits(0)));
     verify(&world).exits(0);
 
