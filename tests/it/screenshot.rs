@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use crate::support::world::World;
 
-const CELL: (f32, f32) = (8.4, 18.0);
+const CELL: (f32, f32) = (8.4, 17.0);
 const SIZE: (u16, u16) = (132, 30);
 const INK: &str = "#d8dee9";
 const PAPER: &str = "#16181d";
@@ -27,7 +27,7 @@ fn colour(colour: vt100::Color, default: &str) -> String {
 
 fn svg(screen: &vt100::Screen) -> String {
     let (width, height) = (f32::from(SIZE.0) * CELL.0 + 24.0, f32::from(SIZE.1) * CELL.1 + 24.0);
-    let font = "font-family=\"'DejaVu Sans Mono',Menlo,Consolas,monospace\" font-size=\"14\"";
+    let font = "font-family=\"'DejaVu Sans Mono',Menlo,Consolas,monospace\" font-size=\"13.95\"";
     let mut svg = format!("<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {width:.0} {height:.0}\" {font}>\n");
     writeln!(svg, "<rect width=\"100%\" height=\"100%\" rx=\"8\" fill=\"{PAPER}\"/>").unwrap();
     for row in 0..SIZE.1 {
@@ -49,20 +49,18 @@ fn svg(screen: &vt100::Screen) -> String {
                 )
                 .unwrap();
             }
-            // Each glyph is placed by itself, so the columns line up in whichever font the reader has.
-            let glyphs = run.iter().filter(|(_, cell)| !cell.contents().trim().is_empty());
-            let (places, text): (Vec<String>, String) =
-                glyphs.map(|(left, cell)| (format!("{left:.1}"), cell.contents())).unzip();
-            if !text.is_empty() {
+            // Each word is placed and sized by itself, so the columns line up in whichever font the reader has.
+            for word in run.split(|(_, cell)| cell.contents().trim().is_empty()).filter(|word| !word.is_empty()) {
+                let text: String = word.iter().map(|(_, cell)| cell.contents()).collect();
                 let (text, weight) =
                     (text.replace('&', "&amp;").replace('<', "&lt;"), if bold { " font-weight=\"bold\"" } else { "" });
-                writeln!(
-                    svg,
-                    "<text x=\"{}\" y=\"{}\" fill=\"{ink}\"{weight}>{text}</text>",
-                    places.join(" "),
-                    top + 14.0
-                )
-                .unwrap();
+                let place = format!(
+                    "x=\"{:.1}\" y=\"{}\" textLength=\"{:.1}\"",
+                    word[0].0,
+                    top + 13.0,
+                    word.len() as f32 * CELL.0
+                );
+                writeln!(svg, "<text {place} fill=\"{ink}\"{weight}>{text}</text>").unwrap();
             }
         }
     }
