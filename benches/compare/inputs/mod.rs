@@ -1,0 +1,9 @@
+//! Invented plugins and catalogues. They are seeded, so every run reads the same bytes.
+
+mod catalogue;
+mod history;
+mod plugin;
+
+pub use self::catalogue::{bump_branch, catalogue, entry_file, register};
+pub use self::history::packet;
+pub use self::plugin::{LARGE_RECORDING, Plugin, REVISED, Shape};

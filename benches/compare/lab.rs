@@ -1,0 +1,99 @@
+//! Where every scenario runs: one home folder, and one server for lfreview and its peers alike.
+
+use std::collections::HashMap;
+use std::io::Read;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::Arc;
+use std::time::Duration;
+
+use flate2::read::GzDecoder;
+use tempfile::TempDir;
+
+use crate::inputs::Plugin;
+use crate::measure::{at_a_time, cores, lists, timed};
+use crate::support::git::{Repo, smart_http};
+use crate::support::http::{Request, Server};
+use crate::support::world::{LFREVIEW, World};
+
+/// Added to every request, in place of a network.
+pub const LATENCY: Duration = Duration::from_millis(50);
+
+pub const CI: [&str; 3] = ["--ci", "--judge", "built-in"];
+
+const LAZYGIT_CONFIG: &str = "\
+disableStartupPopups: true
+update: { method: never }
+git: { autoFetch: false }
+";
+
+pub struct Lab {
+    pub world: World,
+}
+
+impl Lab {
+    pub fn new() -> Self {
+        let mut world = World::new();
+        world.set_env([("LANG", "C.UTF-8")]);
+        Repo(world.path("home")).write(".config/lazygit/config.yml", LAZYGIT_CONFIG);
+        let origins = world.path("origins");
+        world.intercept(move |request| {
+            std::thread::sleep(LATENCY);
+            Some(smart_http(&origins, &inflated(request)))
+        });
+        Self { world }
+    }
+
+    /// An empty folder, removed on drop.
+    pub fn scratch(&self) -> TempDir {
+        tempfile::tempdir_in(self.world.path("")).unwrap()
+    }
+
+    /// Where the server looks for the repository behind an `https` URL.
+    pub fn served_at(&self, url: &str) -> PathBuf {
+        self.world.path("origins").join(url.trim_start_matches("https://"))
+    }
+
+    /// Gives each plugin its repository on the server, unless it has one.
+    pub fn publish(&self, plugins: &[Plugin]) -> Vec<Repo> {
+        at_a_time(cores(), plugins, |plugin| match self.served_at(&plugin.origin()) {
+            path if path.exists() => Repo(path),
+            path => plugin.history.write_to(path),
+        })
+    }
+
+    pub fn program(&self, program: &str, folder: &Repo, args: &[&str]) -> Command {
+        let mut command = self.world.program(program);
+        command.current_dir(&folder.0).args(args);
+        command
+    }
+
+    /// With the cache that scenarios share.
+    pub fn lfreview(&self, catalogue: &Repo, args: &[&str]) -> Command {
+        self.program(LFREVIEW, catalogue, args)
+    }
+
+    /// Has lfreview fetch every entry of a catalogue, from a server that starts no process and adds no delay.
+    pub fn warm_cache(&self, catalogue: &Repo, plugins: &Arc<[Plugin]>) {
+        let by_id: HashMap<_, _> = plugins.iter().enumerate().map(|(at, plugin)| (plugin.id.clone(), at)).collect();
+        let served = Arc::clone(plugins);
+        let server = Server::start(move |request| {
+            let id = request.path.split('/').nth(1).unwrap();
+            served[by_id[id]].history.answer(request)
+        });
+        let rewrite = format!("url.{}/.insteadOf", server.url());
+        catalogue.git(&["config", &rewrite, Plugin::ORIGINS]);
+        timed(&mut self.lfreview(catalogue, &CI), lists("subjects", plugins.len()));
+        catalogue.git(&["config", "--unset", &rewrite]);
+    }
+}
+
+/// git compresses a request that is long.
+fn inflated(request: &Request) -> Request {
+    let mut plain = request.clone();
+    if request.header("content-encoding") == Some("gzip") {
+        plain.body.clear();
+        GzDecoder::new(&request.body[..]).read_to_end(&mut plain.body).unwrap();
+    }
+    plain
+}

@@ -1,0 +1,27 @@
+//! Each scenario builds its inputs, checks that every timed run did the work, and adds rows to the report.
+
+mod cold;
+mod commands;
+mod pulls;
+mod scale;
+mod screens;
+
+use crate::lab::Lab;
+use crate::report::Report;
+
+type Scenario = fn(&Lab, &mut Report);
+
+pub const ALL: [(&str, Scenario); 11] = [
+    ("cold", cold::whole_catalogue),
+    ("base", scale::one_change),
+    ("first-row", screens::first_row),
+    ("queue", screens::queue),
+    ("keys", screens::keys),
+    ("idle", screens::idle),
+    ("plugin", commands::on_one_plugin),
+    ("catalogue", commands::on_a_catalogue),
+    ("pin", commands::pin),
+    ("pulls", pulls::long_queue),
+    // Last, since the disk is busy with its cache for a while.
+    ("offline", scale::offline),
+];

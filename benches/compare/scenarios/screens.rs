@@ -1,0 +1,129 @@
+//! The workstation in a terminal, beside the programs that people read diffs with.
+
+use std::collections::HashMap;
+use std::process::Command;
+use std::time::Duration;
+
+use crate::inputs::{LARGE_RECORDING, Plugin, REVISED, Shape, bump_branch, catalogue};
+use crate::lab::{CI, Lab};
+use crate::measure::{lists, percentile, race, timed};
+use crate::report::{Report, Target, readable};
+use crate::support::git::Repo;
+use crate::terminal::{COLUMNS, ROWS, Terminal, is_spinner, launch_to};
+
+const LAUNCHES: usize = 11;
+/// Of each kind, so that a 99th percentile is not simply the slowest.
+const FEWEST_KEYS: usize = 200;
+
+/// The plugin with a recording of 100,000 lines, and its repository as a forge would pack it.
+fn large_plugin(lab: &Lab) -> (Plugin, Repo) {
+    let plugin = Plugin::new("quince", Shape::LARGE_RECORDING);
+    let origin = lab.publish(std::slice::from_ref(&plugin)).remove(0);
+    origin.git(&["repack", "-adfq"]);
+    (plugin, origin)
+}
+
+/// The command that opens the large recording's diff, once its origin is in the cache.
+fn open_recording(lab: &Lab, catalogue: &Repo, plugin: &Plugin) -> Command {
+    timed(lab.lfreview(catalogue, &CI).args(["--only", &plugin.id]), lists("subjects", 1));
+    lab.lfreview(catalogue, &["open", &plugin.id, "--file", LARGE_RECORDING])
+}
+
+pub fn first_row(lab: &Lab, report: &mut Report) {
+    let (plugin, origin) = large_plugin(lab);
+    // lazygit opens on what is not committed, so there the recording is all that differs from the index.
+    let clone = Repo(lab.scratch().keep());
+    clone.git(&["clone", "-q", origin.0.to_str().unwrap(), "."]);
+    clone.git(&["reset", "-q", "--hard", "HEAD~"]);
+    clone.git(&["restore", "--source", "origin/main", LARGE_RECORDING]);
+
+    let [ours, lazygit, delta, tig] = [
+        open_recording(lab, &catalogue(lab, [&plugin], 1), &plugin),
+        lab.program("lazygit", &clone, &[]),
+        lab.program("git", &clone, &["-c", "core.pager=delta", "show", "origin/main", "--", LARGE_RECORDING]),
+        lab.program("tig", &clone, &["show", "origin/main", "--", LARGE_RECORDING]),
+    ]
+    .map(|command| move || launch_to(REVISED, &command));
+    let [ours, lazygit, delta, tig] = race(LAUNCHES, [&ours, &lazygit, &delta, &tig]);
+    for peer in [("lazygit", lazygit), ("delta", delta), ("tig", tig)] {
+        report.compare("Launch to the first changed row of 100,000 lines", ours, peer, Target::Faster(2.0));
+    }
+}
+
+pub fn queue(lab: &Lab, report: &mut Report) {
+    let plugins = Plugin::many(1_000);
+    lab.publish(&plugins);
+    let catalogue = catalogue(lab, &*plugins, 5);
+    plugins[..5].iter().for_each(|plugin| drop(bump_branch(&catalogue, plugin)));
+
+    let ours = || launch_to(&plugins[4].id, &lab.lfreview(&catalogue, &[]));
+    let lazygit = || launch_to("feat: register", &lab.program("lazygit", &catalogue, &[]));
+    let [ours, lazygit] = race(LAUNCHES, [&ours, &lazygit]);
+    report.compare("Launch to the queue, 1,000 entries", ours, ("lazygit", lazygit), Target::Faster(2.0));
+}
+
+/// Reads the large recording as text, while a thousand other plugins are fetched and judged.
+pub fn keys(lab: &Lab, report: &mut Report) {
+    // Every key changes the screen, and each round ends on the view that it began with.
+    const KEYS: [(&str, &str); 3] = [
+        ("scrolling", "jjjjjjkk\x04\x04\x04\x15nnnNGg"),
+        ("searching", "/r9990\r/r50\rnnnN/\r"),
+        ("switching", "vvr2313r"),
+    ];
+    let ((plugin, _), others) = (large_plugin(lab), Plugin::many(1_000));
+    lab.publish(&others);
+    let catalogue = catalogue(lab, others.iter().chain([&plugin]), 1_001);
+    let open = open_recording(lab, &catalogue, &plugin);
+
+    // The review's pane below its line of spinners, and the footer.
+    let watched = |screen: &vt100::Screen| {
+        let pane = screen.rows(COLUMNS / 3, COLUMNS).skip(4);
+        pane.chain(screen.rows(0, COLUMNS).skip(usize::from(ROWS) - 1)).collect::<String>()
+    };
+    let mut times = KEYS.map(|_| Vec::new());
+    let is_checking = |terminal: &Terminal| terminal.screen().contents().contains(is_spinner);
+    while times.iter().any(|times| times.len() < FEWEST_KEYS) {
+        let mut terminal = Terminal::launch(&open);
+        assert!(is_checking(terminal.sees("as text").sees("proofs 6/6")), "the checks ended before the first key");
+        while is_checking(&terminal) {
+            for ((_, keys), times) in KEYS.iter().zip(&mut times) {
+                for key in keys.chars() {
+                    times.push(terminal.key_to_frame(key, watched));
+                    terminal.listen(Duration::from_millis(5));
+                }
+            }
+        }
+    }
+    for ((doing, _), times) in KEYS.into_iter().zip(times) {
+        let count = times.len();
+        let [median, p99] = [50, 99].map(|percent| percentile(times.clone(), percent));
+        let measured = format!("p99 {}, median {}, of {count} keys", readable(p99), readable(median));
+        let work = format!("Key to frame while {doing}, with checks running");
+        report.bound(&work, measured, "p99 under 8 ms", p99 < Duration::from_millis(8));
+    }
+}
+
+pub fn idle(lab: &Lab, report: &mut Report) {
+    let plugins = Plugin::many(10);
+    lab.publish(&plugins);
+    let mut terminal = Terminal::launch(&lab.lfreview(&catalogue(lab, &*plugins, 3), &[]));
+    terminal.sees("3 open").rests().listen(Duration::from_millis(500));
+
+    let before = context_switches(terminal.pid());
+    let bytes = terminal.listen(Duration::from_secs(5));
+    let after = context_switches(terminal.pid());
+    let wakes: u64 = after.iter().map(|(thread, count)| count - before.get(thread).unwrap_or(&0)).sum();
+    let measured = format!("{bytes} bytes written, {wakes} context switches");
+    report.bound("Idle for 5 s", measured, "none of either", bytes == 0 && wakes == 0);
+}
+
+/// So far, by thread.
+fn context_switches(pid: u32) -> HashMap<std::path::PathBuf, u64> {
+    let threads = std::fs::read_dir(format!("/proc/{pid}/task")).unwrap().map(|thread| thread.unwrap().path());
+    let count = |thread: std::path::PathBuf| {
+        let status = std::fs::read_to_string(thread.join("status")).unwrap();
+        let counts = status.lines().filter_map(|line| line.split_once("ctxt_switches:"));
+        (thread, counts.map(|(_, count)| count.trim().parse::<u64>().unwrap()).sum())
+    };
+    threads.map(count).collect()
+}
