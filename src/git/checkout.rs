@@ -104,7 +104,7 @@ impl Repository {
     }
 
     pub fn objects(&self) -> Objects {
-        Objects(self.local().objects.into_inner())
+        Objects::new(self.local().objects.into_inner())
     }
 
     /// A commit, by anything that `git rev-parse` accepts.

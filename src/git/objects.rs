@@ -1,12 +1,14 @@
 //! Reads commits, trees and blobs from an object database.
 
-use std::collections::{BTreeMap, BinaryHeap, HashSet, VecDeque};
+use std::cell::RefCell;
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, BinaryHeap, HashMap, HashSet, VecDeque};
 use std::fmt;
 
 use bytes::Bytes;
 use gix::ObjectId;
 use gix::objs::tree::EntryKind;
-use gix::objs::{CommitRef, CommitRefIter, FindExt, FindHeader, TreeRefIter};
+use gix::objs::{CommitRef, FindExt, FindHeader, TreeRefIter};
 
 use crate::catalogue::Commit;
 use crate::error::{Context, Error, Result};
@@ -30,7 +32,10 @@ pub(super) fn commit_id(id: &gix::oid) -> Commit {
 }
 
 /// One thread's view of a repository's objects.
-pub struct Objects(pub(super) gix::odb::Handle);
+pub struct Objects(pub(super) gix::odb::Handle, RefCell<Parents>);
+
+/// Of the commits walked so far. One review walks a history several times.
+type Parents = HashMap<Commit, Vec<Commit>>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CommitInfo {
@@ -85,6 +90,10 @@ pub struct Difference {
 }
 
 impl Objects {
+    pub(super) fn new(handle: gix::odb::Handle) -> Self {
+        Self(handle, RefCell::default())
+    }
+
     pub fn is_commit(&self, commit: Commit) -> bool {
         matches!(self.0.try_header(&object_id(commit)), Ok(Some(header)) if header.kind == gix::objs::Kind::Commit)
     }
@@ -112,12 +121,19 @@ impl Objects {
         let mut buffer = Vec::new();
         std::iter::from_fn(move || {
             let id = pending.pop_front()?;
-            let commit = self.0.find_commit_iter(&object_id(id), &mut buffer);
-            Some(commit.could_not(format_args!("read commit {}", id.short())).map(|commit: CommitRefIter<'_>| {
-                pending
-                    .extend(commit.parent_ids().map(|parent| commit_id(&parent)).filter(|parent| seen.insert(*parent)));
-                id
-            }))
+            let mut known = self.1.borrow_mut();
+            let parents = match known.entry(id) {
+                Entry::Occupied(parents) => parents.into_mut(),
+                Entry::Vacant(unknown) => {
+                    let commit = self.0.find_commit_iter(&object_id(id), &mut buffer);
+                    match commit.could_not(format_args!("read commit {}", id.short())) {
+                        Ok(commit) => unknown.insert(commit.parent_ids().map(|parent| commit_id(&parent)).collect()),
+                        Err(error) => return Some(Err(error)),
+                    }
+                }
+            };
+            pending.extend(parents.iter().filter(|parent| seen.insert(**parent)));
+            Some(Ok(id))
         })
     }
 

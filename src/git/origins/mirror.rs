@@ -146,7 +146,7 @@ impl Store {
             ..Default::default()
         };
         let objects = gix::odb::at_opts(self.0.join("objects"), HASH, [], options);
-        objects.map(Objects).could_not(format_args!("open {}", self.0.display()))
+        objects.map(Objects::new).could_not(format_args!("open {}", self.0.display()))
     }
 }
 
