@@ -107,7 +107,8 @@ impl Acceptance {
                 .hint("Rebase the branch on the default branch."));
         }
         repository.advance(&self.base.name, merged)?;
-        Ok(format!("Merged {} into {} as {}", branch.label(), self.base.name, merged.short()))
+        let next = if repository.remote_name().is_some() { ", here only: `git push` publishes it" } else { "" };
+        Ok(format!("Merged {} into {} as {}{next}", branch.label(), self.base.name, merged.short()))
     }
 }
 

@@ -107,6 +107,11 @@ impl Report for Moved<'_> {
                 ahead,
             ),
         ];
+        let verdicts = self.0.plan.audit.reviews.iter().map(|review| &review.verdict);
+        let failing: Vec<Line> = verdicts
+            .filter_map(|verdict| Some(Line::new(verdict.outcome, &verdict.key.id).aside(&verdict.obstacle()?.message)))
+            .collect();
+        sections.extend((!failing.is_empty()).then(|| Section::titled("These keep it from being merged", failing)));
         sections.extend((!unknown.is_empty()).then(|| Section::titled("Not known", unknown.iter().map(Line::from))));
         Page { sections, ..self.0.page() }
     }

@@ -140,7 +140,16 @@ impl Done {
     fn publish(&mut self, desk: &Desk, reach: Reach, trailers: &str) -> Result<()> {
         let Plan { title, base, audit, .. } = &self.plan;
         if reach >= Reach::Push {
-            desk.checkout.repository()?.push(&title.branch)?;
+            let repository = desk.checkout.repository()?;
+            if let unpushed @ 1.. = repository.unpushed(base) {
+                let commits = crate::text::counted(unpushed, "commit");
+                return Err(Error::refused(format!(
+                    "the branch was not pushed: it would publish {commits} that only your {} has",
+                    base.name
+                ))
+                .hint(format!("Push {} first, then run the same command again.", base.name)));
+            }
+            repository.push(&title.branch)?;
             self.pushed = true;
         }
         if reach == Reach::PullRequest {

@@ -133,7 +133,9 @@ impl Api {
 
     fn receive(&self, request: RequestBuilder) -> Result<Answer> {
         let host = self.address.api().authority();
-        let response = request.send().could_not(format_args!("reach {host}"))?;
+        let response = request.send().could_not(format_args!("reach the forge at {host}"));
+        let response = response
+            .map_err(|error| error.hint("Check the network and GITHUB_API_URL, then run the same command again."))?;
         let (url, status, headers) = (response.url().clone(), response.status(), response.headers().clone());
         let mut body = Vec::new();
         response.take(LARGEST_BODY + 1).read_to_end(&mut body).could_not(format_args!("read the answer of {host}"))?;

@@ -197,6 +197,15 @@ impl Repository {
         Err(Error::undecided("this checkout has no default branch").hint("Commit the catalogue on `main` first."))
     }
 
+    /// How many commits a local branch has that its copy on the remote lacks.
+    pub fn unpushed(&self, branch: &Branch) -> usize {
+        let theirs = self.remote_name().and_then(|remote| self.tip(&format!("refs/remotes/{remote}/{}", branch.name)));
+        let Some(theirs) = theirs.filter(|theirs| *theirs != branch.tip) else { return 0 };
+        let objects = self.objects();
+        let pushed: std::collections::HashSet<Commit> = objects.ancestry([theirs]).flatten().collect();
+        objects.ancestry([branch.tip]).flatten().filter(|commit| !pushed.contains(commit)).count()
+    }
+
     pub fn merge_base(&self, one: Commit, other: Commit) -> Result<Option<Commit>> {
         let local = self.local();
         let base = local.merge_base(object_id(one), object_id(other)).could_not("find the merge base")?;

@@ -75,6 +75,12 @@ impl Document {
                 Some(found) => INVALID_TOML
                     .found(format!("invalid TOML: the line holds {found}; {}", error.message()))
                     .fix("Delete it, or type the plain character in its place."),
+                // The parser takes a bare word for a misspelt `true`, `false`, `inf` or `nan`.
+                None if ["invalid boolean", "invalid float"].iter().any(|guess| error.message().starts_with(guess)) => {
+                    INVALID_TOML
+                        .found("invalid TOML: the value is neither a quoted string, a number, `true` nor `false`")
+                        .fix("Put text in quotes.")
+                }
                 None => INVALID_TOML.found(format!("invalid TOML: {}", error.message())),
             };
             fault.at(path, line).during(stage)

@@ -63,7 +63,12 @@ impl Report for Audit {
             0 => counts,
             telling => format!("{counts}, {telling} to read closely"),
         };
-        let conclusion = Line::new(self.outcome(), counts).aside(format!("judged by {}", self.judge));
+        let judged = if self.reviews.is_empty() {
+            format!("{} was not needed", self.judge)
+        } else {
+            format!("judged by {}", self.judge)
+        };
+        let conclusion = Line::new(self.outcome(), counts).aside(judged);
         Page {
             annotations: self.reviews.iter().flat_map(annotations).collect(),
             ..Page::new(self.reviews.iter().map(section), conclusion)

@@ -1,19 +1,18 @@
 //! Judges one subject, and compares it with what it replaces.
 
-use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::pinned::{self, Ruling};
 use super::{
-    ChangeKind, Desk, Evidence, JudgeName, Listed, Paperwork, Proposal, Snapshot, Subject, SubjectKey, SubjectKind,
-    Verdict, meaning,
+    ChangeKind, Desk, Evidence, JudgeName, Lineage, Listed, Paperwork, Proposal, Snapshot, Subject, SubjectKey,
+    SubjectKind, Verdict, meaning,
 };
 use crate::catalogue::{TARGETS_FILE, Target};
 use crate::checks::{self, Context, Judgement, Standing};
 use crate::diff::{self, Comparison};
 use crate::error::Result;
-use crate::finding::{Finding, Outcome, Severity, Stage};
+use crate::finding::{Outcome, Stage};
 use crate::git::Folder;
 use crate::plugin::Plugin;
 use crate::text::counted;
@@ -50,7 +49,7 @@ impl Review {
             }
         }
         let doubts = self.verdict.findings.iter().filter(|finding| meaning::casts_doubt(finding)).count();
-        reasons.extend((doubts > 0).then(|| format!("{} to look at", counted(doubts, "warning"))));
+        reasons.extend((doubts > 0).then(|| counted(doubts, "serious warning")));
         reasons
     }
 
@@ -64,6 +63,11 @@ impl Review {
             _ if self.verdict.outcome != Outcome::Passed => self.verdict.outcome.to_string(),
             _ if self.is_routine() => "routine".to_owned(),
             _ if self.subject.change == ChangeKind::Remove => "removed".to_owned(),
+            _ if matches!(self.evidence.lineage, Lineage::Rollback { .. }) => "rollback".to_owned(),
+            _ if matches!(self.evidence.lineage, Lineage::Rewritten | Lineage::OldIsGone) => "rewritten".to_owned(),
+            Some(worst) if worst.file == TARGETS_FILE && self.subject.key.kind == SubjectKind::Catalogue => {
+                "target".to_owned()
+            }
             Some(worst) => worst.effect.to_string(),
             None => "warning".to_owned(),
         }
@@ -205,17 +209,5 @@ impl Review {
             SubjectKey::new(SubjectKind::Plugin, declared.map_or_else(|| folder.display().to_string(), str::to_owned));
         let evidence = Evidence { old: old.map(Arc::new), new: Some(Arc::new(new)), ..Evidence::default() };
         Self::unjudged(Subject::standing(key, None), evidence, Comparison::default())
-    }
-
-    /// Adds what is wrong with the proposal as a whole, for a view that shows one subject at a time.
-    #[must_use]
-    pub fn with_shared_findings(mut self, paperwork: &Paperwork) -> Self {
-        let shared =
-            paperwork.about(&SubjectKey::catalogue()).iter().filter(|finding| finding.severity != Severity::Note);
-        let told: HashSet<_> = self.verdict.findings.iter().map(|it| (&it.path, it.line, &it.message)).collect();
-        let new: Vec<Finding> =
-            shared.filter(|it| !told.contains(&(&it.path, it.line, &it.message))).cloned().collect();
-        self.verdict.add(new);
-        self
     }
 }

@@ -9,8 +9,17 @@ use super::changeset::Changeset;
 use super::{Desk, JudgeName, Listed, Mover, Paperwork, Proposal, Review, Snapshot, Subject, SubjectKey, SubjectKind};
 use crate::catalogue::Commit;
 use crate::error::{Error, Result};
-use crate::finding::Outcome;
+use crate::finding::{Finding, Outcome, Severity};
 use crate::plugin::source::Files;
+
+/// Each row of a larger contribution would judge every other. Accepting it still judges them all.
+const MOST_PARTNERS: usize = 12;
+
+crate::rules! {
+    HELD_BACK = Error in Catalogue, "held-back",
+        why: "A contribution is accepted whole, and a new target must pass every plugin. The queue says this on each of its rows.",
+        fix: "Mend that plugin first, or take it out of the contribution.";
+}
 
 /// What `--ci` is asked to judge.
 #[derive(Clone, Debug, Default)]
@@ -110,6 +119,34 @@ impl Desk {
         let paperwork = Paperwork::of_whole(catalogue);
         let keys: Vec<_> = keys_to_judge(&paperwork, None).into_iter().filter(wanted).collect();
         self.audit_keys(&paperwork, None, &keys)
+    }
+
+    /// Adds what stands against the rest of a proposal, for a view that shows one subject at a time.
+    /// A proposal is accepted whole, so none of its subjects may look ready while another is not.
+    pub fn among_the_rest(&self, mut review: Review, proposal: &Proposal, paperwork: &Paperwork) -> Review {
+        let shared =
+            paperwork.about(&SubjectKey::catalogue()).iter().filter(|finding| finding.severity != Severity::Note);
+        let told: HashSet<_> =
+            review.verdict.findings.iter().map(|finding| (&finding.path, &finding.message)).collect();
+        let mut found: Vec<Finding> =
+            shared.filter(|finding| !told.contains(&(&finding.path, &finding.message))).cloned().collect();
+
+        let own = &review.subject.key;
+        let moves_target = own.kind == SubjectKind::Catalogue && proposal.moves_target(&paperwork.catalogue);
+        if moves_target || (2..=MOST_PARTNERS).contains(&proposal.subjects.len()) {
+            let mut others = keys_to_judge(paperwork, Some(proposal));
+            others.retain(|key| key != own && key.kind != SubjectKind::Catalogue);
+            let pinned = review.judge != JudgeName::BuiltIn;
+            for Review { verdict, .. } in
+                self.for_each("checking", &others, |key| self.judge_standing(paperwork, key, pinned))
+            {
+                let Some(obstacle) = verdict.obstacle() else { continue };
+                let message = format!("{} is {}: {}", verdict.key.id, verdict.outcome, obstacle.message);
+                found.push(HELD_BACK.found(message).weighing(obstacle.severity));
+            }
+        }
+        review.verdict.add(found);
+        review
     }
 
     /// What merging `head` into `base`, whose catalogue is `before`, would change.

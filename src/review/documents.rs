@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::{Desk, Evidence, Listed, Proposal, Subject, SubjectKind};
+use super::{Desk, Evidence, Listed, Proposal, Subject, SubjectKey, SubjectKind};
 use crate::catalogue::layout::Part;
 use crate::diff::{self, FileChange, FileStatus, Structure};
 use crate::limits;
@@ -94,7 +94,9 @@ impl Desk {
                 _ => documents.push(document.marked(subject)),
             }
         }
-        if let (SubjectKind::Catalogue, Ok(repository)) = (subject.key.kind, self.checkout.repository()) {
+        // Accepting any subject merges these too, so each shows them, under one set of marks.
+        if let (Some(whole), Ok(repository)) = (proposal.subject(&SubjectKey::catalogue()), self.checkout.repository())
+        {
             let objects = repository.objects();
             for change in proposal.outside.iter().take(MOST_OUTSIDE_FILES) {
                 // Two files that are not read must still differ, on screen and in their read marks.
@@ -103,7 +105,7 @@ impl Desk {
                     _ => File::Regular(format!("(not read: {blob})\n").into()),
                 };
                 let [old, new] = [change.old, change.new].map(|blob| blob.map(read));
-                documents.push(Document::of_catalogue(&change.path, old.as_ref(), new.as_ref()).marked(subject));
+                documents.push(Document::of_catalogue(&change.path, old.as_ref(), new.as_ref()).marked(whole));
             }
         }
         documents

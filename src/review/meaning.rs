@@ -99,6 +99,7 @@ fn nothing_to_compare(subject: &Subject, evidence: &Evidence, file: &str) -> Cha
         }
         (_, Some(_)) if subject.from() != subject.to() => (Effect::Neutral, "Moves to a commit with the same files"),
         (_, None) if subject.new.is_some() => (Effect::Unknown, "Names a revision that could not be read"),
+        (_, None) => (Effect::Unknown, "Writes an entry or a pin that is malformed"),
         _ => (Effect::Unknown, "Changes the catalogue's files, and not the plugin"),
     };
     Change::new(file, "", effect, summary)

@@ -24,7 +24,8 @@ pub struct Release {
     pub since: Option<String>,
     pub differences: Vec<Difference>,
     pub obstacles: Vec<Error>,
-    pub tag_command: String,
+    /// `None` for a commit that is tagged already.
+    pub tag_command: Option<String>,
     /// Where the files are, once they are written.
     pub written_to: Option<String>,
 }
@@ -50,6 +51,7 @@ impl Release {
             }
             (None, None) => (None, index.differences_from(&Index::default())),
         };
+        let failing = audit.reviews.iter().filter(|review| review.verdict.outcome != Outcome::Passed).count();
         let obstacles = [
             repository.is_shallow().then(|| {
                 Error::refused("this clone is shallow, so its commit count is no serial")
@@ -65,10 +67,14 @@ impl Release {
             desk.origins.is_offline().then(|| {
                 Error::refused("an offline verdict cannot make a release").hint("Run again without --offline.")
             }),
-            audit.require_pass("nothing can be released").err(),
+            audit.require_pass(&format!("{failing} of {} do not pass", audit.reviews.len())).err(),
         ];
         let (tag, remote) = (history.next_tag(), repository.remote_name().unwrap_or("origin".into()));
-        let tag_command = format!("git tag -s {tag} -m {tag} {} && git push {remote} {tag}", commit.short());
+        let unpushed = repository.default_branch().ok().filter(|base| repository.unpushed(base) > 0);
+        let push_first = unpushed.map(|base| format!("git push {remote} {} && ", base.name)).unwrap_or_default();
+        let tag_command =
+            format!("{push_first}git tag -s {tag} -m {tag} {} && git push {remote} {tag}", commit.short());
+        let tag_command = history.last_tag.as_ref().is_none_or(|(_, tagged)| *tagged != commit).then_some(tag_command);
         Ok(Self {
             commit,
             index,

@@ -41,30 +41,35 @@ impl Report for Release {
         });
         let audit = self.audit.page();
         let since = self.since.as_ref().map_or("in the first release".to_owned(), |since| format!("since {since}"));
-        let mut sections =
-            vec![Section::titled(format!("{} {since}", counted(self.differences.len(), "change")), changes)];
-        sections.extend(audit.sections.into_iter().filter(|section| section.urgent));
         let what = format!("serial {} with {}", self.index.serial, counted(self.index.plugins.len(), "plugin"));
+        let mut sections = Vec::new();
         let conclusion = match (&self.written_to, self.obstacles.is_empty()) {
             (Some(out), _) => Line::new(Mark::DONE, format!("Signed {what}, in {out}")),
-            (None, true) => Line {
-                remedy: Some(self.tag_command.clone()),
-                ..Line::new(Mark::DONE, format!("Ready to release {what}"))
-            },
+            (None, true) => {
+                Line { remedy: Some(self.next_step()), ..Line::new(Mark::DONE, format!("Ready to release {what}")) }
+            }
             (None, false) => {
+                let then = Line::new(Mark::NOTE, "Once that is mended").aside(self.next_step());
                 sections.push(Section {
                     urgent: true,
-                    ..Section::titled("What blocks it", self.obstacles.iter().map(Line::from))
+                    ..Section::titled("What blocks it", self.obstacles.iter().map(Line::from).chain([then]))
                 });
-                Line {
-                    remedy: Some(format!("Then: {}", self.tag_command)),
-                    ..Line::new(self.outcome(), format!("Not ready to release {what}"))
-                }
+                Line::new(self.outcome(), format!("Not ready to release {what}"))
             }
         };
+        sections.extend(audit.sections.into_iter().filter(|section| section.urgent));
+        sections.push(Section::titled(format!("{} {since}", counted(self.differences.len(), "change")), changes));
         Page {
             annotations: audit.annotations,
             ..Page::new(sections, conclusion.aside(format!("judged by {}", self.audit.judge)))
         }
+    }
+}
+
+impl Release {
+    fn next_step(&self) -> String {
+        self.tag_command
+            .clone()
+            .unwrap_or_else(|| "This commit has its tag already; the next release needs a new commit.".to_owned())
     }
 }

@@ -8,7 +8,8 @@ use crate::catalogue::index::Index;
 use crate::error::{Context, Error, Result};
 
 pub fn read_index(path: &Path) -> Result<Index> {
-    Index::parse(&read(path)?).map_err(|error| Error { message: format!("{}: {error}", path.display()), ..error })
+    let bytes = read(path).map_err(|error| error.hint("Check the path. A first release has no previous index."))?;
+    Index::parse(&bytes).map_err(|error| Error { message: format!("{}: {error}", path.display()), ..error })
 }
 
 /// The index, if a client that has seen `previous` would accept it.

@@ -15,7 +15,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 crate::rules! {
     ORIGIN_GONE = Error in Fetch, "origin-gone",
         why: "Operators fetch a plugin from its origin without credentials, so it must exist and be public.",
-        fix: "Correct the origin, make the repository public, or remove the entry.";
+        fix: "Give the repository's own address, without a path such as `/tree/main`, and make it public. Remove a listed plugin that is gone.";
     ORIGIN_MOVED = Error in Fetch, "origin-moved",
         why: "Whoever takes the old name would then serve the plugin.",
         fix: "Write the repository's new address as the origin.";

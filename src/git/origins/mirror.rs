@@ -192,9 +192,10 @@ impl Mirror {
             return Ok(commit);
         }
         if revision == "HEAD" {
-            return self
-                .head()
-                .ok_or_else(|| Error::refused("it has no default branch").hint("Name a branch or a commit."));
+            return self.head().ok_or_else(|| {
+                Error::refused("it has no default branch")
+                    .hint("Push the plugin to it first, or name a branch with --to.")
+            });
         }
         let names = [BRANCHES, TAGS].map(|prefix| format!("{prefix}{revision}"));
         let mut meant: Vec<Commit> = names.iter().filter_map(|name| self.refs.by_name.get(name).copied()).collect();

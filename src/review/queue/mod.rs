@@ -111,6 +111,8 @@ impl Item {
 #[derive(Clone, Debug)]
 pub struct Queue {
     pub base: Branch,
+    /// The base's commits that the remote lacks, such as branches accepted here.
+    pub unpushed: usize,
     pub catalogue: Arc<Snapshot>,
     pub items: Vec<Item>,
     /// What could not be listed, and why.
@@ -202,7 +204,8 @@ impl Desk {
         let mut listing = self.list_pulls(pulls);
         let (base, catalogue) = self.base()?;
         let (gaps, notices) = (std::mem::take(&mut listing.gaps), std::mem::take(&mut listing.notices));
-        let mut queue = Queue { base, catalogue, items: Vec::new(), gaps, notices, folded: 0 };
+        let unpushed = self.checkout.repository()?.unpushed(&base);
+        let mut queue = Queue { base, unpushed, catalogue, items: Vec::new(), gaps, notices, folded: 0 };
         self.add_pulls(&mut queue, &listing.pulls);
         let mut seen: HashSet<Commit> = queue.items.iter().filter_map(|item| item.source.head()).collect();
         self.add_branches(&mut queue, &listing.pulls, &mut seen)?;
@@ -237,7 +240,8 @@ impl Desk {
 
     pub fn review_item(&self, item: &Item) -> Review {
         let paperwork = item.proposal.paperwork(item.mover());
-        self.review(&item.proposal, &paperwork, &item.subject).with_shared_findings(&paperwork)
+        let review = self.review(&item.proposal, &paperwork, &item.subject);
+        self.among_the_rest(review, &item.proposal, &paperwork)
     }
 }
 

@@ -123,7 +123,7 @@ impl Job<'_> {
         let paperwork = proposal.paperwork(item.mover());
         let unjudged = desk.compare(proposal, &paperwork, subject, evidence);
         let report = |review: Review, last| {
-            let review = Box::new(review.with_shared_findings(&paperwork));
+            let review = Box::new(desk.among_the_rest(review, proposal, &paperwork));
             send(Answer::Reviewed { review, documents: documents.clone(), since_read: since_read.clone(), last });
         };
         let pinned = desk.pinned_decides(paperwork.catalogue.target.as_ref());

@@ -12,7 +12,8 @@ use crate::user::Marks;
 /// The cautions come first, so that they are on screen however long the rest is.
 pub fn of_preview(preview: &Preview, marks: &Marks) -> Vec<Row> {
     let mut rows = Vec::from_iter(preview.page.conclusion.clone().map(Row::new));
-    let unread = preview.to_read.iter().filter(|mark| !marks.is_read(mark)).count();
+    let unread =
+        preview.to_read.iter().filter(|mark| !marks.is_read(mark)).collect::<std::collections::HashSet<_>>().len();
     let new_image = preview.reviews.iter().any(|review| review.comparison.has_new_image());
     let cautions = [
         (unread > 0).then(|| {

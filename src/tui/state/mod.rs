@@ -38,6 +38,8 @@ pub struct State {
     pub queue: Queue,
     pub refresh: Option<Refresh>,
     pub board: Board,
+    /// The board's rows, or their order, may have changed.
+    pub rearrange: bool,
     pub marks: Marks,
 
     pub focus: Focus,
@@ -90,6 +92,7 @@ impl State {
             queue,
             refresh: None,
             board: Board::default(),
+            rearrange: true,
             marks,
             focus: Focus::Queue,
             pane: Pane::new(config),

@@ -59,6 +59,16 @@ pub(super) fn about_current(state: &mut State, action: Action) {
                 [("Reason", String::new())],
             ));
         }
+        (_, Source::Branch(branch)) => {
+            let delete = branch
+                .remote
+                .as_ref()
+                .map_or("git branch -D".to_owned(), |remote| format!("git push {remote} --delete"));
+            state.say(
+                Mark::WARNING,
+                format!("A branch has nobody to answer. To turn it down: {delete} {}", branch.name),
+            );
+        }
         _ => state.say(Mark::WARNING, "Only a pull request has someone to answer"),
     }
 }

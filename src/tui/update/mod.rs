@@ -13,12 +13,13 @@ use crossterm::event::{KeyCode, KeyModifiers};
 
 pub use self::settle::settle;
 use super::keys::{Action, Key};
-use super::message::{Effect, Message, Target};
+use super::message::{Answer, Effect, Message, Target};
 use super::rows;
-use super::state::{Dialog, Focus, State, Tab};
+use super::state::{Dialog, Focus, Order, State, Tab};
 
 /// Call [`settle`] after a message, or after a run of answers, before drawing.
 pub fn update(state: &mut State, message: Message) {
+    state.rearrange |= !leaves_the_board_alone(state, &message);
     match message {
         Message::Key(key) => {
             state.status = None;
@@ -41,6 +42,23 @@ pub fn update(state: &mut State, message: Message) {
         Message::Resize { height } => state.height = height,
         Message::Tick => state.ticks = state.ticks.wrapping_add(1),
         Message::Answer(ticket, answer) => answers::receive(state, ticket, *answer),
+    }
+}
+
+/// Sorting a long queue is the dearest part of settling, and the commonest messages do not call for it.
+fn leaves_the_board_alone(state: &State, message: &Message) -> bool {
+    let only_moves = |key| state.keymap.action(key, false).is_some_and(|action| moved(action, 0, 0).is_some());
+    match message {
+        Message::Tick | Message::Resize { .. } => true,
+        Message::Key(key) => !state.typing && state.dialog.is_none() && only_moves(*key),
+        Message::Answer(_, answer) => match **answer {
+            Answer::Reviewed { .. } => state.board.order != Order::Risk && state.board.filter.is_empty(),
+            Answer::Documents(_) | Answer::Fetched | Answer::Text(_) | Answer::Structure(_) | Answer::Submission(_) => {
+                true
+            }
+            _ => false,
+        },
+        Message::Paste(_) | Message::Click(_) | Message::Wheel { .. } => false,
     }
 }
 

@@ -63,8 +63,13 @@ fn skip(state: &mut State) {
     let Some(dossier) = state.board.current_mut() else { return };
     dossier.selected = false;
     let Some(new) = dossier.item.subject.new.clone().filter(|_| dossier.item.source.is_origin()) else {
-        return state
-            .say(Mark::WARNING, "Only an origin's revision can be skipped; a contribution waits for an answer");
+        return state.say(
+            Mark::WARNING,
+            format!(
+                "Only an origin's revision can be skipped; {} turns a contribution down",
+                state.keymap.label(Action::Close)
+            ),
+        );
     };
     let (id, revision) = (new.id().clone(), new.revision());
     let mark = if state.marks.is_skipped(&id, revision) {

@@ -15,7 +15,9 @@ const MOST_RANKED: usize = 100;
 
 pub fn settle(state: &mut State) {
     let before = state.board.current.clone();
-    state.board.arrange(&state.marks, state.focus == Focus::Review);
+    if std::mem::take(&mut state.rearrange) {
+        state.board.arrange(&state.marks, state.focus == Focus::Review);
+    }
     // When the review being read leaves the queue, keys must not go on to one that took its place.
     if state.board.current.is_none() || state.board.current != before {
         state.focus = Focus::Queue;

@@ -29,6 +29,7 @@ pub fn header(scene: Scene<'_>, area: Rect, buffer: &mut Buffer) {
     let notes = [
         (refused > 0, format!(", {refused} refused"), Tone::Danger),
         (!state.queue.gaps.is_empty(), ", incomplete".to_owned(), Tone::Doubt),
+        (state.queue.unpushed > 0, format!(", {} to push", state.queue.unpushed), Tone::Caution),
         (state.offline, ", offline".to_owned(), Tone::Caution),
         (true, " ".to_owned(), Tone::Plain),
     ];

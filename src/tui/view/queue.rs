@@ -109,7 +109,9 @@ fn item(scene: Scene<'_>, dossier: &Dossier, columns: &Columns, is_cursor: bool)
         .then(ink(&dossier.key.subject.id, if is_cursor { plain.bold() } else { plain }).fitted(columns.id, plain))
         .then(ink(&format!(" {}", dossier.item.subject.change), palette.quiet).fitted(columns.change, plain))
         .then(ink(&format!(" {headline}"), palette.tone(tone)).fitted(columns.headline, plain));
-    let line = if line.width() + 4 <= columns.whole { line.then(source(scene, dossier)) } else { line };
+    // A pull request's number fits where a stump of a branch's name would say nothing.
+    let least_room = if matches!(dossier.item.source, Source::Pull(_)) { 4 } else { 9 };
+    let line = if line.width() + least_room <= columns.whole { line.then(source(scene, dossier)) } else { line };
     line.fitted(columns.whole, plain).over(if is_cursor { palette.cursor } else { plain }).line()
 }
 
@@ -118,7 +120,7 @@ fn source<'a>(scene: Scene<'a>, dossier: &Dossier) -> Ink<'a> {
     let item = &dossier.item;
     let flagged =
         !item.source.is_origin() && (!item.proposal.conflicts.is_empty() || state.queue.rivals(item).next().is_some());
-    let ink = Ink::new(palette).with(if flagged { "!" } else { " " }, palette.tone(Tone::Caution));
+    let ink = Ink::new(palette).with(if flagged { " ! " } else { " " }, palette.tone(Tone::Caution));
     match &item.source {
         Source::Pull(pull) => {
             let ci = dossier

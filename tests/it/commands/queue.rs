@@ -58,3 +58,35 @@ fn an_origin_that_does_not_answer_hides_no_other() {
     assert_eq!((&list["complete"], column(&list["items"], "id")), (&json!(false), vec!["plum"]));
     assert!(text(&list["missing"][0]).starts_with("pear: "));
 }
+
+#[test]
+fn no_row_of_a_contribution_looks_ready_while_another_is_refused() {
+    let world = World::new();
+    let [pear, plum] = ["pear", "plum"].map(|id| world.registered(id));
+    let (good, bad) = (pear.commit("Nothing"), plum.edit("fixtures/up.json", "UP", "DOWN").commit("Break"));
+    world.catalogue.branch("both", |catalogue| {
+        catalogue.write("plugins/pear.toml", entry("pear", &good)).write("plugins/plum.toml", entry("plum", &bad));
+    });
+    assert_eq!(column(&world.json(&["list"], 0)["items"], "outcome"), ["refused", "refused"]);
+
+    world.catalogue.git(&["merge", "-q", "both"]);
+    world.run(&["target", "0.17.0"]).exits(0).says("These keep it from being merged").says("plum");
+    assert_eq!(column(&world.json(&["list"], 0)["items"], "outcome"), ["refused"]);
+}
+
+#[test]
+fn commits_that_only_the_local_default_branch_has_are_counted_and_not_published() {
+    let world = World::new();
+    world.registered("pear").edit("plugin.toml", "1.0.0", "1.0.1").commit("Release");
+    let remote = world.repository_at("https://forge.example/catalogue");
+    remote.git(&["config", "core.bare", "true"]);
+    world.catalogue.git(&["remote", "add", "origin", remote.0.join(".git").to_str().unwrap()]);
+    world.catalogue.git(&["push", "-q", "origin", "main"]);
+    world.catalogue.commit("chore: private");
+
+    world.run(&["list"]).says("main has 1 commit to push");
+    world.run(&["bump", "pear", "--push"]).exits(1).says("would publish 1 commit").says("Push main first");
+    assert_eq!(remote.git(&["branch", "--format=%(refname:short)"]), "main");
+    world.catalogue.git(&["push", "-q", "origin", "main"]);
+    world.run(&["bump", "pear", "--push"]).exits(0).says("pushed it");
+}
