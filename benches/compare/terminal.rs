@@ -111,6 +111,17 @@ impl Terminal {
         self.until(&format!("an answer to {key:?}"), answered).last_output - pressed
     }
 
+    /// How long `cat` takes to send a line back, after the terminal's own echo of it.
+    pub fn round_trip(&mut self) -> Duration {
+        let pressed = Instant::now();
+        self.keyboard.write_all(b"\n").unwrap();
+        let mut bytes = 0;
+        while bytes < b"\r\n\r\n".len() {
+            bytes += self.read_by(pressed + PATIENCE).unwrap();
+        }
+        self.last_output - pressed
+    }
+
     /// How many bytes the program writes in this time.
     pub fn listen(&mut self, time: Duration) -> usize {
         let end = Instant::now() + time;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::keys::Key;
+use super::rows::Row;
 use super::state::{Focus, LastRead, Tab};
 use crate::actions::write::{Plan, Reach};
 use crate::catalogue::Origin;
@@ -72,7 +73,8 @@ pub enum Answer {
     },
     Submission(Submission),
     Text(Arc<TextDiff>),
-    Structure(Structure),
+    /// With its rows, which are too many to build between two keys.
+    Structure(Structure, Vec<Row>),
     Proposed(Item),
     Preview(Box<Preview>),
     Comment(Item, String),

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::process::Command;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use crate::inputs::{LARGE_RECORDING, Plugin, REVISED, Shape, bump_branch, catalogue};
@@ -64,6 +65,13 @@ pub fn queue(lab: &Lab, report: &mut Report) {
 
 /// Reads the large recording as text, while a thousand other plugins are fetched and judged.
 pub fn keys(lab: &Lab, report: &mut Report) {
+    for (yields, server) in [(true, "the server at low priority"), (false, "the server competing")] {
+        lab.server_yields.store(yields, Ordering::Relaxed);
+        keys_beside(server, lab, report);
+    }
+}
+
+fn keys_beside(server: &str, lab: &Lab, report: &mut Report) {
     // Every key changes the screen, and each round ends on the view that it began with.
     const KEYS: [(&str, &str); 3] = [
         ("scrolling", "jjjjjjkk\x04\x04\x04\x15nnnNGg"),
@@ -81,6 +89,8 @@ pub fn keys(lab: &Lab, report: &mut Report) {
         pane.chain(screen.rows(0, COLUMNS).skip(usize::from(ROWS) - 1)).collect::<String>()
     };
     let mut times = KEYS.map(|_| Vec::new());
+    // `cat` shows how long any program takes to answer a key on a machine this busy.
+    let (mut echo, mut floor) = (Terminal::launch(&lab.program("cat", &catalogue, &[])), Vec::new());
     let is_checking = |terminal: &Terminal| terminal.screen().contents().contains(is_spinner);
     while times.iter().any(|times| times.len() < FEWEST_KEYS) {
         let mut terminal = Terminal::launch(&open);
@@ -90,6 +100,7 @@ pub fn keys(lab: &Lab, report: &mut Report) {
                 for key in keys.chars() {
                     times.push(terminal.key_to_frame(key, watched));
                     terminal.listen(Duration::from_millis(5));
+                    floor.push(echo.round_trip());
                 }
             }
         }
@@ -98,9 +109,11 @@ pub fn keys(lab: &Lab, report: &mut Report) {
         let count = times.len();
         let [median, p99] = [50, 99].map(|percent| percentile(times.clone(), percent));
         let measured = format!("p99 {}, median {}, of {count} keys", readable(p99), readable(median));
-        let work = format!("Key to frame while {doing}, with checks running");
+        let work = format!("Key to frame while {doing}, with checks running and {server}");
         report.bound(&work, measured, "p99 under 8 ms", p99 < Duration::from_millis(8));
     }
+    let [median, p99] = [50, 99].map(|percent| readable(percentile(floor.clone(), percent)));
+    report.floor(&format!("A line through `cat` meanwhile, with {server}"), format!("p99 {p99}, median {median}"));
 }
 
 pub fn idle(lab: &Lab, report: &mut Report) {

@@ -6,6 +6,7 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use super::message::{Answer, Deed, Effect, Proposing};
+use super::rows;
 use super::state::LastRead;
 use crate::actions::decide;
 use crate::actions::write::Reach;
@@ -138,7 +139,14 @@ impl Job<'_> {
         let [old, new] = [&document.file.old, &document.file.new].map(|side| side.clone().unwrap_or_default());
         let structure = || (document.is_recording() && document.is_changed()).then(|| document.structure());
         let send_structure = |structure: Option<Structure>| {
-            structure.into_iter().for_each(|structure| send(Answer::Structure(structure)))
+            if let Some(structure) = structure {
+                let rows = if let Structure::Places(places) = &structure {
+                    rows::of_places(places, &document.file.path)
+                } else {
+                    Vec::new()
+                };
+                send(Answer::Structure(structure, rows));
+            }
         };
         if old.len().max(new.len()) <= SMALL_FILE {
             send_structure(structure());

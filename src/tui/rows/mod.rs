@@ -10,7 +10,7 @@ use super::keys::{Action, Keymap, TABLE};
 use super::state::{Dossier, State, Tab};
 use crate::catalogue::Commit;
 use crate::diff::text::Side;
-use crate::diff::{Change, Difference, Effect, Places, Structure};
+use crate::diff::{Change, Difference, Effect, Places};
 use crate::finding::Finding;
 use crate::report::Line;
 use crate::report::marks::{Mark, Tone};
@@ -113,10 +113,7 @@ pub fn of_pane(state: &State) -> Vec<Row> {
         (Tab::Summary, _) => summary::rows(state, dossier),
         (Tab::Checks, _) => checks::rows(dossier),
         (Tab::Log, _) => log::rows(dossier),
-        (_, Some(file)) => match &file.structure {
-            Some(Structure::Places(places)) => of_places(places, &file.file.path, &state.keymap),
-            _ => Vec::new(),
-        },
+        (_, Some(_)) => Vec::new(),
         (tab, None) => vec![
             unready(dossier).unwrap_or_else(|| Row::said(Mark::NOTE, format!("This change has nothing under {tab}"))),
         ],
@@ -132,7 +129,7 @@ fn unready(dossier: &Dossier) -> Option<Row> {
     }
 }
 
-fn of_places(places: &Places, path: &str, keymap: &Keymap) -> Vec<Row> {
+pub fn of_places(places: &Places, path: &str) -> Vec<Row> {
     let rows_of = |difference: &Difference| {
         let row = Row::new(difference).linking(path, difference.old_line, difference.line);
         // The sentence has room for short values only.
@@ -147,8 +144,7 @@ fn of_places(places: &Places, path: &str, keymap: &Keymap) -> Vec<Row> {
     let mut rows = Vec::new();
     section(&mut rows, "Read by an assertion", read.into_iter().flat_map(rows_of));
     section(&mut rows, "Read by no assertion", unread.into_iter().flat_map(rows_of));
-    let aside = format!("{} shows the text", keymap.label(Action::Raw));
-    rows.extend(places.folded().map(|folded| Row::new(Line::new(Mark::NOTE, folded).aside(aside))));
+    rows.extend(places.folded().map(|folded| Row::said(Mark::NOTE, folded)));
     if rows.is_empty() {
         rows.push(Row::said(Mark::NOTE, "Its content is unchanged"));
     }

@@ -1,5 +1,6 @@
 //! The review pane: which tab and file it shows, and where in them the reader is.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use crate::diff::text::{Layout, Side, View};
@@ -47,7 +48,7 @@ pub struct Pane {
     pub paths: HashMap<Tab, String>,
     /// The files opened so far, by path.
     pub loaded: HashMap<String, Loaded>,
-    /// What a tab that is not a text diff shows.
+    /// What a tab shows when it has no file to.
     pub rows: Vec<Row>,
     /// `rows` no longer say what the state does.
     pub stale: bool,
@@ -71,6 +72,9 @@ pub struct Loaded {
     pub file: FileChange,
     pub view: Option<View>,
     pub structure: Option<Structure>,
+    pub places: Vec<Row>,
+    /// The old and the new text in lower case, once they have been searched.
+    pub folded: OnceCell<[Vec<u8>; 2]>,
     /// The reader asked for the text, or was already reading it when the structure arrived.
     pub raw: bool,
     pub text_cursor: usize,
@@ -92,6 +96,33 @@ pub enum Body<'a> {
 }
 
 impl Loaded {
+    pub fn new(ticket: Ticket, file: FileChange) -> Self {
+        let (places, folded) = (Vec::new(), OnceCell::new());
+        Self {
+            ticket,
+            file,
+            view: None,
+            structure: None,
+            places,
+            folded,
+            raw: false,
+            text_cursor: 0,
+            place_cursor: None,
+            wanted: None,
+        }
+    }
+
+    /// Whether this is that file still. It then shares its bytes, so that asking again compares none.
+    pub fn follows(&mut self, file: &FileChange) -> bool {
+        let addresses =
+            |file: &FileChange| [&file.old, &file.new].map(|side| side.as_ref().map(|bytes| bytes.as_ptr_range()));
+        let same = addresses(&self.file) == addresses(file) || self.file == *file;
+        if same {
+            self.file = file.clone();
+        }
+        same
+    }
+
     pub fn by_structure(&self) -> bool {
         !self.raw && matches!(self.structure, Some(Structure::Places(_)))
     }
@@ -142,7 +173,8 @@ impl Pane {
     pub fn body(&self) -> Body<'_> {
         match self.file() {
             Some(file) if !file.by_structure() => file.view.as_ref().map_or(Body::Loading, Body::Text),
-            _ => Body::Rows(&self.rows),
+            Some(file) => Body::Rows(&file.places),
+            None => Body::Rows(&self.rows),
         }
     }
 
@@ -157,7 +189,7 @@ impl Pane {
     pub fn cursor(&self) -> usize {
         let cursor = match self.file() {
             Some(file) if file.by_structure() => {
-                file.place_cursor.unwrap_or_else(|| self.rows.iter().position(|row| !row.heading).unwrap_or(0))
+                file.place_cursor.unwrap_or_else(|| file.places.iter().position(|row| !row.heading).unwrap_or(0))
             }
             Some(file) => file.text_cursor,
             None => self

@@ -53,9 +53,11 @@ fn leaves_the_board_alone(state: &State, message: &Message) -> bool {
         Message::Key(key) => !state.typing && state.dialog.is_none() && only_moves(*key),
         Message::Answer(_, answer) => match **answer {
             Answer::Reviewed { .. } => state.board.order != Order::Risk && state.board.filter.is_empty(),
-            Answer::Documents(_) | Answer::Fetched | Answer::Text(_) | Answer::Structure(_) | Answer::Submission(_) => {
-                true
-            }
+            Answer::Documents(_)
+            | Answer::Fetched
+            | Answer::Text(_)
+            | Answer::Structure(..)
+            | Answer::Submission(_) => true,
             _ => false,
         },
         Message::Paste(_) | Message::Click(_) | Message::Wheel { .. } => false,

@@ -40,10 +40,7 @@ pub(super) fn act(state: &mut State, action: Action) {
         Action::Next | Action::Previous => next_change(state, action == Action::Next),
         Action::NextFile | Action::PreviousFile => drop(next_file(state, action == Action::NextFile, |_| true)),
         Action::MarkRead => mark_read(state),
-        Action::Raw => {
-            state.pane.file_mut().into_iter().for_each(|file| file.raw = !file.raw);
-            state.pane.stale = true;
-        }
+        Action::Raw => state.pane.file_mut().into_iter().for_each(|file| file.raw = !file.raw),
         Action::Wrap => state.pane.wrap = !state.pane.wrap,
         Action::SideBySide | Action::Expand => lay_out(&mut state.pane, action),
         Action::Copy => copy(state, current_text(&state.pane)),
@@ -57,11 +54,10 @@ pub(super) fn loaded(state: &mut State, ticket: Ticket, answer: Answer) {
     let Some(file) = state.pane.loaded.values_mut().find(|file| file.ticket == ticket) else { return };
     match answer {
         Answer::Text(diff) => show_text(file, &diff, layout, whole_files),
-        Answer::Structure(structure) => {
+        Answer::Structure(structure, places) => {
             // A large recording's text comes first, and is not pulled from under its reader.
             file.raw |= file.view.is_some();
-            file.structure = Some(structure);
-            state.pane.stale = true;
+            (file.structure, file.places) = (Some(structure), places);
         }
         Answer::Failed(error) => state.status = Some((&error).into()),
         _ => {}

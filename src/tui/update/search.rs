@@ -43,16 +43,15 @@ pub(super) fn find(state: &mut State, direction: Direction) {
 fn rows_near(file: &mut Loaded, needle: &[u8], direction: Direction) -> Vec<usize> {
     let Some(view) = &mut file.view else { return Vec::new() };
     let cursor = file.text_cursor;
-    let sides = [(Side::Old, &file.file.old), (Side::New, &file.file.new)];
+    let fold = || [&file.file.old, &file.file.new].map(|side| side.as_deref().unwrap_or_default().to_ascii_lowercase());
+    let sides = [Side::Old, Side::New].into_iter().zip(file.folded.get_or_init(fold));
     let lines: Vec<(Side, u32)> = sides
-        .into_iter()
-        .filter_map(|(side, bytes)| {
-            let text = bytes.as_ref()?.to_ascii_lowercase();
+        .filter_map(|(side, text)| {
             let from =
                 offset_at(view, side, if direction == Direction::Forward { cursor + 1 } else { cursor }).unwrap_or(0);
             let at = match direction {
-                Direction::Backward => memmem::rfind(&text[..from], needle).or_else(|| memmem::rfind(&text, needle)),
-                _ => memmem::find(&text[from..], needle).map(|at| from + at).or_else(|| memmem::find(&text, needle)),
+                Direction::Backward => memmem::rfind(&text[..from], needle).or_else(|| memmem::rfind(text, needle)),
+                _ => memmem::find(&text[from..], needle).map(|at| from + at).or_else(|| memmem::find(text, needle)),
             }?;
             Some((side, u32::try_from(memchr::memchr_iter(b'\n', &text[..at]).count() + 1).ok()?))
         })

@@ -74,22 +74,12 @@ fn load_file(state: &mut State) {
     let Some((_, document)) = state.board.current().and_then(|dossier| state.pane.document(&dossier.documents)) else {
         return;
     };
-    if !state.pane.stale || state.pane.file().is_some_and(|loaded| loaded.file == document.file) {
+    if !state.pane.stale || state.pane.file_mut().is_some_and(|loaded| loaded.follows(&document.file)) {
         return;
     }
     let file = document.file.clone();
     let ticket = state.ask(Effect::Open(Box::new(document.clone())));
-    let loaded = Loaded {
-        ticket,
-        file,
-        view: None,
-        structure: None,
-        raw: false,
-        text_cursor: 0,
-        place_cursor: None,
-        wanted: None,
-    };
-    state.pane.loaded.insert(loaded.file.path.clone(), loaded);
+    state.pane.loaded.insert(file.path.clone(), Loaded::new(ticket, file));
 }
 
 fn start_reviews(state: &mut State) {
