@@ -5,7 +5,6 @@ use std::io::Read;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use flate2::read::GzDecoder;
@@ -30,8 +29,6 @@ git: { autoFetch: false }
 
 pub struct Lab {
     pub world: World,
-    /// The server runs at the lowest priority, as if it had cores of its own.
-    pub server_yields: Arc<AtomicBool>,
 }
 
 impl Lab {
@@ -40,17 +37,11 @@ impl Lab {
         world.set_env([("LANG", "C.UTF-8")]);
         Repo(world.path("home")).write(".config/lazygit/config.yml", LAZYGIT_CONFIG);
         let origins = world.path("origins");
-        let server_yields = Arc::<AtomicBool>::default();
-        let yields = Arc::clone(&server_yields);
         world.intercept(move |request| {
-            if yields.load(Ordering::Relaxed) {
-                // This lowers only the connection's thread, and the git that it starts.
-                rustix::process::setpriority_process(None, 19).unwrap();
-            }
             std::thread::sleep(LATENCY);
             Some(smart_http(&origins, &inflated(request)))
         });
-        Self { world, server_yields }
+        Self { world }
     }
 
     /// An empty folder, removed on drop.

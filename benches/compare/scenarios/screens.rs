@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::process::Command;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use crate::inputs::{LARGE_RECORDING, Plugin, REVISED, Shape, bump_branch, catalogue};
@@ -63,15 +62,14 @@ pub fn queue(lab: &Lab, report: &mut Report) {
     report.compare("Launch to the queue, 1,000 entries", ours, ("lazygit", lazygit), Target::Faster(2.0));
 }
 
-/// Reads the large recording as text, while a thousand other plugins are fetched and judged.
+/// Reads the large recording as text, while a thousand other plugins are fetched and judged, and after.
 pub fn keys(lab: &Lab, report: &mut Report) {
-    for (yields, server) in [(true, "the server at low priority"), (false, "the server competing")] {
-        lab.server_yields.store(yields, Ordering::Relaxed);
-        keys_beside(server, lab, report);
-    }
+    keys_while(true, lab, report);
+    keys_while(false, lab, report);
 }
 
-fn keys_beside(server: &str, lab: &Lab, report: &mut Report) {
+fn keys_while(checks_run: bool, lab: &Lab, report: &mut Report) {
+    let machine = if checks_run { "with checks running" } else { "once the checks have ended" };
     // Every key changes the screen, and each round ends on the view that it began with.
     const KEYS: [(&str, &str); 3] = [
         ("scrolling", "jjjjjjkk\x04\x04\x04\x15nnnNGg"),
@@ -95,7 +93,10 @@ fn keys_beside(server: &str, lab: &Lab, report: &mut Report) {
     while times.iter().any(|times| times.len() < FEWEST_KEYS) {
         let mut terminal = Terminal::launch(&open);
         assert!(is_checking(terminal.sees("as text").sees("proofs 6/6")), "the checks ended before the first key");
-        while is_checking(&terminal) {
+        if !checks_run {
+            terminal.rests();
+        }
+        while if checks_run { is_checking(&terminal) } else { times.iter().any(|times| times.len() < FEWEST_KEYS) } {
             for ((_, keys), times) in KEYS.iter().zip(&mut times) {
                 for key in keys.chars() {
                     times.push(terminal.key_to_frame(key, watched));
@@ -109,11 +110,12 @@ fn keys_beside(server: &str, lab: &Lab, report: &mut Report) {
         let count = times.len();
         let [median, p99] = [50, 99].map(|percent| percentile(times.clone(), percent));
         let measured = format!("p99 {}, median {}, of {count} keys", readable(p99), readable(median));
-        let work = format!("Key to frame while {doing}, with checks running and {server}");
+        let work = format!("Key to frame while {doing}, {machine}");
         report.bound(&work, measured, "p99 under 8 ms", p99 < Duration::from_millis(8));
     }
     let [median, p99] = [50, 99].map(|percent| readable(percentile(floor.clone(), percent)));
-    report.floor(&format!("A line through `cat` meanwhile, with {server}"), format!("p99 {p99}, median {median}"));
+    report
+        .floor(&format!("A line through `cat` in another terminal, {machine}"), format!("p99 {p99}, median {median}"));
 }
 
 pub fn idle(lab: &Lab, report: &mut Report) {
