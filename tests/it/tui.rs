@@ -225,3 +225,14 @@ fn komga_is_read_and_bumped_and_plex_is_added() {
     assert_eq!(catalogue.git(&["diff", "--name-status", "main", &add]), "A\tplugins/plex.toml");
     assert_eq!(catalogue.git(&["fsck", "--strict"]), "");
 }
+
+#[test]
+fn a_key_that_arrives_with_a_resize_is_answered() {
+    let world = World::new();
+    let mut tui = world.tui(&[]);
+    tui.sees("Nothing waits").press("A").sees("Origin");
+    // The two race, so it takes many tries to land both in one wake-up.
+    for round in 0..500 {
+        tui.resize(100 + round % 2, 30).press(&format!("\x15<{round}>")).sees(&format!("<{round}>"));
+    }
+}
