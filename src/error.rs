@@ -38,6 +38,12 @@ impl Error {
         self.hint = Some(hint.into());
         self
     }
+
+    /// Says what it concerns: "`subject`: message".
+    #[must_use]
+    pub fn about(self, subject: impl Display) -> Self {
+        Self { message: format!("{subject}: {}", self.message), ..self }
+    }
 }
 
 impl Display for Error {

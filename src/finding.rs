@@ -162,6 +162,10 @@ impl Finding {
         self
     }
 
+    pub fn is(&self, rule: &Rule) -> bool {
+        self.code == rule.code
+    }
+
     /// Whether this keeps its subject from passing.
     pub fn blocks(&self) -> bool {
         self.severity.outcome() != Outcome::Passed

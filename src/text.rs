@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt::Write as _;
+use std::time::{Duration, SystemTime};
 
 use icu_properties::props::{DefaultIgnorableCodePoint, GeneralCategory};
 use icu_properties::{CodePointMapData, CodePointSetData};
@@ -80,13 +81,19 @@ pub fn counted(count: usize, noun: &str) -> String {
 }
 
 /// A span of time in its largest unit: "40 s", "5 min", "3 h", "12 d".
-pub fn duration(span: std::time::Duration) -> String {
+fn duration(span: Duration) -> String {
     let seconds = span.as_secs();
     let (length, unit) = [(86_400, "d"), (3_600, "h"), (60, "min")]
         .into_iter()
         .find(|(length, _)| seconds >= *length)
         .unwrap_or((1, "s"));
     format!("{} {unit}", seconds / length)
+}
+
+/// How long ago something was.
+pub fn age(moment: impl TryInto<SystemTime>) -> String {
+    let span = moment.try_into().ok().and_then(|moment| moment.elapsed().ok());
+    duration(span.unwrap_or_default())
 }
 
 /// The first few names, then how many more there are.
@@ -123,6 +130,8 @@ mod tests {
         assert_eq!(clip("abcdef", 4), "abc…");
         assert_eq!(clip("abcd", 4), "abcd");
         assert_eq!([counted(1, "entry"), counted(2, "entry"), counted(0, "key")], ["1 entry", "2 entries", "0 keys"]);
+        let (now, hours) = (SystemTime::now(), Duration::from_hours(3));
+        assert_eq!([age(now - hours), age(now + hours)], ["3 h", "0 s"]);
         assert_eq!(listed(["a", "b", "c"], 2), "a, b and 1 more");
     }
 

@@ -12,7 +12,7 @@ use crate::finding::Outcome;
 use crate::report::marks::Mark;
 use crate::report::{Joined, Line, Page, Report, Section};
 use crate::review::draft::Wish;
-use crate::review::{Desk, JudgeName, Mover, SubjectKey, SubjectKind};
+use crate::review::{Desk, JudgeName, Mover, NO_ANSWER, SubjectKey, SubjectKind};
 use crate::text::counted;
 
 #[derive(Debug, Serialize)]
@@ -58,9 +58,7 @@ pub fn plan(desk: &Desk, target: &Target) -> Result<Option<(Plan, Consequences)>
     let mut consequences = Consequences { flips: flips.collect(), pins_ahead: Vec::new(), unknown: Vec::new() };
     match desk.pins_ahead_of(&plan.proposal.before, target) {
         Ok(pins) => consequences.pins_ahead = pins.into_iter().map(|(id, commit)| PinAhead { id, commit }).collect(),
-        Err(error) => consequences
-            .unknown
-            .push(Error { message: format!("which pins are ahead of it is unknown: {error}"), ..error }),
+        Err(error) => consequences.unknown.push(error.about("which pins are ahead of it is unknown")),
     }
     if plan.audit.judge == JudgeName::BuiltIn && !was.is_empty() {
         let unknown = Error::undecided("the built-in judge is the same for every target, so no verdict could flip");
@@ -72,9 +70,8 @@ pub fn plan(desk: &Desk, target: &Target) -> Result<Option<(Plan, Consequences)>
         .reviews
         .iter()
         .flat_map(|review| review.verdict.findings.iter().map(|finding| (review.verdict.key.kind, finding)));
-    let mut obstacles = findings.filter(|(kind, finding)| {
-        finding.blocks() && (*kind == SubjectKind::Catalogue || finding.code == "judge-no-answer")
-    });
+    let mut obstacles = findings
+        .filter(|(kind, finding)| finding.blocks() && (*kind == SubjectKind::Catalogue || finding.is(&NO_ANSWER)));
     plan.obstacle = obstacles.next().map(|(_, finding)| finding.clone().into());
     for flip in consequences.flips.iter().filter(|flip| flip.key.id.parse::<PluginId>().is_ok()) {
         let _ = writeln!(plan.body, "- {} was {}, and is {}", flip.key.id, flip.from, flip.to);

@@ -36,7 +36,7 @@ crate::rules! {
     ENTRY_HIDDEN_TEXT = Warning in Catalogue, "entry-hidden-text",
         why: "Such a character can make a line read differently from how it is parsed.",
         fix: "Delete the character.";
-    ENTRY_IGNORED_KEY = Warning in Catalogue, "entry-ignored-key",
+    pub ENTRY_IGNORED_KEY = Warning in Catalogue, "entry-ignored-key",
         why: "Nothing reads a key outside `[plugin]`, so it is most likely a mistake.",
         fix: "Delete it, or turn it into a comment.";
 }

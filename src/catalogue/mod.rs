@@ -13,4 +13,4 @@ pub use self::entry::Entry;
 pub use self::names::{Commit, PluginId, Release};
 pub use self::origin::Origin;
 pub use self::target::{TARGETS_FILE, Target};
-pub use self::whole::{Catalogue, FileChanges};
+pub use self::whole::{Catalogue, FileChanges, ID_COLLISION, ORIGIN_COLLISION};

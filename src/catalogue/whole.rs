@@ -16,10 +16,10 @@ crate::rules! {
     NO_TARGET = Error in Catalogue, "no-catalogue-target",
         why: "A catalogue names the lemonfiber build that judges it.",
         fix: "Add a `targets.toml` holding `lemonfiber = \"X.Y.Z\"`, or name the catalogue's folder with -C.";
-    ORIGIN_COLLISION = Error in Catalogue, "origin-collision",
+    pub ORIGIN_COLLISION = Error in Catalogue, "origin-collision",
         why: "One repository holds one plugin, so two names for it would install the same thing.",
         fix: "Keep one of the two.";
-    ID_COLLISION = Error in Catalogue, "id-collision",
+    pub ID_COLLISION = Error in Catalogue, "id-collision",
         why: "An operator who asks for a name must get one plugin, from one origin.",
         fix: "Give the registered plugin another id.";
 }

@@ -10,7 +10,7 @@ crate::rules! {
     NO_TARGETS = Error in Catalogue, "no-targets",
         why: "The format changes between builds, so a plugin says which lemonfiber it was proved on. For a folder this is a warning.",
         fix: "Add `targets.toml` beside `plugin.toml`, holding `lemonfiber = \"X.Y.Z\"`.";
-    OTHER_TARGET = Warning in Catalogue, "other-target",
+    pub OTHER_TARGET = Warning in Catalogue, "other-target",
         why: "The catalogue judges with its own lemonfiber, which may read the manifest differently from the author's.",
         fix: "Prove the plugin on the catalogue's target, and name that in `targets.toml` and the `#:schema` line.";
 }

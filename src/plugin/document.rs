@@ -17,7 +17,7 @@ crate::rules! {
     INVALID_TOML = Error in Catalogue, "invalid-toml",
         why: "The file cannot be parsed, so nothing in it can be checked.",
         fix: "Correct the TOML at the line shown.";
-    BYTE_ORDER_MARK = Warning in Catalogue, "byte-order-mark",
+    pub BYTE_ORDER_MARK = Warning in Catalogue, "byte-order-mark",
         why: "lfreview reads past a byte-order mark, but Python's TOML reader, which other catalogue tools use, refuses it.",
         fix: "Save the file as UTF-8 without a byte-order mark.";
 }

@@ -17,7 +17,7 @@ pub use self::digest::Digest;
 use self::document::Document;
 use self::manifest::assertion::Assertion;
 pub use self::manifest::{MANIFEST_FILE, Manifest};
-pub use self::tree::recording_path;
+pub use self::tree::{MISSING_RECORDING, recording_path};
 use crate::finding::Finding;
 
 /// Everything that is read of one revision or folder. Build one with [`Plugin::read`].

@@ -15,7 +15,7 @@ crate::rules! {
     NO_MANIFEST = Error in Fetch, "no-manifest",
         why: "A plugin is its manifest and the files that it names.",
         fix: "Put `plugin.toml` at the root of the plugin's repository or folder.";
-    MISSING_RECORDING = Error in Fetch, "missing-recording",
+    pub MISSING_RECORDING = Error in Fetch, "missing-recording",
         why: "Every recording that the manifest names is part of the plugin's tree.",
         fix: "Commit the recording, or correct the path; letter case counts.";
 }

@@ -9,7 +9,7 @@ use super::{Line, Page, Report, Section};
 use crate::forge::Pull;
 use crate::review::queue::{Item, Queue, Source};
 use crate::review::{JudgeName, SubjectKind};
-use crate::text::{clip, counted, duration};
+use crate::text::{age, clip, counted};
 
 pub struct Listing<'a> {
     pub queue: &'a Queue,
@@ -102,6 +102,6 @@ impl Report for Listing<'_> {
 }
 
 fn describe(pull: &Pull) -> String {
-    let age = duration(jiff::Timestamp::now().duration_since(pull.created_at).unsigned_abs());
+    let age = age(pull.created_at);
     format!("by {}, {age} ago: \"{}\"", pull.author, clip(&pull.title, 60))
 }

@@ -67,11 +67,7 @@ impl Audit {
         let Some((verdict, obstacle)) = worst.and_then(|verdict| Some((verdict, verdict.obstacle()?))) else {
             return Ok(());
         };
-        let error = Error::from(obstacle.clone());
-        Err(Error {
-            message: format!("{declined}: {} is {}: {}", verdict.key.id, verdict.outcome, error.message),
-            ..error
-        })
+        Err(Error::from(obstacle.clone()).about(format_args!("{declined}: {} is {}", verdict.key.id, verdict.outcome)))
     }
 }
 

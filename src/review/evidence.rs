@@ -25,7 +25,7 @@ crate::rules! {
     pub(super) UNLISTED = Warning in Fetch, "changes-unlisted",
         why: "The plugin's own files are compared in full, but the rest of its repository is too large or malformed to list.",
         fix: "Look at the repository, and ask the author why.";
-    OFFLINE = Note in Fetch, "offline",
+    pub OFFLINE = Note in Fetch, "offline",
         why: "The origin may have changed since it was fetched, so this verdict cannot accept a contribution or make a release.",
         fix: "Run again without --offline.";
 }
@@ -203,5 +203,5 @@ pub(super) fn held_plugin(mirror: &Mirror, revision: Commit) -> Result<Option<Ar
 }
 
 fn ago(moment: SystemTime) -> String {
-    format!("{} ago", crate::text::duration(moment.elapsed().unwrap_or_default()))
+    format!("{} ago", crate::text::age(moment))
 }

@@ -5,10 +5,13 @@ use super::proposal::BASE_FAULT;
 use super::{ChangeKind, Evidence, Lineage, Listed, Proposal, Snapshot, Subject, SubjectKey, SubjectKind};
 use crate::catalogue::TARGETS_FILE;
 use crate::catalogue::bundle::{BUNDLE_FILE, Pin};
+use crate::catalogue::entry::ENTRY_IGNORED_KEY;
 use crate::checks::bundle::{Gives, stack_changes};
+use crate::checks::{OLDER_SPELLING, OTHER_TARGET, WEAK_ASSERTION};
 use crate::diff::{self, Change, Comparison, Effect};
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Rule, Severity};
 use crate::plugin::Plugin;
+use crate::plugin::document::BYTE_ORDER_MARK;
 use crate::plugin::source::File;
 use crate::text::{counted, listed};
 
@@ -28,10 +31,11 @@ crate::rules! {
 }
 
 /// Warnings that a plugin can carry from one revision to the next without making each bump suspect.
-const LASTING: [&str; 5] = ["older-spelling", "weak-assertion", "other-target", "byte-order-mark", "entry-ignored-key"];
+static LASTING: [&Rule; 6] =
+    [&OLDER_SPELLING, &WEAK_ASSERTION, &OTHER_TARGET, &BYTE_ORDER_MARK, &ENTRY_IGNORED_KEY, &BASE_FAULT];
 
 pub(super) fn casts_doubt(finding: &Finding) -> bool {
-    finding.severity == Severity::Warning && !LASTING.contains(&finding.code) && finding.code != BASE_FAULT.code
+    finding.severity == Severity::Warning && !LASTING.iter().any(|rule| finding.is(rule))
 }
 
 pub(super) fn reason(effect: Effect, count: usize) -> String {
@@ -94,7 +98,7 @@ pub(super) fn other_files(paths: &[String]) -> Option<Change> {
 fn nothing_to_compare(subject: &Subject, evidence: &Evidence, file: &str) -> Change {
     let (effect, summary) = match (subject.change, &evidence.new) {
         (ChangeKind::Remove, _) => (Effect::Narrows, "Removes the plugin"),
-        _ if evidence.findings.iter().any(|finding| finding.code == UNLISTED.code) => {
+        _ if evidence.findings.iter().any(|finding| finding.is(&UNLISTED)) => {
             (Effect::Unknown, "Changes files outside the plugin that could not be listed")
         }
         (_, Some(_)) if subject.from() != subject.to() => (Effect::Neutral, "Moves to a commit with the same files"),

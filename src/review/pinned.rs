@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use crate::checks::{AssertionOutcome, Judged, Judgement};
+use crate::checks::{AssertionOutcome, CONFORMANCE_NOT_JUDGED, Judged, Judgement};
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Outcome, Severity, Stage};
 use crate::plugin::{MANIFEST_FILE, Plugin};
@@ -13,7 +13,7 @@ use crate::text::clip;
 use crate::tools::{self, Claims, Conformance, Judge, Refusal};
 
 crate::rules! {
-    NO_ANSWER = Undecided in Schema, "judge-no-answer",
+    pub NO_ANSWER = Undecided in Schema, "judge-no-answer",
         why: "A catalogue vouches only for what the build that operators run has passed, so the built-in judge never stands in for it.",
         fix: "Try again, or ask for the built-in judge's verdict with --judge built-in.";
     JUDGE_REFUSED = Error in Schema, "judge-refused",
@@ -129,7 +129,7 @@ pub(super) fn decide(built_in: Judgement, ruling: Result<Ruling>, plugin: &Plugi
         )));
     }
     if matches!(ruling.conformance, Conformance::Report { .. }) {
-        findings.retain(|finding| finding.code != "conformance-not-judged");
+        findings.retain(|finding| !finding.is(&CONFORMANCE_NOT_JUDGED));
     }
     let assertions = match ruling.claims {
         Claims::Report(report) => explained(report.assertions, assertions, &mut ruled),

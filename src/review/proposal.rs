@@ -8,7 +8,7 @@ use super::snapshot::touches_bundle;
 use super::{Listed, Snapshot, Subject, SubjectKey, SubjectKind};
 use crate::catalogue::bundle::BUNDLE_FILE;
 use crate::catalogue::layout::Part;
-use crate::catalogue::{FileChanges, PluginId, TARGETS_FILE};
+use crate::catalogue::{FileChanges, ID_COLLISION, ORIGIN_COLLISION, PluginId, TARGETS_FILE};
 use crate::finding::{Finding, Stage};
 use crate::git::Difference;
 use crate::plugin::source::{File, Files};
@@ -143,11 +143,13 @@ impl Proposal {
             self.subjects.iter().map(|subject| &subject.key).filter(|key| key.kind != SubjectKind::Catalogue).collect();
         let (mut found, others): (Vec<_>, Vec<_>) =
             after.findings().iter().cloned().partition(|(key, _)| changed.contains(key));
-        let already_told: HashSet<&str> =
-            found.iter().map(|(_, finding)| finding.code).filter(|code| code.ends_with("collision")).collect();
+        // A collision is found on both of its sides, and is told on the side that changed.
+        let mut already_told = vec![&ID_COLLISION, &ORIGIN_COLLISION];
+        already_told.retain(|rule| found.iter().any(|(_, finding)| finding.is(rule)));
         let inherited: HashSet<_> =
             self.before.findings().iter().map(|(_, finding)| (&finding.path, &finding.message)).collect();
-        for (_, finding) in others.into_iter().filter(|(_, finding)| !already_told.contains(finding.code)) {
+        for (_, finding) in others.into_iter().filter(|(_, finding)| !already_told.iter().any(|rule| finding.is(rule)))
+        {
             if !inherited.contains(&(&finding.path, &finding.message)) || self.answers_for(&finding) {
                 shared.push(finding);
             } else if finding.blocks() {

@@ -116,7 +116,10 @@ fn the_real_gluetun_move_installs_it_and_hands_it_to_the_train() {
     let changes: Vec<_> = changes.iter().map(|change| (change.field, change.gives)).collect();
     assert_eq!(changes, [("stage", Gives::Other), ("release", Gives::More)]);
 
-    let (earlier, _) = Bundle::read(bundle.with_pin(&old.pin.id, Some(&old.pin)).unwrap().as_bytes(), TODAY);
+    let moved = |bundle: &Bundle, pin: &Pin| {
+        bundle.with_pins(bundle.pins().filter(|other| other.id != pin.id).chain([pin])).unwrap()
+    };
+    let (earlier, _) = Bundle::read(moved(&bundle, &old.pin).as_bytes(), TODAY);
     assert_eq!(earlier.pin(&old.pin.id), Some(&old.pin));
-    assert_eq!(earlier.with_pin(&new.pin.id, Some(&new.pin)).unwrap(), real_bundle());
+    assert_eq!(moved(&earlier, &new.pin), real_bundle());
 }

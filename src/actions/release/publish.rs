@@ -70,5 +70,5 @@ fn committed_key(repository: &Repository, commit: Commit) -> Result<Option<Publi
     let objects = repository.objects();
     let blob = objects.listing(commit, |path| path == PUBLIC_KEY_FILE)?.pop().and_then(|file| file.new);
     let parse = |blob| PublicKey::parse(objects.file(blob, limits::SMALL_FILE)?.bytes().map_or(&[][..], |bytes| bytes));
-    blob.map(parse).transpose().map_err(|error| Error { message: format!("{PUBLIC_KEY_FILE}: {error}"), ..error })
+    blob.map(parse).transpose().map_err(|error| error.about(PUBLIC_KEY_FILE))
 }

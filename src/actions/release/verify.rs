@@ -9,7 +9,7 @@ use crate::error::{Context, Error, Result};
 
 pub fn read_index(path: &Path) -> Result<Index> {
     let bytes = read(path).map_err(|error| error.hint("Check the path. A first release has no previous index."))?;
-    Index::parse(&bytes).map_err(|error| Error { message: format!("{}: {error}", path.display()), ..error })
+    Index::parse(&bytes).map_err(|error| error.about(path.display()))
 }
 
 /// The index, if a client that has seen `previous` would accept it.

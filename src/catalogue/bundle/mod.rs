@@ -129,11 +129,6 @@ impl Bundle {
     pub fn with_pins<'a>(&self, pins: impl IntoIterator<Item = &'a Pin>) -> Result<String> {
         self.layout.with_pins(pins)
     }
-
-    /// The whole file with one pin moved or added, or with `None` removed. See [`with_pins`](Self::with_pins).
-    pub fn with_pin(&self, id: &PluginId, pin: Option<&Pin>) -> Result<String> {
-        self.with_pins(self.pins().filter(|other| other.id != *id).chain(pin))
-    }
 }
 
 /// The file, if it is one whose tables are worth reading.

@@ -264,7 +264,7 @@ fn the_first_pin_is_set_off_and_the_last_leaves_nothing() {
     }
     assert_eq!(bundle.with_pins([]).unwrap(), HEAD);
     let (pear, _) = PINS.split_once("\n\n").unwrap();
-    assert_eq!(bundle.with_pin(&id("apple"), None).unwrap(), format!("{HEAD}{pear}\n"));
+    assert_eq!(bundle.with_pins(bundle.pins().filter(|pin| pin.id != id("apple"))).unwrap(), format!("{HEAD}{pear}\n"));
 }
 
 prop_compose! {

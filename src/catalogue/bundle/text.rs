@@ -43,7 +43,7 @@ impl Default for Layout {
 impl Layout {
     pub fn stuck(fault: &Finding) -> Self {
         let cause = Error::from(fault.clone());
-        Self(Err(Error { message: format!("the pins cannot be rewritten until this is mended: {cause}"), ..cause }))
+        Self(Err(cause.about("the pins cannot be rewritten until this is mended")))
     }
 
     /// For a file whose pins are all well formed.

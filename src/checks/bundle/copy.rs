@@ -9,7 +9,7 @@ use crate::checks::case::quoted;
 use crate::checks::unreadable::as_text;
 use crate::finding::{Finding, Stage};
 use crate::plugin::source::{File, Files, Kind, Source};
-use crate::plugin::{MANIFEST_FILE, Plugin};
+use crate::plugin::{MANIFEST_FILE, MISSING_RECORDING, Plugin};
 
 const PLACEHOLDER: &str = ".gitkeep";
 
@@ -73,7 +73,7 @@ fn forgive_recordings_outside_the_tree(plugin: &mut Plugin) {
     let assertions = plugin.assertions();
     let firing = assertions.iter().filter(|assertion| assertion.fires_on.is_some());
     let lines: HashSet<_> = firing.map(|assertion| Some(assertion.spot.key("fires_on").line())).collect();
-    plugin.faults.retain(|fault| fault.code != "missing-recording" || !lines.contains(&fault.line));
+    plugin.faults.retain(|fault| !fault.is(&MISSING_RECORDING) || !lines.contains(&fault.line));
 }
 
 /// What the copy holds besides its tree, leaving out whatever has been refused already.

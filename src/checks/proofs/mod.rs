@@ -26,7 +26,7 @@ crate::rules! {
     NO_ASSERTIONS = Error in Proofs, "no-assertions",
         why: "With nothing asserted, nothing shows that the image does what the manifest says.",
         fix: "Add a `[[proof]]` with a recording.";
-    CONFORMANCE_NOT_JUDGED = Note in Proofs, "conformance-not-judged",
+    pub CONFORMANCE_NOT_JUDGED = Note in Proofs, "conformance-not-judged",
         why: "Conformance recordings answer to contracts that only lemonfiber itself holds.",
         fix: "Judge with the pinned lemonfiber to have them checked.";
 }

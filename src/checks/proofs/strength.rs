@@ -5,7 +5,7 @@ use crate::checks::expect::Answer;
 use crate::plugin::recording::Response;
 
 crate::rules! {
-    WEAK_ASSERTION = Warning in Proofs, "weak-assertion",
+    pub WEAK_ASSERTION = Warning in Proofs, "weak-assertion",
         why: "A published port answers through a proxy, so an empty 200 does not show that the service is there.",
         fix: "Also assert something in the body that only this service would say.";
 }

@@ -9,7 +9,7 @@ use crate::plugin::document::{Node, Spot};
 const IMPLIED_CAPABILITIES: &[&str] = &["service.add", "service.health.http"];
 
 crate::rules! {
-    OLDER_SPELLING = Warning in Schema, "older-spelling",
+    pub OLDER_SPELLING = Warning in Schema, "older-spelling",
         why: "The format changes in place, and a newer lemonfiber may refuse what an older one took.",
         fix: "Use the newer spelling.";
 }

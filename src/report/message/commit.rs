@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::review::{Audit, ChangeKind, Review};
+use crate::review::{Audit, ChangeKind, OFFLINE, Review};
 use crate::text::{clip, counted, visible};
 
 const CHANGES_A_PLUGIN: usize = 12;
@@ -30,7 +30,7 @@ pub fn commit_body(audit: &Audit) -> String {
         ""
     };
     let offline =
-        if audit.reviews.iter().flat_map(|review| &review.verdict.findings).any(|finding| finding.code == "offline") {
+        if audit.reviews.iter().flat_map(|review| &review.verdict.findings).any(|finding| finding.is(&OFFLINE)) {
             ", offline"
         } else {
             ""

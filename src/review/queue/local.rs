@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Item, Queue, Source};
 use crate::catalogue::Commit;
 use crate::catalogue::layout::Part;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::forge::Pull;
 use crate::review::changeset::Changeset;
 use crate::review::{Desk, Proposal, SubjectKind};
@@ -40,7 +40,7 @@ impl Desk {
                 Ok(proposal) if proposal.files.is_empty() => {}
                 Ok(proposal) => queue.items.extend(Item::all_of(proposal, &Source::Branch(branch))),
                 Err(_) if unrelated() => {}
-                Err(error) => queue.gaps.push(Error { message: format!("{}: {error}", branch.label()), ..error }),
+                Err(error) => queue.gaps.push(error.about(branch.label())),
             }
         }
         Ok(())
@@ -67,7 +67,7 @@ impl Desk {
         });
         match items {
             Ok(items) => queue.items.extend(items),
-            Err(error) => queue.gaps.push(Error { message: format!("the work tree: {error}"), ..error }),
+            Err(error) => queue.gaps.push(error.about("the work tree")),
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::plugin::Plugin;
 use crate::review::draft::Wish;
 use crate::review::evidence::{held_plugin, lineage};
 use crate::review::{Desk, Lineage, Listed, Mover, Proposal, Snapshot, Subject};
-use crate::text::duration;
+use crate::text::age;
 
 /// What one origin has to say about the revision that is listed.
 #[derive(Clone, Debug)]
@@ -33,7 +33,6 @@ enum News {
 
 impl Desk {
     pub fn scan(&self, base: &Arc<Snapshot>, listed: &Listed) -> Scan {
-        let about = |error: Error| Error { message: format!("{}: {error}", listed.id()), ..error };
         let news = self.origins.visit(listed.origin(), |mirror| news(mirror, listed.revision())).map_err(Error::from);
         let scan = news.and_then(|news| match news {
             News::None => Ok(Scan::Current),
@@ -44,8 +43,8 @@ impl Desk {
             }
         });
         scan.unwrap_or_else(|error| match error.outcome {
-            Outcome::Refused => Scan::Broken(standing_item(base, listed), about(error)),
-            _ => Scan::Unknown(about(error)),
+            Outcome::Refused => Scan::Broken(standing_item(base, listed), error.about(listed.id())),
+            _ => Scan::Unknown(error.about(listed.id())),
         })
     }
 
@@ -53,7 +52,7 @@ impl Desk {
     pub(super) fn staleness(&self, catalogue: &Snapshot) -> Option<Error> {
         let listed = self.origins.is_offline().then(|| Listed::all(catalogue))?;
         let fetched = |listed: &Listed| self.origins.visit_cached(listed.origin(), |mirror| Ok(mirror.fetched())).ok();
-        let age = duration(listed.iter().filter_map(fetched).min()?.elapsed().unwrap_or_default());
+        let age = age(listed.iter().filter_map(fetched).min()?);
         Some(
             Error::undecided(format!("offline: origins are as they were up to {age} ago"))
                 .hint("Run again without --offline."),

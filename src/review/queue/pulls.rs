@@ -6,7 +6,7 @@ use super::{Item, Pulls, Queue, Source};
 use crate::error::{Error, Result};
 use crate::forge::Pull;
 use crate::review::Desk;
-use crate::text::{duration, listed};
+use crate::text::{age, listed};
 
 #[derive(Default)]
 pub(super) struct Listing {
@@ -31,9 +31,8 @@ impl Desk {
         let answer = if asking { forge.pulls() } else { forge.cached_pulls() };
         listing.pulls = answer.pulls.into_iter().rev().map(Arc::new).collect();
         if !asking {
-            let age = answer.as_of.map(|moment| duration(jiff::Timestamp::now().duration_since(moment).unsigned_abs()));
-            let message = age.map_or("offline: pull requests were never listed".to_owned(), |age| {
-                format!("offline: pull requests are as they were {age} ago")
+            let message = answer.as_of.map_or("offline: pull requests were never listed".to_owned(), |moment| {
+                format!("offline: pull requests are as they were {} ago", age(moment))
             });
             listing.gaps.extend(self.origins.is_offline().then(|| Error::undecided(message)));
             return Ok(());
@@ -61,7 +60,7 @@ impl Desk {
         for (pull, proposal) in here.into_iter().zip(proposals) {
             match proposal {
                 Ok(proposal) => queue.items.extend(Item::all_of(proposal, &Source::Pull(Arc::clone(pull)))),
-                Err(error) => queue.gaps.push(Error { message: format!("#{}: {error}", pull.number), ..error }),
+                Err(error) => queue.gaps.push(error.about(format_args!("#{}", pull.number))),
             }
         }
         if !unfetched.is_empty() {

@@ -10,7 +10,7 @@ use crate::report::Line;
 use crate::report::marks::Mark;
 use crate::review::queue::Source;
 use crate::review::{Review, Submission};
-use crate::text::duration;
+use crate::text::age;
 use crate::tui::state::{Dossier, State};
 
 pub(super) fn rows(state: &State, dossier: &Dossier) -> Vec<Row> {
@@ -101,7 +101,7 @@ fn source(state: &State, dossier: &Dossier) -> Vec<Row> {
     let item = &dossier.item;
     let mut lines = match &item.source {
         Source::Pull(pull) => {
-            let age = duration(jiff::Timestamp::now().duration_since(pull.created_at).unsigned_abs());
+            let age = age(pull.created_at);
             vec![Line::new(Mark::NOTE, format!("#{} {}", pull.number, pull.title)).aside(format!(
                 "by {}, {age} old, at {}",
                 pull.author,

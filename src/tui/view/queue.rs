@@ -12,7 +12,7 @@ use super::{Placement, Scene};
 use crate::finding::Outcome;
 use crate::report::marks::{Mark, Tone};
 use crate::review::queue::Source;
-use crate::text::duration;
+use crate::text::age;
 use crate::tui::message::Target;
 use crate::tui::state::{Dossier, Focus, Order, Step};
 
@@ -128,7 +128,7 @@ fn source<'a>(scene: Scene<'a>, dossier: &Dossier) -> Ink<'a> {
                 .as_ref()
                 .and_then(|submission| submission.ci.as_ref()?.as_ref().ok())
                 .map_or(Mark::NONE, |ci| ci.overall.into());
-            let age = duration(jiff::Timestamp::now().duration_since(pull.created_at).unsigned_abs()).replace(' ', "");
+            let age = age(pull.created_at).replace(' ', "");
             let rest = format!(" {}{age} {}", if pull.draft { "draft " } else { "" }, pull.author);
             ink.with(&item.source.label(), Style::new()).with(ci.sign, palette.tone(ci.tone)).with(&rest, palette.quiet)
         }
