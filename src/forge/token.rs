@@ -1,12 +1,13 @@
 //! The reviewer's token, and where it comes from.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::sync::mpsc;
 use std::time::Duration;
 use std::{fmt, io, thread};
 
 use super::variable;
+use crate::user::{Trusted, command};
 
 pub const GET_A_TOKEN: &str = "Set GH_TOKEN, or run `gh auth login`.";
 
@@ -58,10 +59,8 @@ impl Credentials {
 }
 
 fn ask_gh(program: &Path, host: &str) -> Option<Token> {
-    let mut gh = Command::new(program)
+    let mut gh = command(program, Trusted::WithTokens)
         .args(["auth", "token", "--hostname", host])
-        .env_remove("CATALOGUE_SIGNING_KEY")
-        .env_remove("COSIGN_PASSWORD")
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::null())

@@ -5,24 +5,20 @@ use std::process::{Command, Stdio};
 
 use crate::error::{Context, Error, Result};
 use crate::text::clip;
-use crate::user::{SIGNING_SECRETS, TOKENS};
+use crate::user::{Trusted, command};
 
 /// Set inside git's hooks, where they would point a command at the wrong repository.
 const LOCATIONS: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PROTOCOL"];
 
 /// `git`, without secrets or hooks. A hook may live in the work tree, and so in a contribution.
 pub(super) fn git() -> Command {
-    let mut git = git_with_tokens();
-    for token in TOKENS {
-        git.env_remove(token);
-    }
-    git
+    git_trusted(Trusted::WithNothing)
 }
 
-pub(super) fn git_with_tokens() -> Command {
-    let mut git = Command::new("git");
+pub(super) fn git_trusted(trusted: Trusted) -> Command {
+    let mut git = command("git", trusted);
     git.args(["--no-replace-objects", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"]);
-    for name in SIGNING_SECRETS.into_iter().chain(LOCATIONS) {
+    for name in LOCATIONS {
         git.env_remove(name);
     }
     git

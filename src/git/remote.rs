@@ -3,15 +3,16 @@
 use std::process::Command;
 
 use super::Repository;
-use super::program::{git_with_tokens, run};
+use super::program::{git_trusted, run};
 use crate::error::{Error, Result};
+use crate::user::Trusted;
 
 impl Repository {
     fn git_for_remote(&self) -> Result<(Command, String)> {
         let remote = self.remote_name().ok_or_else(|| {
             Error::undecided("this checkout has no remote").hint("Add one with `git remote add origin URL`.")
         })?;
-        let mut git = git_with_tokens();
+        let mut git = git_trusted(Trusted::WithTokens);
         git.arg("-C").arg(&self.root);
         Ok((git, remote))
     }

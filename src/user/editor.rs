@@ -1,7 +1,6 @@
 //! Hands a text to the user's editor.
 
-use std::process::Command;
-
+use super::{Trusted, command};
 use crate::error::{Context, Error, Result};
 
 /// The text as the editor left it. `$VISUAL` or `$EDITOR` may hold arguments, as it may for git.
@@ -12,11 +11,8 @@ pub fn edit(text: &str) -> Result<String> {
     let editor =
         ["VISUAL", "EDITOR"].into_iter().filter_map(|name| std::env::var(name).ok()).find(|editor| !editor.is_empty());
     let editor = editor.unwrap_or_else(|| "vi".to_owned());
-    let mut shell = Command::new("sh");
+    let mut shell = command("sh", Trusted::WithNothing);
     shell.args(["-c", &format!("{editor} \"$1\""), "sh"]).arg(file.path());
-    for secret in super::SIGNING_SECRETS.into_iter().chain(super::TOKENS) {
-        shell.env_remove(secret);
-    }
     if !shell.status().could_not("run the editor")?.success() {
         return Err(Error::undecided(format!("`{editor}` failed, so the text is as it was"))
             .hint("Set EDITOR to an editor that is installed."));

@@ -61,6 +61,21 @@ fn without_a_token_or_a_network_the_rest_works_and_says_what_is_missing() {
 }
 
 #[test]
+fn gh_is_given_no_signing_secret() {
+    let (mut world, _hosted, _) = hosted();
+    write_executable(&world.path("bin/gh"), "#!/bin/sh\nenv > \"$0.env\"");
+    world.set_env([
+        ("GH_TOKEN", String::new()),
+        ("PATH", format!("{}:{}", world.path("bin").display(), world.env["PATH"])),
+    ]);
+    world
+        .set_env(["CATALOGUE_SIGNING_KEY", "CATALOGUE_SIGNING_PASSWORD", "COSIGN_PASSWORD"].map(|name| (name, "hush")));
+    world.run(&["list"]).exits(0);
+    let seen = std::fs::read_to_string(world.path("bin/gh.env")).unwrap();
+    assert!(seen.contains("HOME=") && !seen.contains("hush"), "{seen}");
+}
+
+#[test]
 fn a_pull_request_and_its_branch_are_one_item_and_rivals_and_conflicts_are_flagged() {
     let (world, hosted, new) = hosted();
     let pear = Repo(world.path("origins/forge.example/orchard/plugin-pear"));

@@ -8,7 +8,8 @@ use crate::support::http::{Request, Response, Server};
 use crate::support::judge::Answer;
 
 const SECRET: &str = "made-up-secret";
-const SECRETS: [&str; 4] = ["GH_TOKEN", "GITHUB_TOKEN", "CATALOGUE_SIGNING_KEY", "COSIGN_PASSWORD"];
+const SECRETS: [&str; 5] =
+    ["GH_TOKEN", "GITHUB_TOKEN", "CATALOGUE_SIGNING_KEY", "CATALOGUE_SIGNING_PASSWORD", "COSIGN_PASSWORD"];
 
 /// A program that leaves `sprung` behind in the world's folder.
 fn trap(world: &World, name: &str) -> String {
