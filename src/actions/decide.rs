@@ -9,6 +9,7 @@ use crate::git::Branch;
 use crate::report::message::{self, Title};
 use crate::review::queue::{Item, Source};
 use crate::review::{Audit, Desk, JudgeName, Mover, Proposal, Submission};
+use crate::text::counted;
 
 const DECLINED: &str = "it was not accepted";
 
@@ -42,6 +43,7 @@ impl Acceptance {
         let (base, catalogue) = desk.base()?;
         if let Source::Pull(pull) = &item.source {
             require_mergeable(pull, &base)?;
+            require_pushed(desk, &base)?;
         }
         let proposal = desk.proposal_of(&catalogue, base.tip, head)?;
         if proposal.subjects.is_empty()
@@ -50,16 +52,19 @@ impl Acceptance {
             return Err(Error::refused(format!("{} has changed what this contribution would do", base.name))
                 .hint("Refresh the queue, and read it again."));
         }
-        let (audit, submission) =
-            (desk.audit_proposal(&proposal, Mover::Person), desk.submission(base.tip, &item.source)?);
+        let mover = item.mover();
+        let (audit, submission) = (desk.audit_proposal(&proposal, mover), desk.submission(base.tip, &item.source)?);
         let vouched_by_ci = matches!(item.source, Source::Pull(_)) && audit.judge == JudgeName::BuiltIn;
         if vouched_by_ci {
             require_pass_from_ci(&audit, &proposal, &submission)?;
         } else {
             audit.require_pass(DECLINED)?;
         }
+        if mover == Mover::ReleaseTrain {
+            require_the_trains_own(&submission)?;
+        }
         Ok(Self {
-            title: Title::of(&proposal, Mover::Person),
+            title: Title::of(&proposal, mover),
             audit,
             submission,
             vouched_by_ci,
@@ -163,6 +168,29 @@ fn require_mergeable(pull: &Pull, base: &Branch) -> Result<()> {
             .hint(format!("Change its base to {}, and review it again.", base.name)));
     }
     Ok(())
+}
+
+/// The forge merges into its own default branch, so a verdict against any other would not hold.
+fn require_pushed(desk: &Desk, base: &Branch) -> Result<()> {
+    match desk.checkout.repository()?.unpushed(base) {
+        0 => Ok(()),
+        commits => Err(Error::refused(format!(
+            "{DECLINED}: it would be judged with {} that only your {} has",
+            counted(commits, "commit"),
+            base.name
+        ))
+        .hint(format!("Push {} first, then accept again.", base.name))),
+    }
+}
+
+/// Only CI knows which App is the train, and who pushed the head. It passes a train pin for nobody else.
+fn require_the_trains_own(submission: &Submission) -> Result<()> {
+    match &submission.ci {
+        Some(Ok(ci)) if ci.judge_passed() => Ok(()),
+        Some(Err(error)) => Err(error.clone().about("CI could not be asked whether this is the release train's")),
+        _ => Err(Error::refused(format!("{DECLINED}: CI has not passed this commit as the release train's"))
+            .hint("Wait for its Contributions run. If that failed, close it and have the train dispatch again.")),
+    }
 }
 
 /// CI stands in for the pinned judge on schema and proofs. Everything else must pass here.

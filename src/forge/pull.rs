@@ -28,6 +28,13 @@ pub struct Pull {
     pub url: String,
 }
 
+impl Pull {
+    /// Whether an App that is installed on the repository opened it. No person's login can hold a bracket.
+    pub fn is_an_apps(&self) -> bool {
+        !self.from_fork && self.author.ends_with("[bot]")
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]

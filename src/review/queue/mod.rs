@@ -87,13 +87,21 @@ impl Item {
 
     /// Whether this is a pin that only the release train may move.
     pub fn is_the_trains(&self) -> bool {
-        let pin = self.subject.old.as_ref().and_then(Listed::pin);
-        self.source.is_origin() && pin.is_some_and(|pin| self.proposal.before.moves_by_train(&pin.id))
+        self.source.is_origin() && self.is_a_train_pin(&self.subject)
     }
 
-    /// An origin's news is judged as whoever may act on it would propose it.
+    /// An origin's news is judged as whoever may act on it would propose it. An App's pull request that
+    /// only moves the train's pins is taken for the train's, which CI must confirm before it is accepted.
     pub fn mover(&self) -> Mover {
-        Mover::by_train(self.is_the_trains())
+        let moves_a_train_pin = |subject: &Subject| subject.new.is_some() && self.is_a_train_pin(subject);
+        Mover::by_train(match &self.source {
+            Source::Pull(pull) => pull.is_an_apps() && self.proposal.subjects.iter().all(moves_a_train_pin),
+            _ => self.is_the_trains(),
+        })
+    }
+
+    fn is_a_train_pin(&self, subject: &Subject) -> bool {
+        subject.old.as_ref().and_then(Listed::pin).is_some_and(|pin| self.proposal.before.moves_by_train(&pin.id))
     }
 
     fn all_of(proposal: Proposal, source: &Source) -> Vec<Self> {
@@ -191,6 +199,7 @@ impl Queue {
         flags.extend((!others.is_empty()).then(|| format!("comes with {others}")));
         flags.extend(item.is_the_trains().then(|| "the release train's to move".to_owned()));
         if let Source::Pull(pull) = &item.source {
+            flags.extend((item.mover() == Mover::ReleaseTrain).then(|| "from the release train".to_owned()));
             flags.extend(pull.draft.then(|| "draft".to_owned()));
             flags.extend((pull.base_branch != self.base.name).then(|| format!("aimed at {}", pull.base_branch)));
         }

@@ -115,6 +115,42 @@ fn what_the_forge_would_not_merge_is_not_approved_either() {
 }
 
 #[test]
+fn a_pull_request_is_not_judged_against_commits_that_the_forge_lacks() {
+    let (world, hosted, new) = hosted();
+    let (number, head) = hosted.open_entry("bump", "pear", &new);
+    world.registered("plum");
+    accept(&world, number, &head, &passing(&world)).exits(1).says("1 commit that only your main has");
+    assert_untouched(&hosted);
+    world.catalogue.git(&args("push -q origin main"));
+    accept(&world, number, &head, &passing(&world)).exits(0);
+}
+
+#[test]
+fn the_trains_pull_request_passes_and_is_accepted_once_ci_says_whose_it_is() {
+    let mut world = World::demo();
+    let hosted = world.host();
+    let head = text(&world.json(&args("pin press --train --pr"), 0)["commit"]);
+    hosted.remote.git(&["update-ref", "refs/pull/1/head", &head]);
+    let seen_as = |author: &str, fork| {
+        let mut github = hosted.github.state();
+        (github.pull(1).author, github.pull(1).fork) = (author.to_owned(), fork);
+        drop(github);
+        rows(&world.json(&["list"], 0)["items"], "id flags").remove(0)
+    };
+    for (author, fork) in [("contributor", false), ("release[bot]", true)] {
+        assert_eq!(seen_as(author, fork), "press []");
+        accept(&world, 1, &head, &passing(&world)).exits(1).says("moves with the release train");
+    }
+    assert_eq!(seen_as("release[bot]", false), r#"press ["from the release train"]"#);
+    accept(&world, 1, &head, &passing(&world)).exits(1).says("CI has not passed this commit");
+    assert_untouched(&hosted);
+
+    hosted.github.judge(head.parse().unwrap(), "success");
+    accept(&world, 1, &head, "").exits(0);
+    assert!(text(&hosted.github.pull(1).merge.unwrap()["commit_message"]).contains("Spec: OPS-R86, REPO-R91\n"));
+}
+
+#[test]
 fn a_branch_that_passes_is_merged_into_a_clean_checkout() {
     let world = World::demo();
     let catalogue = &world.catalogue;
