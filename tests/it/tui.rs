@@ -41,6 +41,16 @@ fn the_demo_opens_and_a_moved_origin_is_bumped_in_three_keys() {
 }
 
 #[test]
+fn the_next_release_is_the_default_branchs_whatever_is_checked_out() {
+    let world = World::new();
+    world.registered("pear");
+    let main = world.catalogue.rev("main");
+    world.catalogue.git(&["checkout", "-qb", "side"]);
+    world.registered("plum");
+    world.tui(&[]).rests().press("R").sees("with 1 plugin").sees(&format!("-m v0.1.0 {}", &main[..7]));
+}
+
+#[test]
 fn an_empty_catalogue_says_what_to_do_next() {
     let world = World::new();
     world.tui(&[]).sees("Nothing waits for review").sees("lfreview demo");

@@ -13,6 +13,15 @@ pub struct History {
     pub last_tag: Option<(String, Commit)>,
 }
 
+/// How a commit comes to be released.
+#[derive(Debug)]
+pub enum Tagging {
+    Command(String),
+    Done,
+    /// The release workflow takes only a tag on this branch, which lacks the commit.
+    NotOn(String),
+}
+
 impl History {
     pub fn of(repository: &Repository, tip: Commit) -> Result<Self> {
         // A shallow clone lacks commits by design. In any other, a missing one would give a wrong serial.
@@ -25,7 +34,25 @@ impl History {
         Ok(Self { serial: commits.len() as u64, last_tag })
     }
 
-    pub fn next_tag(&self) -> String {
+    pub fn tagging(&self, repository: &Repository, commit: Commit) -> Result<Tagging> {
+        if self.last_tag.as_ref().is_some_and(|(_, tagged)| *tagged == commit) {
+            return Ok(Tagging::Done);
+        }
+        let (tag, remote) = (self.next_tag(), repository.remote_name().unwrap_or("origin".into()));
+        let push_first = match repository.default_branch() {
+            Ok(base) if repository.merge_base(base.tip, commit)? != Some(commit) => {
+                return Ok(Tagging::NotOn(base.name));
+            }
+            Ok(base) if repository.unpushed(&base) > 0 => format!("git push {remote} {} && ", base.name),
+            _ => String::new(),
+        };
+        Ok(Tagging::Command(format!(
+            "{push_first}git tag -s {tag} -m {tag} {} && git push {remote} {tag}",
+            commit.short()
+        )))
+    }
+
+    fn next_tag(&self) -> String {
         match self.last_tag.as_ref().map(|(tag, _)| tag[1..].parse::<Version>()) {
             None => "v0.1.0".to_owned(),
             Some(Ok(version)) => format!("v{}", version.next_minor()),

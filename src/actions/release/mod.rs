@@ -5,7 +5,7 @@ mod publish;
 mod report;
 mod verify;
 
-use self::history::History;
+use self::history::{History, Tagging};
 pub use self::verify::{read_index, verify};
 use crate::catalogue::Commit;
 use crate::catalogue::index::{Difference, Index, Listing};
@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::finding::{Finding, Outcome};
 use crate::review::{Audit, Desk, SubjectKind};
 
-/// What releasing the checked-out commit would publish. It needs no key.
+/// What releasing a commit would publish. It needs no key.
 #[derive(Debug)]
 pub struct Release {
     pub commit: Commit,
@@ -24,16 +24,14 @@ pub struct Release {
     pub since: Option<String>,
     pub differences: Vec<Difference>,
     pub obstacles: Vec<Error>,
-    /// `None` for a commit that is tagged already.
-    pub tag_command: Option<String>,
+    pub tagging: Tagging,
     /// Where the files are, once they are written.
     pub written_to: Option<String>,
 }
 
 impl Release {
-    pub fn prepare(desk: &Desk, previous: Option<&Index>) -> Result<Self> {
+    pub fn prepare(desk: &Desk, commit: Commit, previous: Option<&Index>) -> Result<Self> {
         let repository = desk.checkout.repository()?;
-        let commit = repository.resolve("HEAD")?;
         let history = History::of(repository, commit)?;
         let serial = history.serial;
 
@@ -69,12 +67,6 @@ impl Release {
             }),
             audit.require_pass(&format!("{failing} of {} do not pass", audit.reviews.len())).err(),
         ];
-        let (tag, remote) = (history.next_tag(), repository.remote_name().unwrap_or("origin".into()));
-        let unpushed = repository.default_branch().ok().filter(|base| repository.unpushed(base) > 0);
-        let push_first = unpushed.map(|base| format!("git push {remote} {} && ", base.name)).unwrap_or_default();
-        let tag_command =
-            format!("{push_first}git tag -s {tag} -m {tag} {} && git push {remote} {tag}", commit.short());
-        let tag_command = history.last_tag.as_ref().is_none_or(|(_, tagged)| *tagged != commit).then_some(tag_command);
         Ok(Self {
             commit,
             index,
@@ -82,7 +74,7 @@ impl Release {
             since,
             differences,
             obstacles: obstacles.into_iter().flatten().collect(),
-            tag_command,
+            tagging: history.tagging(repository, commit)?,
             written_to: None,
         })
     }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::json;
 
-use super::Release;
+use super::{Release, Tagging};
 use crate::catalogue::index::{Difference, Listing};
 use crate::report::marks::Mark;
 use crate::report::{Joined, Line, Page, Report, Section};
@@ -23,7 +23,7 @@ impl Report for Release {
             "since": self.since,
             "changes": changes.collect::<Vec<_>>(),
             "obstacles": self.obstacles,
-            "tag_command": self.tag_command,
+            "tag_command": if let Tagging::Command(command) = &self.tagging { Some(command) } else { None },
             "out": self.written_to,
         });
         Joined { first: release, second: audit }
@@ -68,8 +68,10 @@ impl Report for Release {
 
 impl Release {
     fn next_step(&self) -> String {
-        self.tag_command
-            .clone()
-            .unwrap_or_else(|| "This commit has its tag already; the next release needs a new commit.".to_owned())
+        match &self.tagging {
+            Tagging::Command(command) => command.clone(),
+            Tagging::Done => "This commit has its tag already; the next release needs a new commit.".to_owned(),
+            Tagging::NotOn(branch) => format!("This commit is not on {branch}; merge it there before tagging."),
+        }
     }
 }

@@ -30,7 +30,7 @@ impl Args {
         // The key is opened first, so that a wrong password does not wait for every origin.
         let signing =
             self.out.filter(|_| !self.dry_run).map(|out| SigningKey::from_env().map(|key| (key, out))).transpose()?;
-        let mut release = Release::prepare(&desk, previous.as_ref())?;
+        let mut release = Release::prepare(&desk, desk.checkout.repository()?.resolve("HEAD")?, previous.as_ref())?;
         if let Some((key, out)) = signing.filter(|_| release.outcome() == Outcome::Passed) {
             release.publish(&desk, &key, &out)?;
         }

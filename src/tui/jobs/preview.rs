@@ -21,7 +21,7 @@ pub(super) fn of(desk: &Desk, intent: Intent) -> Result<Preview> {
         Intent::Write(wishes) => of_branch(desk, &wishes)?,
         Intent::Accept(item) => of_acceptance(desk, item)?,
         Intent::Release => {
-            let page = Release::prepare(desk, None)?.page();
+            let page = Release::prepare(desk, desk.checkout.repository()?.default_branch()?.tip, None)?.page();
             Preview { title: "The next release".to_owned(), page, ..Preview::default() }
         }
     };

@@ -119,4 +119,9 @@ fn a_dry_run_needs_no_key_and_shows_the_changes_and_the_tag() {
         format!("git tag -s v0.4.0 -m v0.4.0 {} && git push origin v0.4.0", &commit[..7])
     );
     assert!(!world.path("out").exists());
+
+    world.catalogue.git(&args("checkout -qb side"));
+    world.catalogue.commit("chore: not merged");
+    assert_eq!(world.json(&args(&format!("{RELEASE} --dry-run")), 0)["tag_command"], Value::Null);
+    world.run(&args(&format!("{RELEASE} --dry-run"))).says("not on main");
 }
