@@ -3,6 +3,7 @@
 //! `update` turns a message and the state into a new state and a list of effects, and does no I/O.
 //! `runtime` runs the effects as `jobs` on tokio, which answer with messages. `view` only draws.
 
+mod background;
 mod jobs;
 pub mod keys;
 mod message;
@@ -17,7 +18,6 @@ use std::io::IsTerminal;
 
 use self::keys::Keymap;
 use self::state::State;
-use self::view::Palette;
 use crate::error::{Error, Result};
 use crate::review::Desk;
 use crate::review::queue::{Item, Queue};
@@ -47,7 +47,7 @@ pub fn run(desk: Desk, queue: Queue, opening: Option<Opening>) -> Result<()> {
     if let Some(opening) = opening {
         state.open(opening);
     }
-    runtime::run(desk, state, &Palette::from_env(config.theme), config.mouse)
+    runtime::run(desk, state, &config)
 }
 
 #[cfg(test)]

@@ -14,6 +14,7 @@ use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio::time::Instant;
 
+use super::background::{Background, Heard};
 use super::jobs::{Job, needs_terminal};
 use super::message::{Effect, Message, Ticket};
 use super::state::State;
@@ -23,6 +24,7 @@ use super::view::{self, Palette, Placement};
 use crate::error::{Context, Result};
 use crate::review::Desk;
 use crate::tools::Cancel;
+use crate::user::{Config, Theme};
 
 const SPINNER_STEP: Duration = Duration::from_millis(100);
 /// News that the reviewer is not waiting for is drawn at most this often.
@@ -35,10 +37,12 @@ enum Pause {
     HandOver(Ticket, Box<Effect>),
 }
 
-struct Runtime<'a> {
+struct Runtime {
     desk: Arc<Desk>,
     state: State,
-    palette: &'a Palette,
+    palette: Palette,
+    background: Background,
+    mouse: bool,
     placement: Placement,
     sender: mpsc::UnboundedSender<Message>,
     answers: mpsc::UnboundedReceiver<Message>,
@@ -49,7 +53,7 @@ struct Runtime<'a> {
     last_save: Option<JoinHandle<()>>,
 }
 
-pub fn run(desk: Desk, state: State, palette: &Palette, mouse: bool) -> Result<()> {
+pub fn run(desk: Desk, state: State, config: &Config) -> Result<()> {
     let mut tokio = tokio::runtime::Builder::new_current_thread();
     let tokio = tokio.enable_all().on_thread_start(yield_to_the_screen).build().could_not("start the workstation")?;
     let (sender, answers) = mpsc::unbounded_channel();
@@ -57,7 +61,9 @@ pub fn run(desk: Desk, state: State, palette: &Palette, mouse: bool) -> Result<(
     let mut runtime = Runtime {
         desk,
         state,
-        palette,
+        palette: Palette::from_env(config.theme),
+        background: if config.theme == Theme::Auto { Background::NotAsked } else { Background::Settled },
+        mouse: config.mouse,
         placement: Placement::default(),
         sender,
         answers,
@@ -65,7 +71,7 @@ pub fn run(desk: Desk, state: State, palette: &Palette, mouse: bool) -> Result<(
         writes: Vec::new(),
         last_save: None,
     };
-    let result = std::panic::catch_unwind(AssertUnwindSafe(|| tokio.block_on(runtime.serve(mouse))));
+    let result = std::panic::catch_unwind(AssertUnwindSafe(|| tokio.block_on(runtime.serve())));
     tokio.block_on(runtime.finish());
     // A fetch may be waiting on a silent origin. The cache survives being left half written.
     tokio.shutdown_background();
@@ -80,20 +86,20 @@ fn yield_to_the_screen() {
     }
 }
 
-impl Runtime<'_> {
-    async fn serve(&mut self, mouse: bool) -> io::Result<()> {
+impl Runtime {
+    async fn serve(&mut self) -> io::Result<()> {
         let mut ending = [signal(SignalKind::terminate())?, signal(SignalKind::hangup())?, signal(SignalKind::quit())?];
         let ended = futures_util::future::select_all(ending.iter_mut().map(|signal| Box::pin(signal.recv())));
         tokio::select! {
             _ = ended => Ok(()),
-            result = self.alternate(mouse) => result,
+            result = self.alternate() => result,
         }
     }
 
     /// Between having the terminal and lending it out.
-    async fn alternate(&mut self, mouse: bool) -> io::Result<()> {
+    async fn alternate(&mut self) -> io::Result<()> {
         loop {
-            match self.interact(mouse).await? {
+            match self.interact().await? {
                 Pause::Quit => return Ok(()),
                 Pause::Suspend => rustix::process::kill_process(rustix::process::getpid(), Signal::STOP)?,
                 Pause::HandOver(ticket, effect) => {
@@ -107,7 +113,7 @@ impl Runtime<'_> {
         }
     }
 
-    async fn interact(&mut self, mouse: bool) -> io::Result<Pause> {
+    async fn interact(&mut self) -> io::Result<Pause> {
         // Listened for afresh each time, so that a Ctrl-C meant for a companion does not end the workstation.
         let (mut interrupt, mut stop) =
             (signal(SignalKind::interrupt())?, signal(SignalKind::from_raw(Signal::TSTP.as_raw()))?);
@@ -115,12 +121,13 @@ impl Runtime<'_> {
         if let Some(pause) = self.start_effects()? {
             return Ok(pause);
         }
-        let mut screen = Screen::enter(mouse)?;
+        let mut screen = Screen::enter(self.mouse)?;
+        self.background.ask()?;
         let mut events = EventStream::new();
         update(&mut self.state, Message::Resize { height: screen.0.size()?.height });
         let mut next_tick = Instant::now() + SPINNER_STEP;
         loop {
-            screen.0.draw(|frame| view::draw(frame, &self.state, self.palette, &mut self.placement))?;
+            screen.0.draw(|frame| view::draw(frame, &self.state, &self.palette, &mut self.placement))?;
             let mut frame_due = None;
             let drawn = Instant::now();
             while frame_due.is_none_or(|due| due > Instant::now()) {
@@ -131,7 +138,9 @@ impl Runtime<'_> {
                     _ = stop.recv() => return Ok(Pause::Suspend),
                     event = events.next() => {
                         let Some(event) = event else { return Ok(Pause::Quit) };
-                        self.input(event?);
+                        if !self.input(event?) {
+                            continue;
+                        }
                     }
                     Some(answer) = self.answers.recv() => urgent = self.take_answers(answer),
                     () = tokio::time::sleep_until(frame_due.unwrap_or(drawn)), if frame_due.is_some() => {}
@@ -149,15 +158,23 @@ impl Runtime<'_> {
         }
     }
 
-    fn input(&mut self, event: Event) {
+    /// Says whether the screen may have changed.
+    fn input(&mut self, event: Event) -> bool {
         let message = match event {
-            Event::Key(key) if key.kind != KeyEventKind::Release => Some(Message::Key(key.into())),
+            Event::Key(key) if key.kind != KeyEventKind::Release => match self.background.hear(key) {
+                Heard::Typing => Some(Message::Key(key.into())),
+                Heard::PartOfTheAnswer => None,
+                Heard::Answer(theme) => {
+                    self.palette = Palette::from_env(theme);
+                    return true;
+                }
+            },
             Event::Paste(text) => Some(Message::Paste(text)),
             Event::Mouse(mouse) => self.placement.message_for(mouse),
             Event::Resize(_, height) => Some(Message::Resize { height }),
             _ => None,
         };
-        message.into_iter().for_each(|message| update(&mut self.state, message));
+        message.map(|message| update(&mut self.state, message)).is_some()
     }
 
     /// Takes a bounded run of answers, and says whether the reviewer is waiting for any of them.

@@ -51,6 +51,25 @@ fn the_next_release_is_the_default_branchs_whatever_is_checked_out() {
 }
 
 #[test]
+fn the_theme_follows_the_background_that_the_terminal_reports() {
+    let world = World::demo();
+    let cursor_is =
+        |index| move |screen: &vt100::Screen| screen.cell(3, 4).unwrap().bgcolor() == vt100::Color::Idx(index);
+    // Read as keys, these answers would filter the queue and open a dialog.
+    for (answer, cursor) in
+        [("rgb:fdfd/f6f6/e3e3\x1b\\", 254), ("rgba:FF/FF/FF/FF\x07", 254), ("rgb:1a/1b/26\x07", 237)]
+    {
+        let mut tui = world.tui(&[]);
+        tui.rests().until("the dark theme", cursor_is(237));
+        assert!(String::from_utf8_lossy(&tui.output()).contains("\x1b]11;?"));
+        // Alt-] is how an answer starts, yet the key after it is still a key.
+        tui.press("\x1b]T").sees("difftastic").press("n");
+        tui.press(&format!("\x1b]11;{answer}")).until("the theme", cursor_is(cursor));
+        tui.press("?").sees("Down a page");
+    }
+}
+
+#[test]
 fn an_empty_catalogue_says_what_to_do_next() {
     let world = World::new();
     world.tui(&[]).sees("Nothing waits for review").sees("lfreview demo");
