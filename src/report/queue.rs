@@ -93,7 +93,7 @@ impl Report for Listing<'_> {
         let (mark, whole) =
             if queue.gaps.is_empty() { (Mark::DONE, "") } else { (Mark::UNSURE, ", and the list is incomplete") };
         let folded = (queue.folded > 0)
-            .then(|| format!("; {} moved without changing a plugin", counted(queue.folded, "origin")));
+            .then(|| format!("; {} moved with the same plugin tree", counted(queue.folded, "origin")));
         let unpushed = (queue.unpushed > 0)
             .then(|| format!("; {} has {} to push", queue.base.name, counted(queue.unpushed, "commit")));
         let aside = format!("judged by {}{}{}", self.judge, folded.unwrap_or_default(), unpushed.unwrap_or_default());

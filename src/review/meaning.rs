@@ -101,7 +101,9 @@ fn nothing_to_compare(subject: &Subject, evidence: &Evidence, file: &str) -> Cha
         _ if evidence.findings.iter().any(|finding| finding.is(&UNLISTED)) => {
             (Effect::Unknown, "Changes files outside the plugin that could not be listed")
         }
-        (_, Some(_)) if subject.from() != subject.to() => (Effect::Neutral, "Moves to a commit with the same files"),
+        (_, Some(_)) if subject.from() != subject.to() => {
+            (Effect::Neutral, "Moves to a commit whose files have the same content")
+        }
         (_, None) if subject.new.is_some() => (Effect::Unknown, "Names a revision that could not be read"),
         (_, None) => (Effect::Unknown, "Writes an entry or a pin that is malformed"),
         _ => (Effect::Unknown, "Changes the catalogue's files, and not the plugin"),

@@ -172,5 +172,9 @@ impl<'a> Edit<'a> {
 /// A name, or a list of names.
 pub fn names(node: &Node) -> String {
     let one = |node| clip(&bare(node), LONGEST_NAME).into_owned();
-    node.as_array().map_or_else(|| one(node), |items| listed(items.iter().map(one), LISTED))
+    match node.as_array() {
+        None => one(node),
+        Some([]) => "an empty list".to_owned(),
+        Some(items) => listed(items.iter().map(one), LISTED),
+    }
 }

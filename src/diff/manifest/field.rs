@@ -141,7 +141,7 @@ impl Field {
 impl Rule {
     /// `None` where another field's sentence covers the edit.
     pub fn judge(self, edit: &Edit<'_>) -> Option<Said> {
-        use Effect::{Narrows, Neutral, Weakens, Widens};
+        use Effect::{Narrows, Neutral, Unknown, Weakens, Widens};
         let (added, removed) = (edit.old.is_none(), edit.new.is_none());
         Some(match self {
             Self::Grant(_, lost) | Self::Excuse(_, lost) if removed => edit.say(Narrows, lost),
@@ -153,6 +153,9 @@ impl Rule {
             Self::Demand(what) if added => edit.say(Narrows, &format!("{{who}} also checks {what}")),
             Self::Demand(what) => edit.say_was(Weakens, &format!("{{who}} now checks {what}")),
             Self::Ceiling(limited, _) => match edit.numbers() {
+                (Some(0), _) | (_, Some(0)) => {
+                    edit.say_was(Unknown, "{who} sets {key} to {it}, and 0 may mean no limit")
+                }
                 (Some(old), Some(new)) => edit.say_was(if new > old { Widens } else { Narrows }, limited),
                 (None, Some(_)) if added => edit.say(Narrows, limited),
                 _ => edit.unclassified(),

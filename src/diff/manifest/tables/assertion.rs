@@ -50,6 +50,7 @@ const ASSERTION: &[Field] = &[
     FIXTURE,
     EXPECTED,
     FIRES_ON,
+    SHOWN_TO_FIRE,
     neutral("category"),
     neutral("timeout_s"),
     neutral("for"),
@@ -64,6 +65,7 @@ pub const MOVED: &[Field] = &[
     FIXTURE,
     EXPECTED,
     FIRES_ON,
+    SHOWN_TO_FIRE,
     covered("id"),
     covered("at"),
     covered("title"),
@@ -72,8 +74,11 @@ pub const MOVED: &[Field] = &[
     covered("timeout_s"),
 ];
 
+const NEVER_FIRES: &str = "{who} is no longer shown to fail when it should";
+
 const FIXTURE: Field = custom("fixture", fixture);
-const FIRES_ON: Field = value("fires_on", Excuse("{who} is expected to fail on {it}", "{who} need not fail on {it}"));
+const FIRES_ON: Field = custom("fires_on", fires_on);
+const SHOWN_TO_FIRE: Field = custom("expected", shown_to_fire);
 const EXPECTED: Field = rows(
     "expected",
     &Rows {
@@ -160,10 +165,41 @@ fn declared_failure(edit: &Edit<'_>) -> Option<Said> {
 }
 
 fn fixture(edit: &Edit<'_>) -> Option<Said> {
+    let must_hold = edit.scope.row.map(|row| row.is_some_and(|row| !may_fail_on(row, name(row, "fixture"))));
     Some(match edit.texts() {
-        (_, Some(_)) => edit.say_was(Neutral, "{who} is judged on {it}"),
-        _ => edit.say(Weakens, "{who} no longer has a recording"),
+        (_, None) => edit.say(Weakens, "{who} no longer has a recording"),
+        _ if must_hold.old && !must_hold.new => {
+            edit.say_was(Weakens, "{who} holds on no recording: it is only judged on {it}, where it may fail")
+        }
+        _ => edit.say_was(Neutral, "{who} is judged on {it}"),
     })
+}
+
+fn fires_on(edit: &Edit<'_>) -> Option<Said> {
+    match edit.new {
+        None if no_longer_fires(edit) => Some(edit.say(Weakens, NEVER_FIRES)),
+        _ => Excuse("{who} is expected to fail on {it}", "{who} need not fail on {it}").judge(edit),
+    }
+}
+
+fn shown_to_fire(edit: &Edit<'_>) -> Option<Said> {
+    (no_longer_fires(edit) && !edit.differs("fires_on")).then(|| edit.say(Weakens, NEVER_FIRES))
+}
+
+/// A check exists to fail when something is wrong, and only a second recording shows that it does.
+fn no_longer_fires(edit: &Edit<'_>) -> bool {
+    let Both { old: Some(old), new: Some(new) } = edit.scope.row else { return false };
+    let fired = failing_fixtures(old).any(|fixture| fixture != name(old, "fixture"));
+    name(new, "at") == CHECK_POINT && fired && failing_fixtures(new).next().is_none()
+}
+
+fn may_fail_on(assertion: &Node, fixture: &str) -> bool {
+    failing_fixtures(assertion).any(|failing| failing == fixture)
+}
+
+fn failing_fixtures(assertion: &Node) -> impl Iterator<Item = &str> {
+    let declared = nodes::rows(assertion, "expected").iter().map(|entry| name(entry, "fixture"));
+    declared.chain(nodes::text(assertion, "fires_on").map(bounded))
 }
 
 fn exact(edit: &Edit<'_>, what: &'static str) -> Option<Said> {

@@ -1,6 +1,7 @@
 //! What a change to each field means. `docs/effects.md` says the same in prose.
 
 pub mod assertion;
+mod disclosure;
 mod environment;
 mod image;
 mod ports;

@@ -5,6 +5,7 @@ use crate::diff::change::Effect::{Narrows, Neutral, Unknown, Widens};
 use crate::diff::manifest::edit::{Edit, Said};
 use crate::diff::manifest::field::Rule::{Grant, Ladder};
 use crate::diff::manifest::field::{Rows, identity, value};
+use crate::diff::nodes::rows;
 
 const TIERS: &[(&str, &str)] = &[
     ("loopback", "{who} listens on loopback only"),
@@ -64,8 +65,13 @@ pub fn listens(edit: &Edit<'_>) -> Option<Said> {
 pub fn contract(edit: &Edit<'_>) -> Option<Said> {
     let listens = edit.beside("listens");
     let apart = |contract: Option<_>, listens| contract.is_some() && contract != listens;
+    let published = edit.row().map_or(&[][..], |service| rows(service, "publish"));
+    let is_published = published.iter().any(|port| port.get("listens").or(port.get("port")) == edit.new);
     Some(match (apart(edit.old, listens.old), apart(edit.new, listens.new)) {
         _ if edit.holds_a_table() => edit.unclassified(),
+        (_, true) if is_published => {
+            edit.say_was(Widens, "{who} answers its contract on {it}, which it also publishes")
+        }
         (true, false) => edit.say(Widens, "{who} answers its contract on its main port, not on one kept to loopback"),
         (true, true) => edit.say_was(Widens, "{who} answers its contract on container port {it}"),
         (false, true) => edit.say(Narrows, "{who} keeps its contract to loopback, on container port {it}"),

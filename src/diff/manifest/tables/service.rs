@@ -1,8 +1,6 @@
 //! `[[service]]`.
 
-use std::collections::HashSet;
-
-use super::{environment, image, ports};
+use super::{disclosure, environment, image, ports};
 use crate::diff::change::Effect::{Narrows, Neutral, Unknown, Widens};
 use crate::diff::change::Rank::{High, Low, Top};
 use crate::diff::manifest::edit::{Edit, Said};
@@ -60,8 +58,8 @@ const SERVICE: &[Field] = &[
     value("fronts", Grant("{who} stands in front of {it}", "{who} no longer stands in front of {it}")).announced(),
     value("native", Grant("{who} lets other services use its {it} API", "{who} no longer offers its {it} API")),
     value("api", Grant("{who} gives lemonfiber its API: {value}", "{who} no longer gives lemonfiber its API")),
-    custom("reaches", reaches),
-    custom("asks_for", asks_for),
+    custom("reaches", disclosure::reaches),
+    custom("asks_for", disclosure::asks_for),
     map("outside", Grant("{who} depends on {it} for case {key}, which is not re-recorded", "{who} no longer depends on {it} for case {key}")),
 
     custom("config_path", config_path).or(|_| word("/config")),
@@ -82,7 +80,7 @@ const POSTURES: &[(&str, &str)] = &[
 
 #[rustfmt::skip]
 const NETWORK: &[Field] = &[
-    value("via", Guard("{who} sends its traffic through {it}", "{who} leaves the tunnel of {it}")).ranked(High),
+    custom("via", via).ranked(High),
     flag("fenced", Guard("{who} is fenced off from private addresses", "{who} can reach private addresses (was fenced)")).ranked(High),
     flag("internal", Guard("{who} is kept to an internal network", "{who} leaves its internal network")).ranked(High),
     value("egress_for", Grant("{who} carries {it}'s traffic off the host", "{who} no longer carries {it}'s traffic")),
@@ -129,6 +127,18 @@ fn shape(edit: &Edit<'_>) -> Option<Said> {
         Some(_) => edit.say_was(Widens, &format!("{{who}} gets {gives}")),
         None => edit.say(Narrows, &format!("{{who}} loses {gives}")),
     })
+}
+
+/// A tunnel restricts only a service that had a way out.
+fn via(edit: &Edit<'_>) -> Option<Said> {
+    let is_internal =
+        |service: &Node| service.get("network").and_then(|it| it.get("internal")?.as_bool()) == Some(true);
+    let was_shut_in =
+        edit.scope.row.old.is_some_and(|old| text(old, "posture") == Some("confined") || is_internal(old));
+    match edit.old {
+        None if was_shut_in => Some(edit.say(Unknown, "{who} had no route out, and joins the tunnel of {it}")),
+        _ => Guard("{who} sends its traffic through {it}", "{who} leaves the tunnel of {it}").judge(edit),
+    }
 }
 
 fn default_user_mode(service: &Node) -> Option<Value> {
@@ -183,44 +193,6 @@ fn provides(edit: &Edit<'_>) -> Option<Said> {
 
 fn inert_list(edit: &Edit<'_>) -> Option<Said> {
     Some(edit.say(Neutral, if edit.new.is_some() { "{who} adds {it} to {key}" } else { "{who} drops {it} from {key}" }))
-}
-
-/// A disclosure, not a filter. Only words struck out are sure to disclose less.
-fn reaches(edit: &Edit<'_>) -> Option<Said> {
-    let (old, new) = edit.texts();
-    let (old, new) = (words(old), words(new));
-    Some(match (new.is_subset(&old), new.len() == old.len()) {
-        _ if edit.holds_a_table() => edit.unclassified(),
-        (true, true) => edit.say(Neutral, "{who} has new wording in `{key}`"),
-        (true, false) if new.is_empty() => edit.say(Narrows, "{who} no longer says that it reaches anything"),
-        (true, false) => edit.say_was(Narrows, "{who} says that it reaches {value}"),
-        (false, _) if old.is_empty() => edit.say(Widens, "{who} says that it reaches {it}"),
-        (false, _) => edit.say_was(Widens, "{who} says that it reaches {value}"),
-    })
-}
-
-/// Prose, but the prose in which an author discloses traffic.
-fn asks_for(edit: &Edit<'_>) -> Option<Said> {
-    let (old, new) = edit.texts();
-    let service = edit.row()?;
-    let mut known = words(old);
-    known.extend(words(text(service, "reaches")));
-    let capabilities = ["provides", "speaks"].into_iter().flat_map(|key| nodes::rows(service, key));
-    known.extend(capabilities.filter_map(|name| name.as_str()?.split('@').next()));
-    let is_host = |word: &&str| word.contains('.') && !known.contains(word);
-    match (edit.new, words(new).into_iter().filter(is_host).min()) {
-        (None, _) => Some(edit.say(Narrows, "{who} no longer describes its traffic")),
-        (_, Some(host)) => {
-            Some(edit.state(Widens, format!("{} says that its traffic involves {}", edit.scope.who, bounded(host))))
-        }
-        _ if edit.scope.fresh => None,
-        _ => Some(edit.say_was(Unknown, "{who} describes its traffic as {value}")),
-    }
-}
-
-fn words(prose: Option<&str>) -> HashSet<&str> {
-    let words = prose.unwrap_or_default().split_whitespace();
-    words.map(|word| word.trim_matches([',', '.', ';'])).filter(|word| !word.is_empty()).collect()
 }
 
 fn config_path(edit: &Edit<'_>) -> Option<Said> {

@@ -136,6 +136,16 @@ fn an_identical_assertion_elsewhere_is_a_move() {
 }
 
 #[test]
+fn an_assertion_left_with_only_its_failing_recording_weakens_under_any_name() {
+    let old =
+        written("proof", "expected = [{ fixture = 'down', verdict = 'fails', constraint = 'status', reason = 'r' }]");
+    for id in ["pear.serves", "pear.renamed"] {
+        let said = summaries(&old, &old.replace("fixtures/up.json", "down").replace("pear.serves", id));
+        assert!(said[0].starts_with(&format!("weakens: Proof {id} holds on no recording")), "{said:?}");
+    }
+}
+
+#[test]
 fn digests_and_versions_are_shown_for_what_they_are() {
     let image = |tag: &str| replaced("sha256:1111", "sha256:2222").replace("1.4.0", tag);
     let cases = [
