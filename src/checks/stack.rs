@@ -32,14 +32,15 @@ const BUNDLED: &[&str] = &[
 ];
 
 /// The default knows the bundled services by name only.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Stack {
     copies: HashMap<String, Copied>,
 }
 
 /// What the catalogue's copy of a manifest says about one of its services.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 struct Copied {
+    plugin: String,
     publishes_a_port: bool,
     holds_a_credential: Option<bool>,
 }
@@ -58,7 +59,11 @@ impl Stack {
                 let holds_a_credential = (keyed || !adapted).then_some(keyed);
                 copies.insert(
                     service.id.clone(),
-                    Copied { publishes_a_port: service.port.is_some(), holds_a_credential },
+                    Copied {
+                        plugin: manifest.plugin.id.clone(),
+                        publishes_a_port: service.port.is_some(),
+                        holds_a_credential,
+                    },
                 );
             }
         }
@@ -67,6 +72,11 @@ impl Stack {
 
     pub fn is_bundled(&self, service: &str) -> bool {
         BUNDLED.contains(&service) || self.copies.contains_key(service)
+    }
+
+    /// A plugin may be both pinned and registered, and its copy then takes no name from it.
+    pub fn is_bundled_by_another(&self, service: &str, plugin: &str) -> bool {
+        BUNDLED.contains(&service) || self.copies.get(service).is_some_and(|copy| copy.plugin != plugin)
     }
 
     /// `None` without a copy to ask.

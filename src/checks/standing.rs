@@ -2,6 +2,7 @@
 
 use super::case::{Findings, quoted};
 use super::{Context, Standing};
+use crate::catalogue::PluginId;
 use crate::plugin::Plugin;
 use crate::plugin::document::{Node, Spot};
 
@@ -30,15 +31,16 @@ pub fn check(plugin: &Plugin, context: &Context, found: &mut Findings) {
     if matches!(context.standing, Standing::Entry(_)) {
         let services = top.key("service");
         let count = services.node().and_then(Node::as_array).map_or(1, <[_]>::len);
-        (0..count).for_each(|index| registered_service(services.item(index), context, found));
+        (0..count).for_each(|index| registered_service(services.item(index), listed, context, found));
     }
 }
 
-fn registered_service(service: Spot, context: &Context, found: &mut Findings) {
+fn registered_service(service: Spot, plugin: &PluginId, context: &Context, found: &mut Findings) {
     if service.key("replaces").node().is_some() {
         found.add(&IMPERSONATES_BUNDLE, service.key("replaces"), "a registered plugin may not declare `replaces`");
     }
-    if let Some(id) = service.key("id").node().and_then(Node::as_str).filter(|id| context.stack.is_bundled(id)) {
+    let id = service.key("id").node().and_then(Node::as_str);
+    if let Some(id) = id.filter(|id| context.stack.is_bundled_by_another(id, plugin.as_str())) {
         found.add(&IMPERSONATES_BUNDLE, service.key("id"), format!("service id {} is a bundled service's", quoted(id)));
     }
 }

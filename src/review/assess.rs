@@ -87,6 +87,7 @@ impl Desk {
         if subject.key.kind == SubjectKind::Catalogue && proposal.moves_target(&paperwork.catalogue) {
             comparison.warnings.extend(paperwork.catalogue.target.as_ref().and_then(|target| self.vet_target(target)));
         }
+        comparison.warnings.extend(self.entries_broken_by(&subject.key, &proposal.before, &paperwork.catalogue));
         Review::unjudged(subject.clone(), evidence, comparison)
     }
 

@@ -11,6 +11,7 @@ mod desk;
 mod documents;
 pub mod draft;
 mod evidence;
+mod fallout;
 mod judges;
 mod meaning;
 mod parallel;

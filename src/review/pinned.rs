@@ -25,6 +25,9 @@ crate::rules! {
     NOT_OFFERED = Note in Schema, "not-offered",
         why: "The plugin needs something that the pinned build does not offer yet, which is no fault of the plugin's.",
         fix: "Nothing; it installs once a lemonfiber offers that capability.";
+    REACH_UNJUDGED = Undecided in Reach, "reach-unjudged",
+        why: "Builds differ in which reach rules they hold, so both judges are asked, and the built-in one could not read this manifest.",
+        fix: "Correct what the built-in judge names, or use a newer lfreview.";
     JUDGES_DISAGREE = Warning in Schema, "judges-disagree",
         why: "The pinned judge decides schema and proofs. The built-in judge knows the format of one moment, which may be older or newer.",
         fix: "Read both; if the built-in judge is the one that is wrong, report it.";
@@ -121,6 +124,7 @@ pub(super) fn decide(built_in: Judgement, ruling: Result<Ruling>, plugin: &Plugi
     let we_refuse = findings.iter().any(|finding| theirs_to_decide(finding) && finding.severity == Severity::Error);
     if !they_refuse {
         overrule(&mut findings);
+        ruled.extend(unread_recipes(plugin));
     }
     if they_refuse != we_refuse {
         let (theirs, ours) = if they_refuse { ("refuses", "passes") } else { ("passes", "refuses") };
@@ -137,6 +141,12 @@ pub(super) fn decide(built_in: Judgement, ruling: Result<Ruling>, plugin: &Plugi
     };
     findings.append(&mut ruled);
     Judgement { assertions, findings }
+}
+
+fn unread_recipes(plugin: &Plugin) -> Option<Finding> {
+    let recipes = plugin.document()?.root.get("recipe").filter(|_| plugin.manifest().is_none())?;
+    let message = "the manifest does not fit the built-in judge's model, so where its recipes reach was not checked";
+    Some(REACH_UNJUDGED.found(message).at(MANIFEST_FILE, recipes.line))
 }
 
 /// The pinned judge's outcomes, with the built-in judge's lines and faults where the two agree.

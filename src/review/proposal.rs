@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use super::changeset::Changeset;
 use super::snapshot::touches_bundle;
-use super::{Listed, Snapshot, Subject, SubjectKey, SubjectKind};
-use crate::catalogue::bundle::BUNDLE_FILE;
+use super::{ChangeKind, Listed, Snapshot, Subject, SubjectKey, SubjectKind};
+use crate::catalogue::bundle::{BUNDLE_FILE, Pin};
 use crate::catalogue::layout::Part;
 use crate::catalogue::{FileChanges, ID_COLLISION, ORIGIN_COLLISION, PluginId, TARGETS_FILE};
+use crate::checks::bundle::release_for;
 use crate::finding::{Finding, Stage};
 use crate::git::Difference;
+use crate::plugin::Manifest;
 use crate::plugin::source::{File, Files};
 use crate::text::listed;
 
@@ -32,7 +34,7 @@ crate::rules! {
         fix: "Leave it to the release train, which passes --train.";
     NOT_THE_TRAINS = Error in Bundle, "not-the-trains",
         why: "The train's changes get less reading than a person's, so it moves only the pins that are its own.",
-        fix: "Move this pin by a reviewed pull request, without --train.";
+        fix: "Make this change by a reviewed pull request, without --train.";
 }
 
 /// Who is moving pins.
@@ -188,7 +190,15 @@ impl Proposal {
 
     /// Who moves a pin is decided by the plugin as it is pinned now.
     fn wrong_mover(&self, subject: &Subject, after: &Snapshot, mover: Mover) -> Option<Finding> {
-        let (old, new) = (subject.old.as_ref().and_then(Listed::pin)?, subject.new.as_ref().and_then(Listed::pin)?);
+        let [old, new] = [&subject.old, &subject.new].map(|side| side.as_ref().and_then(Listed::pin));
+        if mover == Mover::ReleaseTrain
+            && (subject.key.kind == SubjectKind::Entry || subject.change == ChangeKind::Remove)
+        {
+            let message =
+                format!("the train only moves pins, and this is a change of another kind to `{}`", subject.key.id);
+            return Some(NOT_THE_TRAINS.found(message).in_file(subject.key.file()?));
+        }
+        let (old, new) = (old?, new?);
         let moved = (&old.origin, old.revision, &old.release) != (&new.origin, new.revision, &new.release);
         let fault = match (mover, self.before.moves_by_train(&old.id)) {
             (Mover::Person, true) if moved => moves_with_the_train(&old.id),
@@ -197,10 +207,27 @@ impl Proposal {
             (Mover::ReleaseTrain, false) if !after.moves_by_train(&old.id) => {
                 NOT_THE_TRAINS.found(format!("`{}` builds no image, so its pin is not the train's", old.id))
             }
+            (Mover::ReleaseTrain, _) => wrong_release(new, after.bundled_manifest(&new.id)?)?,
             _ => return None,
         };
         Some(after.bundle.mark(&old.id, "revision", fault))
     }
+}
+
+/// The train sets `release` from the images' tag, so a move that says otherwise is not one that it would make.
+fn wrong_release(pin: &Pin, manifest: &Manifest) -> Option<Finding> {
+    let why = match release_for(manifest) {
+        Ok(Some(release)) if pin.release.is_none() => {
+            format!("its images are of release {release}, which the pin leaves out")
+        }
+        Ok(_) => return None,
+        Err(error) => error.message,
+    };
+    Some(
+        NOT_THE_TRAINS
+            .found(format!("the train would not pin `{}` so: {why}", pin.id))
+            .fix("Write the pin with `lfreview pin --train`."),
+    )
 }
 
 /// Whom a changed file is about. Every file has at least one owner, so that no change goes unlisted.

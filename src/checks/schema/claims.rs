@@ -28,11 +28,10 @@ crate::rules! {
 pub fn check(case: &Case, found: &mut Findings) {
     let Case { manifest, top, .. } = *case;
     let claimed: HashSet<&str> = manifest.claims.iter().map(|claim| claim.capability.as_str()).collect();
-    let mut provided = HashSet::new();
+    let providers = manifest.providers();
     for (service, spot) in rows(top, "service", &manifest.services) {
         let spoken: HashSet<&str> = service.spoken().collect();
         for (name, spot) in rows(spot, "provides", &service.provides) {
-            provided.insert(name);
             if name.contains(':') {
                 namespaced(case, name, spot, found);
             } else if vocabulary::probes(name).is_none() {
@@ -45,8 +44,9 @@ pub fn check(case: &Case, found: &mut Findings) {
         }
     }
     for (claim, spot) in rows(top, "claim", &manifest.claims) {
-        if !provided.contains(&claim.capability) {
-            let message = format!("{} is claimed, but no service provides it", quoted(&claim.capability));
+        if let provider @ (None | Some(None)) = providers.get(claim.capability.as_str()) {
+            let fault = if provider.is_none() { "no service provides it" } else { "several services provide it" };
+            let message = format!("{} is claimed, but {fault}", quoted(&claim.capability));
             found.add(&UNBACKED_CAPABILITY, spot.key("capability"), message);
         }
         found.repeats(
@@ -103,9 +103,10 @@ fn shortfalls<'a>(probe: &Probe, wanted: &vocabulary::Probe, spot: Spot<'a>) -> 
         let codes: Vec<_> = allowed.iter().map(i64::to_string).collect();
         shortfalls.push((spot.key("expect").key(key), format!("expect {key} {}", codes.join(" or "))));
     }
-    if !wanted.body.is_empty() && !probe.expect.constraints().any(|constraint| wanted.body.contains(&constraint)) {
+    let mut checked = probe.expect.constraints().filter(|constraint| !probe.expect.is_vacuous(*constraint));
+    if !wanted.body.is_empty() && !checked.any(|constraint| wanted.body.contains(&constraint)) {
         let keys = listed(wanted.body.iter().map(<&str>::from), usize::MAX);
-        shortfalls.push((spot.key("expect"), format!("check the body with one of {keys}")));
+        shortfalls.push((spot.key("expect"), format!("check something in the body, with one of {keys}")));
     }
     shortfalls
 }

@@ -196,6 +196,12 @@ fn a_core_capability_is_claimed_as_the_vocabulary_says() {
         ("provides = ['media.serve']\n$", &[&whole, "speaks = ['media.serve@1']"], "unbacked-capability", &[""]),
         ("$", &[], "unbacked-capability", &[&whole]),
         (
+            &format!("provides = ['media.serve']{}${whole}", service("plum")),
+            &["provides = ['pear:ripe']"],
+            "unbacked-capability",
+            &["provides = ['media.serve']"],
+        ),
+        (
             "provides = ['media.serve']$",
             &[],
             "unfit-claim",
@@ -205,6 +211,8 @@ fn a_core_capability_is_claimed_as_the_vocabulary_says() {
                 &serving(&[("guarded", &listed), ("catalogue", &listed)]),
                 &serving(&[("guarded", &asking("")), ("catalogue", &listed)]),
                 &serving(&[("guarded", &guarded), ("catalogue", &asking("status = 200, content_type = 'json'"))]),
+                &serving(&[("guarded", &guarded), ("catalogue", &asking("status = 200, json = {}"))]),
+                &serving(&[("guarded", &guarded), ("catalogue", &asking("status = 200, json_has_keys = []"))]),
                 &serving(&[("guarded", ran), ("catalogue", &listed)]),
             ],
         ),

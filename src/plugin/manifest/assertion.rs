@@ -131,6 +131,18 @@ impl Expect {
         ];
         keys.into_iter().filter_map(|(constraint, written)| written.then_some(constraint))
     }
+
+    /// Whether a key is written so that any answer satisfies it, as `json = {}` is.
+    pub fn is_vacuous(&self, constraint: Constraint) -> bool {
+        let is_empty = |text: &Option<String>| text.as_deref() == Some("");
+        match constraint {
+            Constraint::JsonIsAbsent => self.json_is_absent == Some(false),
+            Constraint::ContentType => is_empty(&self.content_type),
+            Constraint::BodyStartsWith => is_empty(&self.body_starts_with),
+            Constraint::StdoutStartsWith => is_empty(&self.stdout_starts_with),
+            _ => constraint.takes_places() && self.places().all(|(reader, _)| reader != constraint),
+        }
+    }
 }
 
 /// A key of `expect`, in the order that they are evaluated.
@@ -225,14 +237,25 @@ pub struct Assertion<'a> {
 }
 
 impl Manifest {
+    /// The service that each capability's probes ask: `None` where several provide it.
+    pub fn providers(&self) -> HashMap<&str, Option<&Service>> {
+        let mut providers = HashMap::new();
+        for service in &self.services {
+            for name in &service.provides {
+                let provider = providers.entry(name.as_str()).or_insert(Some(service));
+                *provider = provider.filter(|first| first.id == service.id);
+            }
+        }
+        providers
+    }
+
     /// Proofs, then probes, then checks.
     pub fn assertions<'a>(&'a self, document: &'a Document) -> Vec<Assertion<'a>> {
         let top = document.top();
-        // Reversed, so that the first service with an id or a capability is the one kept.
-        let services = || self.services.iter().rev();
-        let named: HashMap<&str, &Service> = services().map(|service| (service.id.as_str(), service)).collect();
-        let providing: HashMap<&str, &Service> =
-            services().flat_map(|service| service.provides.iter().map(move |name| (name.as_str(), service))).collect();
+        // Reversed, so that the first service with an id is the one kept.
+        let named: HashMap<&str, &Service> =
+            self.services.iter().rev().map(|service| (service.id.as_str(), service)).collect();
+        let providing = self.providers();
         let asked = |name: Option<&str>| name.map_or_else(|| self.service(None), |name| named.get(name).copied());
 
         let proofs = self.proofs.iter().enumerate().map(|(index, proof)| Assertion {
@@ -248,7 +271,7 @@ impl Manifest {
             spot: top.key("proof").item(index),
         });
         let probes = self.claims.iter().enumerate().flat_map(|(claim_index, claim)| {
-            let service = providing.get(claim.capability.as_str()).copied();
+            let service = providing.get(claim.capability.as_str()).copied().flatten();
             claim.probes.iter().enumerate().map(move |(index, probe)| Assertion {
                 id: format!("{}/{}", clip(&claim.capability, LONGEST_CAPABILITY), probe.id),
                 kind: AssertionKind::Probe,

@@ -27,9 +27,10 @@ use crate::text::{clip, visible};
 
 pub const NAME: &str = "lemonfiber";
 
-/// Prose in place of a report is a refusal when it is about the manifest, however a build words it.
+/// Prose in place of a report is a refusal when it names the manifest, or is one that lemonfiber is known to give.
 /// Any other complaint may be the machine's fault, and not the plugin's.
-const ABOUT_THE_MANIFEST: [&str; 4] = [MANIFEST_FILE, "manifest", "schema", "could not be parsed"];
+const ABOUT_THE_MANIFEST: [&str; 4] =
+    [MANIFEST_FILE, "could not be parsed", "declares schema version", "does not conform to the published schema"];
 const USAGE_ERROR: i32 = 2;
 
 /// Any number of threads may ask at once. An `Err` always means undecided.

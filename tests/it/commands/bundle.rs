@@ -115,6 +115,27 @@ fn a_pin_that_would_not_pass_is_not_written() {
 }
 
 #[test]
+fn a_pin_may_not_break_an_entry_that_it_leaves_alone() {
+    let world = World::new();
+    let plum = world.plugin("plum");
+    let taking = plum.read("plugin.toml").replace("service = \"plum\"", "service = \"pear\"");
+    plum.write("plugin.toml", taking.replace("[[service]]\nid = \"plum\"", "[[service]]\nid = \"pear\""));
+    world.catalogue.write("plugins/plum.toml", entry("plum", &plum.commit("Rename the service")));
+    let pear = pinnable(&world, "pear");
+    world.catalogue.write("plugins/pear.toml", entry("pear", &pear.rev("main"))).commit("feat: add pear");
+    let pin =
+        format!("pin pear --origin {} --stage assembled --profile fruit --last-release 2024-03-09", origin_of("pear"));
+    let refused = world.json(&args(&pin), 1);
+    assert_eq!(rows(&subject(&refused, "pear")["findings"], "code path"), ["breaks-entry plugins/plum.toml"]);
+
+    world.intercept(|request| request.path.contains("plum").then(|| crate::support::http::Response::new(503, "")));
+    world.run(&args(&pin)).exits(2).says("`plum` could not be read");
+    merge(&world, "remove plum");
+    merge(&world, &pin);
+    world.ci(&[], 0);
+}
+
+#[test]
 fn an_offered_pin_stays_offered_until_it_is_given_a_stage() {
     let world = World::new();
     let pear = pinnable(&world, "pear");
@@ -151,6 +172,19 @@ fn only_the_train_moves_a_plugin_that_builds_an_image() {
     world.run(&args("pin press --train --branch later")).exits(0);
     world.catalogue.git(&args("merge -q --ff-only later"));
     assert_eq!(pin_of(&world, "plugin", "press")["release"], Value::Null);
+}
+
+#[test]
+fn ci_passes_for_the_train_only_what_the_train_would_write() {
+    let world = World::demo();
+    world.run(&args("unpin sieve --branch unpinned")).exits(0);
+    world.run(&args("pin press --train --branch train")).exits(0);
+    world.catalogue.git(&args("checkout -qb unreleased train"));
+    world.catalogue.edit(BUNDLE, "release      = \"0.16.0\"\n", "").commit("chore: drop the release");
+    for (branch, id) in [("unpinned", "sieve"), ("chore/bump-plum", "plum"), ("unreleased", "press")] {
+        let report = world.ci(&["--base", "main", "--head", branch, "--train"], 1);
+        assert_eq!(codes(&report, id)[0], "not-the-trains");
+    }
 }
 
 #[test]

@@ -49,7 +49,7 @@ fn it_decides_in_both_directions_whether_it_exits_0_or_1() {
     for answer in [Answer::Fail, script("report failed; exit 0")] {
         assert_eq!(judged(&world, answer, 1)[..2], ["error judge-not-passed", "warning judges-disagree"]);
     }
-    for answer in [Answer::SchemaInvalid, script("echo 'this manifest is too new' >&2; exit 1")] {
+    for answer in [Answer::SchemaInvalid, script("echo 'it declares schema version 2' >&2; exit 1")] {
         assert_eq!(judged(&world, answer, 1)[0], "error judge-refused");
     }
     world.catalogue.write("plugins/pear.toml", entry("pear", &break_proof(&pear)));
@@ -68,6 +68,18 @@ fn a_reach_refusal_from_either_judge_stands() {
     let refusing = Answer::Refuse { location: "recipe r", message: "too far" };
     let report = world.json(&["--ci", "--only=pear", &world.reader(&stand_in(refusing))], 1);
     assert_eq!(rows(&subject(&report, "pear")["findings"], "stage code"), ["reach judge-refused"]);
+}
+
+#[test]
+fn recipes_that_the_built_in_judge_cannot_read_are_no_pass() {
+    let world = World::new();
+    let pear = world.plugin("pear");
+    let newer = MANIFEST.replace("port = 8100", "port = \"any\"");
+    world.catalogue.write("plugins/pear.toml", entry("pear", &pear.write("plugin.toml", &newer).commit("Any port")));
+    judged(&world, Answer::Pass, 0);
+    let calling = pear.write("plugin.toml", newer + "[[recipe]]\nid = \"r\"\n").commit("Call out");
+    world.catalogue.write("plugins/pear.toml", entry("pear", &calling));
+    assert_eq!(judged(&world, Answer::Pass, 2)[0], "undecided reach-unjudged");
 }
 
 #[test]

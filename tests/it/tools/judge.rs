@@ -84,6 +84,7 @@ fn anything_else_is_undecided() {
         (script("report passed | head -c 80"), "malformed"),
         (script("report passed; exit 2"), "exit status: 2"),
         (script("echo out of memory >&2; exit 1"), "out of memory"),
+        (script("echo cannot load libschema.so >&2; exit 1"), "libschema.so"),
         (script("echo it could not be parsed >&2; exit 101"), "exit status: 101"),
     ] {
         let error = claims(answer).unwrap_err();

@@ -97,5 +97,6 @@ impl Site {
 /// The service in `<service>:<port>`.
 fn dialled(address: &str) -> Option<&str> {
     let (host, port) = address.split_once(':')?;
-    (host.len() <= 253 && host.split('.').all(is_label) && port.parse::<u16>().is_ok()).then_some(host)
+    let is_name = host.len() <= 253 && host.split('.').all(is_label) && host.parse::<std::net::Ipv4Addr>().is_err();
+    (is_name && port.parse::<u16>().is_ok()).then_some(host)
 }

@@ -98,6 +98,7 @@ fn what_could_take_any_name_unseen_is_refused() {
         caddy(json!([{"match": [{"host": ["a.a"]}, {"path": ["/"]}]}])),
         caddy(json!([route("*.a", "plum:80")])),
         caddy(json!([route("{env.NAME}.a", "plum:80")])),
+        caddy(json!([route("a.a", "192.0.2.7:80")])),
         caddy(json!([route("a.a", "{http.request.host}:80")])),
         caddy(json!([route("a.a", "plum:80")])).replace("\"upstreams\"", "\"dynamic_upstreams\":{},\"upstreams\""),
     ] {
