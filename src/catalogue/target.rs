@@ -53,7 +53,8 @@ impl Target {
         let assignment = format!("{} = \"{self}\"", self.key());
         let mut text = document.text.clone();
         if let Some(same_key) = document.root.get(self.key()) {
-            text.replace_range(same_key.span.clone(), &format!("\"{self}\""));
+            let quote = if text[same_key.span.clone()].starts_with('\'') { '\'' } else { '"' };
+            text.replace_range(same_key.span.clone(), &format!("{quote}{self}{quote}"));
         } else if let Some(other) = document.root.get("lemonfiber").or(document.root.get("commit")) {
             let line_start =
                 text[..other.span.start].rfind(['\n', '\u{feff}']).map_or(0, |at| text.ceil_char_boundary(at + 1));
@@ -136,7 +137,7 @@ mod tests {
         let document =
             Document::parse(TARGETS_FILE, b"# why\r\nlemonfiber   = '0.16.0' # now\r\n", Stage::Catalogue).unwrap();
         let moved = |text: &str| text.parse::<Target>().unwrap().written_into(&document);
-        assert_eq!(moved("0.17.0"), "# why\r\nlemonfiber   = \"0.17.0\" # now\r\n");
+        assert_eq!(moved("0.17.0"), "# why\r\nlemonfiber   = '0.17.0' # now\r\n");
         let commit = "a".repeat(40);
         assert_eq!(moved(&commit), format!("# why\r\ncommit = \"{commit}\" # now\r\n"));
     }

@@ -85,15 +85,23 @@ impl Repository {
 
     pub fn check_branch_name(&self, name: &str) -> Result<String> {
         let full_name = format!("refs/heads/{name}");
-        if name.starts_with(['-', '+'])
-            || name == "HEAD"
+        let is_under = |name: &str, folder: &str| name.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'));
+        let mut local = self.branches()?.into_iter().filter(|branch| branch.remote.is_none());
+        let fault = if name.starts_with(['-', '+'])
+            || matches!(name, "HEAD" | "@")
             || gix::validate::reference::name(full_name.as_str().into()).is_err()
         {
-            return Err(
-                Error::refused(format!("`{name}` is not a valid branch name")).hint("Use one like `chore/bump-pear`.")
-            );
-        }
-        Ok(full_name)
+            "is not a valid branch name".to_owned()
+        } else if self.default_branch()?.name == name {
+            "is the default branch, which changes only by review".to_owned()
+        } else if is_under(name, "refs") || self.remote_name().is_some_and(|remote| is_under(name, &remote)) {
+            "would hide one of git's own refs".to_owned()
+        } else if let Some(other) = local.find(|other| is_under(name, &other.name) || is_under(&other.name, name)) {
+            format!("cannot stand beside the branch `{}`", other.name)
+        } else {
+            return Ok(full_name);
+        };
+        Err(Error::refused(format!("`{name}` {fault}")).hint("Choose another name with --branch, like `fix/pear`."))
     }
 
     /// The tip of a branch that holds these edits and nothing else. Any other branch of that name is an error.

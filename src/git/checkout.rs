@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Objects;
 use super::objects::{commit_id, object_id};
 use super::origins::Routes;
-use super::{Folder, Objects};
 use crate::catalogue::{Commit, TARGETS_FILE};
 use crate::error::{Context, Error, Result};
 use crate::limits;
@@ -46,10 +46,6 @@ impl Checkout {
             is_ours.then_some(repository).ok_or_else(|| no_checkout(&folder, "is not the top of a git checkout"))
         });
         Ok(Self { root: repository.as_ref().map_or(folder, |repository| repository.root.clone()), repository })
-    }
-
-    pub fn work_tree(&self) -> Result<Folder> {
-        Folder::open(&self.root)
     }
 
     pub fn repository(&self) -> Result<&Repository> {

@@ -24,13 +24,13 @@ impl Folder {
         Ok(Self(path.to_owned()))
     }
 
-    /// The paths at which two folders differ. A folder that only one has counts as one path.
+    /// The files in which two folders differ.
     pub fn differences(&self, other: &Self) -> Result<Vec<String>> {
         let mut differences = Vec::new();
-        let mut pending = vec![PathBuf::new()];
-        while let Some(folder) = pending.pop() {
+        let mut pending = vec![(PathBuf::new(), [true; 2])];
+        while let Some((folder, held)) = pending.pop() {
             let mut kinds: BTreeMap<Vec<u8>, [Option<Kind>; 2]> = BTreeMap::new();
-            for (side, root) in [self, other].into_iter().enumerate() {
+            for (side, root) in [self, other].into_iter().enumerate().filter(|(side, _)| held[*side]) {
                 for child in root.children(&root.0.join(&folder))?.into_iter().filter(|child| child.name != b".git") {
                     kinds.entry(child.name).or_default()[side] = Some(child.kind);
                 }
@@ -39,8 +39,8 @@ impl Folder {
                 let path = folder.join(OsString::from_vec(name));
                 let [ours, theirs] = [self, other].map(|root| root.0.join(&path));
                 let same = match kinds {
-                    [Some(Kind::Folder), Some(Kind::Folder)] => {
-                        pending.push(path);
+                    [Some(Kind::Folder) | None, Some(Kind::Folder) | None] => {
+                        pending.push((path, kinds.map(|kind| kind.is_some())));
                         continue;
                     }
                     [Some(Kind::File), Some(Kind::File)] => {

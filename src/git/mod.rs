@@ -10,6 +10,7 @@ pub mod origins;
 mod program;
 mod remote;
 mod sample;
+mod work_tree;
 
 pub use self::branch::{Edit, Written};
 pub use self::checkout::{Branch, Checkout, Repository};

@@ -17,21 +17,25 @@ impl Repository {
         Ok((git, remote))
     }
 
-    /// Never forces, so a branch that differs on the remote is left as it is.
+    /// Only ever creates: a branch that the remote has at another commit is left as it is, even one that is behind.
     pub fn push(&self, branch: &str) -> Result<()> {
         let (mut git, remote) = self.git_for_remote()?;
         git.args([
             "push",
             "--quiet",
             "--no-follow-tags",
+            // With nothing after the colon, the lease is that the branch does not exist.
+            &format!("--force-with-lease=refs/heads/{branch}:"),
             "--",
             &remote,
             &format!("refs/heads/{branch}:refs/heads/{branch}"),
         ]);
         let pushed = run(&mut git, b"", &format!("push {branch} to {remote}"));
-        pushed
-            .map(drop)
-            .map_err(|error| error.hint("The branch is safe here. Mend the cause, and run the same command again."))
+        pushed.map(drop).map_err(|error| match error.message.contains("stale info") {
+            true => Error::refused(format!("{remote} has another branch named {branch}, so this one was not pushed"))
+                .hint("Choose another name with --branch."),
+            false => error.hint("The branch is safe here. Mend the cause, and run the same command again."),
+        })
     }
 
     /// Updates the remote's copy of the default branch, and fetches the heads of these pull requests.

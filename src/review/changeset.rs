@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use similar::TextMerge;
 
-use crate::catalogue::layout::{self, MOST_BYTES, Part};
+use crate::catalogue::layout::{MOST_BYTES, Part};
 use crate::catalogue::{Commit, FileChanges};
 use crate::error::{Error, Result};
 use crate::git::{Blob, Checkout, Difference, Objects, Repository};
@@ -119,7 +119,7 @@ fn touched_in_work_tree(checkout: &Checkout, objects: &Objects, since: Commit) -
     let mut committed: BTreeMap<String, Option<Blob>> =
         committed.into_iter().map(|file| (file.path, file.new)).collect();
     let mut touched = Vec::new();
-    for (path, file) in layout::read_files(&checkout.work_tree()?)?.0 {
+    for (path, file) in checkout.work_tree()?.0 {
         let found = committed.remove(&path).flatten();
         if !found.is_some_and(|blob| blob.holds(&file)) {
             touched.push(Touched { path, found, left: Some(file) });

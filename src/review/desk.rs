@@ -90,7 +90,7 @@ impl Desk {
     }
 
     pub fn work_tree(&self) -> Result<Arc<Snapshot>> {
-        Snapshot::read(&self.checkout.work_tree()?).map(Arc::new)
+        Ok(Arc::new(Snapshot::of(self.checkout.work_tree()?)))
     }
 
     /// The default branch and the catalogue on it: what every change is a change to.

@@ -188,7 +188,7 @@ impl Desk {
 
         let needs = |option: &str| {
             Error::refused(format!("`{id}` has no {} to keep", option.trim_start_matches('-').replace('-', "_")))
-                .hint(format!("Give it with {option}."))
+                .hint(format!("Give it with {option}.{}", if old.is_none() { NEW_PIN_NEEDS } else { "" }))
         };
         let placement = match (old.map(|pin| &pin.placement), fields.stage.or(old.and_then(Pin::stage))) {
             (Some(Placement::Offered), None) if fields.fills.is_none() => Placement::Offered,
@@ -257,20 +257,14 @@ fn entry_named(base: &Snapshot, id: &str, instead: &str) -> Result<Arc<Entry>> {
     }
 }
 
+const NEW_PIN_NEEDS: &str = " A new pin needs --origin, --stage, --profile and --last-release.";
+
 /// `instead` is the command that does the same for an entry.
 fn not_pinned(base: &Snapshot, id: &str, instead: &str) -> Error {
     match Listed::named(base, id) {
         Ok(_) => Error::refused(format!("`{id}` is an entry, not a bundle pin"))
             .hint(format!("Use `lfreview {instead} {id}`.")),
         Err(error) if base.bundle.names(id) || instead == "remove" => error,
-        Err(error) => {
-            let near = error
-                .hint
-                .as_deref()
-                .filter(|hint| hint.ends_with('?'))
-                .map(|hint| format!("{hint} "))
-                .unwrap_or_default();
-            error.hint(format!("{near}A new pin needs --origin, --stage, --profile and --last-release."))
-        }
+        Err(error) => Error { hint: error.hint.map(|hint| hint + NEW_PIN_NEEDS), ..error },
     }
 }

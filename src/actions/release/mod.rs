@@ -62,6 +62,7 @@ impl Release {
                 ))
                 .hint("Release a later commit of the default branch.")
             }),
+            publish::committed_key(repository, commit).err(),
             desk.origins.is_offline().then(|| {
                 Error::refused("an offline verdict cannot make a release").hint("Run again without --offline.")
             }),

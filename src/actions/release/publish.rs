@@ -66,7 +66,7 @@ fn write_both(out: &Path, files: [(&str, &str); 2]) -> std::io::Result<()> {
     files.iter().try_for_each(|(name, _)| fs::rename(staged.join(name), out.join(name)))
 }
 
-fn committed_key(repository: &Repository, commit: Commit) -> Result<Option<PublicKey>> {
+pub(super) fn committed_key(repository: &Repository, commit: Commit) -> Result<Option<PublicKey>> {
     let objects = repository.objects();
     let blob = objects.listing(commit, |path| path == PUBLIC_KEY_FILE)?.pop().and_then(|file| file.new);
     let parse = |blob| PublicKey::parse(objects.file(blob, limits::SMALL_FILE)?.bytes().map_or(&[][..], |bytes| bytes));

@@ -58,7 +58,7 @@ impl Options {
 }
 
 /// The train dispatches the same move more than once, and for it that is a success.
-pub fn nothing_to_write(session: &Session, mover: Mover) -> Result<Outcome> {
+fn nothing_to_write(session: &Session, mover: Mover) -> Result<Outcome> {
     const ALREADY: &str = "the default branch has that already, so there is nothing to write";
     if mover == Mover::Person {
         return Err(Error::refused(ALREADY).hint("`lfreview list` shows the origins that have moved."));

@@ -1,10 +1,10 @@
-use super::branch::{Options, nothing_to_write};
+use super::branch::Options;
 use crate::actions::target::{self, Moved};
 use crate::catalogue::Target;
 use crate::cli::Session;
 use crate::error::{Error, Result};
 use crate::finding::Outcome;
-use crate::review::{JudgeChoice, Mover};
+use crate::review::JudgeChoice;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -27,7 +27,8 @@ impl Args {
         let desk = session.desk_judging(by_default, JudgeChoice::PinnedInstalling)?;
 
         let Some((plan, consequences)) = target::plan(&desk, &target)? else {
-            return nothing_to_write(session, Mover::Person);
+            return Err(Error::refused(format!("the target is {target} already, so there is nothing to write"))
+                .hint("Name the lemonfiber to move to."));
         };
         let done = self.options.carry_out(session, &desk, plan)?;
         session.print(&Moved(&done, &consequences))?;

@@ -128,6 +128,19 @@ fn a_failed_push_or_request_loses_nothing_and_running_again_finishes() {
 }
 
 #[test]
+fn a_push_moves_no_branch_that_the_remote_has() {
+    let (world, hosted, _) = hosted();
+    let main = hosted.remote.rev("main");
+    hosted.remote.git(&args("branch stable main"));
+    world.catalogue.git(&args("checkout -q --detach"));
+    world.catalogue.git(&args("branch -qD main"));
+    for (branch, why) in [("main", "default branch"), ("origin/main", "would hide"), ("stable", "has another branch")] {
+        world.run(&["bump", "pear", "--push", "--branch", branch]).exits(1).says(why);
+    }
+    assert_eq!([hosted.remote.rev("main"), hosted.remote.rev("stable")], [&*main; 2]);
+}
+
+#[test]
 fn a_fresh_clone_finds_the_branch_that_an_earlier_run_pushed() {
     let (mut world, hosted, _) = hosted();
     let first = world.json(&args("bump pear --pr"), 0);

@@ -124,4 +124,6 @@ fn a_dry_run_needs_no_key_and_shows_the_changes_and_the_tag() {
     world.catalogue.commit("chore: not merged");
     assert_eq!(world.json(&args(&format!("{RELEASE} --dry-run")), 0)["tag_command"], Value::Null);
     world.run(&args(&format!("{RELEASE} --dry-run"))).says("not on main");
+    world.catalogue.write("catalogue.pub", "a key").commit("chore: publish the key");
+    world.run(&args(&format!("{RELEASE} --dry-run"))).exits(1).says("catalogue.pub");
 }

@@ -55,3 +55,25 @@ fn a_checkout_that_another_user_owns_is_judged_but_configures_nothing() {
     world.append_git_config("[safe]\ndirectory = *\n");
     world.run(&CI).exits(1).says("/nowhere/");
 }
+
+#[test]
+fn the_work_tree_is_judged_as_git_would_commit_it() {
+    let (world, _) = with_bundle();
+    world.land_pear_pin();
+    let catalogue = &world.catalogue;
+    catalogue.git(&["config", "core.autocrlf", "true"]);
+    std::fs::remove_dir_all(catalogue.0.join("bundle")).unwrap();
+    catalogue.git(&["checkout", "-q", "."]);
+    assert!(catalogue.read("bundle/bundle.toml").contains("\r\n"));
+    catalogue.write(".git/info/exclude", ".DS_Store").write("plugins/.DS_Store", "\0");
+    world.ci(&[], 0);
+    assert_eq!(world.json(&["list"], 0)["items"], serde_json::json!([]));
+
+    for (path, id) in [("plugins/fig.toml", "fig"), ("bundle/plugins/pear/config/pear/module", "pear")] {
+        std::fs::create_dir_all(catalogue.0.join(path)).unwrap();
+        catalogue.git(&["update-index", "--add", "--cacheinfo", "160000", &catalogue.rev("main"), path]);
+        for scope in [&[][..], &["--base", "main"]] {
+            assert!(subject(&world.ci(scope, 1), id).to_string().contains("is a submodule"), "{path}");
+        }
+    }
+}

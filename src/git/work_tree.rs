@@ -1,0 +1,62 @@
+//! The catalogue's files in the work tree, as git would commit them.
+
+use std::collections::HashSet;
+
+use bytes::Bytes;
+use gix::bstr::ByteSlice;
+use gix::index::entry::Mode;
+
+use super::objects::HASH;
+use super::program::run;
+use super::{Checkout, Folder, Repository};
+use crate::catalogue::entry::ENTRIES_FOLDER;
+use crate::catalogue::layout::{self, BUNDLE_FOLDER, Part};
+use crate::error::{Context, Result};
+use crate::plugin::source::{File, Files, Kind, spelled};
+
+impl Checkout {
+    pub fn work_tree(&self) -> Result<Files> {
+        let mut files = layout::read_files(&Folder::open(&self.root)?)?;
+        if let Ok(repository) = self.repository() {
+            repository.undo_checkout(&mut files)?;
+        }
+        Ok(files)
+    }
+}
+
+impl Repository {
+    /// On disk a submodule is a folder, line ends may be converted, and ignored files lie about.
+    fn undo_checkout(&self, files: &mut Files) -> Result<()> {
+        let index = self.local().index_or_empty().could_not("read git's index")?;
+        let mut tracked = HashSet::new();
+        for entry in index.entries() {
+            let path = spelled(entry.path(&index));
+            if entry.mode == Mode::COMMIT && Part::of(&path) != Part::Outside {
+                let inside = format!("{path}/");
+                files.0.retain(|path, _| !path.starts_with(&inside));
+                files.0.insert(path.to_string(), File::Irregular(Kind::Submodule));
+            } else if let Some(File::Regular(bytes)) = files.0.get_mut(&*path)
+                && let Some(stored) = with_stored_line_ends(bytes, entry)
+            {
+                *bytes = stored;
+            }
+            tracked.insert(path);
+        }
+        if files.0.keys().any(|path| !tracked.contains(path.as_str())) {
+            let mut git = self.git();
+            git.args(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", ENTRIES_FOLDER, BUNDLE_FOLDER]);
+            // Where git will not say, as in another user's checkout, every file is judged.
+            for path in run(&mut git, b"", "list ignored files").unwrap_or_default().split('\0') {
+                files.0.remove(path);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The staged content, if git itself wrote it out with CRLF. The index then has the longer size beside the blob.
+fn with_stored_line_ends(on_disk: &[u8], entry: &gix::index::Entry) -> Option<Bytes> {
+    let converted = entry.stat.size as usize == on_disk.len() && on_disk.contains_str("\r\n");
+    let stored = converted.then(|| on_disk.replace("\r\n", "\n"))?;
+    (gix::objs::compute_hash(HASH, gix::objs::Kind::Blob, &stored).ok()? == entry.id).then(|| stored.into())
+}
