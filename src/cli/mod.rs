@@ -10,13 +10,13 @@ use std::process::ExitCode;
 use std::sync::Mutex;
 
 use clap::Parser;
-use serde_json::json;
+use serde_json::Value;
 
 pub use self::args::Cli;
 use self::session::Session;
 use crate::error::{Error, Result};
 use crate::finding::Outcome;
-use crate::report::{Brief, Format, Line, Page, error_text};
+use crate::report::{Format, Stopped, error_text};
 
 /// The last panic's message and place. It is shown only once the terminal is restored, and only as text.
 static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
@@ -28,23 +28,22 @@ pub fn main() -> ExitCode {
             *last = panic.to_string().replace('\n', " ");
         }
     }));
-    let session = Session::new(&cli);
+    let (session, fixed_members) = (Session::new(&cli), commands::members_after_an_error(&cli));
     let result = std::panic::catch_unwind(AssertUnwindSafe(|| commands::run(cli, &session))).unwrap_or_else(|_| {
         let panic = LAST_PANIC.lock().map(|last| last.clone()).unwrap_or_default();
         Err(Error::undecided(format!("lfreview {panic}")).hint("This is a bug in lfreview; please report it."))
     });
-    ExitCode::from(conclude(&session, result).exit_code())
+    ExitCode::from(conclude(&session, result, fixed_members).exit_code())
 }
 
-fn conclude(session: &Session, result: Result<Outcome>) -> Outcome {
+fn conclude(session: &Session, result: Result<Outcome>, fixed_members: Value) -> Outcome {
     let error = match result {
         Ok(outcome) => return outcome,
         Err(error) => error,
     };
     // A program that reads stdout gets one document whatever happens.
     if session.format != Format::Human && !session.has_printed() {
-        let page = Page::new([], Line::from(&error));
-        let _ = session.print(&Brief(json!({"outcome": error.outcome, "error": error}), page));
+        let _ = session.print(&Stopped { error: &error, fixed_members });
     }
     session.complain(&error_text(&error));
     error.outcome

@@ -11,13 +11,14 @@ use super::Cli;
 use super::args::{Judge, Shared};
 use super::progress::Meter;
 use crate::error::{Context, Result};
-use crate::report::{Format, Report};
+use crate::report::{Format, Report, error_text, step_summary};
 use crate::review::{Desk, JudgeChoice, Options};
 use crate::user::Dirs;
 
 pub struct Session {
     pub shared: Shared,
     pub format: Format,
+    writes_step_summary: bool,
     meter: Meter,
     printed: AtomicBool,
 }
@@ -26,7 +27,13 @@ impl Session {
     pub fn new(cli: &Cli) -> Self {
         let in_actions = cli.ci.ci && std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true");
         let format = cli.shared.format.unwrap_or(if in_actions { Format::Github } else { Format::Human });
-        Self { shared: cli.shared.clone(), format, meter: Meter::default(), printed: AtomicBool::new(false) }
+        Self {
+            shared: cli.shared.clone(),
+            format,
+            writes_step_summary: cli.ci.ci && format == Format::Github,
+            meter: Meter::default(),
+            printed: AtomicBool::new(false),
+        }
     }
 
     /// The desk of a command that uses the pinned judge once it is installed.
@@ -57,6 +64,12 @@ impl Session {
     }
 
     pub fn print(&self, report: &impl Report) -> Result<()> {
+        // The summary is a courtesy, so losing it changes no verdict.
+        if self.writes_step_summary
+            && let Err(error) = append_step_summary(report)
+        {
+            self.complain(&error_text(&error));
+        }
         self.write(self.format.render(report).as_bytes())
     }
 
@@ -84,6 +97,16 @@ impl Session {
     pub fn working_on(&self, what: String) {
         self.meter.say(what);
     }
+}
+
+fn append_step_summary(report: &impl Report) -> Result<()> {
+    let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else { return Ok(()) };
+    let append = || {
+        let mut file = std::fs::File::options().create(true).append(true).open(path)?;
+        let used = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
+        file.write_all(step_summary(report, used).as_bytes())
+    };
+    append().could_not("write to GITHUB_STEP_SUMMARY")
 }
 
 /// Ends the desk's child processes before this one ends.

@@ -11,6 +11,7 @@ pub mod message;
 mod page;
 mod queue;
 mod rules;
+mod stopped;
 mod tools;
 
 use serde::Serialize;
@@ -21,6 +22,7 @@ use self::formats::markdown::STEP_SUMMARY_BYTES;
 pub use self::page::{Line, Page, Section};
 pub use self::queue::Listing;
 pub use self::rules::Rules;
+pub use self::stopped::Stopped;
 pub use self::tools::{ToolFacts, Tools};
 
 pub trait Report {

@@ -1,9 +1,6 @@
-use std::io::Write;
-
 use crate::cli::Session;
-use crate::error::{Context, Result};
+use crate::error::Result;
 use crate::finding::Outcome;
-use crate::report::{Format, Report, step_summary};
 use crate::review::{JudgeChoice, Mover, Scope, Shard};
 
 #[derive(Debug, clap::Args)]
@@ -41,20 +38,7 @@ impl Args {
         let Self { base, head, only, shard, train, .. } = self;
         let audit = desk.audit(&Scope { base, head, only, shard, mover: Mover::by_train(train) })?;
         session.print(&audit)?;
-        if session.format == Format::Github {
-            append_step_summary(&audit)?;
-        }
         desk.origins.tidy();
         Ok(audit.outcome())
     }
-}
-
-fn append_step_summary(report: &impl Report) -> Result<()> {
-    let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else { return Ok(()) };
-    let append = || {
-        let mut file = std::fs::File::options().create(true).append(true).open(path)?;
-        let used = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
-        file.write_all(step_summary(report, used).as_bytes())
-    };
-    append().could_not("write to GITHUB_STEP_SUMMARY")
 }

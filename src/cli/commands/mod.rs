@@ -18,6 +18,8 @@ mod target;
 mod tools;
 mod verify;
 
+use serde_json::{Value, json};
+
 use super::{Cli, Session};
 use crate::error::Result;
 use crate::finding::Outcome;
@@ -64,6 +66,18 @@ pub enum Command {
     Completions(shell::Completions),
     /// Print the manual page
     Man(shell::Man),
+}
+
+/// The members that a command's JSON always has, as they are when it could not run.
+pub fn members_after_an_error(cli: &Cli) -> Value {
+    use Command::{Add, Bump, Check, Diff, List, Pin, Release, Remove, Target, Unpin};
+    match cli.command {
+        None | Some(Check(_) | Release(_)) => json!({"judge": null, "subjects": []}),
+        Some(List) => json!({"complete": false, "items": []}),
+        Some(Diff(_)) => json!({"changes": null}),
+        Some(Add(_) | Bump(_) | Remove(_) | Pin(_) | Unpin(_) | Target(_)) => json!({"branch": null, "commit": null}),
+        Some(_) => json!({}),
+    }
 }
 
 pub fn run(cli: Cli, session: &Session) -> Result<Outcome> {

@@ -153,6 +153,9 @@ fn diff_compares_the_listed_revision_any_two_revisions_or_two_folders() {
     let old = Repo(world.path("old"));
     pear.git(&["worktree", "add", "-q", old.0.to_str().unwrap(), "main~2"]);
     assert_eq!(diff(&format!("diff --dirs {} {}", old.0.display(), pear.0.display())), whole);
+    pear.write("notes/a.md", "Pears");
+    let added = diff(&format!("diff --dirs {} {}", old.0.display(), pear.0.display()));
+    assert!(added.iter().any(|change| change.starts_with("notes/a.md ")), "{added:?}");
     world.run(&args("diff pear --to no-such-branch")).exits(1).says("no-such-branch");
     world.run(&args("diff plum")).exits(1).says("no plugin `plum`");
 }

@@ -37,6 +37,22 @@ fn in_actions_the_log_is_annotated_and_the_summary_is_the_markdown() {
 }
 
 #[test]
+fn a_run_that_stops_early_still_reports_in_each_format() {
+    let mut world = World::new();
+    let stopped = world.ci(&args("--base absent"), 2);
+    assert_eq!((stopped.get("judge"), &stopped["subjects"]), (Some(&Value::Null), &json!([])));
+    assert_eq!(world.json(&args("list -C absent"), 2)["complete"], false);
+
+    world.set_env([("GITHUB_ACTIONS", "true"), ("GITHUB_STEP_SUMMARY", "../summary")]);
+    world.run(&args("--ci --base absent")).exits(2).says("::error title=lfreview%3A stopped::`absent` is not a commit");
+    assert!(world.catalogue.read("../summary").contains("is not a commit"));
+
+    world.set_env([("GITHUB_STEP_SUMMARY", "../absent/summary")]);
+    world.catalogue.write("plugins/notes.txt", "mine");
+    world.run(&["--ci"]).exits(1).says("could not write to GITHUB_STEP_SUMMARY");
+}
+
+#[test]
 fn an_escape_sequence_in_a_title_a_file_name_or_a_parse_error_is_shown_as_text() {
     let (mut world, hosted, _) = pulls::hosted();
     let (number, head) = hosted.open("odd", |clone| {
@@ -68,7 +84,7 @@ fn no_file_name_or_message_becomes_a_workflow_command() {
         let ours: &[&str] = if format == "github" { &["group", "endgroup", "error", "warning", "notice"] } else { &[] };
         assert!(commands(&ran).iter().all(|command| ours.contains(command)), "{ran:#?}");
         let unknown = world.run(&["--ci", "--only", hostile, "--format", format]).exits(1);
-        assert_eq!(commands(&unknown), [""; 0]);
+        assert_eq!(commands(&unknown), Vec::from_iter((format == "github").then_some("error")));
     }
 }
 
