@@ -13,7 +13,7 @@ use tempfile::TempDir;
 use crate::inputs::Plugin;
 use crate::measure::{at_a_time, cores, lists, timed};
 use crate::support::git::{Repo, smart_http};
-use crate::support::http::{Request, Server};
+use crate::support::http::Request;
 use crate::support::world::{LFREVIEW, World};
 
 /// Added to every request, in place of a network.
@@ -36,12 +36,27 @@ impl Lab {
         let mut world = World::new();
         world.set_env([("LANG", "C.UTF-8")]);
         Repo(world.path("home")).write(".config/lazygit/config.yml", LAZYGIT_CONFIG);
-        let origins = world.path("origins");
-        world.intercept(move |request| {
-            std::thread::sleep(LATENCY);
-            Some(smart_http(&origins, &inflated(request)))
+        let lab = Self { world };
+        lab.serve_from_memory(&Arc::default(), LATENCY);
+        lab
+    }
+
+    /// Until the next call, these plugins are answered for with no process started, and the rest by `git upload-pack`.
+    pub fn serve_from_memory(&self, plugins: &Arc<[Plugin]>, latency: Duration) {
+        let path_of = |plugin: &Plugin| plugin.origin().replace("https:/", "");
+        let by_path: HashMap<_, _> = plugins.iter().enumerate().map(|(at, plugin)| (path_of(plugin), at)).collect();
+        let (plugins, origins) = (Arc::clone(plugins), self.world.path("origins"));
+        self.world.intercept(move |request| {
+            std::thread::sleep(latency);
+            let repository = request
+                .path
+                .trim_end_matches("/info/refs?service=git-upload-pack")
+                .trim_end_matches("/git-upload-pack");
+            Some(match by_path.get(repository) {
+                Some(&at) => plugins[at].history.answer(request),
+                None => smart_http(&origins, &inflated(request)),
+            })
         });
-        Self { world }
     }
 
     /// An empty folder, removed on drop.
@@ -75,16 +90,9 @@ impl Lab {
 
     /// Has lfreview fetch every entry of a catalogue, from a server that starts no process and adds no delay.
     pub fn warm_cache(&self, catalogue: &Repo, plugins: &Arc<[Plugin]>) {
-        let by_id: HashMap<_, _> = plugins.iter().enumerate().map(|(at, plugin)| (plugin.id.clone(), at)).collect();
-        let served = Arc::clone(plugins);
-        let server = Server::start(move |request| {
-            let id = request.path.split('/').nth(1).unwrap();
-            served[by_id[id]].history.answer(request)
-        });
-        let rewrite = format!("url.{}/.insteadOf", server.url());
-        catalogue.git(&["config", &rewrite, Plugin::ORIGINS]);
+        self.serve_from_memory(plugins, Duration::ZERO);
         timed(&mut self.lfreview(catalogue, &CI), lists("subjects", plugins.len()));
-        catalogue.git(&["config", "--unset", &rewrite]);
+        self.serve_from_memory(&Arc::default(), LATENCY);
     }
 }
 

@@ -55,12 +55,12 @@ impl Report {
         self.targets.push([work.to_owned(), ours.to_string(), format!("{peer}: {theirs}"), result, target, met]);
     }
 
-    /// A target that needs no peer.
     /// A figure that no target applies to, shown beside those that it explains.
     pub fn floor(&mut self, work: &str, measured: String) {
         self.targets.push([work.to_owned(), String::new(), measured, String::new(), String::new(), String::new()]);
     }
 
+    /// A target that needs no peer.
     pub fn bound(&mut self, work: &str, measured: String, target: &str, holds: bool) {
         self.targets.push([work.to_owned(), measured, String::new(), String::new(), target.to_owned(), met(holds)]);
     }

@@ -9,6 +9,7 @@ use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{Event, EventStream, KeyEventKind};
 use futures_util::{FutureExt, StreamExt};
 use rustix::process::Signal;
+use tokio::runtime::{Builder, Handle};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
@@ -47,6 +48,8 @@ struct Runtime {
     sender: mpsc::UnboundedSender<Message>,
     answers: mpsc::UnboundedReceiver<Message>,
     install: Cancel,
+    /// Runs what the reviewer is not waiting for.
+    unhurried: Handle,
     /// Jobs that change something, and so are finished before the program ends.
     writes: Vec<JoinHandle<()>>,
     /// Saves of marks and settings, which run in the order that they were asked for.
@@ -54,8 +57,12 @@ struct Runtime {
 }
 
 pub fn run(desk: Desk, state: State, config: &Config) -> Result<()> {
-    let mut tokio = tokio::runtime::Builder::new_current_thread();
-    let tokio = tokio.enable_all().on_thread_start(yield_to_the_screen).build().could_not("start the workstation")?;
+    let tokio = Builder::new_current_thread().enable_all().build().could_not("start the workstation")?;
+    // A pool of its own, since a thread that has lowered its priority cannot raise it again.
+    let unhurried = Builder::new_current_thread()
+        .on_thread_start(yield_to_the_screen)
+        .build()
+        .could_not("start the workstation")?;
     let (sender, answers) = mpsc::unbounded_channel();
     let (desk, install) = (Arc::new(desk), Cancel::default());
     let mut runtime = Runtime {
@@ -68,6 +75,7 @@ pub fn run(desk: Desk, state: State, config: &Config) -> Result<()> {
         sender,
         answers,
         install,
+        unhurried: unhurried.handle().clone(),
         writes: Vec::new(),
         last_save: None,
     };
@@ -75,6 +83,7 @@ pub fn run(desk: Desk, state: State, config: &Config) -> Result<()> {
     tokio.block_on(runtime.finish());
     // A fetch may be waiting on a silent origin. The cache survives being left half written.
     tokio.shutdown_background();
+    unhurried.shutdown_background();
     result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)).could_not("use the terminal")
 }
 
@@ -82,7 +91,7 @@ pub fn run(desk: Desk, state: State, config: &Config) -> Result<()> {
 fn yield_to_the_screen() {
     // Elsewhere than on Linux this would lower the whole process.
     if cfg!(target_os = "linux") {
-        let _ = rustix::process::nice(10);
+        let _ = rustix::process::nice(19);
     }
 }
 
@@ -207,6 +216,9 @@ impl Runtime {
                     self.last_save = Some(tokio::spawn(in_turn.map(drop)));
                 }
                 Effect::Act(_) => self.writes.push(tokio::task::spawn_blocking(self.job(ticket, effect))),
+                Effect::Refresh { .. } | Effect::Review { urgent: false, .. } | Effect::Install { .. } => {
+                    drop(self.unhurried.spawn_blocking(self.job(ticket, effect)))
+                }
                 effect => drop(tokio::task::spawn_blocking(self.job(ticket, effect))),
             }
         }

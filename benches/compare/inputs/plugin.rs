@@ -41,8 +41,6 @@ pub struct Plugin {
 }
 
 impl Plugin {
-    pub const ORIGINS: &str = "https://forge.example/grove/";
-
     /// A longer run begins with the same plugins.
     pub fn many(count: usize) -> Arc<[Self]> {
         let ids: Vec<_> = (0..count).map(|number| format!("pear-{number:05}")).collect();
@@ -63,7 +61,7 @@ impl Plugin {
     }
 
     pub fn origin(&self) -> String {
-        format!("{}{}", Self::ORIGINS, self.id)
+        format!("https://forge.example/grove/{}", self.id)
     }
 }
 

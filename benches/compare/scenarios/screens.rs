@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 use std::process::Command;
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::inputs::{LARGE_RECORDING, Plugin, REVISED, Shape, bump_branch, catalogue};
-use crate::lab::{CI, Lab};
+use crate::lab::{CI, LATENCY, Lab};
 use crate::measure::{lists, percentile, race, timed};
 use crate::report::{Report, Target, readable};
 use crate::support::git::Repo;
@@ -13,7 +14,7 @@ use crate::terminal::{COLUMNS, ROWS, Terminal, is_spinner, launch_to};
 
 const LAUNCHES: usize = 11;
 /// Of each kind, so that a 99th percentile is not simply the slowest.
-const FEWEST_KEYS: usize = 200;
+const FEWEST_KEYS: usize = 400;
 
 /// The plugin with a recording of 100,000 lines, and its repository as a forge would pack it.
 fn large_plugin(lab: &Lab) -> (Plugin, Repo) {
@@ -64,20 +65,24 @@ pub fn queue(lab: &Lab, report: &mut Report) {
 
 /// Reads the large recording as text, while a thousand other plugins are fetched and judged, and after.
 pub fn keys(lab: &Lab, report: &mut Report) {
-    keys_while(true, lab, report);
-    keys_while(false, lab, report);
+    let others = Plugin::many(1_000);
+    lab.publish(&others);
+    keys_while("with checks and a git server running", true, &others, lab, report);
+    // A forge's work is not done on the reviewer's cores.
+    lab.serve_from_memory(&others, LATENCY);
+    keys_while("with checks running", true, &others, lab, report);
+    keys_while("once the checks have ended", false, &others, lab, report);
+    lab.serve_from_memory(&Arc::default(), LATENCY);
 }
 
-fn keys_while(checks_run: bool, lab: &Lab, report: &mut Report) {
-    let machine = if checks_run { "with checks running" } else { "once the checks have ended" };
+fn keys_while(machine: &str, checks_run: bool, others: &[Plugin], lab: &Lab, report: &mut Report) {
     // Every key changes the screen, and each round ends on the view that it began with.
     const KEYS: [(&str, &str); 3] = [
         ("scrolling", "jjjjjjkk\x04\x04\x04\x15nnnNGg"),
         ("searching", "/r9990\r/r50\rnnnN/\r"),
         ("switching", "vvr2313r"),
     ];
-    let ((plugin, _), others) = (large_plugin(lab), Plugin::many(1_000));
-    lab.publish(&others);
+    let (plugin, _) = large_plugin(lab);
     let catalogue = catalogue(lab, others.iter().chain([&plugin]), 1_001);
     let open = open_recording(lab, &catalogue, &plugin);
 
