@@ -200,7 +200,8 @@ impl Report for Done {
     }
 
     fn page(&self) -> Page {
-        let conclusion = Line::new(Mark::DONE, self.summary()).aside(format!("judged by {}", self.plan.audit.judge));
+        let conclusion =
+            Line::new(Mark::DONE, self.summary()).aside(format!("judged by {}", self.plan.audit.judged_by()));
         Page::new(self.plan.audit.page().sections, conclusion)
     }
 }

@@ -112,7 +112,7 @@ fn append_step_summary(report: &impl Report) -> Result<()> {
 /// Ends the desk's child processes before this one ends.
 fn stop_on_signal(desk: Arc<Desk>) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build().could_not("watch for signals")?;
-    let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()];
+    let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup(), SignalKind::quit()];
     let listen = |kind: SignalKind| {
         let mut signal = signal(kind)?;
         Ok(Box::pin(async move { signal.recv().await.map_or(0, |()| kind.as_raw_value()) }))

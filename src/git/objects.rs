@@ -248,7 +248,9 @@ impl Objects {
             return Ok(None);
         }
         let mut buffer = Vec::new();
-        let size = self.0.find_blob(&id, &mut buffer).could_not(format_args!("read blob {id}"))?.data.len();
+        let blob = self.0.find_blob(&id, &mut buffer).could_not(format_args!("read blob {id}"));
+        let size =
+            blob.map_err(|error| error.hint("A partial clone lacks files: clone again without --filter."))?.data.len();
         buffer.truncate(size);
         Ok(Some(buffer.into()))
     }

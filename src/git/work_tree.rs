@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use bytes::Bytes;
 use gix::bstr::ByteSlice;
-use gix::index::entry::Mode;
+use gix::index::entry::{Flags, Mode};
 
 use super::objects::HASH;
 use super::program::run;
@@ -25,20 +25,33 @@ impl Checkout {
 }
 
 impl Repository {
-    /// On disk a submodule is a folder, line ends may be converted, and ignored files lie about.
+    /// On disk a submodule is a folder, line ends may be converted, a sparse checkout leaves files out,
+    /// and ignored files lie about.
     fn undo_checkout(&self, files: &mut Files) -> Result<()> {
-        let index = self.local().index_or_empty().could_not("read git's index")?;
-        let mut tracked = HashSet::new();
+        let index = self.local().index_or_empty().could_not("read git's index");
+        let index =
+            index.map_err(|error| error.hint("If `git status` fails too, delete .git/index and run `git reset`."))?;
+        let (mut tracked, mut left_out) = (HashSet::new(), Vec::new());
         for entry in index.entries() {
             let path = spelled(entry.path(&index));
-            if entry.mode == Mode::COMMIT && Part::of(&path) != Part::Outside {
-                let inside = format!("{path}/");
-                files.0.retain(|path, _| !path.starts_with(&inside));
-                files.0.insert(path.to_string(), File::Irregular(Kind::Submodule));
-            } else if let Some(File::Regular(bytes)) = files.0.get_mut(&*path)
-                && let Some(stored) = with_stored_line_ends(bytes, entry)
-            {
-                *bytes = stored;
+            match (entry.mode, files.0.get_mut(&*path)) {
+                _ if Part::of(&path) == Part::Outside => continue,
+                (Mode::COMMIT, _) => {
+                    let inside = format!("{path}/");
+                    files.0.retain(|path, _| !path.starts_with(&inside));
+                    files.0.insert(path.to_string(), File::Irregular(Kind::Submodule));
+                }
+                (_, None) if entry.flags.contains(Flags::SKIP_WORKTREE) => left_out.push(path.clone()),
+                // Without `core.symlinks`, a link is written as a file that holds its target.
+                (Mode::SYMLINK, Some(file)) if file.bytes().is_some_and(|bytes| is_staged(bytes, entry)) => {
+                    *file = File::Irregular(Kind::Symlink);
+                }
+                (_, Some(File::Regular(bytes))) => {
+                    if let Some(stored) = with_stored_line_ends(bytes, entry) {
+                        *bytes = stored;
+                    }
+                }
+                _ => {}
             }
             tracked.insert(path);
         }
@@ -50,6 +63,15 @@ impl Repository {
                 files.0.remove(path);
             }
         }
+        if !left_out.is_empty() {
+            let committed = layout::read_files(&self.objects().tree(self.resolve("HEAD")?)?)?;
+            // A sparse index names a whole folder, with its closing slash.
+            for name in &left_out {
+                for (path, file) in committed.under(name).filter(|(path, _)| name.ends_with('/') || *path == name) {
+                    files.0.entry(path.clone()).or_insert_with(|| file.clone());
+                }
+            }
+        }
         Ok(())
     }
 }
@@ -58,5 +80,9 @@ impl Repository {
 fn with_stored_line_ends(on_disk: &[u8], entry: &gix::index::Entry) -> Option<Bytes> {
     let converted = entry.stat.size as usize == on_disk.len() && on_disk.contains_str("\r\n");
     let stored = converted.then(|| on_disk.replace("\r\n", "\n"))?;
-    (gix::objs::compute_hash(HASH, gix::objs::Kind::Blob, &stored).ok()? == entry.id).then(|| stored.into())
+    is_staged(&stored, entry).then(|| stored.into())
+}
+
+fn is_staged(content: &[u8], entry: &gix::index::Entry) -> bool {
+    gix::objs::compute_hash(HASH, gix::objs::Kind::Blob, content).is_ok_and(|id| id == entry.id)
 }

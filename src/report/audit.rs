@@ -66,7 +66,7 @@ impl Report for Audit {
         let judged = if self.reviews.is_empty() {
             format!("{} was not needed", self.judge)
         } else {
-            format!("judged by {}", self.judge)
+            format!("judged by {}", self.judged_by())
         };
         let conclusion = Line::new(self.outcome(), counts).aside(judged);
         Page {

@@ -61,6 +61,14 @@ impl Audit {
         self.reviews.iter().map(|review| review.verdict.outcome).max().unwrap_or(Outcome::Passed)
     }
 
+    /// Who gave the verdict, in words. A judge that was shown no plugin has vouched for nothing.
+    pub fn judged_by(&self) -> String {
+        match self.reviews.iter().any(|review| review.verdict.manifest.is_some()) {
+            true => self.judge.to_string(),
+            false => format!("the catalogue's rules alone, with no plugin for {}", self.judge),
+        }
+    }
+
     /// The worst reason that it does not pass, as an error that starts with `declined`.
     pub fn require_pass(&self, declined: &str) -> Result<()> {
         let worst = self.reviews.iter().rev().max_by_key(|review| review.verdict.outcome).map(|review| &review.verdict);

@@ -57,8 +57,8 @@ impl Desk {
             PublishedSchema::parse(&bytes.map_err(|error| error.hint("Give --schema a JSON Schema file."))?)
         });
         Ok(Self {
+            toolbox: Toolbox::from_env(&dirs).following(fetching.routes.settings()),
             origins: Origins::new(FetchOptions { offline: options.offline, per_host, ..fetching }),
-            toolbox: Toolbox::from_env(&dirs),
             workers: options.jobs.map_or(when_unbounded, NonZero::get),
             judge: options.judge,
             bench: Bench::default(),

@@ -43,16 +43,20 @@ const TOOLCHAIN: &[&str] =
 const SECRET_WORDS: [&str; 5] = ["TOKEN", "SECRET", "PASSWORD", "CREDENTIAL", "KEY"];
 
 #[derive(Clone)]
-pub struct Environment(BTreeMap<String, OsString>);
+pub struct Environment {
+    variables: BTreeMap<String, OsString>,
+    /// The checkout's own ways to reach a repository, as git settings.
+    pub routes: Vec<(String, String)>,
+}
 
 impl Environment {
     pub fn new(variables: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
         let named = variables.into_iter().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
-        Self(named.collect())
+        Self { variables: named.collect(), routes: Vec::new() }
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(name)?.to_str().filter(|value| !value.is_empty())
+        self.variables.get(name)?.to_str().filter(|value| !value.is_empty())
     }
 
     pub fn judge(&self, executable: impl AsRef<OsStr>) -> Command {
@@ -74,7 +78,8 @@ impl Environment {
     }
 
     /// A git that follows URL rewrites and proxies, runs no hook, and never asks for or looks up credentials.
-    pub fn git(&self) -> Command {
+    /// The `blanked` settings are emptied too.
+    pub fn git(&self, blanked: &[&str]) -> Command {
         let mut git = self.command("git", &[BASIC, NETWORK]);
         let fixed = [
             ("credential.helper", ""),
@@ -82,7 +87,9 @@ impl Environment {
             ("http.extraHeader", ""),
             ("core.hooksPath", "/dev/null"),
         ];
-        let settings: Vec<_> = self.git_routes().chain(fixed).collect();
+        let routes = self.routes.iter().map(|(key, value)| (key.as_str(), value.as_str()));
+        let blanks = blanked.iter().map(|key| (*key, ""));
+        let settings: Vec<_> = routes.chain(self.git_routes()).chain(fixed).chain(blanks).collect();
         for (index, (key, value)) in settings.iter().enumerate() {
             git.env(format!("GIT_CONFIG_KEY_{index}"), key).env(format!("GIT_CONFIG_VALUE_{index}"), value);
         }
@@ -111,7 +118,7 @@ impl Environment {
         let is_secret = |name: &str| name.split('_').any(|word| SECRET_WORDS.contains(&word));
         let mut command = Command::new(program);
         command.current_dir("/").env_clear();
-        command.envs(self.0.iter().filter(|(name, _)| is_listed(name) && !is_secret(name)));
+        command.envs(self.variables.iter().filter(|(name, _)| is_listed(name) && !is_secret(name)));
         command
     }
 }

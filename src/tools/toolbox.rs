@@ -90,6 +90,13 @@ impl Toolbox {
         Self { deadlines: Deadlines::default(), folder, environment: Environment::new(variables) }
     }
 
+    /// A judge's source is then cloned by these git settings too.
+    #[must_use]
+    pub fn following(mut self, routes: Vec<(String, String)>) -> Self {
+        self.environment.routes = routes;
+        self
+    }
+
     /// Where a tool is, or would be, installed.
     pub fn path(&self, tool: &Tool) -> PathBuf {
         self.root(tool).path()

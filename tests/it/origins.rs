@@ -184,6 +184,21 @@ fn an_origin_over_the_size_limit_is_refused() {
 }
 
 #[test]
+fn the_size_limit_is_the_same_whatever_the_cache_holds() {
+    let scene = Scene::new();
+    let bounded = || FetchOptions { most_bytes: 50_000, ..scene.options() };
+    let grow = |seed| {
+        let mut noise = [0; 30_000];
+        fastrand::Rng::with_seed(seed).fill(&mut noise);
+        scene.pear.write("noise", noise).commit("noise")
+    };
+    grow(1);
+    assert!(Origins::new(bounded()).visit(&pear(), |_| Ok(())).is_ok());
+    grow(2);
+    assert_eq!(scene.failure(bounded()).code, "too-large");
+}
+
+#[test]
 fn a_host_that_pushes_back_sees_fewer_fetches_and_all_still_succeed() {
     let busy = AtomicUsize::new(0);
     let scene = Scene::answering(move |request| {

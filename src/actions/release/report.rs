@@ -61,7 +61,7 @@ impl Report for Release {
         sections.push(Section::titled(format!("{} {since}", counted(self.differences.len(), "change")), changes));
         Page {
             annotations: audit.annotations,
-            ..Page::new(sections, conclusion.aside(format!("judged by {}", self.audit.judge)))
+            ..Page::new(sections, conclusion.aside(format!("judged by {}", self.audit.judged_by())))
         }
     }
 }

@@ -37,7 +37,7 @@ fn stores(cache: &Path) -> Vec<(SystemTime, u64, Store)> {
     let describe = |store: Store| {
         let fetched =
             fs::metadata(store.0.join(REFS_FILE)).and_then(|refs| refs.modified()).unwrap_or(SystemTime::UNIX_EPOCH);
-        (fetched, files_in(&store.packs()).iter().map(|(_, size)| size).sum(), store)
+        (fetched, store.size(), store)
     };
     folders.map(|(path, _)| describe(Store(path))).collect()
 }
@@ -48,9 +48,11 @@ pub fn measure_cache(cache: &Path) -> CacheUse {
 }
 
 pub fn clear_cache(cache: &Path) -> Result<()> {
-    match fs::remove_dir_all(cache) {
+    // A link may lead to a folder that holds other things too.
+    let ours = if cache.is_symlink() { &folder(cache) } else { cache };
+    match fs::remove_dir_all(ours) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-        removed => removed.could_not(format_args!("remove {}", cache.display())),
+        removed => removed.could_not(format_args!("remove {}", ours.display())),
     }
 }
 

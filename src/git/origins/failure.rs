@@ -49,6 +49,8 @@ pub(super) enum Failure {
     NotSha1,
     /// A branch was rewritten between listing it and asking for its commits.
     Overtaken,
+    /// With what the cache held it is over the limit, so a fetch from nothing must decide.
+    Outgrown,
     Broken(String),
     NotCached,
     Unreadable(Error),
@@ -79,7 +81,7 @@ impl Failure {
             Self::Status { code: 429 | 503, retry_after } => {
                 retry_after.unwrap_or(Duration::from_millis(200) * attempt)
             }
-            Self::Overtaken => Duration::ZERO,
+            Self::Overtaken | Self::Outgrown => Duration::ZERO,
             _ => return None,
         };
         (pause <= LONGEST_PAUSE).then_some(pause)
@@ -116,7 +118,9 @@ impl Failure {
             Self::NotSha1 => ORIGIN_REFUSED
                 .found(format!("{origin} is a SHA-256 repository, and a revision is a SHA-1 commit id"))
                 .fix("Publish the plugin in a repository made with `git init --object-format=sha1`."),
-            Self::Overtaken => ORIGIN_UNREACHABLE.found(format!("{origin} kept changing while it was fetched")),
+            Self::Overtaken | Self::Outgrown => {
+                ORIGIN_UNREACHABLE.found(format!("{origin} kept changing while it was fetched"))
+            }
             Self::Broken(why) => {
                 ORIGIN_UNREACHABLE.found(format!("{origin} could not be fetched: {}", clip(&why, 200)))
             }

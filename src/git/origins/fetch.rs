@@ -149,6 +149,9 @@ impl Job {
         let wants: BTreeSet<Commit> = refs.tips().filter(|tip| !haves.contains(tip)).collect();
         if !wants.is_empty() {
             self.download(transport, &greeting, &wants, &haves, budget)?;
+            if cached.is_some() && self.store.size() > self.most_bytes {
+                return Err(Failure::Outgrown);
+            }
         }
         self.store.record(&mut refs, cached.as_ref()).map_err(Failure::Unreadable)?;
         Ok(refs)
@@ -169,7 +172,9 @@ impl Job {
         Response::check_required_features(version, &features).map_err(|error| Failure::from_gix(&error))?;
         let mut arguments = Arguments::new(version, features, false);
         wants.iter().for_each(|want| arguments.want(object_id(*want)));
-        haves.iter().take(MOST_HAVES).for_each(|have| arguments.have(object_id(*have)));
+        // In the second version gix always asks for a thin pack, which has no bases if nothing is said to be shared.
+        let most_haves = if version == Protocol::V2 { 0 } else { MOST_HAVES };
+        haves.iter().take(most_haves).for_each(|have| arguments.have(object_id(*have)));
 
         let mut reply = arguments.send(transport, true).map_err(|error| Failure::from_cause(&error))?;
         // Over HTTP, gix would take the server's complaint for the start of a pack.

@@ -85,7 +85,8 @@ impl Http for Backend {
         let response = response.map_err(|failure| gix::Error::from_error(self.budget.fail(failure)))?;
         let content_type =
             response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
-        let headers = Cursor::new(format!("content-type: {content_type}"));
+        let media_type = content_type.split(';').next().unwrap_or_default().trim();
+        let headers = Cursor::new(format!("content-type: {media_type}"));
         Ok(GetResponse { headers, body: BufReader::new(Box::new(self.budget.meter(response))) })
     }
 
@@ -158,6 +159,9 @@ fn successful(response: Response) -> Result<Response, Failure> {
     if response.status().is_success() {
         return Ok(response);
     }
+    if let Some(location) = redirect_of(&response) {
+        return Err(Failure::Moved(repository_of(&location)));
+    }
     let retry_after = response.headers().get(RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok());
     Err(Failure::Status { code: response.status().as_u16(), retry_after: retry_after.map(Duration::from_secs) })
 }
@@ -167,8 +171,8 @@ fn redirect_of(response: &Response) -> Option<Url> {
     response.url().join(location.to_str().ok()?).ok()
 }
 
-fn repository_of(advertisement: &Url) -> String {
-    advertisement[..url::Position::AfterPath].trim_end_matches(ADVERTISEMENT).to_owned()
+fn repository_of(service: &Url) -> String {
+    service[..url::Position::AfterPath].trim_end_matches(ADVERTISEMENT).trim_end_matches("/git-upload-pack").to_owned()
 }
 
 fn bare(repository: &str) -> &str {

@@ -72,6 +72,10 @@ impl Store {
         self.0.join("objects/pack")
     }
 
+    pub fn size(&self) -> u64 {
+        super::cache::files_in(&self.packs()).iter().map(|(_, size)| size).sum()
+    }
+
     /// Keeps other processes from writing here. The system releases it if this one dies.
     pub fn lock(&self) -> Result<fs::File> {
         let lock = fs::create_dir_all(self.packs()).and_then(|()| fs::File::open(&self.0));

@@ -46,6 +46,15 @@ impl Routes {
         self
     }
 
+    /// As keys and values of git's configuration.
+    pub fn settings(&self) -> Vec<(String, String)> {
+        let rewrites = self.rewrites.iter().map(|(prefix, to)| (format!("url.{to}.insteadOf"), prefix.clone()));
+        let proxies = self.proxies.iter().map(|(prefix, proxy)| {
+            (if prefix.is_empty() { "http.proxy".to_owned() } else { format!("http.{prefix}.proxy") }, proxy.clone())
+        });
+        rewrites.chain(proxies).collect()
+    }
+
     /// The longest matching prefix wins, as in git. A rewrite to ssh is passed over, and a
     /// user name or password is dropped, since either would present the user's credentials.
     pub(super) fn route(&self, origin: &Origin) -> Route {

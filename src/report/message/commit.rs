@@ -35,11 +35,7 @@ pub fn commit_body(audit: &Audit) -> String {
         } else {
             ""
         };
-    format!(
-        "{body}Judged by {}{offline}: {}.{unread}\n",
-        harmless_in_a_commit(&audit.judge.to_string()),
-        audit.outcome()
-    )
+    format!("{body}Judged by {}{offline}: {}.{unread}\n", harmless_in_a_commit(&audit.judged_by()), audit.outcome())
 }
 
 fn commit_heading(review: &Review) -> String {

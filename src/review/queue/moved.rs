@@ -28,6 +28,7 @@ pub enum Scan {
 enum News {
     None,
     SameTree,
+    NoDefaultBranch,
     Head(Commit, Option<usize>),
 }
 
@@ -37,6 +38,10 @@ impl Desk {
         let scan = news.and_then(|news| match news {
             News::None => Ok(Scan::Current),
             News::SameTree => Ok(Scan::TreeUnchanged),
+            News::NoDefaultBranch => {
+                Err(Error::undecided("its origin has no default branch, so it may have moved on unseen")
+                    .hint("Ask its author to set one, or name a branch with `bump --to`."))
+            }
             News::Head(head, behind) => {
                 let item = self.origin_item(base, listed, Some(head.to_string()))?;
                 Ok(Scan::Moved(Item { source: Source::Origin { behind }, ..item }))
@@ -98,7 +103,7 @@ fn news(mirror: &Mirror, listed: Commit) -> Result<News> {
     let head = match mirror.head() {
         Some(head) if head == listed => return Ok(News::None),
         Some(head) => head,
-        None if mirror.holding(listed)? != Holding::NoBranch => return Ok(News::None),
+        None if mirror.holding(listed)? != Holding::NoBranch => return Ok(News::NoDefaultBranch),
         None => {
             return Err(Error::refused(format!("no branch holds {}, and there is no default branch", listed.short()))
                 .hint("Ask its author to restore the branch, or remove the plugin."));

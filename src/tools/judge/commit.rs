@@ -33,8 +33,13 @@ pub fn build(commit: Commit, scratch: &Path, environment: &Environment, job: &Jo
 }
 
 fn check_out(commit: Commit, source: &Path, environment: &Environment, job: &Job) -> Result<()> {
+    // A header that is set for one address outranks a blank that is set for all.
+    let settings = job.read(environment.git(&[]).args(["config", "--list", "--name-only"]))?;
+    let settings = String::from_utf8_lossy(&settings);
+    let headers: Vec<_> =
+        settings.lines().filter(|key| key.ends_with(".extraheader") || key.ends_with(".cookiefile")).collect();
     let git = |arguments: &[&str]| {
-        let mut git = environment.git();
+        let mut git = environment.git(&headers);
         git.arg("-C").arg(source).args(arguments);
         git
     };

@@ -50,7 +50,7 @@ fn of_branch(desk: &Desk, wishes: &[Wish]) -> Result<Preview> {
         None => Line::new(Mark::DONE, &plan.title.subject).aside(format!(
             "off {}, judged by {}",
             plan.base.label(),
-            plan.audit.judge
+            plan.audit.judged_by()
         )),
     };
     Ok(Preview {
@@ -73,7 +73,7 @@ fn of_acceptance(desk: &Desk, item: Item) -> Result<Preview> {
         }),
     );
     let how = if matches!(item.source, Source::Pull(_)) { "Approve and squash-merge" } else { "Merge" };
-    let judge = if vouched_by_ci { "the pinned judge in CI".to_owned() } else { audit.judge.to_string() };
+    let judge = if vouched_by_ci { "the pinned judge in CI".to_owned() } else { audit.judged_by() };
     Ok(Preview {
         title: format!(
             "{how} {} at {}",

@@ -60,6 +60,13 @@ fn an_origin_that_does_not_answer_hides_no_other() {
 }
 
 #[test]
+fn an_origin_without_a_default_branch_is_not_taken_for_current() {
+    let world = World::new();
+    world.registered("pear").git(&args("symbolic-ref HEAD refs/heads/gone"));
+    assert!(text(&world.json(&["list"], 2)["missing"][0]).contains("no default branch"));
+}
+
+#[test]
 fn no_row_of_a_contribution_looks_ready_while_another_is_refused() {
     let world = World::new();
     let [pear, plum] = ["pear", "plum"].map(|id| world.registered(id));

@@ -3,7 +3,7 @@
 use lfreview::catalogue::target::CORE_ORIGIN;
 
 use super::*;
-use crate::support::judge::release_server;
+use crate::support::judge::{release_server, write_executable};
 
 #[test]
 fn the_verdicts_that_flip_are_listed_and_the_new_target_judges_everything() {
@@ -26,6 +26,32 @@ fn the_verdicts_that_flip_are_listed_and_the_new_target_judges_everything() {
     for target in ["0.16.0", "v0.17.0", "main", "../0.17.0"] {
         assert!(world.json(&["target", target], 1)["error"]["hint"].is_string(), "{target}");
     }
+}
+
+#[test]
+fn a_judge_that_never_ran_is_not_said_to_have_passed_anything() {
+    let world = World::new();
+    world.run(&args("target 9.9.9 --judge pinned")).exits(0);
+    let message = world.catalogue.git(&args("log -1 --format=%B chore/target-9.9.9"));
+    assert!(
+        message.contains("Judged by the catalogue's rules alone, with no plugin for lemonfiber 9.9.9"),
+        "{message}"
+    );
+}
+
+#[test]
+fn the_core_is_cloned_by_the_checkouts_rewrites_and_without_headers() {
+    let mut world = World::new();
+    let commit = world.repository_at("https://mirror.example/core").commit("Start");
+    let mirror = format!("{}/mirror.example/core", world.server.url());
+    world.catalogue.git(&["config", &format!("url.{mirror}.insteadOf"), CORE_ORIGIN]);
+    world.append_git_config(&format!("[http \"{mirror}\"]\nextraHeader = Authorization: hush\n"));
+    world.catalogue.write("targets.toml", format!("commit = \"{commit}\"\n"));
+    write_executable(&world.path("bin/cargo"), "#!/bin/sh\necho the build began >&2; exit 101");
+    world.set_env([("PATH", format!("{}:{}", world.path("bin").display(), world.env["PATH"]))]);
+
+    world.run(&args("tools enable lemonfiber")).exits(2).says("the build began");
+    assert!(!format!("{:?}", world.requests.lock().unwrap()).contains("hush"));
 }
 
 #[test]

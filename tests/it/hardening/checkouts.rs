@@ -77,3 +77,29 @@ fn the_work_tree_is_judged_as_git_would_commit_it() {
         }
     }
 }
+
+#[test]
+fn what_a_sparse_checkout_leaves_out_is_still_judged() {
+    let (world, pear) = with_pear();
+    let broken = pear.edit("fixtures/up.json", "UP", "DOWN").commit("Record again");
+    world.catalogue.write(ENTRY, entry("pear", &broken)).commit("chore: bump");
+    for index in ["--no-sparse-index", "--sparse-index"] {
+        world.catalogue.git(&["sparse-checkout", "set", index, "docs"]);
+        assert!(!world.catalogue.0.join(ENTRY).exists());
+        assert_eq!(codes(&world.ci(&[], 1), "pear")[0], "proof-failed");
+        assert_eq!(world.ci(&["--base", "main"], 0)["subjects"], serde_json::json!([]));
+    }
+}
+
+#[test]
+fn a_link_that_was_checked_out_as_a_file_is_still_a_link() {
+    let world = World::new();
+    std::fs::create_dir_all(world.catalogue.0.join("plugins")).unwrap();
+    let link = world.catalogue.0.join("plugins/README");
+    std::os::unix::fs::symlink("../targets.toml", &link).unwrap();
+    world.catalogue.commit("chore: link");
+    std::fs::remove_file(&link).unwrap();
+    world.catalogue.git(&["-c", "core.symlinks=false", "checkout", "-q", "."]);
+    assert!(!link.is_symlink());
+    world.run(&["--ci"]).exits(1).says("is a symbolic link");
+}

@@ -84,11 +84,6 @@ impl World {
         let script = format!("{caps} && exec \"$@\"");
         self.program("sh").args(["-c", &script, "sh", LFREVIEW]).args(args).output().unwrap().into()
     }
-
-    fn append_git_config(&self, lines: &str) {
-        let path = self.path("home/.gitconfig");
-        std::fs::write(&path, std::fs::read_to_string(&path).unwrap() + lines).unwrap();
-    }
 }
 
 /// Objects that git's porcelain would decline to make.

@@ -31,8 +31,28 @@ fn a_server_may_answer_in_version_0_or_2() {
             Some(smart_http(&origins, &request))
         });
         world.ci(&[], 0);
-        assert!(codes(&world.judge_bump(&pear.commit("Second"), 0), "pear").is_empty());
+        // A small edit, which a server would send as a delta against what the cache holds.
+        let second = pear.edit("plugin.toml", "1.0.0", "1.0.1").commit("Second");
+        assert!(codes(&world.judge_bump(&second, 0), "pear").is_empty());
     }
+}
+
+#[test]
+fn a_charset_is_no_fault_and_a_redirect_of_the_second_request_is_a_move() {
+    let (world, pear) = with_pear();
+    let origins = world.path("origins");
+    world.intercept(move |request| {
+        let mut answer = smart_http(&origins, request);
+        answer.headers[0].1 += "; charset=utf-8";
+        Some(answer)
+    });
+    world.ci(&[], 0);
+    pear.commit("Second");
+    world.intercept(|request| {
+        (request.method == "POST").then(|| Response::new(301, "").header("Location", "/plum/git-upload-pack"))
+    });
+    let message = message_of(&world.ci(&[], 1), "pear", "origin-moved");
+    assert!(message.contains("/plum") && !message.contains("upload-pack"), "{message}");
 }
 
 #[test]

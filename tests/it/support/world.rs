@@ -110,6 +110,11 @@ impl World {
         origin
     }
 
+    pub fn append_git_config(&self, lines: &str) {
+        let path = self.path("home/.gitconfig");
+        std::fs::write(&path, std::fs::read_to_string(&path).unwrap() + lines).unwrap();
+    }
+
     /// Any program, in the catalogue's folder and this world's environment alone.
     pub fn program(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
