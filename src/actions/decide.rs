@@ -210,6 +210,6 @@ fn require_pass_from_ci(audit: &Audit, proposal: &Proposal, submission: &Submiss
     };
     audit.require_pass(DECLINED)?;
     Err(Error::refused(format!("{DECLINED}: a pull request needs a pass from the pinned judge, and {why_not}")).hint(
-        "Install it with `lfreview tools enable lemonfiber`, or accept with `--judge pinned`, which installs it.",
+        "Install it from the Tools screen or with `lfreview tools enable lemonfiber`; `accept --judge pinned` does too.",
     ))
 }

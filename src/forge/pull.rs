@@ -8,11 +8,14 @@ use serde_json::json;
 use super::Forge;
 use crate::catalogue::Commit;
 use crate::error::Result;
+use crate::text::clip;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pull {
     pub number: u64,
     pub title: String,
+    /// Only its start, since every open pull request's is cached.
+    pub description: String,
     /// A login.
     pub author: String,
     pub created_at: Timestamp,
@@ -105,6 +108,7 @@ impl Forge {
 pub(super) struct WirePull {
     number: u64,
     title: String,
+    body: Option<String>,
     /// Absent once the account is deleted.
     user: Option<WireUser>,
     created_at: Timestamp,
@@ -154,6 +158,7 @@ impl From<WirePull> for Pull {
         Self {
             number: wire.number,
             title: wire.title,
+            description: clip(&wire.body.unwrap_or_default(), 1000).into_owned(),
             author: wire.user.map_or_else(|| "ghost".to_owned(), |user| user.login),
             created_at: wire.created_at,
             state: if wire.merged_at.is_some() { PullState::Merged } else { wire.state },

@@ -48,9 +48,14 @@ impl Review {
                 );
             }
         }
-        let doubts = self.verdict.findings.iter().filter(|finding| meaning::casts_doubt(finding)).count();
+        let doubts = self.doubts();
         reasons.extend((doubts > 0).then(|| counted(doubts, "serious warning")));
         reasons
+    }
+
+    /// How many of its warnings keep it from being routine.
+    pub fn doubts(&self) -> usize {
+        self.verdict.findings.iter().filter(|finding| meaning::casts_doubt(finding)).count()
     }
 
     pub fn is_routine(&self) -> bool {

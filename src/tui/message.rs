@@ -1,12 +1,13 @@
 //! What goes into `update`, and what comes out.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::keys::Key;
 use super::rows::Row;
 use super::state::{Focus, LastRead, Tab};
 use crate::actions::write::{Plan, Reach};
-use crate::catalogue::Origin;
+use crate::catalogue::{Commit, Origin};
 use crate::diff::text::TextDiff;
 use crate::diff::{Change, Structure};
 use crate::error::Error;
@@ -86,9 +87,10 @@ pub enum Answer {
 
 #[derive(Clone, Debug)]
 pub enum Effect {
-    /// `again` asks the origins that have answered already.
+    /// `again` asks the origins that have answered already. So does a contribution whose head is not `known`.
     Refresh {
         again: bool,
+        known: HashSet<Commit>,
     },
     /// An `urgent` review is the one on screen, and shows what the cache has while its origin is asked.
     Review {
@@ -97,7 +99,7 @@ pub enum Effect {
         urgent: bool,
     },
     Submission {
-        base: crate::catalogue::Commit,
+        base: Commit,
         item: Item,
     },
     Open(Box<Document>),
@@ -150,6 +152,7 @@ pub struct Preview {
     pub page: Page,
     /// The read marks of every file in a review that is not routine.
     pub to_read: Vec<Digest>,
+    pub ci_failed: bool,
     /// `None` where there is only something to look at.
     pub deed: Option<Deed>,
     pub has_remote: bool,

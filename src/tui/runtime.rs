@@ -1,6 +1,6 @@
 //! The event loop: it waits for keys, signals and answers, and sleeps when there are none.
 
-use std::io;
+use std::io::{self, Write};
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,13 +17,14 @@ use tokio::time::Instant;
 
 use super::background::{Background, Heard};
 use super::jobs::{Job, needs_terminal};
-use super::message::{Effect, Message, Ticket};
+use super::message::{Answer, Effect, Message, Ticket};
 use super::state::State;
 use super::terminal::{Screen, wait_for_a_key};
 use super::update::{settle, update};
 use super::view::{self, Palette, Placement};
 use crate::error::{Context, Result};
 use crate::review::Desk;
+use crate::text::visible;
 use crate::tools::Cancel;
 use crate::user::{Config, Theme};
 
@@ -50,8 +51,8 @@ struct Runtime {
     install: Cancel,
     /// Runs what the reviewer is not waiting for.
     unhurried: Handle,
-    /// Jobs that change something, and so are finished before the program ends.
-    writes: Vec<JoinHandle<()>>,
+    /// The errand's job, if it changes something and so is finished before the program ends.
+    write: Option<JoinHandle<()>>,
     /// Saves of marks and settings, which run in the order that they were asked for.
     last_save: Option<JoinHandle<()>>,
 }
@@ -76,15 +77,16 @@ pub fn run(desk: Desk, state: State, config: &Config) -> Result<()> {
         answers,
         install,
         unhurried: unhurried.handle().clone(),
-        writes: Vec::new(),
+        write: None,
         last_save: None,
     };
     let result = std::panic::catch_unwind(AssertUnwindSafe(|| tokio.block_on(runtime.serve())));
-    tokio.block_on(runtime.finish());
+    let last_deed = tokio.block_on(runtime.finish());
     // A fetch may be waiting on a silent origin. The cache survives being left half written.
     tokio.shutdown_background();
     unhurried.shutdown_background();
-    result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)).could_not("use the terminal")
+    result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)).could_not("use the terminal")?;
+    last_deed
 }
 
 /// With every core checking plugins, a key should still be answered first.
@@ -199,7 +201,7 @@ impl Runtime {
 
     fn start_effects(&mut self) -> io::Result<Option<Pause>> {
         let mut pause = None;
-        self.writes.retain(|write| !write.is_finished());
+        self.write.take_if(|_| self.state.errand.is_none());
         for (ticket, effect) in self.state.take_effects() {
             match effect {
                 Effect::Quit => pause = Some(Pause::Quit),
@@ -215,7 +217,7 @@ impl Runtime {
                         futures_util::future::OptionFuture::from(earlier).then(|_| tokio::task::spawn_blocking(save));
                     self.last_save = Some(tokio::spawn(in_turn.map(drop)));
                 }
-                Effect::Act(_) => self.writes.push(tokio::task::spawn_blocking(self.job(ticket, effect))),
+                Effect::Act(_) => self.write = Some(tokio::task::spawn_blocking(self.job(ticket, effect))),
                 Effect::Refresh { .. } | Effect::Review { urgent: false, .. } | Effect::Install { .. } => {
                     drop(self.unhurried.spawn_blocking(self.job(ticket, effect)))
                 }
@@ -233,11 +235,27 @@ impl Runtime {
         }
     }
 
-    async fn finish(&mut self) {
+    /// A decision that was still under way is seen through, and told on the restored terminal.
+    async fn finish(&mut self) -> Result<()> {
         self.install.cancel();
-        for write in self.writes.drain(..).chain(self.last_save.take()) {
+        let say = |text: &str| drop(writeln!(io::stderr(), "{}", visible(text)));
+        let errand = self.state.errand.take().filter(|_| self.write.is_some());
+        if let Some(errand) = &errand {
+            say(&format!("Still {}…", errand.doing));
+        }
+        for write in self.write.take().into_iter().chain(self.last_save.take()) {
             let _ = write.await;
         }
         self.desk.stop();
+        while let Ok(Message::Answer(ticket, answer)) = self.answers.try_recv() {
+            match *answer {
+                Answer::Acted(done) => say(&done),
+                Answer::Failed(error) if errand.as_ref().is_some_and(|errand| errand.ticket == ticket) => {
+                    return Err(error);
+                }
+                _ => {}
+            }
+        }
+        Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use lfreview::catalogue::Commit;
 
 use crate::support::git::Repo;
-use crate::support::github::{GitHub, Pull};
+use crate::support::github::{GitHub, Pull, error};
 use crate::support::world::{World, entry};
 
 struct Scene {
@@ -26,9 +26,17 @@ impl Scene {
 
     /// Puts the head of pull request 1 at a bump to pear's newest commit, with a pass from CI.
     fn propose(&self) -> Commit {
+        self.propose_with(&[])
+    }
+
+    /// The same, with these other entries too.
+    fn propose_with(&self, others: &[(&str, String)]) -> Commit {
         let fork = Repo(self.world.path("fork"));
         if !fork.0.exists() {
             self.remote.git(&["clone", "-q", ".", fork.0.to_str().unwrap()]);
+        }
+        for (id, revision) in others {
+            fork.write(&format!("plugins/{id}.toml"), entry(id, revision));
         }
         let head = fork
             .write("plugins/pear.toml", entry("pear", &self.pear.rev("main")))
@@ -36,7 +44,12 @@ impl Scene {
             .parse()
             .unwrap();
         fork.git(&["push", "-q", "origin", "HEAD:refs/pull/1/head"]);
-        let pull = Pull { title: "Bump \x1b[2Jpear".into(), fork: true, ..Pull::new("bump", head) };
+        let pull = Pull {
+            title: "Bump \x1b[2Jpear".into(),
+            body: "<!-- Say why -->\n\nIt is ripe.".into(),
+            fork: true,
+            ..Pull::new("bump", head)
+        };
         self.github.state().pulls.insert(1, pull);
         self.github.judge(head, "success");
         head
@@ -49,7 +62,12 @@ fn a_pull_request_is_read_approved_and_merged() {
     scene.pear.edit("plugin.toml", "1.0.0", "1.0.1").commit("Release");
     let head = scene.propose();
     let mut tui = scene.world.tui(&["open", "1"]);
-    tui.sees(r"#1 Bump \u{1b}[2Jpear").sees("by contributor").sees("CI: ").sees("no signature on").rests();
+    tui.sees(r"#1 Bump \u{1b}[2Jpear")
+        .sees("by contributor")
+        .sees("CI: ")
+        .sees("no signature on")
+        .sees("It is ripe.")
+        .rests();
     tui.press("a").sees("the pinned judge in CI").press("y").sees("Approved and merged #1");
 
     let pull = scene.github.pull(1);
@@ -133,4 +151,64 @@ fn a_bump_is_written_pushed_and_opened_from_its_preview() {
     let mut tui = scene.world.tui(&[]);
     tui.sees("Routine").rests().press("b").sees("push and open a PR").press("p").sees("its pull request is").sees("#1");
     assert_eq!(scene.remote.rev(&scene.github.pull(1).branch), scene.github.pull(1).head.to_string());
+}
+
+#[test]
+fn a_plugin_that_joins_a_routine_bump_leads_its_summary_and_its_preview() {
+    let scene = Scene::new();
+    scene.pear.edit("plugin.toml", "1.0.0", "1.0.1").commit("Release");
+    scene.propose();
+    let mut tui = scene.world.tui(&["open", "1"]);
+    tui.sees("Routine").rests();
+    let head = scene.propose_with(&[("plum", scene.world.plugin("plum").rev("main"))]);
+    scene.github.state().statuses.push((head, "failure"));
+    tui.press("\x12").sees("It has new changes to plum").sees("Accepted together with").sees("Adds the plugin plum");
+    let screen = tui.rests().press("a").sees("CI has failed").sees("y confirm").screen();
+    let preview = screen.split("CI has failed").nth(1).unwrap();
+    assert!(
+        preview.find("Passes, but is not routine").unwrap() < preview.find("Routine: it passes").unwrap_or(usize::MAX),
+        "{screen}"
+    );
+}
+
+#[test]
+fn an_edited_comment_outlives_a_failure_and_a_new_head_is_judged_afresh() {
+    let mut scene = Scene::new();
+    scene.pear.edit("plugin.toml", "1.0.0", "1.0.1").commit("Release");
+    scene.propose();
+    scene.world.set_env([("EDITOR", "echo No hurry. >>")]);
+    let mut tui = scene.world.tui(&["open", "1"]);
+    tui.sees("Routine").rests().press("c").sees("y send").press("e").sees("No hurry.");
+    scene.pear.edit("plugin.toml", "loopback", "lan").commit("Listen wider");
+    scene.propose();
+    tui.press("y").sees("Not done").press("n").sees("Passes, but is not routine").rests();
+    tui.press("c").sees("No hurry.").press("y").sees("Asked for changes on #1");
+}
+
+#[test]
+fn a_verdict_that_the_last_look_overturns_is_not_left_on_screen() {
+    let scene = Scene::new();
+    scene.pear.edit("plugin.toml", "1.0.0", "1.0.1").commit("Release");
+    scene.propose();
+    let mut tui = scene.world.tui(&["open", "1"]);
+    tui.sees("Routine").rests().press("a").sees("y confirm");
+    scene.pear.git(&["commit", "-q", "--amend", "-m", "Rewritten"]);
+    tui.press("y").sees("Not done").press("n").sees("1 refused");
+    scene.github.state().pull(1).open = false;
+    tui.rests().press("\x12").sees("#1 has left the queue");
+}
+
+#[test]
+fn quitting_during_a_merge_waits_and_tells_how_it_ended() {
+    let scene = Scene::new();
+    scene.pear.edit("plugin.toml", "1.0.0", "1.0.1").commit("Release");
+    scene.propose();
+    let (resume, paused) = std::sync::mpsc::channel();
+    scene.github.before("POST", move |_| paused.recv().unwrap());
+    scene.github.answer_once("PUT", error(405, "Pull Request is not mergeable"));
+    let mut tui = scene.world.tui(&["open", "1"]);
+    tui.sees("Routine").rests().press("a").sees("y confirm").press("y").sees("ccepting");
+    tui.press("q").is_restored().sees("Still accepting");
+    resume.send(()).unwrap();
+    assert_ne!(tui.sees("not mergeable").exit_code(), 0);
 }

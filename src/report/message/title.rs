@@ -12,7 +12,7 @@ pub struct Title {
     pub branch: String,
     pub subject: String,
     /// The requirements that it cites.
-    pub spec: &'static str,
+    pub spec: String,
 }
 
 impl Title {
@@ -35,11 +35,14 @@ impl Title {
             (ChangeKind::Remove, _) => ("chore", "remove"),
             (ChangeKind::Other, _) => ("chore", "update"),
         };
-        let (scope, spec) = match (first.key.kind, mover) {
+        let convention = |subject: &Subject| match (subject.key.kind, mover) {
             (SubjectKind::Pin, Mover::ReleaseTrain) => ("bundle", "OPS-R86, REPO-R91"),
             (SubjectKind::Pin, Mover::Person) => ("bundle", "REPO-R91"),
             _ => ("plugins", "F5-R1"),
         };
+        let (scope, _) = convention(first);
+        let specs: indexmap::IndexSet<_> = plugins.iter().map(|subject| convention(subject).1).collect();
+        let spec = listed(specs, usize::MAX);
         let id = |subject: &Subject| subject.key.id.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         let named = |subject: &&Subject| match (
             subject.new.as_ref().and_then(Listed::pin).and_then(|pin| pin.release.as_ref()),
@@ -79,7 +82,7 @@ impl Title {
                 "GOV-R12",
             ),
         };
-        Self { branch: format!("chore/{name}"), subject, spec }
+        Self { branch: format!("chore/{name}"), subject, spec: spec.to_owned() }
     }
 
     /// The citation, then each sign-off once.

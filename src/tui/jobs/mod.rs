@@ -2,6 +2,7 @@
 
 mod preview;
 
+use std::collections::HashSet;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
@@ -10,6 +11,7 @@ use super::rows;
 use super::state::LastRead;
 use crate::actions::decide;
 use crate::actions::write::Reach;
+use crate::catalogue::Commit;
 use crate::diff::text::TextDiff;
 use crate::diff::{self, Structure};
 use crate::error::{Error, Result};
@@ -61,7 +63,7 @@ impl Job<'_> {
     fn attempt(&self, effect: Effect) -> Result<()> {
         let (desk, send) = (self.desk, self.send);
         match effect {
-            Effect::Refresh { again } => self.refresh(again)?,
+            Effect::Refresh { again, known } => self.refresh(again, &known)?,
             Effect::Review { item, last_read, urgent } => self.review(&item, last_read.as_ref(), urgent),
             Effect::Submission { base, item } => send(Answer::Submission(desk.submission(base, &item.source)?)),
             Effect::Open(document) => self.open(&document),
@@ -90,13 +92,15 @@ impl Job<'_> {
         Ok(())
     }
 
-    fn refresh(&self, again: bool) -> Result<()> {
+    fn refresh(&self, again: bool, known: &HashSet<Commit>) -> Result<()> {
         let (desk, send) = (self.desk, self.send);
         if again {
             desk.origins.forget_all();
             desk.forget_judges();
         }
         let queue = desk.contributions(Pulls::Asked)?;
+        let arrived = queue.items.iter().filter(|item| item.source.head().is_some_and(|head| !known.contains(&head)));
+        arrived.filter_map(|item| item.subject.new.as_ref()).for_each(|listed| desk.origins.forget(listed.origin()));
         let base = Arc::clone(&queue.catalogue);
         send(Answer::Listed(queue));
         let listed = Listed::all(&base);

@@ -5,6 +5,7 @@ use crate::actions::release::Release;
 use crate::actions::write::{Plan, Reach};
 use crate::catalogue::layout::Part;
 use crate::error::{Error, Result};
+use crate::forge::CiState;
 use crate::plugin::Digest;
 use crate::plugin::source::File;
 use crate::report::marks::Mark;
@@ -58,8 +59,8 @@ fn of_branch(desk: &Desk, wishes: &[Wish]) -> Result<Preview> {
         page: Page::new(sections, conclusion),
         to_read: to_read(desk, &plan.proposal, &plan.audit),
         reviews: plan.audit.reviews.clone(),
-        has_remote: false,
         deed: plan.obstacle.is_none().then(|| Deed::Write(Box::new(plan), Reach::Branch)),
+        ..Preview::default()
     })
 }
 
@@ -83,6 +84,7 @@ fn of_acceptance(desk: &Desk, item: Item) -> Result<Preview> {
         page: Page::new(sections, Line::new(Mark::DONE, title.subject).aside(format!("judged by {judge}"))),
         to_read: to_read(desk, &item.proposal, &audit),
         reviews: audit.reviews,
+        ci_failed: matches!(submission.ci, Some(Ok(ci)) if ci.overall == CiState::Failed),
         deed: Some(Deed::Accept(item)),
         has_remote: false,
     })

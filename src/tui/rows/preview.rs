@@ -1,6 +1,9 @@
 //! What is shown before a decision is confirmed.
 
+use std::cmp::Reverse;
+
 use super::{Row, section, summary};
+use crate::diff::Effect;
 use crate::diff::text::Side;
 use crate::finding::Severity;
 use crate::report::Line;
@@ -9,7 +12,7 @@ use crate::text::counted;
 use crate::tui::message::Preview;
 use crate::user::Marks;
 
-/// The cautions come first, so that they are on screen however long the rest is.
+/// The cautions come first, then the most dangerous plugin, so that they are on screen however long the rest is.
 pub fn of_preview(preview: &Preview, marks: &Marks) -> Vec<Row> {
     let mut rows = Vec::from_iter(preview.page.conclusion.clone().map(Row::new));
     let unread =
@@ -19,6 +22,7 @@ pub fn of_preview(preview: &Preview, marks: &Marks) -> Vec<Row> {
         (unread > 0).then(|| {
             format!("This is not routine, and you have not marked {} as read", counted(unread, "changed file"))
         }),
+        preview.ci_failed.then(|| "CI has failed on this commit".to_owned()),
         new_image
             .then(|| "Nobody has read the image: the checks cover only the manifest and its recordings".to_owned()),
     ];
@@ -30,17 +34,20 @@ pub fn of_preview(preview: &Preview, marks: &Marks) -> Vec<Row> {
             .map(|caution| Row::said(Mark::WARNING, caution)),
     );
 
-    for review in preview
-        .reviews
-        .iter()
-        .filter(|review| !review.comparison.changes.is_empty() || review.verdict.obstacle().is_some())
-    {
+    let mut reviews: Vec<_> = preview.reviews.iter().collect();
+    reviews.retain(|review| !review.comparison.changes.is_empty() || review.verdict.obstacle().is_some());
+    reviews
+        .sort_by_cached_key(|review| (Reverse(review.verdict.outcome), review.is_routine(), review.comparison.worst()));
+    for review in reviews {
         let findings = review.verdict.findings.iter().filter(|finding| finding.severity < Severity::Note);
         let (blocking, warnings): (Vec<_>, Vec<_>) = findings.partition(|finding| finding.blocks());
         let mut body = vec![Row::new(Line { aside: None, ..summary::verdict(review) })];
         body.extend(blocking.into_iter().map(Row::of_finding));
-        body.extend(review.comparison.folded().iter().map(Row::of_change));
+        let changes = review.comparison.folded();
+        let (grave, lesser) = changes.split_at(changes.partition_point(|change| change.effect < Effect::Code));
+        body.extend(grave.iter().map(Row::of_change));
         body.extend(warnings.into_iter().map(Row::of_finding));
+        body.extend(lesser.iter().map(Row::of_change));
         section(&mut rows, format!("{}  {}", review.subject.key.id, review.subject.movement()), body);
     }
     for part in &preview.page.sections {

@@ -3,15 +3,17 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::{EFFECTS, Row, missing, section, unready};
-use crate::diff::{Effect, Flow, FlowStatus};
+use crate::diff::{Change, Effect, Flow, FlowStatus};
 use crate::finding::{Outcome, Severity};
 use crate::forge::CiState;
 use crate::report::Line;
 use crate::report::marks::Mark;
 use crate::review::queue::Source;
 use crate::review::{Review, Submission};
-use crate::text::age;
-use crate::tui::state::{Dossier, State};
+use crate::text::{age, listed};
+use crate::tui::state::{Dossier, LastRead, State};
+
+const DESCRIPTION_LINES: usize = 8;
 
 pub(super) fn rows(state: &State, dossier: &Dossier) -> Vec<Row> {
     let mut rows = Vec::from_iter(unready(dossier));
@@ -22,31 +24,68 @@ pub(super) fn rows(state: &State, dossier: &Dossier) -> Vec<Row> {
         };
         rows.extend(findings(|severity| severity < Severity::Warning));
         if let Some(read) = &dossier.last_read {
-            let unchanged = dossier
-                .since_read
-                .is_empty()
-                .then(|| Row::said(Mark::NOTE, "The plugin is as it was; any other file that changed is unread"));
-            section(
-                &mut rows,
-                format!("New since you read {}", read.head.short()),
-                dossier.since_read.iter().map(Row::of_change).chain(unchanged),
-            );
+            section(&mut rows, format!("New since you read {}", read.head.short()), since_read(dossier, read));
         }
-        let is_new = review.evidence.old.is_none() && review.evidence.new.is_some();
+        section(&mut rows, "Accepted together with", telling_partners(state, dossier));
         let changes = review.comparison.folded();
-        for alike in changes.chunk_by(|a, b| a.effect == b.effect) {
-            let heading = match EFFECTS.into_iter().find(|(effect, _)| *effect == alike[0].effect) {
-                Some((Effect::Widens, _)) if is_new => "What it may do",
-                found => found.map_or("", |(_, heading)| heading),
-            };
-            section(&mut rows, heading, alike.iter().map(Row::of_change));
+        let (grave, lesser) = changes.split_at(changes.partition_point(|change| change.effect < Effect::Code));
+        let (mut flows, mut warnings) = (Vec::new(), Vec::new());
+        section(&mut flows, "Reach", reach(&review.comparison.flows));
+        section(&mut warnings, "Worth a look", findings(|severity| severity == Severity::Warning));
+        rows.extend(by_effect(review, grave));
+        // These two come before the lesser changes only when they hold something to weigh.
+        if review.comparison.flows.iter().any(|flow| flow.status == FlowStatus::New) {
+            rows.append(&mut flows);
         }
-        section(&mut rows, "Reach", reach(&review.comparison.flows));
-        section(&mut rows, "Worth a look", findings(|severity| severity == Severity::Warning));
+        if review.doubts() > 0 {
+            rows.append(&mut warnings);
+        }
+        rows.extend([by_effect(review, lesser), flows, warnings].concat());
     }
     section(&mut rows, "Where it comes from", source(state, dossier));
+    section(&mut rows, "In its author's words", description(&dossier.item.source));
     rows.extend(missing(state));
     rows
+}
+
+fn by_effect(review: &Review, changes: &[Change]) -> Vec<Row> {
+    let is_new = review.evidence.old.is_none() && review.evidence.new.is_some();
+    let mut rows = Vec::new();
+    for alike in changes.chunk_by(|a, b| a.effect == b.effect) {
+        let heading = match EFFECTS.into_iter().find(|(effect, _)| *effect == alike[0].effect) {
+            Some((Effect::Widens, _)) if is_new => "What it may do",
+            found => found.map_or("", |(_, heading)| heading),
+        };
+        section(&mut rows, heading, alike.iter().map(Row::of_change));
+    }
+    rows
+}
+
+fn since_read(dossier: &Dossier, read: &LastRead) -> Vec<Row> {
+    let others = dossier.item.proposal.subjects.iter().filter(|subject| subject.key != dossier.key.subject);
+    let unread = others.filter(|subject| read.proposal.subject(&subject.key) != Some(subject));
+    let unread = listed(unread.map(|subject| &subject.key.id), 8);
+    let mut rows = Vec::from_iter(
+        (!unread.is_empty()).then(|| Row::said(Mark::WARNING, format!("It has new changes to {unread}"))),
+    );
+    rows.extend(dossier.since_read.iter().map(Row::of_change));
+    if dossier.since_read.is_empty() {
+        rows.push(Row::said(Mark::NOTE, "This plugin is as it was; any other file that changed is unread"));
+    }
+    rows
+}
+
+/// The contribution's other plugins that pass and are not routine. One that does not pass holds this one back.
+fn telling_partners(state: &State, dossier: &Dossier) -> Vec<Row> {
+    let partners = state.board.dossiers.iter().filter(|other| other.is_partner_of(dossier) && !other.routine);
+    let mut reviews: Vec<_> = partners.filter_map(|other| other.review.as_ref()).collect();
+    reviews.retain(|review| review.verdict.outcome == Outcome::Passed);
+    reviews.sort_by_key(|review| review.comparison.worst());
+    let worst = |review: &Review| match review.comparison.changes.iter().find(|change| !change.routine) {
+        Some(change) => Line::new(change.effect, &change.summary),
+        None => verdict(review),
+    };
+    reviews.into_iter().map(|review| Row::new(worst(review).aside(&review.subject.key.id))).collect()
 }
 
 pub(super) fn verdict(review: &Review) -> Line {
@@ -125,6 +164,13 @@ fn source(state: &State, dossier: &Dossier) -> Vec<Row> {
     lines.extend(dossier.submission.iter().flat_map(submission));
     lines.extend(state.queue.flags(item).into_iter().map(|flag| Line::new(Mark::WARNING, flag)));
     lines.into_iter().map(Row::new).collect()
+}
+
+/// The first lines of a pull request's description, less what its template put there.
+fn description(source: &Source) -> Vec<Row> {
+    let Source::Pull(pull) = source else { return Vec::new() };
+    let is_telling = |line: &&str| !line.is_empty() && !line.starts_with("<!--") && !line.starts_with("- [");
+    pull.description.lines().map(str::trim).filter(is_telling).take(DESCRIPTION_LINES).map(Row::plain).collect()
 }
 
 fn submission(submission: &Submission) -> Vec<Line> {

@@ -74,7 +74,7 @@ impl Board {
         let key = ItemKey { source: String::new(), subject };
         let being_read = being_read && self.current.as_ref() == Some(&key);
         match (self.position(&key), item) {
-            (Some(at), _) if self.dossiers[at].chosen => {}
+            (Some(at), item) if self.dossiers[at].chosen => self.dossiers[at].displaced = item,
             (Some(at), None) if !being_read => drop(self.dossiers.remove(at)),
             (_, Some(item)) => drop(self.put(item)),
             (_, None) => {}
@@ -85,7 +85,10 @@ impl Board {
     pub fn show(&mut self, item: Item, chosen: bool) {
         self.current = Some(item.key());
         self.filter.clear();
-        self.put(item).chosen = chosen;
+        let news = |there: &Dossier| if there.chosen { there.displaced.clone() } else { Some(there.item.clone()) };
+        let displaced = self.current().filter(|_| chosen).and_then(news);
+        let dossier = self.put(item);
+        (dossier.chosen, dossier.displaced) = (chosen, displaced);
     }
 
     fn put(&mut self, item: Item) -> &mut Dossier {
@@ -103,6 +106,7 @@ impl Board {
 
     /// Filters and sorts. A review that is `being_read` stays, though it would be hidden.
     pub fn arrange(&mut self, marks: &Marks, being_read: bool) {
+        self.restore_displaced(being_read);
         let words: Vec<String> = self.filter.split_whitespace().map(str::to_lowercase).collect();
         let wanted = |dossier: &Dossier| {
             let matches = || {
@@ -125,6 +129,14 @@ impl Board {
         });
         let followed = self.shown.iter().position(|&index| self.current.as_ref() == Some(&self.dossiers[index].key));
         self.move_to(followed.unwrap_or(self.cursor));
+    }
+
+    fn restore_displaced(&mut self, being_read: bool) {
+        let open = self.current.as_ref().filter(|_| being_read);
+        let left = self.dossiers.iter_mut().filter(|dossier| open != Some(&dossier.key));
+        for item in left.filter_map(|dossier| dossier.displaced.take()).collect::<Vec<_>>() {
+            self.put(item).chosen = false;
+        }
     }
 }
 

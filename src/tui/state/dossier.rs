@@ -7,7 +7,7 @@ use crate::diff::Change;
 use crate::error::Error;
 use crate::plugin::Plugin;
 use crate::review::queue::{Item, ItemKey};
-use crate::review::{Document, Review, Submission};
+use crate::review::{Document, Proposal, Review, Submission};
 use crate::tui::message::Ticket;
 use crate::user::Marks;
 
@@ -24,6 +24,7 @@ pub enum Step {
 #[derive(Clone, Debug)]
 pub struct LastRead {
     pub head: Commit,
+    pub proposal: Arc<Proposal>,
     pub plugin: Option<Arc<Plugin>>,
 }
 
@@ -33,6 +34,8 @@ pub struct Dossier {
     pub item: Item,
     /// The reviewer asked for this revision, so a scan of its origin does not replace it.
     pub chosen: bool,
+    /// The origin's own news, which has this row back once the chosen revision is left.
+    pub displaced: Option<Item>,
     pub selected: bool,
     /// It has been open in the review pane.
     pub seen: bool,
@@ -57,6 +60,7 @@ impl Dossier {
             key: item.key(),
             item,
             chosen: false,
+            displaced: None,
             selected: false,
             seen: false,
             step: Step::Waiting,
@@ -84,7 +88,11 @@ impl Dossier {
             .head()
             .zip(self.review.as_ref())
             .filter(|(head, _)| self.seen && Some(*head) != item.source.head());
-        let last_read = read.map(|(head, review)| LastRead { head, plugin: review.evidence.new.clone() });
+        let last_read = read.map(|(head, review)| LastRead {
+            head,
+            proposal: Arc::clone(&self.item.proposal),
+            plugin: review.evidence.new.clone(),
+        });
         Self { last_read: last_read.or(self.last_read), ..Self::new(item) }
     }
 
@@ -92,6 +100,11 @@ impl Dossier {
     pub fn judge_again(&mut self) {
         (self.step, self.ticket) = (Step::Waiting, None);
         (self.submission, self.submission_ticket) = (None, None);
+    }
+
+    /// Whether this is another row of the same contribution.
+    pub fn is_partner_of(&self, other: &Self) -> bool {
+        !self.item.source.is_origin() && self.key.source == other.key.source && self.key != other.key
     }
 
     pub fn is_read(document: &Document, marks: &Marks) -> bool {

@@ -5,13 +5,15 @@ mod dialog;
 mod dossier;
 mod pane;
 
+use std::collections::HashMap;
+
 pub use self::board::{Board, Order};
 pub use self::dialog::{Dialog, Field, Form, Purpose};
 pub use self::dossier::{Dossier, LastRead, Step};
 pub use self::pane::{Body, Loaded, Pane, Tab, Wanted};
 use super::Opening;
 use super::keys::Keymap;
-use super::message::{Effect, Ticket};
+use super::message::{Deed, Effect, Ticket};
 use crate::report::marks::Mark;
 use crate::report::{Line, Tools};
 use crate::review::JudgeName;
@@ -49,8 +51,9 @@ pub struct State {
     pub dialog: Option<Dialog>,
     /// Shown until the next key.
     pub status: Option<Line>,
-    /// Work whose result is told in the status line, and what to say meanwhile.
-    pub errand: Option<(Ticket, &'static str)>,
+    pub errand: Option<Errand>,
+    /// Comments that were edited and are not sent yet, by their pull request's label.
+    pub drafts: HashMap<String, String>,
 
     pub tools: Tools,
     pub install: Option<Install>,
@@ -67,6 +70,16 @@ pub struct Refresh {
     pub scanned: usize,
     /// `None` until the contributions are listed.
     pub origins: Option<usize>,
+}
+
+/// Work whose result is told in the status line.
+#[derive(Debug)]
+pub struct Errand {
+    pub ticket: Ticket,
+    /// What to say meanwhile.
+    pub doing: &'static str,
+    /// The draft that it sends.
+    pub sends: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -100,6 +113,7 @@ impl State {
             dialog: None,
             status: config.warnings.first().map(|warning| Line::new(Mark::WARNING, warning)),
             errand: None,
+            drafts: HashMap::new(),
             tools: Tools::default(),
             install: None,
             tickets: 0,
@@ -118,7 +132,8 @@ impl State {
     }
 
     pub fn start_refresh(&mut self, again: bool) {
-        let ticket = self.ask(Effect::Refresh { again });
+        let known = self.queue.items.iter().filter_map(|item| item.source.head()).collect();
+        let ticket = self.ask(Effect::Refresh { again, known });
         self.refresh = Some(Refresh { ticket, again, scanned: 0, origins: None });
     }
 
@@ -136,11 +151,13 @@ impl State {
 
     /// Starts work that ends in the status line, unless some is under way.
     pub fn errand(&mut self, effect: Effect, doing: &'static str) -> bool {
-        if let Some((_, other)) = self.errand {
+        if let Some(Errand { doing: other, .. }) = self.errand {
             self.say(Mark::WARNING, format!("Still {other}"));
             return false;
         }
-        self.errand = Some((self.ask(effect), doing));
+        let sends =
+            if let Effect::Act(Deed::RequestChanges(item, _)) = &effect { Some(item.source.label()) } else { None };
+        self.errand = Some(Errand { ticket: self.ask(effect), doing, sends });
         true
     }
 

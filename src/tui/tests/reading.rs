@@ -57,12 +57,25 @@ fn the_log_chooses_the_revision() {
 }
 
 #[test]
+fn a_revision_that_was_only_browsed_gives_the_row_back() {
+    let demo = Demo::new();
+    let mut tui = demo.open();
+    let revision = |tui: &mut Driver<'_>| tui.state.board.current().unwrap().item.subject.to();
+    let head = revision(tui.at("fig"));
+    assert_ne!(revision(tui.press("6 j enter 6 j enter")), head);
+    assert_eq!(revision(tui.press("esc")), head);
+}
+
+#[test]
 fn routine_items_are_bumped_in_one_branch() {
     let demo = Demo::new();
     let mut tui = demo.open();
     tui.at("pear").press("space").sees("Only a routine move").press("*").sees("2 selected").press("b y").sees("Wrote");
     let written: Vec<_> = branches(&demo).into_iter().filter(|name| name.contains("2-plugins")).collect();
     assert_eq!(written.len(), 1);
+    let repository = demo.desk.checkout.repository().unwrap();
+    let commit = repository.objects().commit(repository.local_tip(&written[0]).unwrap()).unwrap();
+    assert!(commit.message.contains("\nSpec: F5-R1, REPO-R91\n"), "{}", commit.message);
     tui.at("fig").press("enter").sees("comes with cellar");
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{dialogs, reading, tools};
 use crate::error::Error;
 use crate::report::marks::Mark;
-use crate::review::queue::Queue;
+use crate::review::queue::{Queue, Source};
 use crate::review::{Listed, Submission};
 use crate::tui::message::{Answer, Ticket};
 use crate::tui::rows::Row;
@@ -19,17 +19,19 @@ pub(super) fn receive(state: &mut State, ticket: Ticket, answer: Answer) {
         refreshed(state, answer);
     } else if holds(state.install.as_ref().map(|install| install.ticket)) {
         tools::installed(state, answer);
-    } else if holds(state.errand.as_ref().map(|(ticket, _)| *ticket)) {
+    } else if holds(state.errand.as_ref().map(|errand| errand.ticket)) {
         errand_done(state, answer);
     } else if matches!(state.dialog, Some(Dialog::Waiting { ticket: awaited, .. }) if awaited == ticket) {
         dialogs::previewed(state, answer);
     } else if state.pane.loaded.values().any(|loaded| loaded.ticket == ticket) {
         reading::loaded(state, ticket, answer);
-    } else if let Some(dossier) =
-        state.board.dossiers.iter_mut().find(|dossier| holds(dossier.ticket) || holds(dossier.submission_ticket))
-    {
-        state.pane.stale |= state.board.current.as_ref() == Some(&dossier.key);
-        if holds(dossier.ticket) { reviewed(dossier, answer) } else { submitted(dossier, answer) }
+    } else if let Some(at) = state.board.dossiers.iter().position(|dossier| holds(dossier.ticket)) {
+        let dossier = &state.board.dossiers[at];
+        state.pane.stale |=
+            state.board.current().is_some_and(|current| current.key == dossier.key || current.is_partner_of(dossier));
+        reviewed(&mut state.board.dossiers[at], answer);
+    } else if state.board.dossiers.iter().any(|dossier| holds(dossier.submission_ticket)) {
+        submitted(state, ticket, answer);
     } else if let Answer::Failed(error) = answer
         && ticket == Ticket::CHORE
     {
@@ -54,12 +56,22 @@ fn refreshed(state: &mut State, answer: Answer) {
         }
         _ => state.refresh = None,
     }
+    if state.refresh.is_none() && state.status.is_none() {
+        state.status = state.queue.gaps.first().map(Into::into);
+    }
     state.pane.stale = true;
 }
 
 fn listed(state: &mut State, queue: Queue) {
     let base_moved = queue.base.tip != state.queue.base.tip;
     state.queue = queue;
+    let open =
+        state.board.current().map(|dossier| &dossier.item.source).filter(|source| matches!(source, Source::Pull(_)));
+    let gone =
+        open.map(Source::label).filter(|label| state.queue.items.iter().all(|item| item.source.label() != *label));
+    if let Some(label) = gone.filter(|_| state.status.is_none()) {
+        state.say(Mark::WARNING, format!("{label} has left the queue"));
+    }
     state.board.set_contributions(&state.queue.items);
     let (queue, current) = (&state.queue, &mut state.board.current);
     state.board.dossiers.retain(|Dossier { item, key, .. }| {
@@ -99,16 +111,20 @@ fn reviewed(dossier: &mut Dossier, answer: Answer) {
     }
 }
 
-fn submitted(dossier: &mut Dossier, answer: Answer) {
-    dossier.submission = Some(match answer {
+fn submitted(state: &mut State, ticket: Ticket, answer: Answer) {
+    let submission = match answer {
         Answer::Submission(submission) => submission,
         Answer::Failed(error) => Submission::unknown(error),
         _ => return,
-    });
+    };
+    for dossier in state.board.dossiers.iter_mut().filter(|dossier| dossier.submission_ticket == Some(ticket)) {
+        state.pane.stale |= state.board.current.as_ref() == Some(&dossier.key);
+        dossier.submission = Some(submission.clone());
+    }
 }
 
 fn errand_done(state: &mut State, answer: Answer) {
-    state.errand = None;
+    let sent = state.errand.take().and_then(|errand| errand.sends);
     match answer {
         Answer::Proposed(item) => {
             state.board.show(item, true);
@@ -116,6 +132,7 @@ fn errand_done(state: &mut State, answer: Answer) {
         }
         Answer::Acted(done) => {
             state.say(Mark::DONE, done);
+            state.drafts.retain(|label, _| sent.as_ref() != Some(label));
             state.board.dossiers.iter_mut().for_each(|dossier| dossier.selected = false);
             state.focus = Focus::Queue;
             state.start_refresh(false);
@@ -123,7 +140,7 @@ fn errand_done(state: &mut State, answer: Answer) {
         Answer::Failed(error) => {
             failed(state, &error);
             // The usual cause is that something moved, which the reviewer should see next.
-            state.start_refresh(false);
+            state.start_refresh(true);
         }
         _ => {}
     }

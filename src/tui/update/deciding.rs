@@ -18,7 +18,7 @@ pub(super) fn begin(state: &mut State, action: Action) {
         Action::Add => Dialog::form("Review a new plugin", Purpose::Add, [blank("Origin")]),
         Action::OpenPlugin => Dialog::form("Open a listed plugin", Purpose::OpenPlugin, [blank("Id")]),
         Action::NewPin => {
-            let fields = ["Last release", "Stage", "Fills", "Profile", "Id", "Origin"].map(blank);
+            let fields = ["Id", "Origin", "Stage", "Profile", "Fills", "Last release"].map(blank);
             Dialog::form("Pin a new plugin, at its origin's head", Purpose::NewPin, fields)
         }
         _ => return await_preview(state, Intent::Release, "Judging the register"),
@@ -45,12 +45,13 @@ pub(super) fn about_current(state: &mut State, action: Action) {
             }
             None => state.say(Mark::WARNING, "The default branch does not list this, so there is nothing to remove"),
         },
-        (Action::RequestChanges, Source::Pull(_)) => match &dossier.review {
-            Some(review) => {
+        (Action::RequestChanges, Source::Pull(_)) => match (state.drafts.get(&item.source.label()), &dossier.review) {
+            (Some(draft), _) if !draft.trim().is_empty() => state.dialog = Some(comment_sheet(item, draft.clone())),
+            (_, Some(review)) => {
                 let omissions = dossier.submission.as_ref().map(Submission::omissions).unwrap_or_default();
                 state.dialog = Some(comment_sheet(item, request_for_changes(review, &omissions)));
             }
-            None => state.say(Mark::WARNING, "The checks have not finished, and the comment is drafted from them"),
+            (_, None) => state.say(Mark::WARNING, "The checks have not finished, and the comment is drafted from them"),
         },
         (Action::Close, Source::Pull(pull)) => {
             state.dialog = Some(Dialog::form(

@@ -30,7 +30,10 @@ pub(super) fn previewed(state: &mut State, answer: Answer) {
                 has_remote: preview.has_remote,
             });
         }
-        Answer::Comment(item, comment) => state.dialog = Some(comment_sheet(item, comment)),
+        Answer::Comment(item, comment) => {
+            state.drafts.insert(item.source.label(), comment.clone());
+            state.dialog = Some(comment_sheet(item, comment));
+        }
         Answer::Failed(error) => answers::failed(state, &error),
         _ => {}
     }

@@ -8,8 +8,6 @@ use crate::tui::state::{Dossier, Focus, Loaded, State, Step, Tab};
 
 /// Reviews under way at once, besides the one on screen.
 const BACKGROUND_REVIEWS: usize = 16;
-/// How many pull requests below the cursor have their CI state looked up ahead. Each costs three requests.
-const LOOK_AHEAD: usize = 8;
 /// Ranking a file takes a pass over the changes, so only this many are compared.
 const MOST_RANKED: usize = 100;
 
@@ -113,17 +111,21 @@ fn ask_about_submissions(state: &mut State) {
     {
         return;
     }
-    // Without a token the forge allows few requests, so only the item on screen gets any.
-    let ahead = if state.queue.notices.is_empty() { LOOK_AHEAD } else { 1 };
-    let wanted = board.shown.iter().skip(board.cursor).take(ahead).enumerate().find(|(distance, index)| {
-        let dossier = &board.dossiers[**index];
-        let worth_asking =
-            matches!(dossier.item.source, Source::Pull(_)) || (*distance == 0 && dossier.item.source.head().is_some());
-        worth_asking && dossier.submission_ticket.is_none()
-    });
-    if let Some((_, &index)) = wanted {
-        let ticket = state
-            .ask(Effect::Submission { base: state.queue.base.tip, item: state.board.dossiers[index].item.clone() });
-        state.board.dossiers[index].submission_ticket = Some(ticket);
+    // Each costs three requests, so only rows that may be on screen get any; without a token, only the cursor's.
+    let reach = if state.queue.notices.is_empty() { usize::from(state.height) } else { 0 };
+    let near =
+        (0..=reach).flat_map(|distance| [board.cursor.checked_add(distance), board.cursor.checked_sub(distance)]);
+    let wanted = near.flatten().filter_map(|place| Some((place, &board.dossiers[*board.shown.get(place)?]))).find(
+        |(place, dossier)| {
+            let source = &dossier.item.source;
+            let worth_asking = matches!(source, Source::Pull(_)) || (*place == board.cursor && source.head().is_some());
+            worth_asking && dossier.submission_ticket.is_none()
+        },
+    );
+    let Some(item) = wanted.map(|(_, dossier)| dossier.item.clone()) else { return };
+    let source = item.key().source;
+    let ticket = state.ask(Effect::Submission { base: state.queue.base.tip, item });
+    for dossier in state.board.dossiers.iter_mut().filter(|dossier| dossier.key.source == source) {
+        dossier.submission_ticket = Some(ticket);
     }
 }

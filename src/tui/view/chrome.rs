@@ -14,7 +14,7 @@ use crate::review::queue::Source;
 use crate::tools::{Managed, Tool};
 use crate::tui::keys::Action;
 use crate::tui::message::Deed;
-use crate::tui::state::{Dialog, Focus, State, Tab};
+use crate::tui::state::{Dialog, Errand, Focus, State, Tab};
 
 pub fn header(scene: Scene<'_>, area: Rect, buffer: &mut Buffer) {
     let Scene { state, palette } = scene;
@@ -85,7 +85,7 @@ pub fn footer(scene: Scene<'_>, width: u16) -> Vec<Line<'static>> {
                 .with(&remedy, palette.quiet);
             return ink.wrapped(width.max(1), true).into_iter().take(4).map(Ink::line).collect();
         }
-        (None, Some((_, doing))) => ink.with(&format!("{} {doing}…", scene.spinner()), palette.accent),
+        (None, Some(Errand { doing, .. })) => ink.with(&format!("{} {doing}…", scene.spinner()), palette.accent),
         (None, None) => {
             let hint = |(label, what): (&str, &str)| {
                 Ink::new(palette).with(label, palette.accent).with(&format!(" {what}  "), palette.quiet)

@@ -104,8 +104,13 @@ fn item(scene: Scene<'_>, dossier: &Dossier, columns: &Columns, is_cursor: bool)
         outcome => (dossier.headline.as_str(), outcome.map_or(Tone::Quiet, |outcome| Mark::from(outcome).tone)),
     };
 
+    let item = &dossier.item;
+    let flagged =
+        !item.source.is_origin() && (!item.proposal.conflicts.is_empty() || state.queue.rivals(item).next().is_some());
     let line = ink(if is_cursor { "▌" } else { " " }, palette.accent)
-        .then(ink(mark.sign, palette.tone(mark.tone)).fitted(2, plain))
+        .then(
+            ink(mark.sign, palette.tone(mark.tone)).with(if flagged { "!" } else { " " }, palette.tone(Tone::Caution)),
+        )
         .then(ink(&dossier.key.subject.id, if is_cursor { plain.bold() } else { plain }).fitted(columns.id, plain))
         .then(ink(&format!(" {}", dossier.item.subject.change), palette.quiet).fitted(columns.change, plain))
         .then(ink(&format!(" {headline}"), palette.tone(tone)).fitted(columns.headline, plain));
@@ -116,11 +121,8 @@ fn item(scene: Scene<'_>, dossier: &Dossier, columns: &Columns, is_cursor: bool)
 }
 
 fn source<'a>(scene: Scene<'a>, dossier: &Dossier) -> Ink<'a> {
-    let Scene { state, palette } = scene;
-    let item = &dossier.item;
-    let flagged =
-        !item.source.is_origin() && (!item.proposal.conflicts.is_empty() || state.queue.rivals(item).next().is_some());
-    let ink = Ink::new(palette).with(if flagged { " ! " } else { " " }, palette.tone(Tone::Caution));
+    let (palette, item) = (scene.palette, &dossier.item);
+    let ink = Ink::new(palette).with(" ", Style::new());
     match &item.source {
         Source::Pull(pull) => {
             let ci = dossier
