@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::{ChangeKind, Desk, Listed, Subject};
+use super::{ChangeKind, Desk, Listed, Subject, parallel};
 use crate::catalogue::Commit;
 use crate::error::Result;
 use crate::finding::{Finding, Outcome, Severity};
@@ -92,11 +92,7 @@ impl Desk {
                 .map(Some),
             None => Some(None),
         };
-        let (old, new) = std::thread::scope(|scope| {
-            let old = scope.spawn(|| read(&subject.old));
-            let new = read(&subject.new);
-            (old.join().ok().flatten(), new)
-        });
+        let (new, old) = parallel::both(|| read(&subject.new), || read(&subject.old));
         Some(Evidence { old: old?, new: new?, ..Evidence::default() })
     }
 

@@ -1,4 +1,4 @@
-//! Runs one job for each item, a bounded number at a time.
+//! Runs jobs on a bounded number of threads.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -21,4 +21,12 @@ pub(super) fn map<T: Sync, R: Send>(items: &[T], workers: usize, job: impl Fn(&T
     });
     results.sort_unstable_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// Runs two jobs side by side.
+pub(super) fn both<A, B: Send>(first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {
+    std::thread::scope(|scope| {
+        let second = scope.spawn(second);
+        (first(), second.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
 }

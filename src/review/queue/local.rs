@@ -46,8 +46,8 @@ impl Desk {
         Ok(())
     }
 
-    pub(super) fn add_work_tree(&self, queue: &mut Queue) {
-        let items = Changeset::uncommitted_paths(&self.checkout).and_then(|paths| {
+    pub(super) fn add_work_tree(&self, queue: &mut Queue, uncommitted: Result<Vec<String>>) {
+        let items = uncommitted.and_then(|paths| {
             if paths.is_empty() {
                 return Ok(Vec::new());
             }

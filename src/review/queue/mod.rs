@@ -8,7 +8,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 pub use self::moved::Scan;
-use super::{Desk, Listed, Mover, Proposal, Review, Snapshot, Subject, SubjectKey, SubjectKind};
+use super::changeset::Changeset;
+use super::{Desk, Listed, Mover, Proposal, Review, Snapshot, Subject, SubjectKey, SubjectKind, parallel};
 use crate::catalogue::Commit;
 use crate::error::{Error, Result};
 use crate::forge::Pull;
@@ -211,14 +212,15 @@ impl Desk {
     /// Pull requests, branches and uncommitted changes.
     pub fn contributions(&self, pulls: Pulls) -> Result<Queue> {
         let mut listing = self.list_pulls(pulls);
-        let (base, catalogue) = self.base()?;
+        let (base, uncommitted) = parallel::both(|| self.base(), || Changeset::uncommitted_paths(&self.checkout));
+        let (base, catalogue) = base?;
         let (gaps, notices) = (std::mem::take(&mut listing.gaps), std::mem::take(&mut listing.notices));
         let unpushed = self.checkout.repository()?.unpushed(&base);
         let mut queue = Queue { base, unpushed, catalogue, items: Vec::new(), gaps, notices, folded: 0 };
         self.add_pulls(&mut queue, &listing.pulls);
         let mut seen: HashSet<Commit> = queue.items.iter().filter_map(|item| item.source.head()).collect();
         self.add_branches(&mut queue, &listing.pulls, &mut seen)?;
-        self.add_work_tree(&mut queue);
+        self.add_work_tree(&mut queue, uncommitted);
         Ok(queue)
     }
 
