@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use jiff::civil::Date;
 
-use super::proposal::moves_with_the_train;
+use super::mover::moves_with_the_train;
 use super::{Desk, Listed, Mover, Proposal, Snapshot, SubjectKey, SubjectKind};
 use crate::catalogue::bundle::{BUNDLE_FILE, Pin, PinStage, Placement, parse_date};
 use crate::catalogue::{Commit, Entry, FileChanges, Origin, PluginId, TARGETS_FILE, Target};

@@ -5,14 +5,12 @@ use std::sync::Arc;
 
 use super::changeset::Changeset;
 use super::snapshot::touches_bundle;
-use super::{ChangeKind, Listed, Snapshot, Subject, SubjectKey, SubjectKind};
-use crate::catalogue::bundle::{BUNDLE_FILE, Pin};
+use super::{Mover, Snapshot, Subject, SubjectKey, SubjectKind};
+use crate::catalogue::bundle::BUNDLE_FILE;
 use crate::catalogue::layout::Part;
-use crate::catalogue::{FileChanges, ID_COLLISION, ORIGIN_COLLISION, PluginId, TARGETS_FILE};
-use crate::checks::bundle::release_for;
+use crate::catalogue::{FileChanges, ID_COLLISION, ORIGIN_COLLISION, TARGETS_FILE};
 use crate::finding::{Finding, Stage};
 use crate::git::Difference;
-use crate::plugin::Manifest;
 use crate::plugin::source::{File, Files};
 use crate::text::listed;
 
@@ -29,26 +27,6 @@ crate::rules! {
     pub(super) BASE_FAULT = Warning in Catalogue, "base-fault",
         why: "The base breaks a rule already, in a file that this change leaves alone.",
         fix: "Mend it in a change of its own; `lfreview --ci` on the base shows it in full.";
-    TRAIN_PIN = Error in Bundle, "train-pin",
-        why: "A plugin that builds an image is tagged and pinned with each lemonfiber release, so that the two always match.",
-        fix: "Leave it to the release train, which passes --train.";
-    NOT_THE_TRAINS = Error in Bundle, "not-the-trains",
-        why: "The train's changes get less reading than a person's, so it moves only the pins that are its own.",
-        fix: "Make this change by a reviewed pull request, without --train.";
-}
-
-/// Who is moving pins.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Mover {
-    #[default]
-    Person,
-    ReleaseTrain,
-}
-
-impl Mover {
-    pub fn by_train(train: bool) -> Self {
-        if train { Self::ReleaseTrain } else { Self::Person }
-    }
 }
 
 #[derive(Debug)]
@@ -162,7 +140,7 @@ impl Proposal {
         found.extend(
             self.subjects
                 .iter()
-                .filter_map(|subject| Some((subject.key.clone(), self.wrong_mover(subject, &after, mover)?))),
+                .filter_map(|subject| Some((subject.key.clone(), mover.fault(subject, &self.before, &after)?))),
         );
         found.extend(shared.into_iter().map(|finding| (SubjectKey::catalogue(), finding)));
         Paperwork::grouping(Arc::new(after), found)
@@ -187,47 +165,6 @@ impl Proposal {
         });
         conflicts.chain(outside).collect()
     }
-
-    /// Who moves a pin is decided by the plugin as it is pinned now.
-    fn wrong_mover(&self, subject: &Subject, after: &Snapshot, mover: Mover) -> Option<Finding> {
-        let [old, new] = [&subject.old, &subject.new].map(|side| side.as_ref().and_then(Listed::pin));
-        if mover == Mover::ReleaseTrain
-            && (subject.key.kind == SubjectKind::Entry || subject.change == ChangeKind::Remove)
-        {
-            let message =
-                format!("the train only moves pins, and this is a change of another kind to `{}`", subject.key.id);
-            return Some(NOT_THE_TRAINS.found(message).in_file(subject.key.file()?));
-        }
-        let (old, new) = (old?, new?);
-        let moved = (&old.origin, old.revision, &old.release) != (&new.origin, new.revision, &new.release);
-        let fault = match (mover, self.before.moves_by_train(&old.id)) {
-            (Mover::Person, true) if moved => moves_with_the_train(&old.id),
-            (Mover::ReleaseTrain, _) if old.origin.identity() != new.origin.identity() => NOT_THE_TRAINS
-                .found(format!("`{}` is pinned from {}, and the train cannot change that", old.id, old.origin)),
-            (Mover::ReleaseTrain, false) if !after.moves_by_train(&old.id) => {
-                NOT_THE_TRAINS.found(format!("`{}` builds no image, so its pin is not the train's", old.id))
-            }
-            (Mover::ReleaseTrain, _) => wrong_release(new, after.bundled_manifest(&new.id)?)?,
-            _ => return None,
-        };
-        Some(after.bundle.mark(&old.id, "revision", fault))
-    }
-}
-
-/// The train sets `release` from the images' tag, so a move that says otherwise is not one that it would make.
-fn wrong_release(pin: &Pin, manifest: &Manifest) -> Option<Finding> {
-    let why = match release_for(manifest) {
-        Ok(Some(release)) if pin.release.is_none() => {
-            format!("its images are of release {release}, which the pin leaves out")
-        }
-        Ok(_) => return None,
-        Err(error) => error.message,
-    };
-    Some(
-        NOT_THE_TRAINS
-            .found(format!("the train would not pin `{}` so: {why}", pin.id))
-            .fix("Write the pin with `lfreview pin --train`."),
-    )
 }
 
 /// Whom a changed file is about. Every file has at least one owner, so that no change goes unlisted.
@@ -248,8 +185,4 @@ fn owners_of(path: &str, file: Option<&File>, before: &Snapshot, after: &Snapsho
         }
         _ => vec![SubjectKey::catalogue()],
     }
-}
-
-pub(super) fn moves_with_the_train(id: &PluginId) -> Finding {
-    TRAIN_PIN.found(format!("`{id}` builds an image, so its pin moves with the release train"))
 }
