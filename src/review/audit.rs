@@ -61,11 +61,14 @@ impl Audit {
         self.reviews.iter().map(|review| review.verdict.outcome).max().unwrap_or(Outcome::Passed)
     }
 
-    /// Who gave the verdict, in words. A judge that was shown no plugin has vouched for nothing.
+    /// Who gave the verdict, in words. A pinned judge that was shown no plugin has vouched for nothing.
     pub fn judged_by(&self) -> String {
-        match self.reviews.iter().any(|review| review.verdict.manifest.is_some()) {
-            true => self.judge.to_string(),
-            false => format!("the catalogue's rules alone, with no plugin for {}", self.judge),
+        let had_a_plugin = self.reviews.iter().any(|review| review.verdict.manifest.is_some());
+        match &self.judge {
+            JudgeName::Pinned { .. } if !had_a_plugin => {
+                format!("the catalogue's rules alone, with no plugin for {}", self.judge)
+            }
+            judge => judge.to_string(),
         }
     }
 
