@@ -1,6 +1,5 @@
 //! The reviewer's decisions on a contribution. Each is bound to the commit that was read.
 
-use super::forget_origins;
 use crate::catalogue::{Commit, TARGETS_FILE};
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Stage};
@@ -123,7 +122,7 @@ pub fn accept(desk: &Desk, item: &Item) -> Result<String> {
     if matches!(item.source, Source::Pull(_)) && !desk.origins.is_offline() {
         repository.fetch_pulls(&repository.default_branch()?.name, &[])?;
     }
-    forget_origins(desk, &item.proposal);
+    desk.forget_origins(&item.proposal.subjects);
     let acceptance = Acceptance::weigh(desk, item)?;
     match &acceptance.source {
         Source::Branch(branch) => acceptance.merge_branch(desk, branch),

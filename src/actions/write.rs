@@ -6,7 +6,6 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::json;
 
-use super::forget_origins;
 use crate::catalogue::Commit;
 use crate::error::{Error, Result};
 use crate::forge::Pull;
@@ -78,7 +77,7 @@ impl Plan {
     /// The same bytes, judged by what the origins hold now. For a plan that someone took time to read.
     #[must_use]
     pub fn judged_afresh(&self, desk: &Desk) -> Self {
-        forget_origins(desk, &self.proposal);
+        desk.forget_origins(&self.proposal.subjects);
         Self::judging(desk, self.base.clone(), Arc::clone(&self.proposal), self.mover)
     }
 

@@ -150,6 +150,16 @@ impl Comparison {
         self.changes.iter().map(|change| change.effect).min()
     }
 
+    /// The highest-ranked change that keeps it from being routine.
+    pub fn most_telling(&self) -> Option<&Change> {
+        self.changes.iter().find(|change| !change.routine)
+    }
+
+    /// The [folded](Self::folded) changes that come before any warning, and those that come after.
+    pub fn grave_and_lesser(&self) -> (Vec<Change>, Vec<Change>) {
+        self.folded().into_iter().partition(|change| change.effect < Effect::Code)
+    }
+
     /// Whether every change is routine. A routine bump must also pass its checks.
     pub fn is_routine(&self) -> bool {
         self.changes.iter().all(|change| change.routine)

@@ -31,6 +31,11 @@ pub(super) fn commit_id(id: &gix::oid) -> Commit {
     Commit(bytes)
 }
 
+/// Whether this content is what git stores under `id`.
+pub(super) fn is_blob(content: &[u8], id: ObjectId) -> bool {
+    gix::objs::compute_hash(HASH, gix::objs::Kind::Blob, content).is_ok_and(|computed| computed == id)
+}
+
 /// One thread's view of a repository's objects.
 pub struct Objects(pub(super) gix::odb::Handle, RefCell<Parents>);
 
@@ -66,10 +71,7 @@ impl Blob {
     /// Whether this is the stored form of `file`.
     pub fn holds(&self, file: &File) -> bool {
         match file {
-            File::Regular(bytes) => {
-                kind_of(self.mode) == Kind::File
-                    && gix::objs::compute_hash(HASH, gix::objs::Kind::Blob, bytes).is_ok_and(|id| id == self.id)
-            }
+            File::Regular(bytes) => kind_of(self.mode) == Kind::File && is_blob(bytes, self.id),
             File::Irregular(_) | File::TooLarge => false,
         }
     }

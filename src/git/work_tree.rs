@@ -1,12 +1,13 @@
 //! The catalogue's files in the work tree, as git would commit them.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use bytes::Bytes;
 use gix::bstr::ByteSlice;
 use gix::index::entry::{Flags, Mode};
 
-use super::objects::HASH;
+use super::objects::is_blob;
 use super::program::run;
 use super::{Checkout, Folder, Repository};
 use crate::catalogue::entry::ENTRIES_FOLDER;
@@ -43,7 +44,7 @@ impl Repository {
                 }
                 (_, None) if entry.flags.contains(Flags::SKIP_WORKTREE) => left_out.push(path.clone()),
                 // Without `core.symlinks`, a link is written as a file that holds its target.
-                (Mode::SYMLINK, Some(file)) if file.bytes().is_some_and(|bytes| is_staged(bytes, entry)) => {
+                (Mode::SYMLINK, Some(file)) if file.bytes().is_some_and(|bytes| is_blob(bytes, entry.id)) => {
                     *file = File::Irregular(Kind::Symlink);
                 }
                 (_, Some(File::Regular(bytes))) => {
@@ -56,20 +57,29 @@ impl Repository {
             tracked.insert(path);
         }
         if files.0.keys().any(|path| !tracked.contains(path.as_str())) {
-            let mut git = self.git();
-            git.args(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", ENTRIES_FOLDER, BUNDLE_FOLDER]);
-            // Where git will not say, as in another user's checkout, every file is judged.
-            for path in run(&mut git, b"", "list ignored files").unwrap_or_default().split('\0') {
-                files.0.remove(path);
-            }
+            self.drop_ignored(files);
         }
         if !left_out.is_empty() {
-            let committed = layout::read_files(&self.objects().tree(self.resolve("HEAD")?)?)?;
-            // A sparse index names a whole folder, with its closing slash.
-            for name in &left_out {
-                for (path, file) in committed.under(name).filter(|(path, _)| name.ends_with('/') || *path == name) {
-                    files.0.entry(path.clone()).or_insert_with(|| file.clone());
-                }
+            self.add_from_head(files, &left_out)?;
+        }
+        Ok(())
+    }
+
+    /// Where git will not say, as in another user's checkout, every file stays to be judged.
+    fn drop_ignored(&self, files: &mut Files) {
+        let mut git = self.git();
+        git.args(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", ENTRIES_FOLDER, BUNDLE_FOLDER]);
+        for path in run(&mut git, b"", "list ignored files").unwrap_or_default().split('\0') {
+            files.0.remove(path);
+        }
+    }
+
+    /// A sparse index names a whole folder, with its closing slash.
+    fn add_from_head(&self, files: &mut Files, names: &[Cow<'_, str>]) -> Result<()> {
+        let committed = layout::read_files(&self.objects().tree(self.resolve("HEAD")?)?)?;
+        for name in names {
+            for (path, file) in committed.under(name).filter(|(path, _)| name.ends_with('/') || *path == name) {
+                files.0.entry(path.clone()).or_insert_with(|| file.clone());
             }
         }
         Ok(())
@@ -80,9 +90,5 @@ impl Repository {
 fn with_stored_line_ends(on_disk: &[u8], entry: &gix::index::Entry) -> Option<Bytes> {
     let converted = entry.stat.size as usize == on_disk.len() && on_disk.contains_str("\r\n");
     let stored = converted.then(|| on_disk.replace("\r\n", "\n"))?;
-    is_staged(&stored, entry).then(|| stored.into())
-}
-
-fn is_staged(content: &[u8], entry: &gix::index::Entry) -> bool {
-    gix::objs::compute_hash(HASH, gix::objs::Kind::Blob, content).is_ok_and(|id| id == entry.id)
+    is_blob(&stored, entry.id).then(|| stored.into())
 }

@@ -108,13 +108,12 @@ pub(super) fn section(review: &Review) -> Section {
     let findings = |severities: &'static [Severity]| {
         verdict.findings.iter().filter(|finding| severities.contains(&finding.severity)).map(Line::from)
     };
-    let changes = comparison.folded();
-    let (grave, lesser): (Vec<_>, Vec<_>) = changes.iter().partition(|change| change.effect < Effect::Code);
+    let (grave, lesser) = comparison.grave_and_lesser();
     let mut lines: Vec<Line> = findings(&[Severity::Error, Severity::Undecided]).collect();
-    lines.extend(grave.into_iter().map(Line::from));
+    lines.extend(grave.iter().map(Line::from));
     lines.extend(comparison.flows.iter().filter(|flow| flow.status == FlowStatus::New).map(Line::from));
     lines.extend(findings(&[Severity::Warning]));
-    lines.extend(lesser.into_iter().map(Line::from));
+    lines.extend(lesser.iter().map(Line::from));
     lines.extend(findings(&[Severity::Note]));
     if comparison.has_new_image() {
         lines.push(Line::new(

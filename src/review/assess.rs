@@ -64,7 +64,7 @@ impl Review {
 
     /// One word for the queue: the outcome if it is not a pass, or else the worst effect.
     pub fn headline(&self) -> String {
-        match self.comparison.changes.iter().find(|change| !change.routine) {
+        match self.comparison.most_telling() {
             _ if self.verdict.outcome != Outcome::Passed => self.verdict.outcome.to_string(),
             _ if self.is_routine() => "routine".to_owned(),
             _ if self.subject.change == ChangeKind::Remove => "removed".to_owned(),

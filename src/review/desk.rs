@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use super::judges::Bench;
-use super::{JudgeChoice, Snapshot, parallel};
+use super::{JudgeChoice, Snapshot, Subject, parallel};
 use crate::catalogue::{Commit, Target};
 use crate::checks::PublishedSchema;
 use crate::error::{Context, Error, Result};
@@ -106,6 +106,13 @@ impl Desk {
             .hint("Run this in a clone of the catalogue, name one with -C, or try `lfreview demo`."));
         }
         Ok((branch, snapshot))
+    }
+
+    /// Makes the next verdict on these rest on what their origins hold then, and not on an earlier answer.
+    pub fn forget_origins<'a>(&self, subjects: impl IntoIterator<Item = &'a Subject>) {
+        for listed in subjects.into_iter().filter_map(|subject| subject.new.as_ref()) {
+            self.origins.forget(listed.origin());
+        }
     }
 
     pub(super) fn report(&self, progress: Progress<'_>) {

@@ -1,5 +1,7 @@
 //! What a change to the bundle does to entries that it leaves alone.
 
+use std::cell::LazyCell;
+
 use super::{Desk, Listed, Snapshot, SubjectKey, SubjectKind};
 use crate::catalogue::PluginId;
 use crate::checks::{self, Context, Stack};
@@ -44,9 +46,10 @@ impl Desk {
 }
 
 fn new_refusal(entry: &Listed, plugin: &Plugin, before: &Snapshot, after: &Snapshot) -> Option<Finding> {
-    let [old, new] = [before, after].map(|catalogue| {
+    let judged_in = |catalogue: &Snapshot| {
         let context = Context { standing: entry.standing(), stack: catalogue.stack(), target: None, schema: None };
         checks::judge(plugin, &context).findings
-    });
-    new.into_iter().find(|finding| finding.severity == Severity::Error && !old.contains(finding))
+    };
+    let old = LazyCell::new(|| judged_in(before));
+    judged_in(after).into_iter().find(|finding| finding.severity == Severity::Error && !old.contains(finding))
 }

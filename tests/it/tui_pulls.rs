@@ -24,6 +24,13 @@ impl Scene {
         Self { world, github, pear, remote }
     }
 
+    fn with_a_routine_pull() -> Self {
+        let scene = Self::new();
+        scene.pear.edit("plugin.toml", "1.0.0", "1.0.1").commit("Release");
+        scene.propose();
+        scene
+    }
+
     /// Puts the head of pull request 1 at a bump to pear's newest commit, with a pass from CI.
     fn propose(&self) -> Commit {
         self.propose_with(&[])
@@ -155,9 +162,7 @@ fn a_bump_is_written_pushed_and_opened_from_its_preview() {
 
 #[test]
 fn a_plugin_that_joins_a_routine_bump_leads_its_summary_and_its_preview() {
-    let scene = Scene::new();
-    scene.pear.edit("plugin.toml", "1.0.0", "1.0.1").commit("Release");
-    scene.propose();
+    let scene = Scene::with_a_routine_pull();
     let mut tui = scene.world.tui(&["open", "1"]);
     tui.sees("Routine").rests();
     let head = scene.propose_with(&[("plum", scene.world.plugin("plum").rev("main"))]);
@@ -166,16 +171,14 @@ fn a_plugin_that_joins_a_routine_bump_leads_its_summary_and_its_preview() {
     let screen = tui.rests().press("a").sees("CI has failed").sees("y confirm").screen();
     let preview = screen.split("CI has failed").nth(1).unwrap();
     assert!(
-        preview.find("Passes, but is not routine").unwrap() < preview.find("Routine: it passes").unwrap_or(usize::MAX),
+        preview.find("Passes, but is not routine").unwrap() < preview.find("Routine: it passes").unwrap(),
         "{screen}"
     );
 }
 
 #[test]
 fn an_edited_comment_outlives_a_failure_and_a_new_head_is_judged_afresh() {
-    let mut scene = Scene::new();
-    scene.pear.edit("plugin.toml", "1.0.0", "1.0.1").commit("Release");
-    scene.propose();
+    let mut scene = Scene::with_a_routine_pull();
     scene.world.set_env([("EDITOR", "echo No hurry. >>")]);
     let mut tui = scene.world.tui(&["open", "1"]);
     tui.sees("Routine").rests().press("c").sees("y send").press("e").sees("No hurry.");
@@ -187,9 +190,7 @@ fn an_edited_comment_outlives_a_failure_and_a_new_head_is_judged_afresh() {
 
 #[test]
 fn a_verdict_that_the_last_look_overturns_is_not_left_on_screen() {
-    let scene = Scene::new();
-    scene.pear.edit("plugin.toml", "1.0.0", "1.0.1").commit("Release");
-    scene.propose();
+    let scene = Scene::with_a_routine_pull();
     let mut tui = scene.world.tui(&["open", "1"]);
     tui.sees("Routine").rests().press("a").sees("y confirm");
     scene.pear.git(&["commit", "-q", "--amend", "-m", "Rewritten"]);
@@ -200,9 +201,7 @@ fn a_verdict_that_the_last_look_overturns_is_not_left_on_screen() {
 
 #[test]
 fn quitting_during_a_merge_waits_and_tells_how_it_ended() {
-    let scene = Scene::new();
-    scene.pear.edit("plugin.toml", "1.0.0", "1.0.1").commit("Release");
-    scene.propose();
+    let scene = Scene::with_a_routine_pull();
     let (resume, paused) = std::sync::mpsc::channel();
     scene.github.before("POST", move |_| paused.recv().unwrap());
     scene.github.answer_once("PUT", error(405, "Pull Request is not mergeable"));

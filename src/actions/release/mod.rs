@@ -7,6 +7,7 @@ mod verify;
 
 use self::history::{History, Tagging};
 pub use self::verify::{read_index, verify};
+use super::signing::PublicKey;
 use crate::catalogue::Commit;
 use crate::catalogue::index::{Difference, Index, Listing};
 use crate::catalogue::layout::Part;
@@ -25,6 +26,8 @@ pub struct Release {
     pub differences: Vec<Difference>,
     pub obstacles: Vec<Error>,
     pub tagging: Tagging,
+    /// What clients verify with, where the catalogue has committed it.
+    committed_key: Option<PublicKey>,
     /// Where the files are, once they are written.
     pub written_to: Option<String>,
 }
@@ -50,6 +53,7 @@ impl Release {
             (None, None) => (None, index.differences_from(&Index::default())),
         };
         let failing = audit.reviews.iter().filter(|review| review.verdict.outcome != Outcome::Passed).count();
+        let committed_key = publish::committed_key(repository, commit);
         let obstacles = [
             repository.is_shallow().then(|| {
                 Error::refused("this clone is shallow, so its commit count is no serial")
@@ -62,7 +66,7 @@ impl Release {
                 ))
                 .hint("Release a later commit of the default branch.")
             }),
-            publish::committed_key(repository, commit).err(),
+            committed_key.as_ref().err().cloned(),
             desk.origins.is_offline().then(|| {
                 Error::refused("an offline verdict cannot make a release").hint("Run again without --offline.")
             }),
@@ -76,6 +80,7 @@ impl Release {
             differences,
             obstacles: obstacles.into_iter().flatten().collect(),
             tagging: history.tagging(repository, commit)?,
+            committed_key: committed_key.unwrap_or_default(),
             written_to: None,
         })
     }

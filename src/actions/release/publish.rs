@@ -12,17 +12,16 @@ use crate::catalogue::layout::PUBLIC_KEY_FILE;
 use crate::error::{Context, Error, Result};
 use crate::git::Repository;
 use crate::limits;
-use crate::review::Desk;
 
 impl Release {
     /// Writes the index and its signature, or neither.
-    pub fn publish(&mut self, desk: &Desk, key: &SigningKey, out: &Path) -> Result<()> {
+    pub fn publish(&mut self, key: &SigningKey, out: &Path) -> Result<()> {
         if let Some(obstacle) = self.obstacles.iter().rev().max_by_key(|obstacle| obstacle.outcome) {
             return Err(obstacle.clone());
         }
         let index = self.index.render();
         let signature = key.sign(index.as_bytes())?;
-        if let Some(committed) = committed_key(desk.checkout.repository()?, self.commit)? {
+        if let Some(committed) = &self.committed_key {
             committed.verify(index.as_bytes(), signature.as_bytes()).map_err(|_| {
                 Error::refused(format!(
                     "the signing key is not the one in {PUBLIC_KEY_FILE}, so clients would refuse this release"

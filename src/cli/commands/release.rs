@@ -32,7 +32,7 @@ impl Args {
             self.out.filter(|_| !self.dry_run).map(|out| SigningKey::from_env().map(|key| (key, out))).transpose()?;
         let mut release = Release::prepare(&desk, desk.checkout.repository()?.resolve("HEAD")?, previous.as_ref())?;
         if let Some((key, out)) = signing.filter(|_| release.outcome() == Outcome::Passed) {
-            release.publish(&desk, &key, &out)?;
+            release.publish(&key, &out)?;
         }
         session.print(&release)?;
         desk.origins.tidy();

@@ -100,7 +100,7 @@ impl Job<'_> {
         }
         let queue = desk.contributions(Pulls::Asked)?;
         let arrived = queue.items.iter().filter(|item| item.source.head().is_some_and(|head| !known.contains(&head)));
-        arrived.filter_map(|item| item.subject.new.as_ref()).for_each(|listed| desk.origins.forget(listed.origin()));
+        desk.forget_origins(arrived.map(|item| &item.subject));
         let base = Arc::clone(&queue.catalogue);
         send(Answer::Listed(queue));
         let listed = Listed::all(&base);

@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 
 use super::{Row, section, summary};
-use crate::diff::Effect;
 use crate::diff::text::Side;
 use crate::finding::Severity;
 use crate::report::Line;
@@ -43,8 +42,7 @@ pub fn of_preview(preview: &Preview, marks: &Marks) -> Vec<Row> {
         let (blocking, warnings): (Vec<_>, Vec<_>) = findings.partition(|finding| finding.blocks());
         let mut body = vec![Row::new(Line { aside: None, ..summary::verdict(review) })];
         body.extend(blocking.into_iter().map(Row::of_finding));
-        let changes = review.comparison.folded();
-        let (grave, lesser) = changes.split_at(changes.partition_point(|change| change.effect < Effect::Code));
+        let (grave, lesser) = review.comparison.grave_and_lesser();
         body.extend(grave.iter().map(Row::of_change));
         body.extend(warnings.into_iter().map(Row::of_finding));
         body.extend(lesser.iter().map(Row::of_change));

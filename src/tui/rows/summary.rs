@@ -27,12 +27,11 @@ pub(super) fn rows(state: &State, dossier: &Dossier) -> Vec<Row> {
             section(&mut rows, format!("New since you read {}", read.head.short()), since_read(dossier, read));
         }
         section(&mut rows, "Accepted together with", telling_partners(state, dossier));
-        let changes = review.comparison.folded();
-        let (grave, lesser) = changes.split_at(changes.partition_point(|change| change.effect < Effect::Code));
+        let (grave, lesser) = review.comparison.grave_and_lesser();
         let (mut flows, mut warnings) = (Vec::new(), Vec::new());
         section(&mut flows, "Reach", reach(&review.comparison.flows));
         section(&mut warnings, "Worth a look", findings(|severity| severity == Severity::Warning));
-        rows.extend(by_effect(review, grave));
+        rows.extend(by_effect(review, &grave));
         // These two come before the lesser changes only when they hold something to weigh.
         if review.comparison.flows.iter().any(|flow| flow.status == FlowStatus::New) {
             rows.append(&mut flows);
@@ -40,7 +39,7 @@ pub(super) fn rows(state: &State, dossier: &Dossier) -> Vec<Row> {
         if review.doubts() > 0 {
             rows.append(&mut warnings);
         }
-        rows.extend([by_effect(review, lesser), flows, warnings].concat());
+        rows.extend([by_effect(review, &lesser), flows, warnings].concat());
     }
     section(&mut rows, "Where it comes from", source(state, dossier));
     section(&mut rows, "In its author's words", description(&dossier.item.source));
@@ -81,7 +80,7 @@ fn telling_partners(state: &State, dossier: &Dossier) -> Vec<Row> {
     let mut reviews: Vec<_> = partners.filter_map(|other| other.review.as_ref()).collect();
     reviews.retain(|review| review.verdict.outcome == Outcome::Passed);
     reviews.sort_by_key(|review| review.comparison.worst());
-    let worst = |review: &Review| match review.comparison.changes.iter().find(|change| !change.routine) {
+    let worst = |review: &Review| match review.comparison.most_telling() {
         Some(change) => Line::new(change.effect, &change.summary),
         None => verdict(review),
     };

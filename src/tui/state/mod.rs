@@ -78,8 +78,8 @@ pub struct Errand {
     pub ticket: Ticket,
     /// What to say meanwhile.
     pub doing: &'static str,
-    /// The draft that it sends.
-    pub sends: Option<String>,
+    /// `None` where it only looks something up.
+    pub deed: Option<Deed>,
 }
 
 #[derive(Clone, Debug)]
@@ -155,9 +155,8 @@ impl State {
             self.say(Mark::WARNING, format!("Still {other}"));
             return false;
         }
-        let sends =
-            if let Effect::Act(Deed::RequestChanges(item, _)) = &effect { Some(item.source.label()) } else { None };
-        self.errand = Some(Errand { ticket: self.ask(effect), doing, sends });
+        let deed = if let Effect::Act(deed) = &effect { Some(deed.clone()) } else { None };
+        self.errand = Some(Errand { ticket: self.ask(effect), doing, deed });
         true
     }
 

@@ -7,7 +7,7 @@ use crate::error::Error;
 use crate::report::marks::Mark;
 use crate::review::queue::{Queue, Source};
 use crate::review::{Listed, Submission};
-use crate::tui::message::{Answer, Ticket};
+use crate::tui::message::{Answer, Deed, Ticket};
 use crate::tui::rows::Row;
 use crate::tui::state::{Dialog, Dossier, Focus, State, Step};
 
@@ -124,7 +124,7 @@ fn submitted(state: &mut State, ticket: Ticket, answer: Answer) {
 }
 
 fn errand_done(state: &mut State, answer: Answer) {
-    let sent = state.errand.take().and_then(|errand| errand.sends);
+    let deed = state.errand.take().and_then(|errand| errand.deed);
     match answer {
         Answer::Proposed(item) => {
             state.board.show(item, true);
@@ -132,7 +132,9 @@ fn errand_done(state: &mut State, answer: Answer) {
         }
         Answer::Acted(done) => {
             state.say(Mark::DONE, done);
-            state.drafts.retain(|label, _| sent.as_ref() != Some(label));
+            if let Some(Deed::RequestChanges(item, _)) = deed {
+                state.drafts.remove(&item.source.label());
+            }
             state.board.dossiers.iter_mut().for_each(|dossier| dossier.selected = false);
             state.focus = Focus::Queue;
             state.start_refresh(false);
@@ -140,7 +142,8 @@ fn errand_done(state: &mut State, answer: Answer) {
         Answer::Failed(error) => {
             failed(state, &error);
             // The usual cause is that something moved, which the reviewer should see next.
-            state.start_refresh(true);
+            // Only a deed looks at the origins again, and so can have overturned a verdict.
+            state.start_refresh(deed.is_some());
         }
         _ => {}
     }

@@ -111,21 +111,24 @@ fn ask_about_submissions(state: &mut State) {
     {
         return;
     }
-    // Each costs three requests, so only rows that may be on screen get any; without a token, only the cursor's.
-    let reach = if state.queue.notices.is_empty() { usize::from(state.height) } else { 0 };
-    let near =
-        (0..=reach).flat_map(|distance| [board.cursor.checked_add(distance), board.cursor.checked_sub(distance)]);
-    let wanted = near.flatten().filter_map(|place| Some((place, &board.dossiers[*board.shown.get(place)?]))).find(
-        |(place, dossier)| {
-            let source = &dossier.item.source;
-            let worth_asking = matches!(source, Source::Pull(_)) || (*place == board.cursor && source.head().is_some());
-            worth_asking && dossier.submission_ticket.is_none()
-        },
-    );
-    let Some(item) = wanted.map(|(_, dossier)| dossier.item.clone()) else { return };
+    let Some(item) = nearest_without_submission(state).map(|dossier| dossier.item.clone()) else { return };
     let source = item.key().source;
     let ticket = state.ask(Effect::Submission { base: state.queue.base.tip, item });
     for dossier in state.board.dossiers.iter_mut().filter(|dossier| dossier.key.source == source) {
         dossier.submission_ticket = Some(ticket);
     }
+}
+
+/// Each costs three requests, so only rows that may be on screen count; without a token, only the cursor's.
+fn nearest_without_submission(state: &State) -> Option<&Dossier> {
+    let board = &state.board;
+    let reach = if state.queue.notices.is_empty() { usize::from(state.height) } else { 0 };
+    let places =
+        (0..=reach).flat_map(|distance| [board.cursor.checked_add(distance), board.cursor.checked_sub(distance)]);
+    places.flatten().find_map(|place| {
+        let dossier = &board.dossiers[*board.shown.get(place)?];
+        let source = &dossier.item.source;
+        let worth_asking = matches!(source, Source::Pull(_)) || (place == board.cursor && source.head().is_some());
+        (worth_asking && dossier.submission_ticket.is_none()).then_some(dossier)
+    })
 }

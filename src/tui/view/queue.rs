@@ -92,8 +92,7 @@ fn item(scene: Scene<'_>, dossier: &Dossier, columns: &Columns, is_cursor: bool)
         Some(outcome) if dossier.step == Step::Done => outcome.into(),
         _ => Mark { sign: scene.spinner(), tone: Tone::Quiet },
     };
-    let worst =
-        dossier.review.as_ref().and_then(|review| review.comparison.changes.iter().find(|change| !change.routine));
+    let worst = dossier.review.as_ref().and_then(|review| review.comparison.most_telling());
     let (headline, tone) = match outcome {
         _ if dossier.is_skipped(&state.marks) => ("skipped", Tone::Quiet),
         Some(Outcome::Passed) if dossier.item.is_the_trains() => ("train's", Tone::Quiet),

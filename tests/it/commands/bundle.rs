@@ -33,11 +33,13 @@ pub fn pinnable(world: &World, id: &str) -> Repo {
     origin
 }
 
+/// The command that pins a plugin for the first time.
+fn first_pin(id: &str) -> String {
+    format!("pin {id} --origin {} --stage assembled --profile fruit --last-release 2024-03-09", origin_of(id))
+}
+
 pub fn pin_on_main(world: &World, id: &str) {
-    merge(
-        world,
-        &format!("pin {id} --origin {} --stage assembled --profile fruit --last-release 2024-03-09", origin_of(id)),
-    );
+    merge(world, &first_pin(id));
 }
 
 /// Runs a command, has `--ci` judge its branch, and moves `main` there.
@@ -123,8 +125,7 @@ fn a_pin_may_not_break_an_entry_that_it_leaves_alone() {
     world.catalogue.write("plugins/plum.toml", entry("plum", &plum.commit("Rename the service")));
     let pear = pinnable(&world, "pear");
     world.catalogue.write("plugins/pear.toml", entry("pear", &pear.rev("main"))).commit("feat: add pear");
-    let pin =
-        format!("pin pear --origin {} --stage assembled --profile fruit --last-release 2024-03-09", origin_of("pear"));
+    let pin = first_pin("pear");
     let refused = world.json(&args(&pin), 1);
     assert_eq!(rows(&subject(&refused, "pear")["findings"], "code path"), ["breaks-entry plugins/plum.toml"]);
 
@@ -222,8 +223,7 @@ fn a_tampered_copy_is_refused_by_path_and_pinning_again_mends_it() {
 fn another_schema_or_an_unknown_table_is_named_and_never_rewritten() {
     let world = World::new();
     pinnable(&world, "pear");
-    let pin =
-        format!("pin pear --origin {} --stage assembled --profile fruit --last-release 2024-03-09", origin_of("pear"));
+    let pin = first_pin("pear");
     for (bundle, named) in [("schema = 1\nplugin = []\n", "schema 1"), (&format!("{HEAD}[hedge]\n"), "hedge")] {
         world.catalogue.write(BUNDLE, bundle).commit("chore: another bundle");
         world.run(&["--ci"]).exits(2).says(named);

@@ -150,8 +150,7 @@ fn the_judge_is_enabled_found_tampered_with_and_repaired() {
 #[test]
 fn a_companion_is_enabled_only_once_installed_and_disabling_changes_one_value() {
     let mut world = World::new();
-    write_executable(&world.path("bin/cargo"), "#!/bin/sh\necho 'error: no room' >&2; exit 101");
-    world.set_env([("PATH", format!("{}:{}", world.path("bin").display(), world.env["PATH"]))]);
+    world.stand_in_for("cargo", "echo 'error: no room' >&2; exit 101");
     let (home, path) = (Repo(world.path("home")), ".config/lfreview/config.toml");
     let config = |enabled| format!("# Mine\n[plugins]\njnv = {enabled}\nlater = true\n");
     home.write(path, config(true));

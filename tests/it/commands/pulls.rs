@@ -39,11 +39,8 @@ fn without_a_token_or_a_network_the_rest_works_and_says_what_is_missing() {
     let (mut world, hosted, new) = hosted();
     hosted.open_entry("add", "fig", &world.plugin("fig").rev("main"));
     world.propose("bump", "pear", &new);
-    write_executable(&world.path("bin/gh"), "#!/bin/sh\nexit 1");
-    world.set_env([
-        ("GH_TOKEN", String::new()),
-        ("PATH", format!("{}:{}", world.path("bin").display(), world.env["PATH"])),
-    ]);
+    world.stand_in_for("gh", "exit 1");
+    world.set_env([("GH_TOKEN", "")]);
     let listed = |code, says| {
         world.run(&["list"]).exits(code).says(says);
     };
@@ -63,11 +60,8 @@ fn without_a_token_or_a_network_the_rest_works_and_says_what_is_missing() {
 #[test]
 fn gh_is_given_no_signing_secret() {
     let (mut world, _hosted, _) = hosted();
-    write_executable(&world.path("bin/gh"), "#!/bin/sh\nenv > \"$0.env\"");
-    world.set_env([
-        ("GH_TOKEN", String::new()),
-        ("PATH", format!("{}:{}", world.path("bin").display(), world.env["PATH"])),
-    ]);
+    world.stand_in_for("gh", "env > \"$0.env\"");
+    world.set_env([("GH_TOKEN", "")]);
     world
         .set_env(["CATALOGUE_SIGNING_KEY", "CATALOGUE_SIGNING_PASSWORD", "COSIGN_PASSWORD"].map(|name| (name, "hush")));
     world.run(&["list"]).exits(0);

@@ -3,7 +3,7 @@
 use lfreview::catalogue::target::CORE_ORIGIN;
 
 use super::*;
-use crate::support::judge::{release_server, write_executable};
+use crate::support::judge::release_server;
 
 #[test]
 fn the_verdicts_that_flip_are_listed_and_the_new_target_judges_everything() {
@@ -47,8 +47,7 @@ fn the_core_is_cloned_by_the_checkouts_rewrites_and_without_headers() {
     world.catalogue.git(&["config", &format!("url.{mirror}.insteadOf"), CORE_ORIGIN]);
     world.append_git_config(&format!("[http \"{mirror}\"]\nextraHeader = Authorization: hush\n"));
     world.catalogue.write("targets.toml", format!("commit = \"{commit}\"\n"));
-    write_executable(&world.path("bin/cargo"), "#!/bin/sh\necho the build began >&2; exit 101");
-    world.set_env([("PATH", format!("{}:{}", world.path("bin").display(), world.env["PATH"]))]);
+    world.stand_in_for("cargo", "echo the build began >&2; exit 101");
 
     world.run(&args("tools enable lemonfiber")).exits(2).says("the build began");
     assert!(!format!("{:?}", world.requests.lock().unwrap()).contains("hush"));

@@ -147,7 +147,5 @@ fn assert_holds(text: &str, parts: &[&str]) {
 fn wrap_git(world: &mut World, commands: &str) {
     let path = std::env::var("PATH").unwrap();
     let git = std::env::split_paths(&path).map(|folder| folder.join("git")).find(|git| git.is_file()).unwrap();
-    let script = format!("#!/bin/sh\ngit='{}'\n{commands}\nexec \"$git\" \"$@\"\n", git.display());
-    write_executable(&world.path("bin/git"), &script);
-    world.set_env([("PATH", format!("{}:{path}", world.path("bin").display()))]);
+    world.stand_in_for("git", &format!("git='{}'\n{commands}\nexec \"$git\" \"$@\"\n", git.display()));
 }

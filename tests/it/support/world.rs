@@ -12,6 +12,7 @@ use tempfile::TempDir;
 
 use super::git::{Repo, smart_http};
 use super::http::{Request, Response, Server};
+use super::judge::write_executable;
 
 pub const LFREVIEW: &str = env!("CARGO_BIN_EXE_lfreview");
 
@@ -108,6 +109,12 @@ impl World {
             .write(&format!("plugins/{id}.toml"), entry(id, &origin.rev("main")))
             .commit(&format!("feat: add {id}"));
         origin
+    }
+
+    /// Puts a shell script first on `PATH`, under a program's name.
+    pub fn stand_in_for(&mut self, program: &str, commands: &str) {
+        write_executable(&self.path("bin").join(program), &format!("#!/bin/sh\n{commands}"));
+        self.set_env([("PATH", format!("{}:{}", self.path("bin").display(), self.env["PATH"]))]);
     }
 
     pub fn append_git_config(&self, lines: &str) {
