@@ -3,7 +3,7 @@
 
 #![no_main]
 
-use lfreview::checks::{Context, Stack, Standing, judge};
+use lfreview::checks::{Context, Stack, PluginRole, judge};
 use lfreview::diff;
 use lfreview::finding::Finding;
 use lfreview::plugin::Plugin;
@@ -23,7 +23,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     });
 
     let verdict =
-        judge(&new, &Context { standing: Standing::Folder, stack: &Stack::default(), target: None, schema: None });
+        judge(&new, &Context { role: PluginRole::Folder, stack: &Stack::default(), target: None, schema: None });
     assert!(!verdict.assertions.is_empty() || verdict.findings.iter().any(Finding::blocks), "passed with no evidence");
 
     let (before, after) = (Some(&old), Some(&new));

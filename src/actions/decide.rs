@@ -7,7 +7,7 @@ use crate::forge::{Approval, Forge, Pull};
 use crate::git::Branch;
 use crate::report::message::{self, Title};
 use crate::review::queue::{Item, Source};
-use crate::review::{Audit, Desk, JudgeName, Mover, Proposal, Submission};
+use crate::review::{Actor, Audit, CommitStatus, JudgeName, Proposal, Workspace};
 use crate::text::counted;
 
 const DECLINED: &str = "it was not accepted";
@@ -16,7 +16,7 @@ const DECLINED: &str = "it was not accepted";
 pub struct Acceptance {
     pub audit: Audit,
     pub title: Title,
-    pub submission: Submission,
+    pub commit_status: CommitStatus,
     /// The pinned judge's pass came from CI, and not from this machine.
     pub vouched_by_ci: bool,
     base: Branch,
@@ -26,7 +26,7 @@ pub struct Acceptance {
 
 impl Acceptance {
     /// An error where it could not be accepted. Nothing is changed yet.
-    pub fn weigh(desk: &Desk, item: &Item) -> Result<Self> {
+    pub fn weigh(workspace: &Workspace, item: &Item) -> Result<Self> {
         let head = item.source.head().ok_or_else(|| match item.source {
             Source::WorkTree => {
                 Error::refused("uncommitted changes cannot be accepted").hint("Commit them on a branch first.")
@@ -34,38 +34,39 @@ impl Acceptance {
             _ => Error::refused("nobody has proposed this revision yet")
                 .hint("Write its branch with bump, then accept that."),
         })?;
-        if desk.origins.is_offline() {
+        if workspace.origins.is_offline() {
             return Err(
                 Error::refused("an offline verdict cannot accept a contribution").hint("Run again without --offline.")
             );
         }
-        let (base, catalogue) = desk.base()?;
+        let (base, catalogue) = workspace.base()?;
         if let Source::Pull(pull) = &item.source {
             require_mergeable(pull, &base)?;
-            require_pushed(desk, &base)?;
+            require_pushed(workspace, &base)?;
         }
-        let proposal = desk.proposal_of(&catalogue, base.tip, head)?;
+        let proposal = workspace.proposal_of(&catalogue, base.tip, head)?;
         if proposal.subjects.is_empty()
             || (proposal.conflicts.is_empty() && proposal.subjects != item.proposal.subjects)
         {
             return Err(Error::refused(format!("{} has changed what this contribution would do", base.name))
                 .hint("Refresh the queue, and read it again."));
         }
-        let mover = item.mover();
-        let (audit, submission) = (desk.audit_proposal(&proposal, mover), desk.submission(base.tip, &item.source)?);
+        let actor = item.actor();
+        let (audit, commit_status) =
+            (workspace.audit_proposal(&proposal, actor), workspace.commit_status(base.tip, &item.source)?);
         let vouched_by_ci = matches!(item.source, Source::Pull(_)) && audit.judge == JudgeName::BuiltIn;
         if vouched_by_ci {
-            require_pass_from_ci(&audit, &proposal, &submission)?;
+            require_pass_from_ci(&audit, &proposal, &commit_status)?;
         } else {
             audit.require_pass(DECLINED)?;
         }
-        if mover == Mover::ReleaseTrain {
-            require_the_trains_own(&submission)?;
+        if actor == Actor::ReleaseTrain {
+            require_the_trains_own(&commit_status)?;
         }
         Ok(Self {
-            title: Title::of(&proposal, mover),
+            title: Title::of(&proposal, actor),
             audit,
-            submission,
+            commit_status,
             vouched_by_ci,
             base,
             proposal,
@@ -74,7 +75,7 @@ impl Acceptance {
     }
 
     fn message(&self, reviewer: Option<String>) -> String {
-        let signers: Vec<String> = self.submission.signers().into_iter().chain(reviewer).collect();
+        let signers: Vec<String> = self.commit_status.signers().into_iter().chain(reviewer).collect();
         let from_ci = if self.vouched_by_ci { "The pinned judge passed this commit in CI.\n" } else { "" };
         format!("{}{from_ci}\n{}", message::commit_body(&self.audit), self.title.trailers(&signers))
     }
@@ -94,8 +95,8 @@ impl Acceptance {
         })
     }
 
-    fn merge_branch(&self, desk: &Desk, branch: &Branch) -> Result<String> {
-        let repository = desk.checkout.repository()?;
+    fn merge_branch(&self, workspace: &Workspace, branch: &Branch) -> Result<String> {
+        let repository = workspace.checkout.repository()?;
         if !repository.branches()?.contains(branch) {
             return Err(Error::refused(format!("{} has moved since it was read", branch.label()))
                 .hint("Refresh the queue, and read what is new."));
@@ -106,7 +107,7 @@ impl Acceptance {
         }
         let message = format!("{}\n\n{}", self.title.subject, self.message(Some(repository.identity()?)));
         let merged: Commit = repository.merge(self.base.tip, branch.tip, &message)?;
-        if desk.snapshot_at(merged)?.files != self.proposal.before.with(&self.proposal.files).files {
+        if workspace.snapshot_at(merged)?.files != self.proposal.before.with(&self.proposal.files).files {
             return Err(Error::refused("git's merge differs from the one that was judged")
                 .hint("Rebase the branch on the default branch."));
         }
@@ -117,37 +118,37 @@ impl Acceptance {
 }
 
 /// Weighs the contribution again by what its origins and the forge hold now, then merges it.
-pub fn accept(desk: &Desk, item: &Item) -> Result<String> {
-    let repository = desk.checkout.repository()?;
-    if matches!(item.source, Source::Pull(_)) && !desk.origins.is_offline() {
+pub fn accept(workspace: &Workspace, item: &Item) -> Result<String> {
+    let repository = workspace.checkout.repository()?;
+    if matches!(item.source, Source::Pull(_)) && !workspace.origins.is_offline() {
         repository.fetch_pulls(&repository.default_branch()?.name, &[])?;
     }
-    desk.forget_origins(&item.proposal.subjects);
-    let acceptance = Acceptance::weigh(desk, item)?;
+    workspace.forget_origins(&item.proposal.subjects);
+    let acceptance = Acceptance::weigh(workspace, item)?;
     match &acceptance.source {
-        Source::Branch(branch) => acceptance.merge_branch(desk, branch),
+        Source::Branch(branch) => acceptance.merge_branch(workspace, branch),
         _ => {
-            let (forge, pull) = pull_of(desk, item)?;
+            let (forge, pull) = pull_of(workspace, item)?;
             acceptance.merge_pull(forge, pull, repository.identity().ok())
         }
     }
 }
 
-pub fn request_changes(desk: &Desk, item: &Item, comment: &str) -> Result<String> {
-    let (forge, pull) = pull_of(desk, item)?;
+pub fn request_changes(workspace: &Workspace, item: &Item, comment: &str) -> Result<String> {
+    let (forge, pull) = pull_of(workspace, item)?;
     forge.request_changes(pull.number, pull.head, comment)?;
     Ok(format!("Asked for changes on #{}", pull.number))
 }
 
-pub fn close(desk: &Desk, item: &Item, reason: &str) -> Result<String> {
-    let (forge, pull) = pull_of(desk, item)?;
+pub fn close(workspace: &Workspace, item: &Item, reason: &str) -> Result<String> {
+    let (forge, pull) = pull_of(workspace, item)?;
     forge.close(pull.number, pull.head, reason)?;
     Ok(format!("Closed #{}", pull.number))
 }
 
-fn pull_of<'a>(desk: &'a Desk, item: &'a Item) -> Result<(&'a Forge, &'a Pull)> {
-    match (desk.forge()?, &item.source) {
-        _ if desk.origins.is_offline() => {
+fn pull_of<'a>(workspace: &'a Workspace, item: &'a Item) -> Result<(&'a Forge, &'a Pull)> {
+    match (workspace.forge()?, &item.source) {
+        _ if workspace.origins.is_offline() => {
             Err(Error::refused("the forge cannot be reached offline").hint("Run again without --offline."))
         }
         (Some(forge), Source::Pull(pull)) => Ok((forge, pull)),
@@ -170,8 +171,8 @@ fn require_mergeable(pull: &Pull, base: &Branch) -> Result<()> {
 }
 
 /// The forge merges into its own default branch, so a verdict against any other would not hold.
-fn require_pushed(desk: &Desk, base: &Branch) -> Result<()> {
-    match desk.checkout.repository()?.unpushed(base) {
+fn require_pushed(workspace: &Workspace, base: &Branch) -> Result<()> {
+    match workspace.checkout.repository()?.unpushed(base) {
         0 => Ok(()),
         commits => Err(Error::refused(format!(
             "{DECLINED}: it would be judged with {} that only your {} has",
@@ -183,8 +184,8 @@ fn require_pushed(desk: &Desk, base: &Branch) -> Result<()> {
 }
 
 /// Only CI knows which App is the train, and who pushed the head. It passes a train pin for nobody else.
-fn require_the_trains_own(submission: &Submission) -> Result<()> {
-    match &submission.ci {
+fn require_the_trains_own(commit_status: &CommitStatus) -> Result<()> {
+    match &commit_status.ci {
         Some(Ok(ci)) if ci.judge_passed() => Ok(()),
         Some(Err(error)) => Err(error.clone().about("CI could not be asked whether this is the release train's")),
         _ => Err(Error::refused(format!("{DECLINED}: CI has not passed this commit as the release train's"))
@@ -193,11 +194,11 @@ fn require_the_trains_own(submission: &Submission) -> Result<()> {
 }
 
 /// CI stands in for the pinned judge on schema and proofs. Everything else must pass here.
-fn require_pass_from_ci(audit: &Audit, proposal: &Proposal, submission: &Submission) -> Result<()> {
+fn require_pass_from_ci(audit: &Audit, proposal: &Proposal, commit_status: &CommitStatus) -> Result<()> {
     let mut findings = audit.reviews.iter().flat_map(|review| &review.verdict.findings);
     let ours_to_decide =
         |finding: &Finding| finding.blocks() && !matches!(finding.stage, Stage::Schema | Stage::Proofs);
-    let why_not = match &submission.ci {
+    let why_not = match &commit_status.ci {
         _ if findings.any(ours_to_decide) => return audit.require_pass(DECLINED),
         // Such a change could have rewritten the workflow that vouches for it.
         _ if !proposal.outside.is_empty() || proposal.files.contains_key(TARGETS_FILE) => {

@@ -11,8 +11,8 @@ use crate::error::{Error, Result};
 use crate::finding::Outcome;
 use crate::report::marks::Mark;
 use crate::report::{Joined, Line, Page, Report, Section};
-use crate::review::draft::Wish;
-use crate::review::{Desk, JudgeName, Mover, NO_ANSWER, SubjectKey, SubjectKind};
+use crate::review::draft::ChangeRequest;
+use crate::review::{Actor, JudgeName, NO_ANSWER, SubjectKey, SubjectKind, Workspace};
 use crate::text::counted;
 
 #[derive(Debug, Serialize)]
@@ -40,9 +40,11 @@ pub struct PinAhead {
 }
 
 /// A verdict that flips does not stop the branch: it is what the pull request is there to discuss.
-pub fn plan(desk: &Desk, target: &Target) -> Result<Option<(Plan, Consequences)>> {
-    let Some(mut plan) = Plan::new(desk, &[Wish::Target(target.clone())], Mover::Person)? else { return Ok(None) };
-    let before = desk.audit_catalogue(plan.proposal.before.clone(), |key| key.kind != SubjectKind::Catalogue);
+pub fn plan(workspace: &Workspace, target: &Target) -> Result<Option<(Plan, Consequences)>> {
+    let Some(mut plan) = Plan::new(workspace, &[ChangeRequest::Target(target.clone())], Actor::Person)? else {
+        return Ok(None);
+    };
+    let before = workspace.audit_catalogue(plan.proposal.before.clone(), |key| key.kind != SubjectKind::Catalogue);
     let was: HashMap<&SubjectKey, Outcome> =
         before.reviews.iter().map(|review| (&review.verdict.key, review.verdict.outcome)).collect();
     let flips = plan.audit.reviews.iter().filter_map(|review| {
@@ -56,7 +58,7 @@ pub fn plan(desk: &Desk, target: &Target) -> Result<Option<(Plan, Consequences)>
         })
     });
     let mut consequences = Consequences { flips: flips.collect(), pins_ahead: Vec::new(), unknown: Vec::new() };
-    match desk.pins_ahead_of(&plan.proposal.before, target) {
+    match workspace.pins_ahead_of(&plan.proposal.before, target) {
         Ok(pins) => consequences.pins_ahead = pins.into_iter().map(|(id, commit)| PinAhead { id, commit }).collect(),
         Err(error) => consequences.unknown.push(error.about("which pins are ahead of it is unknown")),
     }

@@ -13,8 +13,8 @@ use crate::git::{Branch, Edit};
 use crate::report::marks::Mark;
 use crate::report::message::{self, Title};
 use crate::report::{Line, Page, Report};
-use crate::review::draft::Wish;
-use crate::review::{Audit, Desk, Mover, Proposal};
+use crate::review::draft::ChangeRequest;
+use crate::review::{Actor, Audit, Proposal, Workspace};
 
 /// How far a branch goes. Each step includes those before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,7 +35,7 @@ pub struct Plan {
     pub title: Title,
     /// The commit message between its subject and its trailers.
     pub body: String,
-    pub mover: Mover,
+    pub actor: Actor,
     /// Why it may not be written.
     pub obstacle: Option<Error>,
 }
@@ -53,44 +53,44 @@ pub struct Done {
 }
 
 impl Plan {
-    /// `None` where the default branch is already as wished.
-    pub fn new(desk: &Desk, wishes: &[Wish], mover: Mover) -> Result<Option<Self>> {
-        let (base, catalogue) = desk.base()?;
-        let proposal = desk.draft(&catalogue, wishes, mover)?;
-        Ok((!proposal.files.is_empty()).then(|| Self::judging(desk, base, Arc::new(proposal), mover)))
+    /// `None` where the default branch is already as asked.
+    pub fn new(workspace: &Workspace, requests: &[ChangeRequest], actor: Actor) -> Result<Option<Self>> {
+        let (base, catalogue) = workspace.base()?;
+        let proposal = workspace.draft(&catalogue, requests, actor)?;
+        Ok((!proposal.files.is_empty()).then(|| Self::judging(workspace, base, Arc::new(proposal), actor)))
     }
 
-    pub fn judging(desk: &Desk, base: Branch, proposal: Arc<Proposal>, mover: Mover) -> Self {
-        let audit = desk.audit_proposal(&proposal, mover);
+    pub fn judging(workspace: &Workspace, base: Branch, proposal: Arc<Proposal>, actor: Actor) -> Self {
+        let audit = workspace.audit_proposal(&proposal, actor);
         let obstacle = audit.require_pass("no branch was written").err();
         Self {
-            title: Title::of(&proposal, mover),
+            title: Title::of(&proposal, actor),
             body: message::commit_body(&audit),
             base,
             proposal,
             audit,
-            mover,
+            actor,
             obstacle,
         }
     }
 
     /// The same bytes, judged by what the origins hold now. For a plan that someone took time to read.
     #[must_use]
-    pub fn judged_afresh(&self, desk: &Desk) -> Self {
-        desk.forget_origins(&self.proposal.subjects);
-        Self::judging(desk, self.base.clone(), Arc::clone(&self.proposal), self.mover)
+    pub fn judged_afresh(&self, workspace: &Workspace) -> Self {
+        workspace.forget_origins(&self.proposal.subjects);
+        Self::judging(workspace, self.base.clone(), Arc::clone(&self.proposal), self.actor)
     }
 
-    pub fn carry_out(self, desk: &Desk, reach: Reach) -> Result<Done> {
+    pub fn carry_out(self, workspace: &Workspace, reach: Reach) -> Result<Done> {
         if let Some(obstacle) = self.obstacle {
             return Err(obstacle);
         }
-        if reach >= Reach::Push && desk.origins.is_offline() {
+        if reach >= Reach::Push && workspace.origins.is_offline() {
             return Err(
                 Error::refused("a branch cannot be pushed offline").hint("Leave out --offline, or --push and --pr.")
             );
         }
-        let repository = desk.checkout.repository()?;
+        let repository = workspace.checkout.repository()?;
         let edits: BTreeMap<String, Edit> = self
             .proposal
             .files
@@ -105,7 +105,7 @@ impl Plan {
             return Ok(done);
         }
         let trailers = title.trailers(&[repository.identity()?]);
-        done.plan.adopt_remote_branch(desk)?;
+        done.plan.adopt_remote_branch(workspace)?;
         let written = repository.write_branch(
             &title.branch,
             base.tip,
@@ -113,19 +113,19 @@ impl Plan {
             &format!("{}\n\n{body}\n{trailers}", title.subject),
         )?;
         (done.commit, done.existed) = (Some(written.commit), written.existed);
-        done.stopped = done.publish(desk, reach, &trailers).err();
+        done.stopped = done.publish(workspace, reach, &trailers).err();
         Ok(done)
     }
 
     /// Another clone may have pushed this very change, and a second commit of it could never be pushed.
-    fn adopt_remote_branch(&self, desk: &Desk) -> Result<()> {
-        let (repository, name) = (desk.checkout.repository()?, &self.title.branch);
+    fn adopt_remote_branch(&self, workspace: &Workspace) -> Result<()> {
+        let (repository, name) = (workspace.checkout.repository()?, &self.title.branch);
         if repository.local_tip(name).is_some() {
             return Ok(());
         }
         let remote = repository.remote_name();
         let holds_this_change = |branch: &Branch| {
-            let theirs = desk.proposal_of(&self.proposal.before, self.base.tip, branch.tip);
+            let theirs = workspace.proposal_of(&self.proposal.before, self.base.tip, branch.tip);
             theirs.is_ok_and(|theirs| {
                 theirs.files == self.proposal.files && theirs.outside.is_empty() && theirs.conflicts.is_empty()
             })
@@ -136,10 +136,10 @@ impl Plan {
 }
 
 impl Done {
-    fn publish(&mut self, desk: &Desk, reach: Reach, trailers: &str) -> Result<()> {
+    fn publish(&mut self, workspace: &Workspace, reach: Reach, trailers: &str) -> Result<()> {
         let Plan { title, base, audit, .. } = &self.plan;
         if reach >= Reach::Push {
-            let repository = desk.checkout.repository()?;
+            let repository = workspace.checkout.repository()?;
             if let unpushed @ 1.. = repository.unpushed(base) {
                 let commits = crate::text::counted(unpushed, "commit");
                 return Err(Error::refused(format!(
@@ -152,7 +152,7 @@ impl Done {
             self.pushed = true;
         }
         if reach == Reach::PullRequest {
-            let forge = desk.forge()?.ok_or_else(|| {
+            let forge = workspace.forge()?.ok_or_else(|| {
                 Error::undecided("the branch is pushed, but the remote is on no known forge")
                     .hint("Set GITHUB_API_URL and GITHUB_REPOSITORY, and run the same command again.")
             })?;

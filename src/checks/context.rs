@@ -5,7 +5,7 @@ use crate::catalogue::{PluginId, Target};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Context<'a> {
-    pub standing: Standing<'a>,
+    pub role: PluginRole<'a>,
     pub stack: &'a Stack,
     /// The lemonfiber that the catalogue judges with, where there is a catalogue.
     pub target: Option<&'a Target>,
@@ -15,7 +15,7 @@ pub struct Context<'a> {
 
 /// What the plugin is to the catalogue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing<'a> {
+pub enum PluginRole<'a> {
     /// An author's folder, which may become either of the others.
     Folder,
     Entry(&'a PluginId),

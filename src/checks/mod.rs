@@ -8,9 +8,9 @@ pub mod expect;
 mod hidden;
 pub mod proofs;
 mod reach;
+mod role;
 mod schema;
 mod stack;
-mod standing;
 mod syntax;
 mod targets;
 #[cfg(test)]
@@ -18,7 +18,7 @@ mod testing;
 mod unreadable;
 
 use self::case::{Case, Findings};
-pub use self::context::{Context, Standing};
+pub use self::context::{Context, PluginRole};
 pub use self::expect::Fault;
 pub use self::proofs::strength::WEAK_ASSERTION;
 pub use self::proofs::{AssertionOutcome, CONFORMANCE_NOT_JUDGED, Judged};
@@ -32,7 +32,7 @@ use crate::plugin::document::Document;
 
 /// Rules that read files and the raw document, and so hold for a manifest that does not fit the model.
 const ON_THE_FILES: &[fn(&Plugin, &Context, &mut Findings)] =
-    &[standing::check, targets::check, unreadable::check, hidden::check, credentials::check, schema::fit::check];
+    &[role::check, targets::check, unreadable::check, hidden::check, credentials::check, schema::fit::check];
 
 /// Rules that read the typed manifest.
 const ON_THE_MODEL: &[fn(&Case, &mut Findings)] = &[

@@ -1,7 +1,7 @@
 //! Which lemonfiber a plugin says that it was proved on.
 
 use super::case::{Findings, quoted};
-use super::{Context, Standing};
+use super::{Context, PluginRole};
 use crate::catalogue::{TARGETS_FILE, Target};
 use crate::finding::Severity;
 use crate::plugin::{MANIFEST_FILE, Plugin};
@@ -41,7 +41,7 @@ fn own_target(plugin: &Plugin, context: &Context, found: &mut Findings) -> Optio
     let Some(bytes) = plugin.bytes(TARGETS_FILE) else {
         // One that is there but was refused has been reported as that.
         if plugin.faults.iter().all(|fault| fault.path.as_deref() != Some(TARGETS_FILE)) {
-            let severity = if context.standing == Standing::Folder { Severity::Warning } else { Severity::Error };
+            let severity = if context.role == PluginRole::Folder { Severity::Warning } else { Severity::Error };
             found.push(NO_TARGETS.found("the plugin has no targets.toml").in_file(TARGETS_FILE).weighing(severity));
         }
         return None;

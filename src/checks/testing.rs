@@ -1,13 +1,13 @@
 //! What the judge's tests share.
 
-use super::{Context, Judgement, Stack, Standing};
+use super::{Context, Judgement, PluginRole, Stack};
 use crate::finding::{Finding, Severity};
 use crate::plugin::source::File;
 use crate::plugin::{Manifest, Plugin};
 use crate::testing::{PEAR_MANIFEST, PEAR_RECORDING, files, pear};
 
 pub fn in_a_folder(stack: &Stack) -> Context<'_> {
-    Context { standing: Standing::Folder, stack, target: None, schema: None }
+    Context { role: PluginRole::Folder, stack, target: None, schema: None }
 }
 
 pub fn judged(plugin: &Plugin) -> Judgement {

@@ -1,4 +1,4 @@
-//! The catalogue's own rules, whose weight depends on a plugin's standing.
+//! The catalogue's own rules, whose weight depends on a plugin's role.
 
 use super::testing::{edited, in_a_folder, model, raised, service, with_files};
 use super::*;
@@ -8,18 +8,18 @@ use crate::finding::Stage;
 use crate::testing::{PEAR_MANIFEST, PEAR_RECORDING, codes, pear, plugin};
 
 /// The findings as a folder, as the entry `pear` and as the pin `pear`, in a catalogue that also bundles `fig`.
-fn by_standing(plugin: &Plugin) -> [Vec<Finding>; 3] {
+fn by_role(plugin: &Plugin) -> [Vec<Finding>; 3] {
     let stack = Stack::with_bundled([&model(&PEAR_MANIFEST.replace("pear", "fig"))]);
     let (id, target): (PluginId, Target) = ("pear".parse().unwrap(), "0.16.0".parse().unwrap());
-    [Standing::Folder, Standing::Entry(&id), Standing::Pin(&id)].map(|standing| {
-        let found = judge(plugin, &Context { standing, target: Some(&target), ..in_a_folder(&stack) }).findings;
+    [PluginRole::Folder, PluginRole::Entry(&id), PluginRole::Pin(&id)].map(|role| {
+        let found = judge(plugin, &Context { role, target: Some(&target), ..in_a_folder(&stack) }).findings;
         found.into_iter().filter(|finding| finding.stage == Stage::Catalogue).collect()
     })
 }
 
 #[track_caller]
 fn assert_weighs(plugin: &Plugin, code: &str, wanted: [Option<Severity>; 3]) {
-    for (found, wanted) in by_standing(plugin).iter().zip(wanted) {
+    for (found, wanted) in by_role(plugin).iter().zip(wanted) {
         let found: Vec<_> = found.iter().map(|finding| (finding.code, finding.severity)).collect();
         assert_eq!(found, Vec::from_iter(wanted.map(|severity| (code, severity))));
     }
@@ -32,7 +32,7 @@ fn the_manifest_has_the_catalogue_s_id_even_if_it_fits_no_model() {
         assert_weighs(&pear(manifest), "id-mismatch", [None, Some(Error), Some(Error)]);
     }
     assert_eq!(
-        by_standing(&pear("plugin.id = 'plum'"))[1][0].message,
+        by_role(&pear("plugin.id = 'plum'"))[1][0].message,
         "the entry's id is `pear`, but the manifest's is `plum`"
     );
 }

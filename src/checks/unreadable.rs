@@ -1,7 +1,7 @@
 //! Files that a reviewer cannot read as a diff.
 
 use super::case::{Findings, quoted};
-use super::{Context, Standing};
+use super::{Context, PluginRole};
 use crate::finding::Severity;
 use crate::plugin::Plugin;
 
@@ -17,7 +17,7 @@ pub fn as_text(bytes: &[u8]) -> Option<&str> {
 }
 
 pub fn check(plugin: &Plugin, context: &Context, found: &mut Findings) {
-    let severity = if matches!(context.standing, Standing::Pin(_)) { Severity::Error } else { Severity::Warning };
+    let severity = if matches!(context.role, PluginRole::Pin(_)) { Severity::Error } else { Severity::Warning };
     for (path, _) in plugin.tree().filter(|(_, bytes)| as_text(bytes).is_none()) {
         let message = format!("{} is binary or not UTF-8, so it cannot be read", quoted(path));
         found.push(UNREADABLE_FILE.found(message).in_file(path).weighing(severity));

@@ -1,4 +1,4 @@
-//! What every command runs with: a desk to work at, and somewhere to print.
+//! What every command runs with: a workspace to work at, and somewhere to print.
 
 use std::io::{ErrorKind, Write};
 use std::path::Path;
@@ -12,7 +12,7 @@ use super::args::{Judge, Shared};
 use super::progress::Meter;
 use crate::error::{Context, Result};
 use crate::report::{Format, Report, error_text, step_summary};
-use crate::review::{Desk, JudgeChoice, Options};
+use crate::review::{JudgeChoice, Options, Workspace};
 use crate::user::Dirs;
 
 pub struct Session {
@@ -36,23 +36,23 @@ impl Session {
         }
     }
 
-    /// The desk of a command that uses the pinned judge once it is installed.
-    pub fn desk(&self) -> Result<Arc<Desk>> {
-        self.desk_judging(JudgeChoice::WhicheverIsThere, JudgeChoice::Pinned)
+    /// The workspace of a command that uses the pinned judge once it is installed.
+    pub fn workspace(&self) -> Result<Arc<Workspace>> {
+        self.workspace_judging(JudgeChoice::WhicheverIsThere, JudgeChoice::Pinned)
     }
 
-    /// The desk of a command that judges `by_default`, and as `when_pinned` under `--judge pinned`.
-    pub fn desk_judging(&self, by_default: JudgeChoice, when_pinned: JudgeChoice) -> Result<Arc<Desk>> {
+    /// The workspace of a command that judges `by_default`, and as `when_pinned` under `--judge pinned`.
+    pub fn workspace_judging(&self, by_default: JudgeChoice, when_pinned: JudgeChoice) -> Result<Arc<Workspace>> {
         let meter = self.meter.clone();
-        let desk = Arc::new(
+        let workspace = Arc::new(
             self.open(&self.shared.catalogue, by_default, when_pinned)?.reporting(move |progress| meter.show(progress)),
         );
-        stop_on_signal(Arc::clone(&desk))?;
-        Ok(desk)
+        stop_on_signal(Arc::clone(&workspace))?;
+        Ok(workspace)
     }
 
-    /// A desk that leaves the terminal and signals to its caller.
-    pub fn open(&self, folder: &Path, by_default: JudgeChoice, when_pinned: JudgeChoice) -> Result<Desk> {
+    /// A workspace that leaves the terminal and signals to its caller.
+    pub fn open(&self, folder: &Path, by_default: JudgeChoice, when_pinned: JudgeChoice) -> Result<Workspace> {
         let Shared { judge, reader, schema, offline, jobs, .. } = self.shared.clone();
         let judge = match (reader, judge) {
             (Some(reader), _) => JudgeChoice::Reader(reader),
@@ -60,7 +60,7 @@ impl Session {
             (None, Some(Judge::Pinned)) => when_pinned,
             (None, None) => by_default,
         };
-        Desk::open(folder, Dirs::from_env()?, Options { judge, schema, offline, jobs })
+        Workspace::open(folder, Dirs::from_env()?, Options { judge, schema, offline, jobs })
     }
 
     pub fn print(&self, report: &impl Report) -> Result<()> {
@@ -109,8 +109,8 @@ fn append_step_summary(report: &impl Report) -> Result<()> {
     append().could_not("write to GITHUB_STEP_SUMMARY")
 }
 
-/// Ends the desk's child processes before this one ends.
-fn stop_on_signal(desk: Arc<Desk>) -> Result<()> {
+/// Ends the workspace's child processes before this one ends.
+fn stop_on_signal(workspace: Arc<Workspace>) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build().could_not("watch for signals")?;
     let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup(), SignalKind::quit()];
     let listen = |kind: SignalKind| {
@@ -121,7 +121,7 @@ fn stop_on_signal(desk: Arc<Desk>) -> Result<()> {
     let signals = signals.could_not("watch for signals")?;
     std::thread::spawn(move || {
         let (number, ..) = runtime.block_on(futures_util::future::select_all(signals));
-        desk.stop();
+        workspace.stop();
         std::process::exit(128 + number);
     });
     Ok(())

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use super::pinned::{self, Ruling};
 use super::{
-    ChangeKind, Desk, Evidence, JudgeName, Lineage, Listed, Paperwork, Proposal, Snapshot, Subject, SubjectKey,
-    SubjectKind, Verdict, meaning,
+    ChangeKind, Evidence, JudgeName, Lineage, Listed, Paperwork, Proposal, Snapshot, Subject, SubjectKey, SubjectKind,
+    Verdict, Workspace, meaning,
 };
 use crate::catalogue::{TARGETS_FILE, Target};
-use crate::checks::{self, Context, Judgement, Standing};
+use crate::checks::{self, Context, Judgement, PluginRole};
 use crate::diff::{self, Comparison};
 use crate::error::Result;
 use crate::finding::{Outcome, Stage};
@@ -79,7 +79,7 @@ impl Review {
     }
 }
 
-impl Desk {
+impl Workspace {
     /// The whole review of one subject of a proposal, by the judge that decides.
     pub fn review(&self, proposal: &Proposal, paperwork: &Paperwork, subject: &Subject) -> Review {
         let review = self.compare(proposal, paperwork, subject, self.evidence(subject));
@@ -119,7 +119,7 @@ impl Desk {
             let (file, line) = (key.file().unwrap_or_default(), verdict.line.unwrap_or(1));
             verdict.add(review.evidence.findings.iter().map(|finding| finding.clone().at(&file, line)));
             if let Some(plugin) = &review.evidence.new {
-                self.judge_plugin(&mut verdict, plugin, listed.standing(), catalogue, pinned);
+                self.judge_plugin(&mut verdict, plugin, listed.role(), catalogue, pinned);
                 if let Some(pin) = listed.pin() {
                     verdict.add(checks::bundle::against_origin(
                         pin,
@@ -144,7 +144,7 @@ impl Desk {
         let mut review = Review::of_folder(folder, None, plugin);
         if let Some(plugin) = &review.evidence.new {
             let pinned = self.pinned_decides(catalogue.target.as_ref());
-            self.judge_plugin(&mut review.verdict, plugin, Standing::Folder, &catalogue, pinned);
+            self.judge_plugin(&mut review.verdict, plugin, PluginRole::Folder, &catalogue, pinned);
         }
         review.judge = self.judge_name(catalogue.target.as_ref());
         Ok(review)
@@ -174,7 +174,7 @@ impl Desk {
         &self,
         verdict: &mut Verdict,
         plugin: &Plugin,
-        standing: Standing<'_>,
+        role: PluginRole<'_>,
         catalogue: &Snapshot,
         pinned: bool,
     ) {
@@ -183,8 +183,7 @@ impl Desk {
         // Without a manifest there is nothing to ask about, and nothing worth installing a judge for.
         let judge = (pinned && plugin.parsed.is_some()).then(|| self.pinned(target));
         let published = judge.as_ref().and_then(|judge| judge.as_ref().ok()).and_then(|pinned| pinned.schema.as_ref());
-        let context =
-            Context { standing, stack: catalogue.stack(), target, schema: published.or(self.schema.as_ref()) };
+        let context = Context { role, stack: catalogue.stack(), target, schema: published.or(self.schema.as_ref()) };
         let built_in = checks::judge(plugin, &context);
         let Judgement { assertions, findings } = match &judge {
             Some(judge) => {
@@ -193,8 +192,8 @@ impl Desk {
             None => built_in,
         };
         (verdict.manifest, verdict.tree) = (plugin.manifest_digest(), plugin.tree_digest());
-        verdict.reached = match (plugin.manifest(), standing) {
-            (Some(_), Standing::Pin(_)) => Stage::Bundle,
+        verdict.reached = match (plugin.manifest(), role) {
+            (Some(_), PluginRole::Pin(_)) => Stage::Bundle,
             (Some(_), _) => Stage::Reach,
             (None, _) => Stage::Fetch,
         };

@@ -6,7 +6,9 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use super::changeset::Changeset;
-use super::{Desk, JudgeName, Listed, Mover, Paperwork, Proposal, Review, Snapshot, Subject, SubjectKey, SubjectKind};
+use super::{
+    Actor, JudgeName, Listed, Paperwork, Proposal, Review, Snapshot, Subject, SubjectKey, SubjectKind, Workspace,
+};
 use crate::catalogue::Commit;
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Outcome, Severity};
@@ -29,7 +31,7 @@ pub struct Scope {
     pub head: Option<String>,
     pub only: Vec<String>,
     pub shard: Option<Shard>,
-    pub mover: Mover,
+    pub actor: Actor,
 }
 
 /// The `index`th of `count` equal parts, counted from 1.
@@ -88,7 +90,7 @@ impl From<Review> for Audit {
     }
 }
 
-impl Desk {
+impl Workspace {
     pub fn audit(&self, scope: &Scope) -> Result<Audit> {
         let resolve = |revision: &Option<String>| {
             revision.as_deref().map(|revision| self.checkout.repository()?.resolve(revision)).transpose()
@@ -96,7 +98,7 @@ impl Desk {
         let (paperwork, proposal) = match (resolve(&scope.base)?, resolve(&scope.head)?) {
             (Some(tip), head) => {
                 let proposal = self.proposal_while_fetching(tip, head)?;
-                (proposal.paperwork(scope.mover), Some(proposal))
+                (proposal.paperwork(scope.actor), Some(proposal))
             }
             (None, Some(head)) => (Paperwork::of_whole(self.snapshot_at(head)?), None),
             (None, None) => (Paperwork::of_whole(self.work_tree()?), None),
@@ -116,8 +118,8 @@ impl Desk {
         Ok(self.audit_keys(&paperwork, proposal.as_ref(), &keys))
     }
 
-    pub fn audit_proposal(&self, proposal: &Proposal, mover: Mover) -> Audit {
-        let paperwork = proposal.paperwork(mover);
+    pub fn audit_proposal(&self, proposal: &Proposal, actor: Actor) -> Audit {
+        let paperwork = proposal.paperwork(actor);
         self.audit_keys(&paperwork, Some(proposal), &keys_to_judge(&paperwork, Some(proposal)))
     }
 

@@ -1,6 +1,6 @@
 //! Questions about a target that only lemonfiber's own history can answer.
 
-use super::{Desk, Listed, Snapshot};
+use super::{Listed, Snapshot, Workspace};
 use crate::catalogue::target::CORE_ORIGIN;
 use crate::catalogue::{Commit, PluginId, TARGETS_FILE, Target};
 use crate::error::{Error, Result};
@@ -13,7 +13,7 @@ crate::rules! {
         fix: "Name a release, or a commit on the core's `main`.";
 }
 
-impl Desk {
+impl Workspace {
     pub(super) fn vet_target(&self, target: &Target) -> Option<Finding> {
         let Target::Commit(commit) = target else { return None };
         let finding = match self.visit_core(|core| core.objects.reaches([core.resolve("main")?], *commit)) {

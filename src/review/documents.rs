@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::{Desk, Evidence, Listed, Proposal, Subject, SubjectKey, SubjectKind};
+use super::{Evidence, Listed, Proposal, Subject, SubjectKey, SubjectKind, Workspace};
 use crate::catalogue::layout::Part;
 use crate::diff::{self, FileChange, FileStatus, Structure};
 use crate::limits;
@@ -76,7 +76,7 @@ impl Document {
     }
 }
 
-impl Desk {
+impl Workspace {
     /// The plugin's files, then the catalogue's own.
     pub fn documents(&self, proposal: &Proposal, subject: &Subject, evidence: &Evidence) -> Vec<Document> {
         let mut documents: Vec<Document> =

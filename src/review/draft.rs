@@ -1,12 +1,12 @@
-//! Turns a wish, such as "bump pear", into the bytes that would change.
+//! Turns a request, such as "bump pear", into the bytes that would change.
 
 use std::sync::Arc;
 
 use bytes::Bytes;
 use jiff::civil::Date;
 
-use super::mover::moves_with_the_train;
-use super::{Desk, Listed, Mover, Proposal, Snapshot, SubjectKey, SubjectKind};
+use super::actor::moves_with_the_train;
+use super::{Actor, Listed, Proposal, Snapshot, SubjectKey, SubjectKind, Workspace};
 use crate::catalogue::bundle::{BUNDLE_FILE, Pin, PinStage, Placement, parse_date};
 use crate::catalogue::{Commit, Entry, FileChanges, Origin, PluginId, TARGETS_FILE, Target};
 use crate::checks::bundle::release_for;
@@ -19,7 +19,7 @@ use crate::plugin::{Digest, Plugin};
 
 /// One thing to change. `to` is anything that names a commit, and defaults to the origin's head.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Wish {
+pub enum ChangeRequest {
     Add { origin: Origin, to: Option<String> },
     Bump { id: String, to: Option<String> },
     Remove { id: String },
@@ -68,7 +68,7 @@ impl TypedPinFields {
     }
 }
 
-impl Wish {
+impl ChangeRequest {
     /// Moves an entry or a pin, whichever `listed` is.
     pub fn moving(listed: &Listed, to: Option<String>) -> Self {
         match listed {
@@ -78,18 +78,18 @@ impl Wish {
     }
 }
 
-/// What one wish comes to. A pin's line in the bundle is written with all the others.
+/// What one request comes to. A pin's line in the bundle is written with all the others.
 enum Drafted {
     Files(FileChanges),
     Pin(PluginId, Option<Box<(Pin, Plugin)>>),
 }
 
-impl Desk {
+impl Workspace {
     /// Nothing is judged here: a draft that would be refused is still worth reading.
-    pub fn draft(&self, base: &Arc<Snapshot>, wishes: &[Wish], mover: Mover) -> Result<Proposal> {
+    pub fn draft(&self, base: &Arc<Snapshot>, requests: &[ChangeRequest], actor: Actor) -> Result<Proposal> {
         let mut files = FileChanges::new();
         let mut pins = None;
-        for drafted in self.for_each("fetching", wishes, |wish| self.draft_one(base, wish, mover)) {
+        for drafted in self.for_each("fetching", requests, |request| self.draft_one(base, request, actor)) {
             match drafted? {
                 Drafted::Files(changes) => files.extend(changes),
                 Drafted::Pin(id, new) => {
@@ -115,9 +115,9 @@ impl Desk {
         Ok(Proposal::of_files(Arc::clone(base), files))
     }
 
-    fn draft_one(&self, base: &Snapshot, wish: &Wish, mover: Mover) -> Result<Drafted> {
-        match wish {
-            Wish::Add { origin, to } => {
+    fn draft_one(&self, base: &Snapshot, request: &ChangeRequest, actor: Actor) -> Result<Drafted> {
+        match request {
+            ChangeRequest::Add { origin, to } => {
                 let (revision, plugin) = self.plugin_at(origin, to.as_deref())?;
                 let id = declared_id(&plugin)?;
                 if base.entries.contains_key(id.as_str()) {
@@ -130,7 +130,7 @@ impl Desk {
                 }
                 Ok(Drafted::Files(written(&Entry::path_for(&id), Entry::render(&id, origin, revision))))
             }
-            Wish::Bump { id, to } => {
+            ChangeRequest::Bump { id, to } => {
                 let entry = entry_named(base, id, "pin")?;
                 let revision = match to.as_deref().map(str::parse) {
                     Some(Ok(revision)) => revision,
@@ -138,7 +138,7 @@ impl Desk {
                 };
                 Ok(Drafted::Files(written(&Entry::path_for(&entry.id), entry.bumped_to(revision))))
             }
-            Wish::Remove { id } => {
+            ChangeRequest::Remove { id } => {
                 // A malformed entry can be removed too.
                 if !base.entries.contains_key(id) {
                     entry_named(base, id, "unpin")?;
@@ -147,12 +147,12 @@ impl Desk {
                     SubjectKey::new(SubjectKind::Entry, id).file().map(|path| (path, None)).into_iter().collect(),
                 ))
             }
-            Wish::Pin { id, to, fields } => self.draft_pin(base, id, to.as_deref(), fields, mover),
-            Wish::Unpin { id } => match base.pin(id) {
+            ChangeRequest::Pin { id, to, fields } => self.draft_pin(base, id, to.as_deref(), fields, actor),
+            ChangeRequest::Unpin { id } => match base.pin(id) {
                 Some(pin) => Ok(Drafted::Pin(pin.id.clone(), None)),
                 None => Err(not_pinned(base, id, "remove")),
             },
-            Wish::Target(target) => {
+            ChangeRequest::Target(target) => {
                 let text = base.files.0.get(TARGETS_FILE).and_then(File::bytes).cloned().unwrap_or_default();
                 Ok(Drafted::Files(written(
                     TARGETS_FILE,
@@ -168,7 +168,7 @@ impl Desk {
         id: &PluginId,
         to: Option<&str>,
         fields: &PinFields,
-        mover: Mover,
+        actor: Actor,
     ) -> Result<Drafted> {
         let old = base.bundle.pin(id);
         let Some(origin) = fields.origin.as_ref().or(old.map(|pin| &pin.origin)) else {
@@ -178,11 +178,11 @@ impl Desk {
         let origin =
             old.map(|pin| &pin.origin).filter(|pinned| pinned.identity() == origin.identity()).unwrap_or(origin);
         // A person may set the fields of the train's pin, but its revision stays.
-        let kept = old.filter(|_| mover == Mover::Person && *fields != PinFields::default() && base.moves_by_train(id));
+        let kept = old.filter(|_| actor == Actor::Person && *fields != PinFields::default() && base.moves_by_train(id));
         let kept = kept.map(|pin| pin.revision.to_string());
         let (revision, plugin) = self.plugin_at(origin, to.or(kept.as_deref()))?;
 
-        if mover == Mover::Person && base.moves_by_train(id) && old.is_some_and(|pin| pin.revision != revision) {
+        if actor == Actor::Person && base.moves_by_train(id) && old.is_some_and(|pin| pin.revision != revision) {
             return Err(moves_with_the_train(id).into());
         }
 
@@ -200,8 +200,8 @@ impl Desk {
         let pin = Pin {
             id: id.clone(),
             origin: origin.clone(),
-            release: match (mover, plugin.manifest()) {
-                (Mover::ReleaseTrain, Some(manifest)) => release_for(manifest)?,
+            release: match (actor, plugin.manifest()) {
+                (Actor::ReleaseTrain, Some(manifest)) => release_for(manifest)?,
                 _ => old.and_then(|pin| pin.release.clone()),
             },
             revision,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::{ChangeKind, Desk, Listed, Subject, parallel};
+use super::{ChangeKind, Listed, Subject, Workspace, parallel};
 use crate::catalogue::Commit;
 use crate::error::Result;
 use crate::finding::{Finding, Outcome, Severity};
@@ -68,7 +68,7 @@ enum Reach {
     Cache,
 }
 
-impl Desk {
+impl Workspace {
     /// Only what judging the new revision takes.
     pub(super) fn new_revision(&self, listed: &Listed) -> Evidence {
         let read = self.origins.visit(listed.origin(), |mirror| self.read_new(mirror, listed));

@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 
-use super::{Desk, Listed, Snapshot, SubjectKey, SubjectKind};
+use super::{Listed, Snapshot, SubjectKey, SubjectKind, Workspace};
 use crate::catalogue::PluginId;
 use crate::checks::{self, Context, Stack};
 use crate::finding::{Finding, Outcome, Severity};
@@ -14,7 +14,7 @@ crate::rules! {
         fix: "Mend or remove that entry first, or in the same change.";
 }
 
-impl Desk {
+impl Workspace {
     /// The refusals that a pin's new services bring on the register. Most moves change none, and ask no origin.
     pub(super) fn entries_broken_by(&self, pin: &SubjectKey, before: &Snapshot, after: &Snapshot) -> Vec<Finding> {
         let (SubjectKind::Pin, Ok(id)) = (pin.kind, pin.id.parse::<PluginId>()) else { return Vec::new() };
@@ -47,7 +47,7 @@ impl Desk {
 
 fn new_refusal(entry: &Listed, plugin: &Plugin, before: &Snapshot, after: &Snapshot) -> Option<Finding> {
     let judged_in = |catalogue: &Snapshot| {
-        let context = Context { standing: entry.standing(), stack: catalogue.stack(), target: None, schema: None };
+        let context = Context { role: entry.role(), stack: catalogue.stack(), target: None, schema: None };
         checks::judge(plugin, &context).findings
     };
     let old = LazyCell::new(|| judged_in(before));

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
 
 use serde::Serialize;
 
-use super::{Desk, Progress};
+use super::{Progress, Workspace};
 use crate::catalogue::Target;
 use crate::checks::PublishedSchema;
 use crate::error::{Error, Result};
@@ -79,7 +79,7 @@ impl Bench {
     }
 }
 
-impl Desk {
+impl Workspace {
     /// Runs nothing.
     pub fn judge_name(&self, target: Option<&Target>) -> JudgeName {
         if !self.pinned_decides(target) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::changeset::Changeset;
 use super::snapshot::touches_bundle;
-use super::{Mover, Snapshot, Subject, SubjectKey, SubjectKind};
+use super::{Actor, Snapshot, Subject, SubjectKey, SubjectKind};
 use crate::catalogue::bundle::BUNDLE_FILE;
 use crate::catalogue::layout::Part;
 use crate::catalogue::{FileChanges, ID_COLLISION, ORIGIN_COLLISION, TARGETS_FILE};
@@ -106,7 +106,7 @@ impl Proposal {
     }
 
     /// The catalogue as the merge would leave it, and what is wrong with that.
-    pub fn paperwork(&self, mover: Mover) -> Paperwork {
+    pub fn paperwork(&self, actor: Actor) -> Paperwork {
         let mut after = self.before.with(&self.files);
         let mut shared = self.own_findings();
         let changes_plugins = self.subjects.iter().any(|subject| subject.key.kind != SubjectKind::Catalogue);
@@ -140,7 +140,7 @@ impl Proposal {
         found.extend(
             self.subjects
                 .iter()
-                .filter_map(|subject| Some((subject.key.clone(), mover.fault(subject, &self.before, &after)?))),
+                .filter_map(|subject| Some((subject.key.clone(), actor.fault(subject, &self.before, &after)?))),
         );
         found.extend(shared.into_iter().map(|finding| (SubjectKey::catalogue(), finding)));
         Paperwork::grouping(Arc::new(after), found)

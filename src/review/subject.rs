@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::catalogue::bundle::{BUNDLE_FILE, Pin};
 use crate::catalogue::{Catalogue, Commit, Entry, Origin, PluginId};
-use crate::checks::Standing;
+use crate::checks::PluginRole;
 use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, strum::Display)]
@@ -126,8 +126,8 @@ impl Listed {
         SubjectKey::new(if self.pin().is_some() { SubjectKind::Pin } else { SubjectKind::Entry }, self.id())
     }
 
-    pub(super) fn standing(&self) -> Standing<'_> {
-        if self.pin().is_some() { Standing::Pin(self.id()) } else { Standing::Entry(self.id()) }
+    pub(super) fn role(&self) -> PluginRole<'_> {
+        if self.pin().is_some() { PluginRole::Pin(self.id()) } else { PluginRole::Entry(self.id()) }
     }
 }
 

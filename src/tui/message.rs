@@ -13,9 +13,9 @@ use crate::diff::{Change, Structure};
 use crate::error::Error;
 use crate::plugin::Digest;
 use crate::report::{Page, Tools};
-use crate::review::draft::Wish;
+use crate::review::draft::ChangeRequest;
 use crate::review::queue::{Item, Queue, Scan};
-use crate::review::{Document, JudgeName, Listed, Review, Snapshot, SubjectKey, Submission};
+use crate::review::{CommitStatus, Document, JudgeName, Listed, Review, Snapshot, SubjectKey};
 use crate::tools::{Companion, Input, Tool};
 use crate::user::Mark;
 
@@ -72,7 +72,7 @@ pub enum Answer {
         since_read: Vec<Change>,
         last: bool,
     },
-    Submission(Submission),
+    CommitStatus(CommitStatus),
     Text(Arc<TextDiff>),
     /// With its rows, which are too many to build between two keys.
     Structure(Structure, Vec<Row>),
@@ -98,14 +98,14 @@ pub enum Effect {
         last_read: Option<LastRead>,
         urgent: bool,
     },
-    Submission {
+    CommitStatus {
         base: Commit,
         item: Item,
     },
     Open(Box<Document>),
     Propose(Arc<Snapshot>, Proposing),
     Preview(Intent),
-    Act(Deed),
+    Act(Decision),
     EditComment(Item, String),
     Launch(&'static Companion, Input),
     LookAtTools(Arc<Snapshot>),
@@ -130,14 +130,14 @@ pub enum Proposing {
 /// What the reviewer means to do, before it is previewed.
 #[derive(Clone, Debug)]
 pub enum Intent {
-    Write(Vec<Wish>),
+    Write(Vec<ChangeRequest>),
     Accept(Item),
     Release,
 }
 
 /// What a confirmation carries out.
 #[derive(Clone, Debug)]
-pub enum Deed {
+pub enum Decision {
     Write(Box<Plan>, Reach),
     Accept(Item),
     RequestChanges(Item, String),
@@ -154,6 +154,6 @@ pub struct Preview {
     pub to_read: Vec<Digest>,
     pub ci_failed: bool,
     /// `None` where there is only something to look at.
-    pub deed: Option<Deed>,
+    pub decision: Option<Decision>,
     pub has_remote: bool,
 }

@@ -19,7 +19,7 @@ use std::io::IsTerminal;
 use self::keys::Keymap;
 use self::state::State;
 use crate::error::{Error, Result};
-use crate::review::Desk;
+use crate::review::Workspace;
 use crate::review::queue::{Item, Queue};
 use crate::user::{Config, Marks};
 
@@ -32,22 +32,22 @@ pub struct Opening {
 }
 
 /// Runs until the user quits. `queue` is what is known without the network, and fills the first frame.
-pub fn run(desk: Desk, queue: Queue, opening: Option<Opening>) -> Result<()> {
-    let config = Config::load(&desk.dirs)?;
+pub fn run(workspace: Workspace, queue: Queue, opening: Option<Opening>) -> Result<()> {
+    let config = Config::load(&workspace.dirs)?;
     let keymap = Keymap::with(&config.keys)
-        .map_err(|error| Error { message: format!("{}:{error}", Config::path(&desk.dirs).display()), ..error })?;
+        .map_err(|error| Error { message: format!("{}:{error}", Config::path(&workspace.dirs).display()), ..error })?;
     if !std::io::stdout().is_terminal() || !std::io::stdin().is_terminal() {
         return Err(Error::undecided("the workstation needs a terminal")
             .hint("Without one, use `lfreview list`, `diff` or `--ci`."));
     }
-    let name = desk.checkout.root.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let mut state = State::new(name, queue, keymap, &config, Marks::load(&desk.dirs));
-    state.judge = desk.judge_name(state.queue.catalogue.target.as_ref());
-    state.offline = desk.origins.is_offline();
+    let name = workspace.checkout.root.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let mut state = State::new(name, queue, keymap, &config, Marks::load(&workspace.dirs));
+    state.judge = workspace.judge_name(state.queue.catalogue.target.as_ref());
+    state.offline = workspace.origins.is_offline();
     if let Some(opening) = opening {
         state.open(opening);
     }
-    runtime::run(desk, state, &config)
+    runtime::run(workspace, state, &config)
 }
 
 #[cfg(test)]

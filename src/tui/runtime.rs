@@ -23,7 +23,7 @@ use super::terminal::{Screen, wait_for_a_key};
 use super::update::{settle, update};
 use super::view::{self, Palette, Placement};
 use crate::error::{Context, Result};
-use crate::review::Desk;
+use crate::review::Workspace;
 use crate::text::visible;
 use crate::tools::Cancel;
 use crate::user::{Config, Theme};
@@ -40,7 +40,7 @@ enum Pause {
 }
 
 struct Runtime {
-    desk: Arc<Desk>,
+    workspace: Arc<Workspace>,
     state: State,
     palette: Palette,
     background: Background,
@@ -51,13 +51,13 @@ struct Runtime {
     install: Cancel,
     /// Runs what the reviewer is not waiting for.
     unhurried: Handle,
-    /// The errand's job, if it changes something and so is finished before the program ends.
+    /// The task's job, if it changes something and so is finished before the program ends.
     write: Option<JoinHandle<()>>,
     /// Saves of marks and settings, which run in the order that they were asked for.
     last_save: Option<JoinHandle<()>>,
 }
 
-pub fn run(desk: Desk, state: State, config: &Config) -> Result<()> {
+pub fn run(workspace: Workspace, state: State, config: &Config) -> Result<()> {
     let tokio = Builder::new_current_thread().enable_all().build().could_not("start the workstation")?;
     // A pool of its own, since a thread that has lowered its priority cannot raise it again.
     let unhurried = Builder::new_current_thread()
@@ -65,9 +65,9 @@ pub fn run(desk: Desk, state: State, config: &Config) -> Result<()> {
         .build()
         .could_not("start the workstation")?;
     let (sender, answers) = mpsc::unbounded_channel();
-    let (desk, install) = (Arc::new(desk), Cancel::default());
+    let (workspace, install) = (Arc::new(workspace), Cancel::default());
     let mut runtime = Runtime {
-        desk,
+        workspace,
         state,
         palette: Palette::from_env(config.theme),
         background: if config.theme == Theme::Auto { Background::NotAsked } else { Background::Settled },
@@ -81,12 +81,12 @@ pub fn run(desk: Desk, state: State, config: &Config) -> Result<()> {
         last_save: None,
     };
     let result = std::panic::catch_unwind(AssertUnwindSafe(|| tokio.block_on(runtime.serve())));
-    let last_deed = tokio.block_on(runtime.finish());
+    let last_decision = tokio.block_on(runtime.finish());
     // A fetch may be waiting on a silent origin. The cache survives being left half written.
     tokio.shutdown_background();
     unhurried.shutdown_background();
     result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)).could_not("use the terminal")?;
-    last_deed
+    last_decision
 }
 
 /// With every core checking plugins, a key should still be answered first.
@@ -201,14 +201,14 @@ impl Runtime {
 
     fn start_effects(&mut self) -> io::Result<Option<Pause>> {
         let mut pause = None;
-        self.write.take_if(|_| self.state.errand.is_none());
+        self.write.take_if(|_| self.state.task.is_none());
         for (ticket, effect) in self.state.take_effects() {
             match effect {
                 Effect::Quit => pause = Some(Pause::Quit),
                 Effect::Suspend => pause = Some(Pause::Suspend),
                 Effect::Copy(text) => crossterm::execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))?,
                 Effect::CancelInstall => std::mem::take(&mut self.install).cancel(),
-                effect if needs_terminal(&self.desk, &effect) => {
+                effect if needs_terminal(&self.workspace, &effect) => {
                     pause = Some(Pause::HandOver(ticket, Box::new(effect)))
                 }
                 Effect::SaveMark(_) | Effect::SetEnabled(..) => {
@@ -228,10 +228,10 @@ impl Runtime {
     }
 
     fn job(&self, ticket: Ticket, effect: Effect) -> impl FnOnce() + Send + use<> {
-        let (desk, sender, cancel) = (Arc::clone(&self.desk), self.sender.clone(), self.install.clone());
+        let (workspace, sender, cancel) = (Arc::clone(&self.workspace), self.sender.clone(), self.install.clone());
         move || {
             let send = |answer| drop(sender.send(Message::Answer(ticket, Box::new(answer))));
-            Job { desk: &desk, cancel: &cancel, send: &send }.run(effect);
+            Job { workspace: &workspace, cancel: &cancel, send: &send }.run(effect);
         }
     }
 
@@ -239,18 +239,18 @@ impl Runtime {
     async fn finish(&mut self) -> Result<()> {
         self.install.cancel();
         let say = |text: &str| drop(writeln!(io::stderr(), "{}", visible(text)));
-        let errand = self.state.errand.take().filter(|_| self.write.is_some());
-        if let Some(errand) = &errand {
-            say(&format!("Still {}…", errand.doing));
+        let task = self.state.task.take().filter(|_| self.write.is_some());
+        if let Some(task) = &task {
+            say(&format!("Still {}…", task.doing));
         }
         for write in self.write.take().into_iter().chain(self.last_save.take()) {
             let _ = write.await;
         }
-        self.desk.stop();
+        self.workspace.stop();
         while let Ok(Message::Answer(ticket, answer)) = self.answers.try_recv() {
             match *answer {
                 Answer::Acted(done) => say(&done),
-                Answer::Failed(error) if errand.as_ref().is_some_and(|errand| errand.ticket == ticket) => {
+                Answer::Failed(error) if task.as_ref().is_some_and(|task| task.ticket == ticket) => {
                     return Err(error);
                 }
                 _ => {}

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use lfreview::checks::{Context, Judgement, PublishedSchema, Stack, Standing, judge};
+use lfreview::checks::{Context, Judgement, PluginRole, PublishedSchema, Stack, judge};
 use lfreview::finding::{Finding, Outcome, Severity, Stage};
 use lfreview::plugin::Plugin;
 use lfreview::plugin::manifest::Parsed;
@@ -38,7 +38,7 @@ fn trees() -> Vec<String> {
 }
 
 fn judged(plugin: &Plugin, schema: Option<&PublishedSchema>) -> Judgement {
-    judge(plugin, &Context { standing: Standing::Folder, stack: &Stack::default(), target: None, schema })
+    judge(plugin, &Context { role: PluginRole::Folder, stack: &Stack::default(), target: None, schema })
 }
 
 #[test]

@@ -8,7 +8,7 @@ use jiff::civil::date;
 use lfreview::catalogue::Commit;
 use lfreview::catalogue::bundle::{Bundle, Pin, PinStage, Placement};
 use lfreview::checks::bundle::{copies, release_for};
-use lfreview::checks::{Context, Stack, Standing, judge};
+use lfreview::checks::{Context, PluginRole, Stack, judge};
 use lfreview::finding::Severity;
 use lfreview::plugin::Plugin;
 use lfreview::plugin::manifest::service::Bind;
@@ -52,9 +52,9 @@ fn only_the_intended_faults_are_found() {
     for entry in fs::read_dir(asset("plugins")).unwrap() {
         let name = entry.unwrap().file_name().into_string().unwrap();
         let id = name.parse().unwrap();
-        let standing = if stack.is_bundled(&name) { Standing::Pin(&id) } else { Standing::Entry(&id) };
+        let standing = if stack.is_bundled(&name) { PluginRole::Pin(&id) } else { PluginRole::Entry(&id) };
         for (number, plugin) in (1..).zip(revisions(&name)) {
-            let judgement = judge(&plugin, &Context { standing, stack: &stack, target: Some(&target), schema: None });
+            let judgement = judge(&plugin, &Context { role, stack: &stack, target: Some(&target), schema: None });
             let findings = judgement.findings.iter().filter(|finding| finding.severity != Severity::Note);
             faults.extend(findings.map(|finding| format!("{id} {number}: {}", finding.code)));
         }

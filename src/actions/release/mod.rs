@@ -13,7 +13,7 @@ use crate::catalogue::index::{Difference, Index, Listing};
 use crate::catalogue::layout::Part;
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Outcome};
-use crate::review::{Audit, Desk, SubjectKind};
+use crate::review::{Audit, SubjectKind, Workspace};
 
 /// What releasing a commit would publish. It needs no key.
 #[derive(Debug)]
@@ -33,12 +33,12 @@ pub struct Release {
 }
 
 impl Release {
-    pub fn prepare(desk: &Desk, commit: Commit, previous: Option<&Index>) -> Result<Self> {
-        let repository = desk.checkout.repository()?;
+    pub fn prepare(workspace: &Workspace, commit: Commit, previous: Option<&Index>) -> Result<Self> {
+        let repository = workspace.checkout.repository()?;
         let history = History::of(repository, commit)?;
         let serial = history.serial;
 
-        let audit = audit_register(desk, commit)?;
+        let audit = audit_register(workspace, commit)?;
         let listings = audit.reviews.iter().filter_map(|review| {
             let listed = review.subject.new.as_ref()?;
             Some(Listing::new(listed.id(), listed.origin(), listed.revision(), review.verdict.manifest?))
@@ -48,7 +48,7 @@ impl Release {
         let (since, differences) = match (previous, &history.last_tag) {
             (Some(previous), _) => (Some(format!("serial {}", previous.serial)), index.differences_from(previous)),
             (None, Some((tag, tagged))) => {
-                (Some(tag.clone()), index.differences_from(&register_at(desk, *tagged, &index)?))
+                (Some(tag.clone()), index.differences_from(&register_at(workspace, *tagged, &index)?))
             }
             (None, None) => (None, index.differences_from(&Index::default())),
         };
@@ -67,7 +67,7 @@ impl Release {
                 .hint("Release a later commit of the default branch.")
             }),
             committed_key.as_ref().err().cloned(),
-            desk.origins.is_offline().then(|| {
+            workspace.origins.is_offline().then(|| {
                 Error::refused("an offline verdict cannot make a release").hint("Run again without --offline.")
             }),
             audit.require_pass(&format!("{failing} of {} do not pass", audit.reviews.len())).err(),
@@ -91,11 +91,11 @@ impl Release {
 }
 
 /// The index lists the register only, so the bundle's faults do not count.
-fn audit_register(desk: &Desk, commit: Commit) -> Result<Audit> {
+fn audit_register(workspace: &Workspace, commit: Commit) -> Result<Audit> {
     let is_the_bundles = |finding: &Finding| {
         finding.path.as_deref().is_some_and(|path| matches!(Part::of(path), Part::Bundle | Part::Copy(_)))
     };
-    let mut audit = desk.audit_catalogue(desk.snapshot_at(commit)?, |key| key.kind != SubjectKind::Pin);
+    let mut audit = workspace.audit_catalogue(workspace.snapshot_at(commit)?, |key| key.kind != SubjectKind::Pin);
     let verdicts = audit.reviews.iter_mut().map(|review| &mut review.verdict);
     for verdict in verdicts.filter(|verdict| verdict.key.kind == SubjectKind::Catalogue) {
         verdict.findings.retain(|finding| !is_the_bundles(finding));
@@ -105,8 +105,8 @@ fn audit_register(desk: &Desk, commit: Commit) -> Result<Audit> {
 }
 
 /// An earlier register, to compare with `now`. Its origins are not asked, so its digests are `now`'s.
-fn register_at(desk: &Desk, commit: Commit, now: &Index) -> Result<Index> {
-    let catalogue = desk.snapshot_at(commit)?;
+fn register_at(workspace: &Workspace, commit: Commit, now: &Index) -> Result<Index> {
+    let catalogue = workspace.snapshot_at(commit)?;
     let listings = catalogue.register().map(|entry| Listing {
         id: entry.id.to_string(),
         manifest: now.plugins.get(entry.id.as_str()).map(|listing| listing.manifest.clone()).unwrap_or_default(),

@@ -36,7 +36,7 @@ pub fn stack_changes(old: Side<'_>, new: Side<'_>, bundle: &Bundle) -> Vec<Stack
     changes.extend(forms(old, new));
     changes.extend(stage(old, new));
     changes.extend(profile(old, new));
-    changes.extend(mover(old, new));
+    changes.extend(actor(old, new));
     changes
 }
 
@@ -138,7 +138,7 @@ fn profile(old: Side<'_>, new: Side<'_>) -> Option<StackChange> {
 }
 
 /// Who moves the pin from now on, where that changes.
-fn mover(old: Side<'_>, new: Side<'_>) -> Option<StackChange> {
+fn actor(old: Side<'_>, new: Side<'_>) -> Option<StackChange> {
     let [old, new] = [old, new].map(|side| side.map(|(_, manifest)| manifest.builds_an_image()));
     let (gives, summary) = match (old, new?) {
         (None | Some(false), true) => (Gives::More, "Builds an image, so the pin becomes the train's to move"),

@@ -24,8 +24,8 @@ impl Args {
         let read = Error::parsing("--read", &self.read)
             .map_err(|error| error.hint("`lfreview list --format json` gives each contribution's `head`."))?;
         // A contribution that moves the target needs a build that `tools enable` does not know of yet.
-        let desk = session.desk_judging(JudgeChoice::WhicheverIsThere, JudgeChoice::PinnedInstalling)?;
-        let (_, item) = desk.contribution(&self.name)?;
+        let workspace = session.workspace_judging(JudgeChoice::WhicheverIsThere, JudgeChoice::PinnedInstalling)?;
+        let (_, item) = workspace.contribution(&self.name)?;
         if let Some(head) = item.source.head().filter(|head| *head != read) {
             return Err(Error::refused(format!(
                 "{} is at {head}, which is not the commit that you read",
@@ -33,7 +33,7 @@ impl Args {
             ))
             .hint(format!("Read it again with `lfreview open {}`.", self.name)));
         }
-        let done = decide::accept(&desk, &item)?;
+        let done = decide::accept(&workspace, &item)?;
         session
             .print(&Brief(json!({"accepted": read, "summary": done}), Page::new([], Line::new(Mark::DONE, done))))?;
         Ok(Outcome::Passed)

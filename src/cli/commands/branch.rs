@@ -8,8 +8,8 @@ use crate::error::{Error, Result};
 use crate::finding::Outcome;
 use crate::report::marks::Mark;
 use crate::report::{Brief, Joined, Line, Page, Report};
-use crate::review::draft::Wish;
-use crate::review::{Desk, Mover};
+use crate::review::draft::ChangeRequest;
+use crate::review::{Actor, Workspace};
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Options of the commands that write a branch")]
@@ -32,17 +32,17 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn write(&self, session: &Session, wishes: &[Wish], mover: Mover) -> Result<Outcome> {
-        let desk = session.desk()?;
-        let Some(plan) = Plan::new(&desk, wishes, mover)? else { return nothing_to_write(session, mover) };
-        let done = self.carry_out(session, &desk, plan)?;
+    pub fn write(&self, session: &Session, requests: &[ChangeRequest], actor: Actor) -> Result<Outcome> {
+        let workspace = session.workspace()?;
+        let Some(plan) = Plan::new(&workspace, requests, actor)? else { return nothing_to_write(session, actor) };
+        let done = self.carry_out(session, &workspace, plan)?;
         session.print(&done)?;
         done.stopped.map_or(Ok(Outcome::Passed), Err)
     }
 
     /// Where the plan may not be written, this prints the verdicts that say why.
-    pub fn carry_out(&self, session: &Session, desk: &Desk, mut plan: Plan) -> Result<Done> {
-        desk.origins.tidy();
+    pub fn carry_out(&self, session: &Session, workspace: &Workspace, mut plan: Plan) -> Result<Done> {
+        workspace.origins.tidy();
         if let Some(obstacle) = &plan.obstacle {
             let why = json!({"branch": null, "commit": null, "error": obstacle});
             session.print(&Brief(json!(Joined { first: why, second: plan.audit.data() }), plan.audit.page()))?;
@@ -53,14 +53,14 @@ impl Options {
         // Signing and pushing may ask for a passphrase on the terminal.
         session.complain("");
         let reach = [(self.pr, Reach::PullRequest), (self.push, Reach::Push), (self.dry_run, Reach::DryRun)];
-        plan.carry_out(desk, reach.into_iter().find(|(asked, _)| *asked).map_or(Reach::Branch, |(_, reach)| reach))
+        plan.carry_out(workspace, reach.into_iter().find(|(asked, _)| *asked).map_or(Reach::Branch, |(_, reach)| reach))
     }
 }
 
 /// The train dispatches the same move more than once, and for it that is a success.
-fn nothing_to_write(session: &Session, mover: Mover) -> Result<Outcome> {
+fn nothing_to_write(session: &Session, actor: Actor) -> Result<Outcome> {
     const ALREADY: &str = "the default branch has that already, so there is nothing to write";
-    if mover == Mover::Person {
+    if actor == Actor::Person {
         return Err(Error::refused(ALREADY).hint("`lfreview list` shows the origins that have moved."));
     }
     session.print(&Brief(json!({"branch": null, "commit": null}), Page::new([], Line::new(Mark::DONE, ALREADY))))?;

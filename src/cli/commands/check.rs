@@ -18,7 +18,7 @@ impl Args {
         if self.folder.ends_with(MANIFEST_FILE) && self.folder.is_file() {
             self.folder.set_file_name(".");
         }
-        let audit = Audit::from(session.desk()?.check_folder(&self.folder)?);
+        let audit = Audit::from(session.workspace()?.check_folder(&self.folder)?);
         session.print(&audit)?;
         Ok(audit.outcome())
     }

@@ -1,7 +1,7 @@
 use crate::cli::Session;
 use crate::error::Result;
 use crate::finding::Outcome;
-use crate::review::{JudgeChoice, Mover, Scope, Shard};
+use crate::review::{Actor, JudgeChoice, Scope, Shard};
 
 #[derive(Debug, clap::Args)]
 #[group(id = "headless")]
@@ -34,11 +34,11 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Outcome> {
-        let desk = session.desk_judging(JudgeChoice::PinnedInstalling, JudgeChoice::PinnedInstalling)?;
+        let workspace = session.workspace_judging(JudgeChoice::PinnedInstalling, JudgeChoice::PinnedInstalling)?;
         let Self { base, head, only, shard, train, .. } = self;
-        let audit = desk.audit(&Scope { base, head, only, shard, mover: Mover::by_train(train) })?;
+        let audit = workspace.audit(&Scope { base, head, only, shard, actor: Actor::by_train(train) })?;
         session.print(&audit)?;
-        desk.origins.tidy();
+        workspace.origins.tidy();
         Ok(audit.outcome())
     }
 }

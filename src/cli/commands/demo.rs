@@ -34,9 +34,9 @@ impl Args {
         };
         demo::build(&folder)?;
         if !self.no_open && std::io::stdout().is_terminal() && std::io::stdin().is_terminal() {
-            let desk = session.open(&folder, JudgeChoice::WhicheverIsThere, JudgeChoice::Pinned)?;
-            let queue = desk.contributions(Pulls::Remembered)?;
-            tui::run(desk, queue, None)?;
+            let workspace = session.open(&folder, JudgeChoice::WhicheverIsThere, JudgeChoice::Pinned)?;
+            let queue = workspace.contributions(Pulls::Remembered)?;
+            tui::run(workspace, queue, None)?;
         }
         let folder = folder.display().to_string();
         let commands =

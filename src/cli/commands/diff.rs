@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::finding::{Outcome, Stage};
 use crate::report::Changes;
 use crate::review::queue::{Item, Pulls, pull_number};
-use crate::review::{Desk, Listed, Review};
+use crate::review::{Listed, Review, Workspace};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -34,15 +34,15 @@ pub struct Args {
 impl Args {
     pub fn run(self, session: &Session) -> Result<Outcome> {
         let review = match &self.dirs[..] {
-            [old, new] => Desk::compare_folders(old, new)?,
-            _ => self.review(&*session.desk()?)?,
+            [old, new] => Workspace::compare_folders(old, new)?,
+            _ => self.review(&*session.workspace()?)?,
         };
         session.print(&Changes { review: &review, raw: self.raw })?;
         Ok(Outcome::Passed)
     }
 
-    fn review(&self, desk: &Desk) -> Result<Review> {
-        let review = desk.review_item(&self.item(desk)?);
+    fn review(&self, workspace: &Workspace) -> Result<Review> {
+        let review = workspace.review_item(&self.item(workspace)?);
         let unread = review.verdict.findings.iter().find(|finding| finding.stage <= Stage::Fetch && finding.blocks());
         match unread.filter(|_| review.evidence.new.is_none()) {
             Some(finding) => Err(finding.clone().into()),
@@ -50,22 +50,22 @@ impl Args {
         }
     }
 
-    fn item(&self, desk: &Desk) -> Result<Item> {
+    fn item(&self, workspace: &Workspace) -> Result<Item> {
         let name = self.name.as_deref().unwrap_or_default();
-        let (_, mut base) = desk.base()?;
+        let (_, mut base) = workspace.base()?;
         let mut listed = match Listed::named(&base, name) {
             Ok(listed) => listed,
-            Err(_) if pull_number(name).is_some() => return self.proposed(desk.contribution(name)?.1),
+            Err(_) if pull_number(name).is_some() => return self.proposed(workspace.contribution(name)?.1),
             Err(unknown) => {
-                return self.proposed(desk.contributions(Pulls::Remembered)?.find(name).cloned().ok_or(unknown)?);
+                return self.proposed(workspace.contributions(Pulls::Remembered)?.find(name).cloned().ok_or(unknown)?);
             }
         };
         if let Some(from) = &self.from {
-            let earlier = desk.origin_item(&base, &listed, Some(from.clone()))?;
+            let earlier = workspace.origin_item(&base, &listed, Some(from.clone()))?;
             base = Arc::new(base.with(&earlier.proposal.files));
             listed = earlier.subject.new.unwrap_or(listed);
         }
-        desk.origin_item(&base, &listed, self.to.clone())
+        workspace.origin_item(&base, &listed, self.to.clone())
     }
 
     fn proposed(&self, item: Item) -> Result<Item> {

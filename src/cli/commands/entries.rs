@@ -3,8 +3,8 @@ use crate::catalogue::Origin;
 use crate::cli::Session;
 use crate::error::Result;
 use crate::finding::Outcome;
-use crate::review::Mover;
-use crate::review::draft::Wish;
+use crate::review::Actor;
+use crate::review::draft::ChangeRequest;
 
 #[derive(Debug, clap::Args)]
 pub struct Add {
@@ -45,20 +45,25 @@ pub struct Remove {
 
 impl Add {
     pub fn run(self, session: &Session) -> Result<Outcome> {
-        self.options.write(session, &[Wish::Add { origin: Origin::typed(&self.origin)?, to: self.to }], Mover::Person)
+        self.options.write(
+            session,
+            &[ChangeRequest::Add { origin: Origin::typed(&self.origin)?, to: self.to }],
+            Actor::Person,
+        )
     }
 }
 
 impl Bump {
     pub fn run(self, session: &Session) -> Result<Outcome> {
         one_id_for("--to", self.to.is_some(), self.ids.len())?;
-        let wishes: Vec<Wish> = self.ids.into_iter().map(|id| Wish::Bump { id, to: self.to.clone() }).collect();
-        self.options.write(session, &wishes, Mover::Person)
+        let requests: Vec<ChangeRequest> =
+            self.ids.into_iter().map(|id| ChangeRequest::Bump { id, to: self.to.clone() }).collect();
+        self.options.write(session, &requests, Actor::Person)
     }
 }
 
 impl Remove {
     pub fn run(self, session: &Session) -> Result<Outcome> {
-        self.options.write(session, &[Wish::Remove { id: self.id }], Mover::Person)
+        self.options.write(session, &[ChangeRequest::Remove { id: self.id }], Actor::Person)
     }
 }

@@ -5,13 +5,17 @@ use crate::report::Listing;
 
 /// It succeeds whatever the items' verdicts are, and is undecided when some could not be listed.
 pub fn run(session: &Session) -> Result<Outcome> {
-    let desk = session.desk()?;
-    let queue = desk.whole_queue()?;
-    let verdicts = desk.for_each("checking", &queue.items, |item| {
-        let review = desk.review_item(item);
+    let workspace = session.workspace()?;
+    let queue = workspace.whole_queue()?;
+    let verdicts = workspace.for_each("checking", &queue.items, |item| {
+        let review = workspace.review_item(item);
         (review.verdict.outcome, review.headline())
     });
-    session.print(&Listing { queue: &queue, verdicts, judge: desk.judge_name(queue.catalogue.target.as_ref()) })?;
-    desk.origins.tidy();
+    session.print(&Listing {
+        queue: &queue,
+        verdicts,
+        judge: workspace.judge_name(queue.catalogue.target.as_ref()),
+    })?;
+    workspace.origins.tidy();
     Ok(if queue.gaps.is_empty() { Outcome::Passed } else { Outcome::Undecided })
 }

@@ -3,7 +3,7 @@ use crate::cli::Session;
 use crate::error::{Error, Result};
 use crate::finding::Outcome;
 use crate::review::queue::{Item, Pulls, Queue, pull_number};
-use crate::review::{Desk, JudgeChoice, Listed};
+use crate::review::{JudgeChoice, Listed, Workspace};
 use crate::tui::{self, Opening};
 
 #[derive(Debug, clap::Args)]
@@ -22,42 +22,42 @@ pub struct Args {
 }
 
 pub fn workstation(session: &Session) -> Result<Outcome> {
-    let desk = desk(session)?;
-    let queue = desk.contributions(Pulls::Remembered)?;
-    tui::run(desk, queue, None).map(|()| Outcome::Passed)
+    let workspace = workspace(session)?;
+    let queue = workspace.contributions(Pulls::Remembered)?;
+    tui::run(workspace, queue, None).map(|()| Outcome::Passed)
 }
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Outcome> {
-        let desk = desk(session)?;
-        let (queue, item) = self.find(&desk)?;
-        tui::run(desk, queue, Some(Opening { item, chosen: self.to.is_some(), file: self.file }))
+        let workspace = workspace(session)?;
+        let (queue, item) = self.find(&workspace)?;
+        tui::run(workspace, queue, Some(Opening { item, chosen: self.to.is_some(), file: self.file }))
             .map(|()| Outcome::Passed)
     }
 
     /// Local data first, so that the first frame waits for nobody when the cache is warm.
-    fn find(&self, desk: &Desk) -> Result<(Queue, Item)> {
-        let queue = desk.contributions(Pulls::Remembered)?;
+    fn find(&self, workspace: &Workspace) -> Result<(Queue, Item)> {
+        let queue = workspace.contributions(Pulls::Remembered)?;
         let (base, to) = (&queue.catalogue, self.to.as_deref());
         // The workstation follows the head by itself, but would stay at what a branch or tag once meant.
         let may_remember = to.is_none_or(|to| to.parse::<Commit>().is_ok());
         let item = match (queue.find(&self.name), Listed::named(base, &self.name)) {
             (Some(item), _) if to.is_none() => item.clone(),
-            (_, Ok(listed)) => match may_remember.then(|| desk.cached_origin_item(base, &listed, to)).flatten() {
+            (_, Ok(listed)) => match may_remember.then(|| workspace.cached_origin_item(base, &listed, to)).flatten() {
                 Some(item) => item,
-                None => desk.origin_item(base, &listed, self.to.clone())?,
+                None => workspace.origin_item(base, &listed, self.to.clone())?,
             },
             _ if to.is_some() && (queue.find(&self.name).is_some() || pull_number(&self.name).is_some()) => {
                 return Err(Error::refused("a contribution names its own revision")
                     .hint("Leave out --to, or name a listed plugin."));
             }
-            _ if pull_number(&self.name).is_some() => return desk.contribution(&self.name),
-            (_, Err(unknown)) => return desk.contribution(&self.name).map_err(|_| unknown),
+            _ if pull_number(&self.name).is_some() => return workspace.contribution(&self.name),
+            (_, Err(unknown)) => return workspace.contribution(&self.name).map_err(|_| unknown),
         };
         Ok((queue, item))
     }
 }
 
-fn desk(session: &Session) -> Result<Desk> {
+fn workspace(session: &Session) -> Result<Workspace> {
     session.open(&session.shared.catalogue, JudgeChoice::WhicheverIsThere, JudgeChoice::Pinned)
 }

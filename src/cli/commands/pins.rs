@@ -2,8 +2,8 @@ use super::branch::{Options, one_id_for};
 use crate::cli::Session;
 use crate::error::{Error, Result};
 use crate::finding::Outcome;
-use crate::review::Mover;
-use crate::review::draft::{TypedPinFields, Wish};
+use crate::review::Actor;
+use crate::review::draft::{ChangeRequest, TypedPinFields};
 
 #[derive(Debug, clap::Args)]
 pub struct Pin {
@@ -58,17 +58,17 @@ impl Pin {
         one_id_for("--to", to.is_some(), ids.len())?;
         one_id_for("--origin", origin.is_some(), ids.len())?;
         let fields = TypedPinFields { origin, last_release, stage, fills, profile }.parse()?;
-        let wish = |id: &String| {
+        let request = |id: &String| {
             let id =
                 Error::parsing("the id", id).map_err(|error| error.hint("Use the `[plugin].id` of its manifest."))?;
-            Ok(Wish::Pin { id, to: to.clone(), fields: fields.clone() })
+            Ok(ChangeRequest::Pin { id, to: to.clone(), fields: fields.clone() })
         };
-        options.write(session, &ids.iter().map(wish).collect::<Result<Vec<_>>>()?, Mover::by_train(train))
+        options.write(session, &ids.iter().map(request).collect::<Result<Vec<_>>>()?, Actor::by_train(train))
     }
 }
 
 impl Unpin {
     pub fn run(self, session: &Session) -> Result<Outcome> {
-        self.options.write(session, &[Wish::Unpin { id: self.id }], Mover::Person)
+        self.options.write(session, &[ChangeRequest::Unpin { id: self.id }], Actor::Person)
     }
 }

@@ -25,17 +25,18 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Outcome> {
-        let desk = session.desk_judging(JudgeChoice::PinnedInstalling, JudgeChoice::PinnedInstalling)?;
+        let workspace = session.workspace_judging(JudgeChoice::PinnedInstalling, JudgeChoice::PinnedInstalling)?;
         let previous = self.previous.as_deref().map(read_index).transpose()?;
         // The key is opened first, so that a wrong password does not wait for every origin.
         let signing =
             self.out.filter(|_| !self.dry_run).map(|out| SigningKey::from_env().map(|key| (key, out))).transpose()?;
-        let mut release = Release::prepare(&desk, desk.checkout.repository()?.resolve("HEAD")?, previous.as_ref())?;
+        let mut release =
+            Release::prepare(&workspace, workspace.checkout.repository()?.resolve("HEAD")?, previous.as_ref())?;
         if let Some((key, out)) = signing.filter(|_| release.outcome() == Outcome::Passed) {
             release.publish(&key, &out)?;
         }
         session.print(&release)?;
-        desk.origins.tidy();
+        workspace.origins.tidy();
         Ok(release.outcome())
     }
 }

@@ -24,13 +24,13 @@ impl Args {
         let look = session.open(&session.shared.catalogue, JudgeChoice::WhicheverIsThere, JudgeChoice::Pinned)?;
         let either = look.pinned_decides(Some(&target)) || look.pinned_decides(look.base()?.1.target.as_ref());
         let by_default = if either { JudgeChoice::PinnedInstalling } else { JudgeChoice::BuiltIn };
-        let desk = session.desk_judging(by_default, JudgeChoice::PinnedInstalling)?;
+        let workspace = session.workspace_judging(by_default, JudgeChoice::PinnedInstalling)?;
 
-        let Some((plan, consequences)) = target::plan(&desk, &target)? else {
+        let Some((plan, consequences)) = target::plan(&workspace, &target)? else {
             return Err(Error::refused(format!("the target is {target} already, so there is nothing to write"))
                 .hint("Name the lemonfiber to move to."));
         };
-        let done = self.options.carry_out(session, &desk, plan)?;
+        let done = self.options.carry_out(session, &workspace, plan)?;
         session.print(&Moved(&done, &consequences))?;
         done.stopped.map_or(Ok(Outcome::Passed), Err)
     }

@@ -2,7 +2,7 @@ use crate::cli::Session;
 use crate::error::{Error, Result};
 use crate::finding::Outcome;
 use crate::report::Tools;
-use crate::review::Desk;
+use crate::review::Workspace;
 use crate::tools::Tool;
 use crate::user::Config;
 
@@ -26,29 +26,29 @@ pub struct Named {
 
 impl Action {
     pub fn run(self, session: &Session) -> Result<Outcome> {
-        let desk = session.desk()?;
+        let workspace = session.workspace()?;
         // A configuration that could not be updated afterwards should stop an install before it starts.
-        Config::load(&desk.dirs)?;
-        let tools = Tool::all(desk.work_tree()?.target.as_ref());
+        Config::load(&workspace.dirs)?;
+        let tools = Tool::all(workspace.work_tree()?.target.as_ref());
         match &self {
             Self::List => {}
             Self::Enable(named) => {
                 let tool = named.among(&tools)?;
-                install(session, &desk, tool, false)?;
+                install(session, &workspace, tool, false)?;
                 if matches!(tool, Tool::Companion(_)) {
-                    Config::set_enabled(&desk.dirs, tool.key(), true)?;
+                    Config::set_enabled(&workspace.dirs, tool.key(), true)?;
                 }
             }
             Self::Disable(named) => match named.among(&tools)? {
-                Tool::Companion(companion) => Config::set_enabled(&desk.dirs, companion.key, false)?,
+                Tool::Companion(companion) => Config::set_enabled(&workspace.dirs, companion.key, false)?,
                 Tool::Judge(_) => {
                     return Err(Error::refused("targets.toml chooses the judge, so it cannot be disabled")
                         .hint("Use --judge built-in for one run."));
                 }
             },
-            Self::Repair(named) => install(session, &desk, named.among(&tools)?, true)?,
+            Self::Repair(named) => install(session, &workspace, named.among(&tools)?, true)?,
         }
-        session.print(&Tools::of(&desk.toolbox, tools, &Config::load(&desk.dirs)?))?;
+        session.print(&Tools::of(&workspace.toolbox, tools, &Config::load(&workspace.dirs)?))?;
         Ok(Outcome::Passed)
     }
 }
@@ -63,7 +63,7 @@ impl Named {
     }
 }
 
-fn install(session: &Session, desk: &Desk, tool: &Tool, afresh: bool) -> Result<()> {
+fn install(session: &Session, workspace: &Workspace, tool: &Tool, afresh: bool) -> Result<()> {
     session.working_on(format!("installing {tool}"));
-    desk.install(tool, afresh, None)
+    workspace.install(tool, afresh, None)
 }

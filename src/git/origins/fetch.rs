@@ -19,8 +19,8 @@ use gix::protocol::transport::client::blocking_io::{ExtendedBufRead, Transport, 
 use gix::protocol::transport::client::git::{ConnectMode, blocking_io::Connection};
 use gix::protocol::transport::packetline::read::ProgressAction;
 
+use super::advertisement::RefAdvertisement;
 use super::failure::Failure;
-use super::greeting::Greeting;
 use super::http::{Backend, SharedClient};
 use super::mirror::{Refs, Store};
 use super::routes::Route;
@@ -139,8 +139,8 @@ impl Job {
     }
 
     fn converse(&self, transport: &mut impl Transport, budget: &Budget) -> Result<Refs, Failure> {
-        let greeting = Greeting::of(transport)?;
-        let mut refs = Refs::advertised(&greeting.refs);
+        let advertisement = RefAdvertisement::of(transport)?;
+        let mut refs = Refs::advertised(&advertisement.refs);
         budget.allowed.store(self.most_bytes, Ordering::Relaxed);
 
         let _lock = self.store.lock().map_err(Failure::Unreadable)?;
@@ -148,7 +148,7 @@ impl Job {
         let haves: BTreeSet<Commit> = cached.iter().flat_map(Refs::tips).collect();
         let wants: BTreeSet<Commit> = refs.tips().filter(|tip| !haves.contains(tip)).collect();
         if !wants.is_empty() {
-            self.download(transport, &greeting, &wants, &haves, budget)?;
+            self.download(transport, &advertisement, &wants, &haves, budget)?;
             if cached.is_some() && self.store.size() > self.most_bytes {
                 return Err(Failure::Outgrown);
             }
@@ -160,13 +160,13 @@ impl Job {
     fn download(
         &self,
         transport: &mut impl Transport,
-        greeting: &Greeting,
+        advertisement: &RefAdvertisement,
         wants: &BTreeSet<Commit>,
         haves: &BTreeSet<Commit>,
         budget: &Budget,
     ) -> Result<(), Failure> {
-        let version = greeting.version;
-        let mut features = Command::Fetch.default_features(version, &greeting.capabilities);
+        let version = advertisement.version;
+        let mut features = Command::Fetch.default_features(version, &advertisement.capabilities);
         // A pack that stands alone can be indexed without trusting the rest of the cache.
         features.retain(|(name, _)| *name != "thin-pack");
         Response::check_required_features(version, &features).map_err(|error| Failure::from_gix(&error))?;

@@ -1,9 +1,9 @@
 //! Plugins' repositories, fetched without credentials into a cache of bare repositories.
 
+mod advertisement;
 mod cache;
 mod failure;
 mod fetch;
-mod greeting;
 mod http;
 mod mirror;
 mod routes;

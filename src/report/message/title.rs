@@ -3,7 +3,7 @@
 use super::commit::harmless_in_a_commit;
 use crate::catalogue::TARGETS_FILE;
 use crate::plugin::Digest;
-use crate::review::{ChangeKind, Listed, Mover, Proposal, Subject, SubjectKind};
+use crate::review::{Actor, ChangeKind, Listed, Proposal, Subject, SubjectKind};
 use crate::text::listed;
 
 /// What the catalogue's conventions call a change.
@@ -17,7 +17,7 @@ pub struct Title {
 
 impl Title {
     /// Made of ids and commits only, never of what a contributor called it.
-    pub fn of(proposal: &Proposal, mover: Mover) -> Self {
+    pub fn of(proposal: &Proposal, actor: Actor) -> Self {
         let plugins: Vec<&Subject> = proposal
             .subjects
             .iter()
@@ -35,9 +35,9 @@ impl Title {
             (ChangeKind::Remove, _) => ("chore", "remove"),
             (ChangeKind::Other, _) => ("chore", "update"),
         };
-        let convention = |subject: &Subject| match (subject.key.kind, mover) {
-            (SubjectKind::Pin, Mover::ReleaseTrain) => ("bundle", "OPS-R86, REPO-R91"),
-            (SubjectKind::Pin, Mover::Person) => ("bundle", "REPO-R91"),
+        let convention = |subject: &Subject| match (subject.key.kind, actor) {
+            (SubjectKind::Pin, Actor::ReleaseTrain) => ("bundle", "OPS-R86, REPO-R91"),
+            (SubjectKind::Pin, Actor::Person) => ("bundle", "REPO-R91"),
             _ => ("plugins", "F5-R1"),
         };
         let (scope, _) = convention(first);

@@ -9,9 +9,9 @@ use crate::catalogue::layout::Part;
 use crate::error::Result;
 use crate::forge::Pull;
 use crate::review::changeset::Changeset;
-use crate::review::{Desk, Proposal, SubjectKind};
+use crate::review::{Proposal, SubjectKind, Workspace};
 
-impl Desk {
+impl Workspace {
     /// `seen` holds the commits that are listed already: a branch and its remote copy are one item.
     pub(super) fn add_branches(
         &self,

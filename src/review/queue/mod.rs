@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 pub use self::moved::Scan;
 use super::changeset::Changeset;
-use super::{Desk, Listed, Mover, Proposal, Review, Snapshot, Subject, SubjectKey, SubjectKind, parallel};
+use super::{Actor, Listed, Proposal, Review, Snapshot, Subject, SubjectKey, SubjectKind, Workspace, parallel};
 use crate::catalogue::Commit;
 use crate::error::{Error, Result};
 use crate::forge::Pull;
@@ -93,9 +93,9 @@ impl Item {
 
     /// An origin's news is judged as whoever may act on it would propose it. An App's pull request that
     /// only moves the train's pins is taken for the train's, which CI must confirm before it is accepted.
-    pub fn mover(&self) -> Mover {
+    pub fn actor(&self) -> Actor {
         let moves_a_train_pin = |subject: &Subject| subject.new.is_some() && self.is_a_train_pin(subject);
-        Mover::by_train(match &self.source {
+        Actor::by_train(match &self.source {
             Source::Pull(pull) => pull.is_an_apps() && self.proposal.subjects.iter().all(moves_a_train_pin),
             _ => self.is_the_trains(),
         })
@@ -200,7 +200,7 @@ impl Queue {
         flags.extend((!others.is_empty()).then(|| format!("comes with {others}")));
         flags.extend(item.is_the_trains().then(|| "the release train's to move".to_owned()));
         if let Source::Pull(pull) = &item.source {
-            flags.extend((item.mover() == Mover::ReleaseTrain).then(|| "from the release train".to_owned()));
+            flags.extend((item.actor() == Actor::ReleaseTrain).then(|| "from the release train".to_owned()));
             flags.extend(pull.draft.then(|| "draft".to_owned()));
             flags.extend((pull.base_branch != self.base.name).then(|| format!("aimed at {}", pull.base_branch)));
         }
@@ -208,7 +208,7 @@ impl Queue {
     }
 }
 
-impl Desk {
+impl Workspace {
     /// Pull requests, branches and uncommitted changes.
     pub fn contributions(&self, pulls: Pulls) -> Result<Queue> {
         let mut listing = self.list_pulls(pulls);
@@ -250,7 +250,7 @@ impl Desk {
     }
 
     pub fn review_item(&self, item: &Item) -> Review {
-        let paperwork = item.proposal.paperwork(item.mover());
+        let paperwork = item.proposal.paperwork(item.actor());
         let review = self.review(&item.proposal, &paperwork, &item.subject);
         self.among_the_rest(review, &item.proposal, &paperwork)
     }

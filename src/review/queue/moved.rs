@@ -8,9 +8,9 @@ use crate::error::{Error, Result};
 use crate::finding::Outcome;
 use crate::git::origins::{Holding, Mirror};
 use crate::plugin::Plugin;
-use crate::review::draft::Wish;
+use crate::review::draft::ChangeRequest;
 use crate::review::evidence::{held_plugin, lineage};
-use crate::review::{Desk, Lineage, Listed, Mover, Proposal, Snapshot, Subject};
+use crate::review::{Actor, Lineage, Listed, Proposal, Snapshot, Subject, Workspace};
 use crate::text::age;
 
 /// What one origin has to say about the revision that is listed.
@@ -32,7 +32,7 @@ enum News {
     Head(Commit, Option<usize>),
 }
 
-impl Desk {
+impl Workspace {
     pub fn scan(&self, base: &Arc<Snapshot>, listed: &Listed) -> Scan {
         let news = self.origins.visit(listed.origin(), |mirror| news(mirror, listed.revision())).map_err(Error::from);
         let scan = news.and_then(|news| match news {
@@ -67,7 +67,7 @@ impl Desk {
     /// The item for moving a listed plugin to `to`, or to its origin's head.
     pub fn origin_item(&self, base: &Arc<Snapshot>, listed: &Listed, to: Option<String>) -> Result<Item> {
         let the_trains = listed.pin().is_some_and(|pin| base.moves_by_train(&pin.id));
-        let proposal = self.draft(base, &[Wish::moving(listed, to)], Mover::by_train(the_trains))?;
+        let proposal = self.draft(base, &[ChangeRequest::moving(listed, to)], Actor::by_train(the_trains))?;
         let item = Item::all_of(proposal, &Source::Origin { behind: None })
             .into_iter()
             .find(|item| item.subject.key == listed.key());
@@ -76,7 +76,7 @@ impl Desk {
 
     /// The item for registering what an origin holds at `to`, or at its head.
     pub fn new_item(&self, base: &Arc<Snapshot>, origin: &Origin, to: Option<String>) -> Result<Item> {
-        let proposal = self.draft(base, &[Wish::Add { origin: origin.clone(), to }], Mover::Person)?;
+        let proposal = self.draft(base, &[ChangeRequest::Add { origin: origin.clone(), to }], Actor::Person)?;
         Item::all_of(proposal, &Source::Origin { behind: None })
             .pop()
             .ok_or_else(|| Error::refused("there is nothing to add").hint("`lfreview list` shows what is open."))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Item, Pulls, Queue, Source};
 use crate::error::{Error, Result};
 use crate::forge::Pull;
-use crate::review::Desk;
+use crate::review::Workspace;
 use crate::text::{age, listed};
 
 #[derive(Default)]
@@ -15,7 +15,7 @@ pub(super) struct Listing {
     pub notices: Vec<Error>,
 }
 
-impl Desk {
+impl Workspace {
     /// Oldest first, as they should be answered.
     pub(super) fn list_pulls(&self, pulls: Pulls) -> Listing {
         let mut listing = Listing::default();

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
-use super::message::{Answer, Deed, Effect, Proposing};
+use super::message::{Answer, Decision, Effect, Proposing};
 use super::rows;
 use super::state::LastRead;
 use crate::actions::decide;
@@ -17,7 +17,7 @@ use crate::diff::{self, Structure};
 use crate::error::{Error, Result};
 use crate::report::Tools;
 use crate::review::queue::{Item, Pulls};
-use crate::review::{Desk, Document, Listed, Review, Snapshot};
+use crate::review::{Document, Listed, Review, Snapshot, Workspace};
 use crate::tools::{Cancel, Tool};
 use crate::user::{self, Config, Marks};
 
@@ -25,19 +25,19 @@ use crate::user::{self, Config, Marks};
 const SMALL_FILE: usize = 128 << 10;
 
 pub struct Job<'a> {
-    pub desk: &'a Desk,
+    pub workspace: &'a Workspace,
     /// Ends an install.
     pub cancel: &'a Cancel,
     pub send: &'a (dyn Fn(Answer) + Sync),
 }
 
 /// Whether the effect may talk to the user, and so needs the terminal to itself.
-pub fn needs_terminal(desk: &Desk, effect: &Effect) -> bool {
+pub fn needs_terminal(workspace: &Workspace, effect: &Effect) -> bool {
     match effect {
         Effect::Launch(..) | Effect::EditComment(..) => true,
-        Effect::Act(Deed::Write(_, reach)) if *reach >= Reach::Push => true,
-        Effect::Act(Deed::Write(..) | Deed::Accept(_)) => {
-            desk.checkout.repository().is_ok_and(|repository| repository.signs_commits())
+        Effect::Act(Decision::Write(_, reach)) if *reach >= Reach::Push => true,
+        Effect::Act(Decision::Write(..) | Decision::Accept(_)) => {
+            workspace.checkout.repository().is_ok_and(|repository| repository.signs_commits())
         }
         _ => false,
     }
@@ -61,31 +61,35 @@ impl Job<'_> {
     }
 
     fn attempt(&self, effect: Effect) -> Result<()> {
-        let (desk, send) = (self.desk, self.send);
+        let (workspace, send) = (self.workspace, self.send);
         match effect {
             Effect::Refresh { again, known } => self.refresh(again, &known)?,
             Effect::Review { item, last_read, urgent } => self.review(&item, last_read.as_ref(), urgent),
-            Effect::Submission { base, item } => send(Answer::Submission(desk.submission(base, &item.source)?)),
+            Effect::CommitStatus { base, item } => {
+                send(Answer::CommitStatus(workspace.commit_status(base, &item.source)?))
+            }
             Effect::Open(document) => self.open(&document),
             Effect::Propose(base, Proposing::Move(listed, to)) => {
-                send(Answer::Proposed(desk.origin_item(&base, &listed, to)?))
+                send(Answer::Proposed(workspace.origin_item(&base, &listed, to)?))
             }
             Effect::Propose(base, Proposing::Add(origin, to)) => {
-                send(Answer::Proposed(desk.new_item(&base, &origin, to)?))
+                send(Answer::Proposed(workspace.new_item(&base, &origin, to)?))
             }
-            Effect::Preview(intent) => send(Answer::Preview(Box::new(preview::of(desk, intent)?))),
-            Effect::Act(deed) => send(Answer::Acted(self.act(deed)?)),
+            Effect::Preview(intent) => send(Answer::Preview(Box::new(preview::of(workspace, intent)?))),
+            Effect::Act(decision) => send(Answer::Acted(self.act(decision)?)),
             Effect::EditComment(item, comment) => send(Answer::Comment(item, user::edit(&comment)?)),
-            Effect::Launch(companion, input) => desk.toolbox.launch(companion, &Config::load(&desk.dirs)?, &input)?,
+            Effect::Launch(companion, input) => {
+                workspace.toolbox.launch(companion, &Config::load(&workspace.dirs)?, &input)?
+            }
             Effect::LookAtTools(catalogue) => self.look_at_tools(&catalogue)?,
             Effect::Install { tool, afresh } => {
-                desk.install(&tool, afresh, Some(self.cancel)).map(|()| send(Answer::Installed))?
+                workspace.install(&tool, afresh, Some(self.cancel)).map(|()| send(Answer::Installed))?
             }
             Effect::SetEnabled(companion, enabled, catalogue) => {
-                Config::set_enabled(&desk.dirs, companion.key, enabled)?;
+                Config::set_enabled(&workspace.dirs, companion.key, enabled)?;
                 self.look_at_tools(&catalogue)?;
             }
-            Effect::SaveMark(mark) => Marks::save(&desk.dirs, &[mark])?,
+            Effect::SaveMark(mark) => Marks::save(&workspace.dirs, &[mark])?,
             // The runtime does these itself.
             Effect::CancelInstall | Effect::Copy(_) | Effect::Suspend | Effect::Quit => {}
         }
@@ -93,20 +97,21 @@ impl Job<'_> {
     }
 
     fn refresh(&self, again: bool, known: &HashSet<Commit>) -> Result<()> {
-        let (desk, send) = (self.desk, self.send);
+        let (workspace, send) = (self.workspace, self.send);
         if again {
-            desk.origins.forget_all();
-            desk.forget_judges();
+            workspace.origins.forget_all();
+            workspace.forget_judges();
         }
-        let queue = desk.contributions(Pulls::Asked)?;
+        let queue = workspace.contributions(Pulls::Asked)?;
         let arrived = queue.items.iter().filter(|item| item.source.head().is_some_and(|head| !known.contains(&head)));
-        desk.forget_origins(arrived.map(|item| &item.subject));
+        workspace.forget_origins(arrived.map(|item| &item.subject));
         let base = Arc::clone(&queue.catalogue);
         send(Answer::Listed(queue));
         let listed = Listed::all(&base);
         send(Answer::Scanning(listed.len()));
-        desk.for_each("fetching", &listed, |listed| send(Answer::Scanned(listed.key(), desk.scan(&base, listed))));
-        desk.origins.tidy();
+        workspace
+            .for_each("fetching", &listed, |listed| send(Answer::Scanned(listed.key(), workspace.scan(&base, listed))));
+        workspace.origins.tidy();
         self.look_at_tools(&base)?;
         send(Answer::Refreshed);
         Ok(())
@@ -114,27 +119,27 @@ impl Job<'_> {
 
     /// Sends each part as soon as it is there: the files, the built-in verdict, then the pinned one.
     fn review(&self, item: &Item, last_read: Option<&LastRead>, urgent: bool) {
-        let (desk, send) = (self.desk, self.send);
+        let (workspace, send) = (self.workspace, self.send);
         let Item { subject, proposal, .. } = item;
-        if let Some(cached) = urgent.then(|| desk.cached_revisions(subject)).flatten() {
+        if let Some(cached) = urgent.then(|| workspace.cached_revisions(subject)).flatten() {
             send(Answer::Documents(Document::of_plugin(&cached)));
         }
-        let evidence = desk.evidence(subject);
+        let evidence = workspace.evidence(subject);
         send(Answer::Fetched);
-        let documents = desk.documents(proposal, subject, &evidence);
+        let documents = workspace.documents(proposal, subject, &evidence);
         let since_read = last_read
             .map(|read| diff::compare(read.plugin.as_deref(), evidence.new.as_deref()).folded())
             .unwrap_or_default();
-        let paperwork = proposal.paperwork(item.mover());
-        let unjudged = desk.compare(proposal, &paperwork, subject, evidence);
+        let paperwork = proposal.paperwork(item.actor());
+        let unjudged = workspace.compare(proposal, &paperwork, subject, evidence);
         let report = |review: Review, last| {
-            let review = Box::new(desk.among_the_rest(review, proposal, &paperwork));
+            let review = Box::new(workspace.among_the_rest(review, proposal, &paperwork));
             send(Answer::Reviewed { review, documents: documents.clone(), since_read: since_read.clone(), last });
         };
-        let pinned = desk.pinned_decides(paperwork.catalogue.target.as_ref());
-        report(desk.decide(unjudged.clone(), &paperwork, false), !pinned);
+        let pinned = workspace.pinned_decides(paperwork.catalogue.target.as_ref());
+        report(workspace.decide(unjudged.clone(), &paperwork, false), !pinned);
         if pinned {
-            report(desk.decide(unjudged, &paperwork, true), true);
+            report(workspace.decide(unjudged, &paperwork, true), true);
         }
     }
 
@@ -164,26 +169,26 @@ impl Job<'_> {
         send_structure(structure());
     }
 
-    fn act(&self, deed: Deed) -> Result<String> {
-        match deed {
-            Deed::Write(plan, reach) => {
-                let done = plan.judged_afresh(self.desk).carry_out(self.desk, reach)?;
+    fn act(&self, decision: Decision) -> Result<String> {
+        match decision {
+            Decision::Write(plan, reach) => {
+                let done = plan.judged_afresh(self.workspace).carry_out(self.workspace, reach)?;
                 let summary = done.summary();
                 done.stopped.map_or(Ok(summary.clone()), |error| {
                     Err(Error { message: format!("{summary}; but {error}"), ..error })
                 })
             }
-            Deed::Accept(item) => decide::accept(self.desk, &item),
-            Deed::RequestChanges(item, comment) => decide::request_changes(self.desk, &item, &comment),
-            Deed::Close(item, reason) => decide::close(self.desk, &item, &reason),
+            Decision::Accept(item) => decide::accept(self.workspace, &item),
+            Decision::RequestChanges(item, comment) => decide::request_changes(self.workspace, &item, &comment),
+            Decision::Close(item, reason) => decide::close(self.workspace, &item, &reason),
         }
     }
 
     fn look_at_tools(&self, catalogue: &Snapshot) -> Result<()> {
-        let (desk, target) = (self.desk, catalogue.target.as_ref());
+        let (workspace, target) = (self.workspace, catalogue.target.as_ref());
         (self.send)(Answer::Tools(
-            Tools::of(&desk.toolbox, Tool::all(target), &Config::load(&desk.dirs)?),
-            desk.judge_name(target),
+            Tools::of(&workspace.toolbox, Tool::all(target), &Config::load(&workspace.dirs)?),
+            workspace.judge_name(target),
         ));
         Ok(())
     }

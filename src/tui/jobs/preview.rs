@@ -10,27 +10,28 @@ use crate::plugin::Digest;
 use crate::plugin::source::File;
 use crate::report::marks::Mark;
 use crate::report::{Line, Page, Report, Section, patch};
-use crate::review::draft::Wish;
+use crate::review::draft::ChangeRequest;
 use crate::review::queue::{Item, Source};
-use crate::review::{Audit, Desk, Mover, Proposal};
+use crate::review::{Actor, Audit, Proposal, Workspace};
 use crate::text::counted;
-use crate::tui::message::{Deed, Intent, Preview};
+use crate::tui::message::{Decision, Intent, Preview};
 
-pub(super) fn of(desk: &Desk, intent: Intent) -> Result<Preview> {
-    let has_remote = desk.checkout.repository()?.remote_name().is_some();
+pub(super) fn of(workspace: &Workspace, intent: Intent) -> Result<Preview> {
+    let has_remote = workspace.checkout.repository()?.remote_name().is_some();
     let preview = match intent {
-        Intent::Write(wishes) => of_branch(desk, &wishes)?,
-        Intent::Accept(item) => of_acceptance(desk, item)?,
+        Intent::Write(requests) => of_branch(workspace, &requests)?,
+        Intent::Accept(item) => of_acceptance(workspace, item)?,
         Intent::Release => {
-            let page = Release::prepare(desk, desk.checkout.repository()?.default_branch()?.tip, None)?.page();
+            let page =
+                Release::prepare(workspace, workspace.checkout.repository()?.default_branch()?.tip, None)?.page();
             Preview { title: "The next release".to_owned(), page, ..Preview::default() }
         }
     };
     Ok(Preview { has_remote, ..preview })
 }
 
-fn of_branch(desk: &Desk, wishes: &[Wish]) -> Result<Preview> {
-    let plan = Plan::new(desk, wishes, Mover::Person)?.ok_or_else(|| {
+fn of_branch(workspace: &Workspace, requests: &[ChangeRequest]) -> Result<Preview> {
+    let plan = Plan::new(workspace, requests, Actor::Person)?.ok_or_else(|| {
         Error::refused("the default branch has that already").hint("Choose another commit in the log.")
     })?;
     let mut sections = Vec::new();
@@ -57,17 +58,17 @@ fn of_branch(desk: &Desk, wishes: &[Wish]) -> Result<Preview> {
     Ok(Preview {
         title: format!("Write {}", plan.title.branch),
         page: Page::new(sections, conclusion),
-        to_read: to_read(desk, &plan.proposal, &plan.audit),
+        to_read: to_read(workspace, &plan.proposal, &plan.audit),
         reviews: plan.audit.reviews.clone(),
-        deed: plan.obstacle.is_none().then(|| Deed::Write(Box::new(plan), Reach::Branch)),
+        decision: plan.obstacle.is_none().then(|| Decision::Write(Box::new(plan), Reach::Branch)),
         ..Preview::default()
     })
 }
 
-fn of_acceptance(desk: &Desk, item: Item) -> Result<Preview> {
-    let Acceptance { audit, title, submission, vouched_by_ci, .. } = Acceptance::weigh(desk, &item)?;
+fn of_acceptance(workspace: &Workspace, item: Item) -> Result<Preview> {
+    let Acceptance { audit, title, commit_status, vouched_by_ci, .. } = Acceptance::weigh(workspace, &item)?;
     let mut sections = Vec::new();
-    let omissions = submission.omissions();
+    let omissions = commit_status.omissions();
     sections.extend(
         (!omissions.is_empty()).then(|| {
             Section::titled("Its commits", omissions.iter().map(|omission| Line::new(Mark::WARNING, omission)))
@@ -82,21 +83,21 @@ fn of_acceptance(desk: &Desk, item: Item) -> Result<Preview> {
             item.source.head().map(|head| head.short()).unwrap_or_default()
         ),
         page: Page::new(sections, Line::new(Mark::DONE, title.subject).aside(format!("judged by {judge}"))),
-        to_read: to_read(desk, &item.proposal, &audit),
+        to_read: to_read(workspace, &item.proposal, &audit),
         reviews: audit.reviews,
-        ci_failed: matches!(submission.ci, Some(Ok(ci)) if ci.overall == CiState::Failed),
-        deed: Some(Deed::Accept(item)),
+        ci_failed: matches!(commit_status.ci, Some(Ok(ci)) if ci.overall == CiState::Failed),
+        decision: Some(Decision::Accept(item)),
         has_remote: false,
     })
 }
 
-fn to_read(desk: &Desk, proposal: &Proposal, audit: &Audit) -> Vec<Digest> {
+fn to_read(workspace: &Workspace, proposal: &Proposal, audit: &Audit) -> Vec<Digest> {
     let close_reading = audit
         .reviews
         .iter()
         .filter(|review| !review.is_routine() && review.subject.change != crate::review::ChangeKind::Remove);
     close_reading
-        .flat_map(|review| desk.documents(proposal, &review.subject, &review.evidence))
+        .flat_map(|review| workspace.documents(proposal, &review.subject, &review.evidence))
         .filter_map(|document| document.mark)
         .collect()
 }

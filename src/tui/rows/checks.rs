@@ -6,7 +6,7 @@ use crate::finding::{Outcome, Stage};
 use crate::plugin::MANIFEST_FILE;
 use crate::report::Line;
 use crate::report::marks::Mark;
-use crate::tui::state::Dossier;
+use crate::tui::state::QueueRow;
 
 const STAGES: [(Stage, &str, &str); 6] = [
     (Stage::Catalogue, "Catalogue", "The catalogue's own rules hold"),
@@ -17,8 +17,8 @@ const STAGES: [(Stage, &str, &str); 6] = [
     (Stage::Bundle, "Bundle", "The pin and its copy match the origin"),
 ];
 
-pub(super) fn rows(dossier: &Dossier) -> Vec<Row> {
-    let Some(review) = &dossier.review else { return Vec::from_iter(unready(dossier)) };
+pub(super) fn rows(queue_row: &QueueRow) -> Vec<Row> {
+    let Some(review) = &queue_row.review else { return Vec::from_iter(unready(queue_row)) };
     let verdict = &review.verdict;
     let mut rows = vec![Row::said(verdict.outcome, format!("Judged by {}: {}", review.judge, verdict.outcome))];
     for (stage, title, when_passed) in STAGES {

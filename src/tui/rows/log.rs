@@ -5,10 +5,10 @@ use crate::git::CommitInfo;
 use crate::report::Line;
 use crate::report::marks::{Mark, Tone};
 use crate::text::clip;
-use crate::tui::state::Dossier;
+use crate::tui::state::QueueRow;
 
-pub(super) fn rows(dossier: &Dossier) -> Vec<Row> {
-    let Some(review) = &dossier.review else { return Vec::from_iter(unready(dossier)) };
+pub(super) fn rows(queue_row: &QueueRow) -> Vec<Row> {
+    let Some(review) = &queue_row.review else { return Vec::from_iter(unready(queue_row)) };
     let (from, to) = (review.subject.from(), review.subject.to());
     let row = |commit: &CommitInfo| {
         let (mark, role) = match Some(commit.id) {

@@ -7,7 +7,7 @@ mod summary;
 
 pub use self::preview::of_preview;
 use super::keys::{Action, Keymap, TABLE};
-use super::state::{Dossier, State, Tab};
+use super::state::{QueueRow, State, Tab};
 use crate::catalogue::Commit;
 use crate::diff::text::Side;
 use crate::diff::{Change, Difference, Effect, Places};
@@ -108,21 +108,21 @@ fn section(rows: &mut Vec<Row>, heading: impl Into<String>, body: impl IntoItera
 }
 
 pub fn of_pane(state: &State) -> Vec<Row> {
-    let Some(dossier) = state.board.current() else { return empty_queue(state) };
+    let Some(queue_row) = state.board.current() else { return empty_queue(state) };
     match (state.pane.tab, state.pane.file()) {
-        (Tab::Summary, _) => summary::rows(state, dossier),
-        (Tab::Checks, _) => checks::rows(dossier),
-        (Tab::Log, _) => log::rows(dossier),
+        (Tab::Summary, _) => summary::rows(state, queue_row),
+        (Tab::Checks, _) => checks::rows(queue_row),
+        (Tab::Log, _) => log::rows(queue_row),
         (_, Some(_)) => Vec::new(),
         (tab, None) => vec![
-            unready(dossier).unwrap_or_else(|| Row::said(Mark::NOTE, format!("This change has nothing under {tab}"))),
+            unready(queue_row).unwrap_or_else(|| Row::said(Mark::NOTE, format!("This change has nothing under {tab}"))),
         ],
     }
 }
 
 /// What to say in place of a review that is not there.
-fn unready(dossier: &Dossier) -> Option<Row> {
-    match (&dossier.failure, &dossier.review) {
+fn unready(queue_row: &QueueRow) -> Option<Row> {
+    match (&queue_row.failure, &queue_row.review) {
         (Some(failure), _) => Some(Row::new(failure)),
         (None, None) => Some(Row::said(Mark::NOTE, "Asking the origin…")),
         (None, Some(_)) => None,

@@ -29,7 +29,7 @@ pub fn of_preview(preview: &Preview, marks: &Marks) -> Vec<Row> {
         cautions
             .into_iter()
             .flatten()
-            .filter(|_| preview.deed.is_some())
+            .filter(|_| preview.decision.is_some())
             .map(|caution| Row::said(Mark::WARNING, caution)),
     );
 

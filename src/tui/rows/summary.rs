@@ -9,24 +9,24 @@ use crate::forge::CiState;
 use crate::report::Line;
 use crate::report::marks::Mark;
 use crate::review::queue::Source;
-use crate::review::{Review, Submission};
+use crate::review::{CommitStatus, Review};
 use crate::text::{age, listed};
-use crate::tui::state::{Dossier, LastRead, State};
+use crate::tui::state::{LastRead, QueueRow, State};
 
 const DESCRIPTION_LINES: usize = 8;
 
-pub(super) fn rows(state: &State, dossier: &Dossier) -> Vec<Row> {
-    let mut rows = Vec::from_iter(unready(dossier));
-    if let Some(review) = &dossier.review {
+pub(super) fn rows(state: &State, queue_row: &QueueRow) -> Vec<Row> {
+    let mut rows = Vec::from_iter(unready(queue_row));
+    if let Some(review) = &queue_row.review {
         rows.push(Row::new(verdict(review)));
         let findings = |severity: fn(Severity) -> bool| {
             review.verdict.findings.iter().filter(move |finding| severity(finding.severity)).map(Row::of_finding)
         };
         rows.extend(findings(|severity| severity < Severity::Warning));
-        if let Some(read) = &dossier.last_read {
-            section(&mut rows, format!("New since you read {}", read.head.short()), since_read(dossier, read));
+        if let Some(read) = &queue_row.last_read {
+            section(&mut rows, format!("New since you read {}", read.head.short()), since_read(queue_row, read));
         }
-        section(&mut rows, "Accepted together with", telling_partners(state, dossier));
+        section(&mut rows, "Accepted together with", telling_partners(state, queue_row));
         let (grave, lesser) = review.comparison.grave_and_lesser();
         let (mut flows, mut warnings) = (Vec::new(), Vec::new());
         section(&mut flows, "Reach", reach(&review.comparison.flows));
@@ -41,8 +41,8 @@ pub(super) fn rows(state: &State, dossier: &Dossier) -> Vec<Row> {
         }
         rows.extend([by_effect(review, &lesser), flows, warnings].concat());
     }
-    section(&mut rows, "Where it comes from", source(state, dossier));
-    section(&mut rows, "In its author's words", description(&dossier.item.source));
+    section(&mut rows, "Where it comes from", source(state, queue_row));
+    section(&mut rows, "In its author's words", description(&queue_row.item.source));
     rows.extend(missing(state));
     rows
 }
@@ -60,23 +60,23 @@ fn by_effect(review: &Review, changes: &[Change]) -> Vec<Row> {
     rows
 }
 
-fn since_read(dossier: &Dossier, read: &LastRead) -> Vec<Row> {
-    let others = dossier.item.proposal.subjects.iter().filter(|subject| subject.key != dossier.key.subject);
+fn since_read(queue_row: &QueueRow, read: &LastRead) -> Vec<Row> {
+    let others = queue_row.item.proposal.subjects.iter().filter(|subject| subject.key != queue_row.key.subject);
     let unread = others.filter(|subject| read.proposal.subject(&subject.key) != Some(subject));
     let unread = listed(unread.map(|subject| &subject.key.id), 8);
     let mut rows = Vec::from_iter(
         (!unread.is_empty()).then(|| Row::said(Mark::WARNING, format!("It has new changes to {unread}"))),
     );
-    rows.extend(dossier.since_read.iter().map(Row::of_change));
-    if dossier.since_read.is_empty() {
+    rows.extend(queue_row.since_read.iter().map(Row::of_change));
+    if queue_row.since_read.is_empty() {
         rows.push(Row::said(Mark::NOTE, "This plugin is as it was; any other file that changed is unread"));
     }
     rows
 }
 
 /// The contribution's other plugins that pass and are not routine. One that does not pass holds this one back.
-fn telling_partners(state: &State, dossier: &Dossier) -> Vec<Row> {
-    let partners = state.board.dossiers.iter().filter(|other| other.is_partner_of(dossier) && !other.routine);
+fn telling_partners(state: &State, queue_row: &QueueRow) -> Vec<Row> {
+    let partners = state.board.queue_rows.iter().filter(|other| other.is_partner_of(queue_row) && !other.routine);
     let mut reviews: Vec<_> = partners.filter_map(|other| other.review.as_ref()).collect();
     reviews.retain(|review| review.verdict.outcome == Outcome::Passed);
     reviews.sort_by_key(|review| review.comparison.worst());
@@ -135,8 +135,8 @@ fn reach(flows: &[Flow]) -> Vec<Row> {
     rows
 }
 
-fn source(state: &State, dossier: &Dossier) -> Vec<Row> {
-    let item = &dossier.item;
+fn source(state: &State, queue_row: &QueueRow) -> Vec<Row> {
+    let item = &queue_row.item;
     let mut lines = match &item.source {
         Source::Pull(pull) => {
             let age = age(pull.created_at);
@@ -160,7 +160,7 @@ fn source(state: &State, dossier: &Dossier) -> Vec<Row> {
             .take(1)
             .map(|listed| Line::new(Mark::NOTE, listed.origin().as_str())),
     );
-    lines.extend(dossier.submission.iter().flat_map(submission));
+    lines.extend(queue_row.commit_status.iter().flat_map(commit_status));
     lines.extend(state.queue.flags(item).into_iter().map(|flag| Line::new(Mark::WARNING, flag)));
     lines.into_iter().map(Row::new).collect()
 }
@@ -172,13 +172,13 @@ fn description(source: &Source) -> Vec<Row> {
     pull.description.lines().map(str::trim).filter(is_telling).take(DESCRIPTION_LINES).map(Row::plain).collect()
 }
 
-fn submission(submission: &Submission) -> Vec<Line> {
-    let ci = submission.ci.iter().map(|ci| match ci {
+fn commit_status(commit_status: &CommitStatus) -> Vec<Line> {
+    let ci = commit_status.ci.iter().map(|ci| match ci {
         Ok(ci) => Line::new(ci.overall, format!("CI: {}", ci.overall)).aside(match ci.judge {
             CiState::None => "the pinned judge has not run there".to_owned(),
             state => format!("the pinned judge there: {state}"),
         }),
         Err(error) => error.into(),
     });
-    ci.chain(submission.omissions().into_iter().map(|omission| Line::new(Mark::WARNING, omission))).collect()
+    ci.chain(commit_status.omissions().into_iter().map(|omission| Line::new(Mark::WARNING, omission))).collect()
 }

@@ -1,8 +1,8 @@
-//! The queue as it is shown: its dossiers, their order, and the cursor.
+//! The queue as it is shown: its rows, their order, and the cursor.
 
 use std::collections::HashMap;
 
-use super::Dossier;
+use super::QueueRow;
 use crate::diff::Effect;
 use crate::finding::Outcome;
 use crate::review::queue::{Item, ItemKey, Source};
@@ -20,8 +20,8 @@ pub enum Order {
 
 #[derive(Debug, Default)]
 pub struct Board {
-    pub dossiers: Vec<Dossier>,
-    /// Indices into `dossiers`, as [`arrange`](Self::arrange) last left them.
+    pub queue_rows: Vec<QueueRow>,
+    /// Indices into `rows`, as [`arrange`](Self::arrange) last left them.
     pub shown: Vec<usize>,
     /// A place in `shown`.
     pub cursor: usize,
@@ -33,13 +33,13 @@ pub struct Board {
 }
 
 impl Board {
-    pub fn current(&self) -> Option<&Dossier> {
-        self.dossiers.get(self.position(self.current.as_ref()?)?)
+    pub fn current(&self) -> Option<&QueueRow> {
+        self.queue_rows.get(self.position(self.current.as_ref()?)?)
     }
 
-    pub fn current_mut(&mut self) -> Option<&mut Dossier> {
+    pub fn current_mut(&mut self) -> Option<&mut QueueRow> {
         let position = self.position(self.current.as_ref()?)?;
-        self.dossiers.get_mut(position)
+        self.queue_rows.get_mut(position)
     }
 
     fn position(&self, key: &ItemKey) -> Option<usize> {
@@ -47,26 +47,29 @@ impl Board {
             .shown
             .get(self.cursor)
             .copied()
-            .filter(|&index| self.dossiers.get(index).is_some_and(|dossier| dossier.key == *key));
-        at_cursor.or_else(|| self.dossiers.iter().position(|dossier| dossier.key == *key))
+            .filter(|&index| self.queue_rows.get(index).is_some_and(|queue_row| queue_row.key == *key));
+        at_cursor.or_else(|| self.queue_rows.iter().position(|queue_row| queue_row.key == *key))
     }
 
     pub fn move_to(&mut self, place: usize) {
         self.cursor = place.min(self.shown.len().saturating_sub(1));
-        self.current =
-            self.shown.get(self.cursor).and_then(|&index| self.dossiers.get(index)).map(|dossier| dossier.key.clone());
+        self.current = self
+            .shown
+            .get(self.cursor)
+            .and_then(|&index| self.queue_rows.get(index))
+            .map(|queue_row| queue_row.key.clone());
     }
 
     pub fn set_contributions(&mut self, items: &[Item]) {
         let (origins, earlier): (Vec<_>, Vec<_>) =
-            self.dossiers.drain(..).partition(|dossier| dossier.item.source.is_origin());
-        let mut earlier: HashMap<ItemKey, Dossier> =
-            earlier.into_iter().map(|dossier| (dossier.key.clone(), dossier)).collect();
+            self.queue_rows.drain(..).partition(|queue_row| queue_row.item.source.is_origin());
+        let mut earlier: HashMap<ItemKey, QueueRow> =
+            earlier.into_iter().map(|queue_row| (queue_row.key.clone(), queue_row)).collect();
         let follow = |item: &Item| match earlier.remove(&item.key()) {
-            Some(dossier) => dossier.following(item.clone()),
-            None => Dossier::new(item.clone()),
+            Some(queue_row) => queue_row.following(item.clone()),
+            None => QueueRow::new(item.clone()),
         };
-        self.dossiers = items.iter().map(follow).chain(origins).collect();
+        self.queue_rows = items.iter().map(follow).chain(origins).collect();
     }
 
     /// Puts what a scan found for one plugin in place of what was there. What is `being_read` is not taken away.
@@ -74,8 +77,8 @@ impl Board {
         let key = ItemKey { source: String::new(), subject };
         let being_read = being_read && self.current.as_ref() == Some(&key);
         match (self.position(&key), item) {
-            (Some(at), item) if self.dossiers[at].chosen => self.dossiers[at].displaced = item,
-            (Some(at), None) if !being_read => drop(self.dossiers.remove(at)),
+            (Some(at), item) if self.queue_rows[at].chosen => self.queue_rows[at].displaced = item,
+            (Some(at), None) if !being_read => drop(self.queue_rows.remove(at)),
             (_, Some(item)) => drop(self.put(item)),
             (_, None) => {}
         }
@@ -85,69 +88,69 @@ impl Board {
     pub fn show(&mut self, item: Item, chosen: bool) {
         self.current = Some(item.key());
         self.filter.clear();
-        let news = |there: &Dossier| if there.chosen { there.displaced.clone() } else { Some(there.item.clone()) };
+        let news = |there: &QueueRow| if there.chosen { there.displaced.clone() } else { Some(there.item.clone()) };
         let displaced = self.current().filter(|_| chosen).and_then(news);
-        let dossier = self.put(item);
-        (dossier.chosen, dossier.displaced) = (chosen, displaced);
+        let queue_row = self.put(item);
+        (queue_row.chosen, queue_row.displaced) = (chosen, displaced);
     }
 
-    fn put(&mut self, item: Item) -> &mut Dossier {
-        let (at, dossier) = match self.position(&item.key()) {
-            Some(at) => (at, self.dossiers.remove(at).following(item)),
-            None => (self.dossiers.len(), Dossier::new(item)),
+    fn put(&mut self, item: Item) -> &mut QueueRow {
+        let (at, queue_row) = match self.position(&item.key()) {
+            Some(at) => (at, self.queue_rows.remove(at).following(item)),
+            None => (self.queue_rows.len(), QueueRow::new(item)),
         };
-        self.dossiers.insert(at, dossier);
-        &mut self.dossiers[at]
+        self.queue_rows.insert(at, queue_row);
+        &mut self.queue_rows[at]
     }
 
     pub fn judge_again(&mut self) {
-        self.dossiers.iter_mut().for_each(Dossier::judge_again);
+        self.queue_rows.iter_mut().for_each(QueueRow::judge_again);
     }
 
     /// Filters and sorts. A review that is `being_read` stays, though it would be hidden.
     pub fn arrange(&mut self, marks: &Marks, being_read: bool) {
         self.restore_displaced(being_read);
         let words: Vec<String> = self.filter.split_whitespace().map(str::to_lowercase).collect();
-        let wanted = |dossier: &Dossier| {
+        let wanted = |queue_row: &QueueRow| {
             let matches = || {
-                let text = searchable(dossier);
+                let text = searchable(queue_row);
                 words.iter().all(|word| text.contains(word))
             };
-            (being_read && self.current.as_ref() == Some(&dossier.key))
-                || ((self.show_skipped || !dossier.is_skipped(marks)) && (words.is_empty() || matches()))
+            (being_read && self.current.as_ref() == Some(&queue_row.key))
+                || ((self.show_skipped || !queue_row.is_skipped(marks)) && (words.is_empty() || matches()))
         };
-        self.shown = (0..self.dossiers.len()).filter(|&index| wanted(&self.dossiers[index])).collect();
+        self.shown = (0..self.queue_rows.len()).filter(|&index| wanted(&self.queue_rows[index])).collect();
         self.shown.sort_by_key(|&index| {
-            let dossier = &self.dossiers[index];
-            let (from_origin, id) = (dossier.item.source.is_origin(), dossier.key.subject.id.as_str());
-            let group = (from_origin, from_origin && dossier.key.subject.kind == SubjectKind::Pin);
+            let queue_row = &self.queue_rows[index];
+            let (from_origin, id) = (queue_row.item.source.is_origin(), queue_row.key.subject.id.as_str());
+            let group = (from_origin, from_origin && queue_row.key.subject.kind == SubjectKind::Pin);
             (
                 group,
-                (self.order == Order::Risk).then(|| risk(dossier)),
+                (self.order == Order::Risk).then(|| risk(queue_row)),
                 (from_origin || self.order == Order::Name).then_some(id),
             )
         });
-        let followed = self.shown.iter().position(|&index| self.current.as_ref() == Some(&self.dossiers[index].key));
+        let followed = self.shown.iter().position(|&index| self.current.as_ref() == Some(&self.queue_rows[index].key));
         self.move_to(followed.unwrap_or(self.cursor));
     }
 
     fn restore_displaced(&mut self, being_read: bool) {
         let open = self.current.as_ref().filter(|_| being_read);
-        let left = self.dossiers.iter_mut().filter(|dossier| open != Some(&dossier.key));
-        for item in left.filter_map(|dossier| dossier.displaced.take()).collect::<Vec<_>>() {
+        let left = self.queue_rows.iter_mut().filter(|queue_row| open != Some(&queue_row.key));
+        for item in left.filter_map(|queue_row| queue_row.displaced.take()).collect::<Vec<_>>() {
             self.put(item).chosen = false;
         }
     }
 }
 
 /// Lowest for what most needs a person: a change that passes, and widens.
-fn risk(dossier: &Dossier) -> (bool, bool, Effect) {
-    let Some(review) = &dossier.review else { return (true, true, Effect::Neutral) };
-    (dossier.routine, review.verdict.outcome != Outcome::Passed, review.comparison.worst().unwrap_or(Effect::Neutral))
+fn risk(queue_row: &QueueRow) -> (bool, bool, Effect) {
+    let Some(review) = &queue_row.review else { return (true, true, Effect::Neutral) };
+    (queue_row.routine, review.verdict.outcome != Outcome::Passed, review.comparison.worst().unwrap_or(Effect::Neutral))
 }
 
-fn searchable(dossier: &Dossier) -> String {
-    let Item { subject, source, .. } = &dossier.item;
+fn searchable(queue_row: &QueueRow) -> String {
+    let Item { subject, source, .. } = &queue_row.item;
     let pull = if let Source::Pull(pull) = source { format!("{} {}", pull.author, pull.title) } else { String::new() };
-    format!("{} {} {} {} {pull}", subject.key.id, subject.change, dossier.headline, source.label()).to_lowercase()
+    format!("{} {} {} {} {pull}", subject.key.id, subject.change, queue_row.headline, source.label()).to_lowercase()
 }

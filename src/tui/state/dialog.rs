@@ -3,7 +3,7 @@
 use crate::catalogue::Commit;
 use crate::catalogue::bundle::Pin;
 use crate::review::queue::Item;
-use crate::tui::message::Deed;
+use crate::tui::message::Decision;
 use crate::tui::message::Ticket;
 use crate::tui::rows::Row;
 
@@ -19,7 +19,7 @@ pub enum Dialog {
         title: String,
         rows: Vec<Row>,
         cursor: usize,
-        deed: Option<Deed>,
+        decision: Option<Decision>,
         has_remote: bool,
     },
     Form(Form),
@@ -55,7 +55,7 @@ pub enum Purpose {
 
 impl Dialog {
     pub fn sheet(title: impl Into<String>, rows: Vec<Row>) -> Self {
-        Self::Sheet { title: title.into(), rows, cursor: 0, deed: None, has_remote: false }
+        Self::Sheet { title: title.into(), rows, cursor: 0, decision: None, has_remote: false }
     }
 
     pub fn form<const N: usize>(

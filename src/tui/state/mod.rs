@@ -2,18 +2,18 @@
 
 mod board;
 mod dialog;
-mod dossier;
 mod pane;
+mod queue_row;
 
 use std::collections::HashMap;
 
 pub use self::board::{Board, Order};
 pub use self::dialog::{Dialog, Field, Form, Purpose};
-pub use self::dossier::{Dossier, LastRead, Step};
 pub use self::pane::{Body, Loaded, Pane, Tab, Wanted};
+pub use self::queue_row::{LastRead, QueueRow, Step};
 use super::Opening;
 use super::keys::Keymap;
-use super::message::{Deed, Effect, Ticket};
+use super::message::{Decision, Effect, Ticket};
 use crate::report::marks::Mark;
 use crate::report::{Line, Tools};
 use crate::review::JudgeName;
@@ -51,7 +51,7 @@ pub struct State {
     pub dialog: Option<Dialog>,
     /// Shown until the next key.
     pub status: Option<Line>,
-    pub errand: Option<Errand>,
+    pub task: Option<PendingTask>,
     /// Comments that were edited and are not sent yet, by their pull request's label.
     pub drafts: HashMap<String, String>,
 
@@ -74,12 +74,12 @@ pub struct Refresh {
 
 /// Work whose result is told in the status line.
 #[derive(Debug)]
-pub struct Errand {
+pub struct PendingTask {
     pub ticket: Ticket,
     /// What to say meanwhile.
     pub doing: &'static str,
     /// `None` where it only looks something up.
-    pub deed: Option<Deed>,
+    pub decision: Option<Decision>,
 }
 
 #[derive(Clone, Debug)]
@@ -112,7 +112,7 @@ impl State {
             typing: false,
             dialog: None,
             status: config.warnings.first().map(|warning| Line::new(Mark::WARNING, warning)),
-            errand: None,
+            task: None,
             drafts: HashMap::new(),
             tools: Tools::default(),
             install: None,
@@ -150,13 +150,13 @@ impl State {
     }
 
     /// Starts work that ends in the status line, unless some is under way.
-    pub fn errand(&mut self, effect: Effect, doing: &'static str) -> bool {
-        if let Some(Errand { doing: other, .. }) = self.errand {
+    pub fn task(&mut self, effect: Effect, doing: &'static str) -> bool {
+        if let Some(PendingTask { doing: other, .. }) = self.task {
             self.say(Mark::WARNING, format!("Still {other}"));
             return false;
         }
-        let deed = if let Effect::Act(deed) = &effect { Some(deed.clone()) } else { None };
-        self.errand = Some(Errand { ticket: self.ask(effect), doing, deed });
+        let decision = if let Effect::Act(decision) = &effect { Some(decision.clone()) } else { None };
+        self.task = Some(PendingTask { ticket: self.ask(effect), doing, decision });
         true
     }
 
@@ -171,21 +171,19 @@ impl State {
     /// Whether an answer under this ticket belongs to what the reviewer is looking at.
     pub fn awaits(&self, ticket: Ticket) -> bool {
         let in_background = self.refresh.is_some_and(|refresh| refresh.ticket == ticket)
-            || self
-                .board
-                .dossiers
-                .iter()
-                .any(|dossier| dossier.ticket == Some(ticket) && self.board.current.as_ref() != Some(&dossier.key));
+            || self.board.queue_rows.iter().any(|queue_row| {
+                queue_row.ticket == Some(ticket) && self.board.current.as_ref() != Some(&queue_row.key)
+            });
         !in_background
     }
 
     /// Whether a spinner is showing, and so whether the clock is needed at all.
     pub fn is_busy(&self) -> bool {
         self.refresh.is_some()
-            || self.errand.is_some()
+            || self.task.is_some()
             || self.install.is_some()
             || matches!(self.dialog, Some(Dialog::Waiting { .. }))
-            || self.board.dossiers.iter().any(|dossier| dossier.step != Step::Done)
+            || self.board.queue_rows.iter().any(|queue_row| queue_row.step != Step::Done)
     }
 
     /// How many rows a page key moves.

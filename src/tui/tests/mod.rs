@@ -19,32 +19,38 @@ use super::state::State;
 use super::update::{settle, update};
 use super::view::{self, Palette, Placement};
 use crate::review::queue::Pulls;
-use crate::review::{Desk, Options};
+use crate::review::{Options, Workspace};
 use crate::tools::Cancel;
 use crate::user::{Config, Dirs, Marks};
 
 struct Demo {
     home: TempDir,
-    desk: Desk,
+    workspace: Workspace,
 }
 
 impl Demo {
     fn new() -> Self {
         let home = tempfile::tempdir().unwrap();
         crate::actions::demo::build(&home.path().join("demo")).unwrap();
-        Self { desk: Self::desk(&home, Options::default()), home }
+        Self { workspace: Self::workspace(&home, Options::default()), home }
     }
 
-    fn desk(home: &TempDir, options: Options) -> Desk {
-        Desk::open(&home.path().join("demo"), Dirs::under(home.path()), options).unwrap()
+    fn workspace(home: &TempDir, options: Options) -> Workspace {
+        Workspace::open(&home.path().join("demo"), Dirs::under(home.path()), options).unwrap()
     }
 
     /// The workstation before any job has run.
     fn starting(&self) -> Driver<'_> {
-        let (queue, marks) = (self.desk.contributions(Pulls::Remembered).unwrap(), Marks::load(&self.desk.dirs));
+        let (queue, marks) =
+            (self.workspace.contributions(Pulls::Remembered).unwrap(), Marks::load(&self.workspace.dirs));
         let state = State::new("demo".into(), queue, Keymap::with(&[]).unwrap(), &Config::default(), marks);
-        let mut driver =
-            Driver { desk: &self.desk, state, placement: Placement::default(), held: Vec::new(), size: (80, 24) };
+        let mut driver = Driver {
+            workspace: &self.workspace,
+            state,
+            placement: Placement::default(),
+            held: Vec::new(),
+            size: (80, 24),
+        };
         driver.send(Message::Resize { height: 24 });
         driver
     }
@@ -57,7 +63,7 @@ impl Demo {
 }
 
 struct Driver<'a> {
-    desk: &'a Desk,
+    workspace: &'a Workspace,
     state: State,
     placement: Placement,
     /// Effects that would reach outside the demo, and so are not run.
@@ -83,7 +89,7 @@ impl Driver<'_> {
         }
         let answers = Mutex::new(Vec::new());
         let send = |answer| answers.lock().unwrap().push(Message::Answer(ticket, Box::new(answer)));
-        Job { desk: self.desk, cancel: &Cancel::default(), send: &send }.run(effect);
+        Job { workspace: self.workspace, cancel: &Cancel::default(), send: &send }.run(effect);
         answers.into_inner().unwrap()
     }
 
@@ -116,7 +122,7 @@ impl Driver<'_> {
     /// Puts the queue's cursor on a plugin.
     fn at(&mut self, id: &str) -> &mut Self {
         let board = &mut self.state.board;
-        board.move_to(board.shown.iter().position(|&index| board.dossiers[index].key.subject.id == id).unwrap());
+        board.move_to(board.shown.iter().position(|&index| board.queue_rows[index].key.subject.id == id).unwrap());
         self.send(Message::Tick);
         self.work()
     }

@@ -46,7 +46,7 @@ fn event() -> impl Strategy<Value = Event> {
 fn play(mut tui: Driver<'_>, events: Vec<Event>) {
     let mut jobs: Vec<VecDeque<Message>> = Vec::new();
     for event in events {
-        let could_confirm = matches!(tui.state.dialog, Some(Dialog::Sheet { deed: Some(_), .. }));
+        let could_confirm = matches!(tui.state.dialog, Some(Dialog::Sheet { decision: Some(_), .. }));
         let mut confirmed = false;
         match event {
             Event::Key(key) => {
@@ -76,15 +76,15 @@ fn play(mut tui: Driver<'_>, events: Vec<Event>) {
         }
         jobs.retain(|job| !job.is_empty());
 
-        for dossier in &tui.state.board.dossiers {
+        for queue_row in &tui.state.board.queue_rows {
             assert!(
-                dossier.review.as_ref().is_none_or(|review| review.subject == dossier.item.subject),
+                queue_row.review.as_ref().is_none_or(|review| review.subject == queue_row.item.subject),
                 "a review is shown for another subject"
             );
         }
-        if let (Some(dossier), Some(file)) = (tui.state.board.current(), tui.state.pane.file()) {
+        if let (Some(queue_row), Some(file)) = (tui.state.board.current(), tui.state.pane.file()) {
             assert!(
-                dossier.documents.iter().any(|document| document.file == file.file),
+                queue_row.documents.iter().any(|document| document.file == file.file),
                 "a file of another review is shown"
             );
         }
@@ -97,7 +97,7 @@ fn nothing_panics_shows_the_wrong_review_or_acts_unconfirmed() {
     let mut demo = Demo::new();
     demo.open();
     // Offline, nothing that is typed into a form can reach an origin.
-    demo.desk = Demo::desk(&demo.home, Options { offline: true, ..Options::default() });
+    demo.workspace = Demo::workspace(&demo.home, Options { offline: true, ..Options::default() });
     let config = crate::testing::seeded();
     let mut runner = TestRunner::new(Config { cases: config.cases / 16, max_shrink_iters: 200, ..config });
     let result = runner.run(&prop::collection::vec(event(), 150), |events| {

@@ -4,11 +4,11 @@ use super::{Demo, Driver};
 use crate::tui::message::{Answer, Effect};
 
 fn branches(demo: &Demo) -> Vec<String> {
-    demo.desk.checkout.repository().unwrap().branches().unwrap().into_iter().map(|branch| branch.name).collect()
+    demo.workspace.checkout.repository().unwrap().branches().unwrap().into_iter().map(|branch| branch.name).collect()
 }
 
 fn listed(demo: &Demo, id: &str) -> String {
-    demo.desk.work_tree().unwrap().entry(id).unwrap().revision.short()
+    demo.workspace.work_tree().unwrap().entry(id).unwrap().revision.short()
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn routine_items_are_bumped_in_one_branch() {
     tui.at("pear").press("space").sees("Only a routine move").press("*").sees("2 selected").press("b y").sees("Wrote");
     let written: Vec<_> = branches(&demo).into_iter().filter(|name| name.contains("2-plugins")).collect();
     assert_eq!(written.len(), 1);
-    let repository = demo.desk.checkout.repository().unwrap();
+    let repository = demo.workspace.checkout.repository().unwrap();
     let commit = repository.objects().commit(repository.local_tip(&written[0]).unwrap()).unwrap();
     assert!(commit.message.contains("\nSpec: F5-R1, REPO-R91\n"), "{}", commit.message);
     tui.at("fig").press("enter").sees("comes with cellar");
@@ -89,7 +89,7 @@ fn a_pin_takes_its_last_release_from_the_form() {
         .type_in("2026-02-03")
         .sees(r#"+ last_release = "2026-02-03""#)
         .press("y a y");
-    assert_eq!(demo.desk.work_tree().unwrap().pin("cellar").unwrap().last_release.to_string(), "2026-02-03");
+    assert_eq!(demo.workspace.work_tree().unwrap().pin("cellar").unwrap().last_release.to_string(), "2026-02-03");
 }
 
 #[test]
@@ -99,7 +99,7 @@ fn a_plugin_is_opened_removed_and_added_again() {
     tui.press("O").type_in("dates").sees("Did you mean `date`?").press("backspace enter").sees("outside the plugin");
     tui.press("D y").sees("Wrote chore/remove-date");
     tui.press("/").type_in("remove-date").press("a y esc");
-    assert!(demo.desk.work_tree().unwrap().entry("date").is_none());
+    assert!(demo.workspace.work_tree().unwrap().entry("date").is_none());
     tui.press("A")
         .type_in("git@forge.example:orchard/plugin-date")
         .sees("Write it as https://forge.example/orchard/plugin-date");
@@ -126,7 +126,7 @@ fn the_queue_is_filtered_and_ordered() {
             .board
             .shown
             .iter()
-            .map(|&index| tui.state.board.dossiers[index].key.subject.id.clone())
+            .map(|&index| tui.state.board.queue_rows[index].key.subject.id.clone())
             .collect::<Vec<_>>()
             .join(" ")
     };
@@ -210,7 +210,8 @@ fn a_worker_that_panics_fails_only_its_own_review() {
     let ticket = tui.state.board.current().unwrap().ticket.unwrap();
     let answers = std::sync::Mutex::new(Vec::<Answer>::new());
     let send = |answer| answers.lock().unwrap().push(answer);
-    super::Job { desk: &demo.desk, cancel: &Default::default(), send: &send }.guard(|| panic!("oh \x1b[2J no"));
+    super::Job { workspace: &demo.workspace, cancel: &Default::default(), send: &send }
+        .guard(|| panic!("oh \x1b[2J no"));
     tui.answer(ticket, answers.into_inner().unwrap().remove(0));
     tui.sees(r"a worker panicked: oh \u{1b}[2J no").at("plum").sees("Routine");
 }

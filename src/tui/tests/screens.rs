@@ -64,7 +64,7 @@ fn an_empty_queue_says_what_to_do() {
 fn wide_characters_break_no_border_at_any_size() {
     let demo = Demo::new();
     let wide = format!("{}🍐", "梨".repeat(120));
-    std::fs::write(demo.desk.checkout.root.join(format!("plugins/{}.toml", &wide[..90])), format!("{wide} = 1"))
+    std::fs::write(demo.workspace.checkout.root.join(format!("plugins/{}.toml", &wide[..90])), format!("{wide} = 1"))
         .unwrap();
     let mut tui = demo.open();
     tui.at(&wide[..90]);

@@ -14,7 +14,7 @@ fn was_cancelled(tui: &Driver<'_>) -> bool {
 #[test]
 fn only_the_current_install_changes_the_configuration() {
     let demo = Demo::new();
-    let enabled = || Config::load(&demo.desk.dirs).unwrap().is_enabled("difftastic");
+    let enabled = || Config::load(&demo.workspace.dirs).unwrap().is_enabled("difftastic");
     let mut tui = demo.open();
     let first = last_install(tui.press("T j enter").sees("Installing difftastic").sees("cancel the install"));
     assert!(was_cancelled(tui.press("enter")));

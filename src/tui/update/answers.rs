@@ -6,10 +6,10 @@ use super::{dialogs, reading, tools};
 use crate::error::Error;
 use crate::report::marks::Mark;
 use crate::review::queue::{Queue, Source};
-use crate::review::{Listed, Submission};
-use crate::tui::message::{Answer, Deed, Ticket};
+use crate::review::{CommitStatus, Listed};
+use crate::tui::message::{Answer, Decision, Ticket};
 use crate::tui::rows::Row;
-use crate::tui::state::{Dialog, Dossier, Focus, State, Step};
+use crate::tui::state::{Dialog, Focus, QueueRow, State, Step};
 
 pub(super) fn receive(state: &mut State, ticket: Ticket, answer: Answer) {
     let holds = |held: Option<Ticket>| held == Some(ticket);
@@ -19,18 +19,20 @@ pub(super) fn receive(state: &mut State, ticket: Ticket, answer: Answer) {
         refreshed(state, answer);
     } else if holds(state.install.as_ref().map(|install| install.ticket)) {
         tools::installed(state, answer);
-    } else if holds(state.errand.as_ref().map(|errand| errand.ticket)) {
-        errand_done(state, answer);
+    } else if holds(state.task.as_ref().map(|task| task.ticket)) {
+        task_done(state, answer);
     } else if matches!(state.dialog, Some(Dialog::Waiting { ticket: awaited, .. }) if awaited == ticket) {
         dialogs::previewed(state, answer);
     } else if state.pane.loaded.values().any(|loaded| loaded.ticket == ticket) {
         reading::loaded(state, ticket, answer);
-    } else if let Some(at) = state.board.dossiers.iter().position(|dossier| holds(dossier.ticket)) {
-        let dossier = &state.board.dossiers[at];
-        state.pane.stale |=
-            state.board.current().is_some_and(|current| current.key == dossier.key || current.is_partner_of(dossier));
-        reviewed(&mut state.board.dossiers[at], answer);
-    } else if state.board.dossiers.iter().any(|dossier| holds(dossier.submission_ticket)) {
+    } else if let Some(at) = state.board.queue_rows.iter().position(|queue_row| holds(queue_row.ticket)) {
+        let queue_row = &state.board.queue_rows[at];
+        state.pane.stale |= state
+            .board
+            .current()
+            .is_some_and(|current| current.key == queue_row.key || current.is_partner_of(queue_row));
+        reviewed(&mut state.board.queue_rows[at], answer);
+    } else if state.board.queue_rows.iter().any(|queue_row| holds(queue_row.commit_status_ticket)) {
         submitted(state, ticket, answer);
     } else if let Answer::Failed(error) = answer
         && ticket == Ticket::CHORE
@@ -65,8 +67,11 @@ fn refreshed(state: &mut State, answer: Answer) {
 fn listed(state: &mut State, queue: Queue) {
     let base_moved = queue.base.tip != state.queue.base.tip;
     state.queue = queue;
-    let open =
-        state.board.current().map(|dossier| &dossier.item.source).filter(|source| matches!(source, Source::Pull(_)));
+    let open = state
+        .board
+        .current()
+        .map(|queue_row| &queue_row.item.source)
+        .filter(|source| matches!(source, Source::Pull(_)));
     let gone =
         open.map(Source::label).filter(|label| state.queue.items.iter().all(|item| item.source.label() != *label));
     if let Some(label) = gone.filter(|_| state.status.is_none()) {
@@ -74,7 +79,7 @@ fn listed(state: &mut State, queue: Queue) {
     }
     state.board.set_contributions(&state.queue.items);
     let (queue, current) = (&state.queue, &mut state.board.current);
-    state.board.dossiers.retain(|Dossier { item, key, .. }| {
+    state.board.queue_rows.retain(|QueueRow { item, key, .. }| {
         let listed_as_before = || Listed::in_catalogue(&queue.catalogue, &item.subject.key) == item.subject.old;
         let superseded = item.source.is_origin() && queue.proposes(&item.subject);
         if superseded && current.as_ref() == Some(key) {
@@ -92,39 +97,41 @@ fn listed(state: &mut State, queue: Queue) {
     }
 }
 
-fn reviewed(dossier: &mut Dossier, answer: Answer) {
+fn reviewed(queue_row: &mut QueueRow, answer: Answer) {
     match answer {
-        Answer::Documents(documents) => dossier.documents = documents,
-        Answer::Fetched => dossier.step = Step::Checking,
+        Answer::Documents(documents) => queue_row.documents = documents,
+        Answer::Fetched => queue_row.step = Step::Checking,
         Answer::Reviewed { review, documents, since_read, last } => {
-            dossier.step = if last { Step::Done } else { Step::AskingPinnedJudge };
-            (dossier.routine, dossier.headline) = (review.is_routine(), review.headline());
-            (dossier.documents, dossier.since_read) = (documents, since_read);
-            (dossier.review, dossier.failure) = (Some(Arc::new(*review)), None);
-            dossier.selected &= !last || dossier.routine;
+            queue_row.step = if last { Step::Done } else { Step::AskingPinnedJudge };
+            (queue_row.routine, queue_row.headline) = (review.is_routine(), review.headline());
+            (queue_row.documents, queue_row.since_read) = (documents, since_read);
+            (queue_row.review, queue_row.failure) = (Some(Arc::new(*review)), None);
+            queue_row.selected &= !last || queue_row.routine;
         }
         Answer::Failed(error) => {
-            (dossier.step, dossier.routine, dossier.selected) = (Step::Done, false, false);
-            (dossier.review, dossier.headline, dossier.failure) = (None, error.outcome.to_string(), Some(error));
+            (queue_row.step, queue_row.routine, queue_row.selected) = (Step::Done, false, false);
+            (queue_row.review, queue_row.headline, queue_row.failure) = (None, error.outcome.to_string(), Some(error));
         }
         _ => {}
     }
 }
 
 fn submitted(state: &mut State, ticket: Ticket, answer: Answer) {
-    let submission = match answer {
-        Answer::Submission(submission) => submission,
-        Answer::Failed(error) => Submission::unknown(error),
+    let commit_status = match answer {
+        Answer::CommitStatus(commit_status) => commit_status,
+        Answer::Failed(error) => CommitStatus::unknown(error),
         _ => return,
     };
-    for dossier in state.board.dossiers.iter_mut().filter(|dossier| dossier.submission_ticket == Some(ticket)) {
-        state.pane.stale |= state.board.current.as_ref() == Some(&dossier.key);
-        dossier.submission = Some(submission.clone());
+    for queue_row in
+        state.board.queue_rows.iter_mut().filter(|queue_row| queue_row.commit_status_ticket == Some(ticket))
+    {
+        state.pane.stale |= state.board.current.as_ref() == Some(&queue_row.key);
+        queue_row.commit_status = Some(commit_status.clone());
     }
 }
 
-fn errand_done(state: &mut State, answer: Answer) {
-    let deed = state.errand.take().and_then(|errand| errand.deed);
+fn task_done(state: &mut State, answer: Answer) {
+    let decision = state.task.take().and_then(|task| task.decision);
     match answer {
         Answer::Proposed(item) => {
             state.board.show(item, true);
@@ -132,18 +139,18 @@ fn errand_done(state: &mut State, answer: Answer) {
         }
         Answer::Acted(done) => {
             state.say(Mark::DONE, done);
-            if let Some(Deed::RequestChanges(item, _)) = deed {
+            if let Some(Decision::RequestChanges(item, _)) = decision {
                 state.drafts.remove(&item.source.label());
             }
-            state.board.dossiers.iter_mut().for_each(|dossier| dossier.selected = false);
+            state.board.queue_rows.iter_mut().for_each(|queue_row| queue_row.selected = false);
             state.focus = Focus::Queue;
             state.start_refresh(false);
         }
         Answer::Failed(error) => {
             failed(state, &error);
             // The usual cause is that something moved, which the reviewer should see next.
-            // Only a deed looks at the origins again, and so can have overturned a verdict.
-            state.start_refresh(deed.is_some());
+            // Only a decision looks at the origins again, and so can have overturned a verdict.
+            state.start_refresh(decision.is_some());
         }
         _ => {}
     }

@@ -4,9 +4,9 @@ use super::dialogs::{await_preview, comment_sheet};
 use crate::catalogue::Commit;
 use crate::report::marks::Mark;
 use crate::report::message::request_for_changes;
-use crate::review::draft::Wish;
+use crate::review::draft::ChangeRequest;
 use crate::review::queue::{Item, Source};
-use crate::review::{Listed, Submission};
+use crate::review::{CommitStatus, Listed};
 use crate::tui::keys::Action;
 use crate::tui::message::{Effect, Intent, Proposing};
 use crate::tui::rows::Link;
@@ -26,33 +26,38 @@ pub(super) fn begin(state: &mut State, action: Action) {
 }
 
 pub(super) fn about_current(state: &mut State, action: Action) {
-    let selected = state.board.dossiers.iter().filter(|dossier| dossier.selected).map(|dossier| &dossier.item);
-    let batch: Vec<Wish> = selected.filter_map(|item| wish(item, item.subject.to()?)).collect();
+    let selected =
+        state.board.queue_rows.iter().filter(|queue_row| queue_row.selected).map(|queue_row| &queue_row.item);
+    let batch: Vec<ChangeRequest> = selected.filter_map(|item| request(item, item.subject.to()?)).collect();
     if action == Action::Bump && !batch.is_empty() {
         return await_preview(state, Intent::Write(batch), "Judging the selection");
     }
-    let Some(dossier) = state.board.current() else { return };
-    let item = dossier.item.clone();
+    let Some(queue_row) = state.board.current() else { return };
+    let item = queue_row.item.clone();
     match (action, &item.source) {
         (Action::Accept, Source::Origin { .. }) | (Action::Bump, _) => bump(state, &item),
         (Action::Accept, _) => await_preview(state, Intent::Accept(item), "Judging the whole contribution"),
         (Action::Remove, _) => match &item.subject.old {
             Some(Listed::Entry(entry)) => {
-                await_preview(state, Intent::Write(vec![Wish::Remove { id: entry.id.to_string() }]), "Judging")
+                await_preview(state, Intent::Write(vec![ChangeRequest::Remove { id: entry.id.to_string() }]), "Judging")
             }
             Some(Listed::Pin(pin)) => {
-                await_preview(state, Intent::Write(vec![Wish::Unpin { id: pin.id.to_string() }]), "Judging")
+                await_preview(state, Intent::Write(vec![ChangeRequest::Unpin { id: pin.id.to_string() }]), "Judging")
             }
             None => state.say(Mark::WARNING, "The default branch does not list this, so there is nothing to remove"),
         },
-        (Action::RequestChanges, Source::Pull(_)) => match (state.drafts.get(&item.source.label()), &dossier.review) {
-            (Some(draft), _) if !draft.trim().is_empty() => state.dialog = Some(comment_sheet(item, draft.clone())),
-            (_, Some(review)) => {
-                let omissions = dossier.submission.as_ref().map(Submission::omissions).unwrap_or_default();
-                state.dialog = Some(comment_sheet(item, request_for_changes(review, &omissions)));
+        (Action::RequestChanges, Source::Pull(_)) => {
+            match (state.drafts.get(&item.source.label()), &queue_row.review) {
+                (Some(draft), _) if !draft.trim().is_empty() => state.dialog = Some(comment_sheet(item, draft.clone())),
+                (_, Some(review)) => {
+                    let omissions = queue_row.commit_status.as_ref().map(CommitStatus::omissions).unwrap_or_default();
+                    state.dialog = Some(comment_sheet(item, request_for_changes(review, &omissions)));
+                }
+                (_, None) => {
+                    state.say(Mark::WARNING, "The checks have not finished, and the comment is drafted from them")
+                }
             }
-            (_, None) => state.say(Mark::WARNING, "The checks have not finished, and the comment is drafted from them"),
-        },
+        }
         (Action::Close, Source::Pull(pull)) => {
             state.dialog = Some(Dialog::form(
                 format!("Close #{}", pull.number),
@@ -101,26 +106,26 @@ fn bump(state: &mut State, item: &Item) {
                 fields,
             ));
         }
-        _ => match wish(item, to) {
-            Some(wish) => await_preview(state, Intent::Write(vec![wish]), "Judging"),
+        _ => match request(item, to) {
+            Some(request) => await_preview(state, Intent::Write(vec![request]), "Judging"),
             None => state
                 .say(Mark::WARNING, format!("This pin is new; {} pins a plugin", state.keymap.label(Action::NewPin))),
         },
     }
 }
 
-fn wish(item: &Item, to: Commit) -> Option<Wish> {
+fn request(item: &Item, to: Commit) -> Option<ChangeRequest> {
     match (&item.subject.old, &item.subject.new) {
-        (Some(listed), _) => Some(Wish::moving(listed, Some(to.to_string()))),
+        (Some(listed), _) => Some(ChangeRequest::moving(listed, Some(to.to_string()))),
         (None, Some(Listed::Entry(entry))) => {
-            Some(Wish::Add { origin: entry.origin.clone(), to: Some(to.to_string()) })
+            Some(ChangeRequest::Add { origin: entry.origin.clone(), to: Some(to.to_string()) })
         }
         (None, _) => None,
     }
 }
 
 pub(super) fn review_commit(state: &mut State, commit: Commit) {
-    let Some(subject) = state.board.current().map(|dossier| &dossier.item.subject) else { return };
+    let Some(subject) = state.board.current().map(|queue_row| &queue_row.item.subject) else { return };
     let to = Some(commit.to_string());
     match (subject.old.clone(), &subject.new) {
         (Some(listed), _) => propose(state, Proposing::Move(listed, to)),
@@ -130,5 +135,5 @@ pub(super) fn review_commit(state: &mut State, commit: Commit) {
 }
 
 pub(super) fn propose(state: &mut State, proposing: Proposing) {
-    state.errand(Effect::Propose(state.queue.catalogue.clone(), proposing), "asking the origin");
+    state.task(Effect::Propose(state.queue.catalogue.clone(), proposing), "asking the origin");
 }

@@ -7,10 +7,10 @@ use crate::actions::write::Reach;
 use crate::catalogue::Origin;
 use crate::error::{Error, Result};
 use crate::review::Listed;
-use crate::review::draft::{TypedPinFields, Wish};
+use crate::review::draft::{ChangeRequest, TypedPinFields};
 use crate::review::queue::Item;
 use crate::tui::keys::Action;
-use crate::tui::message::{Answer, Deed, Effect, Intent, Proposing};
+use crate::tui::message::{Answer, Decision, Effect, Intent, Proposing};
 use crate::tui::rows::{self, Row};
 use crate::tui::state::{Dialog, Form, Purpose, State};
 
@@ -26,7 +26,7 @@ pub(super) fn previewed(state: &mut State, answer: Answer) {
                 title: preview.title,
                 rows,
                 cursor: 0,
-                deed: preview.deed,
+                decision: preview.decision,
                 has_remote: preview.has_remote,
             });
         }
@@ -43,8 +43,8 @@ pub(super) fn comment_sheet(item: Item, comment: String) -> Dialog {
     let title = format!("Ask for changes on {}", item.source.label());
     let rows = comment.lines().map(Row::plain).collect();
     // Emptying the text in the editor calls it off, as it does a commit.
-    let deed = (!comment.trim().is_empty()).then_some(Deed::RequestChanges(item, comment));
-    Dialog::Sheet { title, rows, cursor: 0, deed, has_remote: true }
+    let decision = (!comment.trim().is_empty()).then_some(Decision::RequestChanges(item, comment));
+    Dialog::Sheet { title, rows, cursor: 0, decision, has_remote: true }
 }
 
 pub(super) fn scroll(state: &mut State, by: isize) {
@@ -57,20 +57,20 @@ pub(super) fn act(state: &mut State, action: Action) {
     let page = state.page();
     match (&mut state.dialog, action) {
         (Some(Dialog::Tools { .. }), _) => tools::in_panel(state, action),
-        (_, Action::Cancel) | (Some(Dialog::Sheet { deed: None, .. }), Action::Confirm | Action::Help) => {
+        (_, Action::Cancel) | (Some(Dialog::Sheet { decision: None, .. }), Action::Confirm | Action::Help) => {
             state.dialog = None
         }
-        (Some(Dialog::Sheet { deed: Some(Deed::RequestChanges(item, comment)), .. }), Action::Edit) => {
+        (Some(Dialog::Sheet { decision: Some(Decision::RequestChanges(item, comment)), .. }), Action::Edit) => {
             let edit = Effect::EditComment(item.clone(), comment.clone());
             state.dialog = Some(Dialog::Waiting { ticket: state.ask(edit), doing: "Editing" });
         }
-        (Some(Dialog::Sheet { deed: Some(Deed::Write(plan, _)), has_remote: true, .. }), Action::Publish) => {
-            let deed = Deed::Write(plan.clone(), Reach::PullRequest);
-            carry_out(state, deed);
+        (Some(Dialog::Sheet { decision: Some(Decision::Write(plan, _)), has_remote: true, .. }), Action::Publish) => {
+            let decision = Decision::Write(plan.clone(), Reach::PullRequest);
+            carry_out(state, decision);
         }
-        (Some(Dialog::Sheet { deed: Some(deed), .. }), Action::Confirm) => {
-            let deed = deed.clone();
-            carry_out(state, deed);
+        (Some(Dialog::Sheet { decision: Some(decision), .. }), Action::Confirm) => {
+            let decision = decision.clone();
+            carry_out(state, decision);
         }
         (Some(Dialog::Sheet { rows, cursor, .. }), _) => {
             *cursor = moved(action, *cursor, page).unwrap_or(*cursor).min(rows.len().saturating_sub(1))
@@ -79,13 +79,13 @@ pub(super) fn act(state: &mut State, action: Action) {
     }
 }
 
-fn carry_out(state: &mut State, deed: Deed) {
-    let doing = match deed {
-        Deed::Write(..) => "writing the branch",
-        Deed::Accept(_) => "accepting",
-        Deed::RequestChanges(..) | Deed::Close(..) => "telling the forge",
+fn carry_out(state: &mut State, decision: Decision) {
+    let doing = match decision {
+        Decision::Write(..) => "writing the branch",
+        Decision::Accept(_) => "accepting",
+        Decision::RequestChanges(..) | Decision::Close(..) => "telling the forge",
     };
-    if state.errand(Effect::Act(deed), doing) {
+    if state.task(Effect::Act(decision), doing) {
         state.dialog = None;
     }
 }
@@ -131,7 +131,7 @@ fn submit(state: &mut State, form: &Form) -> Result<()> {
             let fields = pin_fields(given("Fills").or(pin.stage().map(|_| String::new())))?;
             await_preview(
                 state,
-                Intent::Write(vec![Wish::Pin { id: pin.id.clone(), to: Some(to.to_string()), fields }]),
+                Intent::Write(vec![ChangeRequest::Pin { id: pin.id.clone(), to: Some(to.to_string()), fields }]),
                 "Judging",
             );
         }
@@ -140,18 +140,21 @@ fn submit(state: &mut State, form: &Form) -> Result<()> {
             {
                 return Err(Error::refused(format!("{} is empty", empty.label)).hint("Tab moves between the fields."));
             }
-            let wish =
-                Wish::Pin { id: Error::parsing("the id", text("Id"))?, to: None, fields: pin_fields(given("Fills"))? };
-            await_preview(state, Intent::Write(vec![wish]), "Judging");
+            let request = ChangeRequest::Pin {
+                id: Error::parsing("the id", text("Id"))?,
+                to: None,
+                fields: pin_fields(given("Fills"))?,
+            };
+            await_preview(state, Intent::Write(vec![request]), "Judging");
         }
         Purpose::Close(item) => {
             let reason = given("Reason").ok_or_else(|| Error::refused("the contributor is owed a reason"))?;
-            let (rows, deed) = (vec![Row::plain(&reason)], Some(Deed::Close(item.clone(), reason)));
+            let (rows, decision) = (vec![Row::plain(&reason)], Some(Decision::Close(item.clone(), reason)));
             state.dialog = Some(Dialog::Sheet {
                 title: format!("{}, saying", form.title),
                 rows,
                 cursor: 0,
-                deed,
+                decision,
                 has_remote: true,
             });
         }

@@ -57,7 +57,7 @@ fn leaves_the_board_alone(state: &State, message: &Message) -> bool {
             | Answer::Fetched
             | Answer::Text(_)
             | Answer::Structure(..)
-            | Answer::Submission(_) => true,
+            | Answer::CommitStatus(_) => true,
             _ => false,
         },
         Message::Paste(_) | Message::Click(_) | Message::Wheel { .. } => false,
@@ -133,7 +133,7 @@ fn click(state: &mut State, target: Target) {
         }
         Target::Tab(tab) => show_tab(state, tab),
         Target::Document(index) => {
-            if let Some(document) = state.board.current().and_then(|dossier| dossier.documents.get(index)) {
+            if let Some(document) = state.board.current().and_then(|queue_row| queue_row.documents.get(index)) {
                 state.pane.go_to(document);
             }
         }

@@ -23,13 +23,13 @@ pub(super) fn act(state: &mut State, action: Action) -> bool {
         (Action::SelectRoutine, _) => select_routine(state),
         (Action::Open | Action::Right, Focus::Queue) => state.focus = Focus::Review,
         (Action::Back, Focus::Queue) if board.filter.is_empty() => {
-            board.dossiers.iter_mut().for_each(|dossier| dossier.selected = false)
+            board.queue_rows.iter_mut().for_each(|queue_row| queue_row.selected = false)
         }
         (Action::Back, Focus::Queue) => board.filter.clear(),
         (Action::Left, Focus::Queue) => {}
         (Action::MarkRead, Focus::Queue) => select(state),
         (Action::Copy, Focus::Queue) => {
-            if let Some(revision) = board.current().and_then(|dossier| dossier.item.subject.to()) {
+            if let Some(revision) = board.current().and_then(|queue_row| queue_row.item.subject.to()) {
                 super::reading::copy(state, revision.to_string());
             }
         }
@@ -40,29 +40,29 @@ pub(super) fn act(state: &mut State, action: Action) -> bool {
 }
 
 fn select(state: &mut State) {
-    let Some(dossier) = state.board.current_mut() else { return };
-    if !dossier.selected && !dossier.can_be_batched() {
+    let Some(queue_row) = state.board.current_mut() else { return };
+    if !queue_row.selected && !queue_row.can_be_batched() {
         return state
             .say(Mark::WARNING, "Only a routine move of an origin can be selected, to bump with others in one branch");
     }
-    dossier.selected = !dossier.selected;
+    queue_row.selected = !queue_row.selected;
     state.board.move_to(state.board.cursor + 1);
 }
 
 fn select_routine(state: &mut State) {
     let mut count = 0;
     for &index in &state.board.shown {
-        let dossier = &mut state.board.dossiers[index];
-        dossier.selected = dossier.can_be_batched() && !dossier.is_skipped(&state.marks);
-        count += usize::from(dossier.selected);
+        let queue_row = &mut state.board.queue_rows[index];
+        queue_row.selected = queue_row.can_be_batched() && !queue_row.is_skipped(&state.marks);
+        count += usize::from(queue_row.selected);
     }
     state.say(Mark::NOTE, format!("{count} selected"));
 }
 
 fn skip(state: &mut State) {
-    let Some(dossier) = state.board.current_mut() else { return };
-    dossier.selected = false;
-    let Some(new) = dossier.item.subject.new.clone().filter(|_| dossier.item.source.is_origin()) else {
+    let Some(queue_row) = state.board.current_mut() else { return };
+    queue_row.selected = false;
+    let Some(new) = queue_row.item.subject.new.clone().filter(|_| queue_row.item.source.is_origin()) else {
         return state.say(
             Mark::WARNING,
             format!(

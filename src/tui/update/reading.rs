@@ -11,7 +11,7 @@ use crate::text::visible;
 use crate::tui::keys::Action;
 use crate::tui::message::{Answer, Effect, Ticket};
 use crate::tui::rows::Link;
-use crate::tui::state::{Body, Dossier, Focus, Loaded, Pane, State, Tab, Wanted};
+use crate::tui::state::{Body, Focus, Loaded, Pane, QueueRow, State, Tab, Wanted};
 use crate::user::Mark as Saved;
 
 const CONTEXT: usize = 3;
@@ -119,7 +119,7 @@ fn follow(state: &mut State) {
 }
 
 fn go_to_line(state: &mut State, path: &str, line: Option<(Side, u32)>) {
-    let documents = state.board.current().map_or(&[][..], |dossier| &dossier.documents);
+    let documents = state.board.current().map_or(&[][..], |queue_row| &queue_row.documents);
     let in_a_copy =
         |document: &&Document| path.starts_with("bundle/") && path.splitn(4, '/').nth(3) == Some(&document.file.path);
     let Some(document) =
@@ -163,9 +163,9 @@ fn next_change(state: &mut State, forward: bool) {
 
 /// Goes on through the tabs, and answers whether there was a file to go to.
 fn next_file(state: &mut State, forward: bool, wanted: impl Fn(&Document) -> bool) -> bool {
-    let Some(dossier) = state.board.current() else { return false };
-    let here = (state.pane.tab, state.pane.document(&dossier.documents).map(|(index, _)| index));
-    let candidates = dossier.documents.iter().enumerate().filter(|(_, document)| wanted(document));
+    let Some(queue_row) = state.board.current() else { return false };
+    let here = (state.pane.tab, state.pane.document(&queue_row.documents).map(|(index, _)| index));
+    let candidates = queue_row.documents.iter().enumerate().filter(|(_, document)| wanted(document));
     let candidates = candidates.map(|(index, document)| ((Tab::of(document), Some(index)), document));
     let next = match forward {
         true => candidates.filter(|(place, _)| *place > here).min_by_key(|(place, _)| *place),
@@ -178,11 +178,11 @@ fn next_file(state: &mut State, forward: bool, wanted: impl Fn(&Document) -> boo
 }
 
 fn mark_read(state: &mut State) {
-    let Some(dossier) = state.board.current() else { return };
+    let Some(queue_row) = state.board.current() else { return };
     let shown = !matches!(state.pane.body(), Body::Loading);
-    if let Some((_, document)) = state.pane.document(&dossier.documents) {
+    if let Some((_, document)) = state.pane.document(&queue_row.documents) {
         match document.mark {
-            _ if !shown || dossier.review.is_none() => return,
+            _ if !shown || queue_row.review.is_none() => return,
             Some(mark) => {
                 let was_read = state.marks.is_read(&mark);
                 let mark = if was_read { Saved::Unread(mark) } else { Saved::Read(mark) };
@@ -196,10 +196,10 @@ fn mark_read(state: &mut State) {
         }
     }
     let marks = state.marks.clone();
-    let unread = |document: &Document| document.mark.is_some() && !Dossier::is_read(document, &marks);
+    let unread = |document: &Document| document.mark.is_some() && !QueueRow::is_read(document, &marks);
     if !next_file(state, true, unread) && !next_file(state, false, unread) {
         show_tab(state, Tab::Summary);
-        if state.board.current().is_some_and(|dossier| dossier.review.is_some()) {
+        if state.board.current().is_some_and(|queue_row| queue_row.review.is_some()) {
             state.say(Mark::DONE, "Every changed file is read");
         }
     }

@@ -13,16 +13,16 @@ use crate::review::JudgeName;
 use crate::review::queue::Source;
 use crate::tools::{Managed, Tool};
 use crate::tui::keys::Action;
-use crate::tui::message::Deed;
-use crate::tui::state::{Dialog, Errand, Focus, State, Tab};
+use crate::tui::message::Decision;
+use crate::tui::state::{Dialog, Focus, PendingTask, State, Tab};
 
 pub fn header(scene: Scene<'_>, area: Rect, buffer: &mut Buffer) {
     let Scene { state, palette } = scene;
-    let dossiers = state.board.dossiers.iter().filter(|dossier| !dossier.is_skipped(&state.marks));
-    let refused = dossiers
+    let queue_rows = state.board.queue_rows.iter().filter(|queue_row| !queue_row.is_skipped(&state.marks));
+    let refused = queue_rows
         .clone()
-        .filter(|dossier| dossier.review.as_ref().is_some_and(|review| review.verdict.outcome == Outcome::Refused));
-    let (open, refused) = (dossiers.count(), refused.count());
+        .filter(|queue_row| queue_row.review.as_ref().is_some_and(|review| review.verdict.outcome == Outcome::Refused));
+    let (open, refused) = (queue_rows.count(), refused.count());
 
     let (judge, tone) = judge(scene);
     let mut right = Ink::new(palette).with(&judge, palette.tone(tone)).with(&format!("   {open} open"), Style::new());
@@ -68,7 +68,7 @@ fn judge(scene: Scene<'_>) -> (String, Tone) {
 pub fn footer(scene: Scene<'_>, width: u16) -> Vec<Line<'static>> {
     let Scene { state, palette } = scene;
     let (ink, width) = (Ink::new(palette).with(" ", Style::new()), usize::from(width));
-    let ink = match (&state.status, &state.errand) {
+    let ink = match (&state.status, &state.task) {
         _ if state.typing => {
             let (label, text) = if state.focus == Focus::Queue {
                 ("filter: ", &state.board.filter)
@@ -85,7 +85,7 @@ pub fn footer(scene: Scene<'_>, width: u16) -> Vec<Line<'static>> {
                 .with(&remedy, palette.quiet);
             return ink.wrapped(width.max(1), true).into_iter().take(4).map(Ink::line).collect();
         }
-        (None, Some(Errand { doing, .. })) => ink.with(&format!("{} {doing}…", scene.spinner()), palette.accent),
+        (None, Some(PendingTask { doing, .. })) => ink.with(&format!("{} {doing}…", scene.spinner()), palette.accent),
         (None, None) => {
             let hint = |(label, what): (&str, &str)| {
                 Ink::new(palette).with(label, palette.accent).with(&format!(" {what}  "), palette.quiet)
@@ -103,8 +103,8 @@ pub fn footer(scene: Scene<'_>, width: u16) -> Vec<Line<'static>> {
 
 fn hints(state: &State) -> Vec<(&str, &'static str)> {
     let current = state.board.current();
-    let selection = state.board.dossiers.iter().any(|dossier| dossier.selected);
-    let decisions = match current.map(|dossier| (&dossier.item.source, dossier.item.is_the_trains())) {
+    let selection = state.board.queue_rows.iter().any(|queue_row| queue_row.selected);
+    let decisions = match current.map(|queue_row| (&queue_row.item.source, queue_row.item.is_the_trains())) {
         _ if selection => vec![(Action::Bump, "bump the selection"), (Action::MarkRead, "select")],
         Some((Source::Pull(_), _)) => vec![(Action::Accept, "accept"), (Action::RequestChanges, "ask for changes")],
         Some((Source::Branch(_), _)) => vec![(Action::Accept, "accept")],
@@ -147,15 +147,17 @@ fn reading_hints(state: &State) -> Vec<(Action, &'static str)> {
 fn dialog_hints(state: &State, dialog: &Dialog) -> Vec<(Action, &'static str)> {
     let cancel = (Action::Cancel, "cancel");
     match dialog {
-        Dialog::Sheet { deed: Some(Deed::Write(..)), has_remote: true, .. } => {
+        Dialog::Sheet { decision: Some(Decision::Write(..)), has_remote: true, .. } => {
             vec![(Action::Confirm, "write the branch"), (Action::Publish, "write, push and open a PR"), cancel]
         }
-        Dialog::Sheet { deed: Some(Deed::Write(..)), .. } => vec![(Action::Confirm, "write the branch"), cancel],
-        Dialog::Sheet { deed: Some(Deed::RequestChanges(..)), .. } => {
+        Dialog::Sheet { decision: Some(Decision::Write(..)), .. } => {
+            vec![(Action::Confirm, "write the branch"), cancel]
+        }
+        Dialog::Sheet { decision: Some(Decision::RequestChanges(..)), .. } => {
             vec![(Action::Confirm, "send"), (Action::Edit, "edit"), cancel]
         }
-        Dialog::Sheet { deed: Some(_), .. } => vec![(Action::Confirm, "confirm"), cancel],
-        Dialog::Sheet { deed: None, .. } => vec![(Action::Down, "scroll"), (Action::Cancel, "close")],
+        Dialog::Sheet { decision: Some(_), .. } => vec![(Action::Confirm, "confirm"), cancel],
+        Dialog::Sheet { decision: None, .. } => vec![(Action::Down, "scroll"), (Action::Cancel, "close")],
         Dialog::Tools { .. } if state.install.is_some() => {
             vec![(Action::Confirm, "cancel the install"), (Action::Cancel, "close")]
         }

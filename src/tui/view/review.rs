@@ -14,7 +14,7 @@ use crate::finding::Stage;
 use crate::report::marks::{Mark, Tone};
 use crate::review::{Document, SubjectKind};
 use crate::tui::message::Target;
-use crate::tui::state::{Body, Dossier, Focus, Step, Tab};
+use crate::tui::state::{Body, Focus, QueueRow, Step, Tab};
 
 const MOST_FILE_ROWS: usize = 5;
 
@@ -23,30 +23,30 @@ pub fn draw(scene: Scene<'_>, area: Rect, buffer: &mut Buffer, placement: &mut P
     let (pane, focused) = (&state.pane, state.focus == Focus::Review);
     let mut block = scene.frame(focused);
     let mut body = block.inner(area);
-    if let Some(dossier) = state.board.current() {
-        let subject = &dossier.item.subject;
+    if let Some(queue_row) = state.board.current() {
+        let subject = &queue_row.item.subject;
         let title = Ink::new(palette).with(&format!(" {}  ", subject.key.id), Style::reset().bold());
         block = block.title(
-            title.with(&format!("{}  {} ", subject.movement(), dossier.item.source.label()), Style::reset()).line(),
+            title.with(&format!("{}  {} ", subject.movement(), queue_row.item.source.label()), Style::reset()).line(),
         );
-        block = block.title_bottom(position(scene, dossier).right_aligned());
+        block = block.title_bottom(position(scene, queue_row).right_aligned());
 
         let in_tab: Vec<(usize, &Document)> =
-            dossier.documents.iter().enumerate().filter(|(_, document)| Tab::of(document) == pane.tab).collect();
+            queue_row.documents.iter().enumerate().filter(|(_, document)| Tab::of(document) == pane.tab).collect();
         let file_rows = in_tab.len().min(MOST_FILE_ROWS).min(usize::from(body.height / 5).max(1)) as u16;
         let heights = [1, 1, 1, file_rows, file_rows.min(1)].map(Constraint::Length);
         let [tabs, stages, upper_rule, files, lower_rule, rest] =
             Layout::vertical(heights.into_iter().chain([Constraint::Fill(1)])).areas(body);
-        draw_tabs(scene, dossier, tabs, buffer, placement);
-        let roomy = Some(stage_line(scene, dossier, true)).filter(|line| line.width() <= usize::from(stages.width));
-        list::paint(&[roomy.unwrap_or_else(|| stage_line(scene, dossier, false))], stages, buffer);
+        draw_tabs(scene, queue_row, tabs, buffer, placement);
+        let roomy = Some(stage_line(scene, queue_row, true)).filter(|line| line.width() <= usize::from(stages.width));
+        list::paint(&[roomy.unwrap_or_else(|| stage_line(scene, queue_row, false))], stages, buffer);
         list::paint(&[rule(scene, "", body.width)], upper_rule, buffer);
 
         let cursor = in_tab.iter().position(|(_, document)| Some(&document.file.path) == pane.path()).unwrap_or(0);
         let which = (in_tab.len() > 1).then(|| format!("file {} of {}", cursor + 1, in_tab.len()));
         let notes: Vec<String> = which.into_iter().chain(notes_on_file(scene)).collect();
         list::paint(&[rule(scene, &notes.join(", "), body.width)], lower_rule, buffer);
-        let row = |place: usize| vec![file_line(scene, dossier, in_tab[place].1, place == cursor, files.width)];
+        let row = |place: usize| vec![file_line(scene, queue_row, in_tab[place].1, place == cursor, files.width)];
         let drawn = List { len: in_tab.len(), cursor, row }.draw(
             &mut cursor.saturating_sub(usize::from(file_rows / 2)),
             files,
@@ -72,16 +72,16 @@ pub fn draw(scene: Scene<'_>, area: Rect, buffer: &mut Buffer, placement: &mut P
     placement.targets.extend(drawn.into_iter().map(|(area, row)| (area, Target::Row(row))));
 }
 
-fn draw_tabs(scene: Scene<'_>, dossier: &Dossier, area: Rect, buffer: &mut Buffer, placement: &mut Placement) {
+fn draw_tabs(scene: Scene<'_>, queue_row: &QueueRow, area: Rect, buffer: &mut Buffer, placement: &mut Placement) {
     let Scene { state, palette } = scene;
     let label = |tab: Tab, letters: usize| {
         let unread = |document: &Document| {
-            Tab::of(document) == tab && document.mark.is_some() && !Dossier::is_read(document, &state.marks)
+            Tab::of(document) == tab && document.mark.is_some() && !QueueRow::is_read(document, &state.marks)
         };
         let style = if tab == state.pane.tab { palette.accent.bold().reversed() } else { Style::new() };
         let name: String =
             tab.to_string().chars().take(if tab == state.pane.tab { usize::MAX } else { letters }).collect();
-        let dot = if dossier.documents.iter().any(unread) { "•" } else { " " };
+        let dot = if queue_row.documents.iter().any(unread) { "•" } else { " " };
         Ink::new(palette).with(&format!(" {} {name}{dot}", tab as usize + 1), style)
     };
     let fits = |letters: &usize| {
@@ -99,13 +99,13 @@ fn draw_tabs(scene: Scene<'_>, dossier: &Dossier, area: Rect, buffer: &mut Buffe
 }
 
 /// Each stage with its outcome, or a spinner while it runs.
-fn stage_line(scene: Scene<'_>, dossier: &Dossier, roomy: bool) -> Line<'static> {
+fn stage_line(scene: Scene<'_>, queue_row: &QueueRow, roomy: bool) -> Line<'static> {
     let palette = scene.palette;
-    let verdict = dossier.review.as_ref().map(|review| &review.verdict);
+    let verdict = queue_row.review.as_ref().map(|review| &review.verdict);
     let mut ink = Ink::new(palette);
     for stage in [Stage::Catalogue, Stage::Fetch, Stage::Schema, Stage::Proofs, Stage::Reach, Stage::Bundle] {
         let outcome = verdict.and_then(|verdict| verdict.stage(stage));
-        let kind = dossier.key.subject.kind;
+        let kind = queue_row.key.subject.kind;
         let applies = match stage {
             Stage::Catalogue => kind == SubjectKind::Catalogue,
             Stage::Bundle => kind == SubjectKind::Pin,
@@ -114,7 +114,7 @@ fn stage_line(scene: Scene<'_>, dossier: &Dossier, roomy: bool) -> Line<'static>
         if !applies && outcome.is_none_or(|outcome| outcome == crate::finding::Outcome::Passed) {
             continue;
         }
-        let mark = match (dossier.step, stage) {
+        let mark = match (queue_row.step, stage) {
             (Step::Waiting | Step::Fetching, Stage::Fetch)
             | (Step::Checking, Stage::Schema | Stage::Proofs | Stage::Reach) => {
                 Mark { sign: scene.spinner(), tone: Tone::Notice }
@@ -131,16 +131,22 @@ fn stage_line(scene: Scene<'_>, dossier: &Dossier, roomy: bool) -> Line<'static>
             if outcome.is_some() { Style::new() } else { palette.quiet },
         );
     }
-    if dossier.step == Step::AskingPinnedJudge {
+    if queue_row.step == Step::AskingPinnedJudge {
         ink.push(&format!(" {} pinned judge", scene.spinner()), palette.accent);
     }
     ink.line()
 }
 
-fn file_line(scene: Scene<'_>, dossier: &Dossier, document: &Document, is_current: bool, width: u16) -> Line<'static> {
+fn file_line(
+    scene: Scene<'_>,
+    queue_row: &QueueRow,
+    document: &Document,
+    is_current: bool,
+    width: u16,
+) -> Line<'static> {
     let Scene { state, palette } = scene;
     let (sign, style) = match document.mark {
-        _ if Dossier::is_read(document, &state.marks) => ("✓", palette.tone(Tone::Good)),
+        _ if QueueRow::is_read(document, &state.marks) => ("✓", palette.tone(Tone::Good)),
         Some(_) => ("○", palette.accent),
         None => (" ", palette.quiet),
     };
@@ -157,7 +163,7 @@ fn file_line(scene: Scene<'_>, dossier: &Dossier, document: &Document, is_curren
         (_, status) => format!("  {status}{}", if document.in_catalogue { ", in the catalogue" } else { "" }),
     };
     let ink = Ink::new(palette).with(if is_current { "▸" } else { " " }, palette.accent).with(sign, style);
-    let worst = dossier.rank(document).and_then(|rank| dossier.review.as_ref()?.comparison.changes.get(rank));
+    let worst = queue_row.rank(document).and_then(|rank| queue_row.review.as_ref()?.comparison.changes.get(rank));
     let effect = worst.map_or(Mark::NONE, |change| change.effect.into());
     let ink = ink.with(&format!(" {:1}", effect.sign), palette.tone(effect.tone));
     ink.with(&format!(" {}", file.path), name).with(&status, palette.quiet).fitted(width.into(), Style::new()).line()
@@ -184,9 +190,9 @@ fn rule(scene: Scene<'_>, note: &str, width: u16) -> Line<'static> {
     ink.with(&rest, scene.palette.quiet).line()
 }
 
-fn position(scene: Scene<'_>, dossier: &Dossier) -> Line<'static> {
+fn position(scene: Scene<'_>, queue_row: &QueueRow) -> Line<'static> {
     let Scene { state, palette } = scene;
-    let (read, all) = dossier.progress(&state.marks);
+    let (read, all) = queue_row.progress(&state.marks);
     let mut ink = Ink::new(palette);
     if !state.pane.search.is_empty() && !state.typing {
         ink.push(&format!(" /{} ", state.pane.search), palette.found);

@@ -1,6 +1,6 @@
 //! A contribution cannot hide a change from `--ci --base`.
 
-use lfreview::review::{Desk, Evidence, Options};
+use lfreview::review::{Evidence, Options, Workspace};
 use lfreview::user::Dirs;
 
 use super::*;
@@ -144,9 +144,9 @@ fn a_link_that_is_pointed_elsewhere_differs_though_neither_side_is_read() {
         let tree = catalogue.tree_with("main", LINK, "docs", catalogue.object("blob", target));
         catalogue.commit_tree(branch, &tree).parse().unwrap()
     });
-    let desk = Desk::open(&catalogue.0, Dirs::under(&world.path("home")), Options::default()).unwrap();
-    let proposal = desk.proposal_of(&desk.snapshot_at(base).unwrap(), base, head).unwrap();
-    let documents = desk.documents(&proposal, &proposal.subjects[0], &Evidence::default());
+    let workspace = Workspace::open(&catalogue.0, Dirs::under(&world.path("home")), Options::default()).unwrap();
+    let proposal = workspace.proposal_of(&workspace.snapshot_at(base).unwrap(), base, head).unwrap();
+    let documents = workspace.documents(&proposal, &proposal.subjects[0], &Evidence::default());
     assert_ne!(documents[0].file.old, documents[0].file.new);
 }
 

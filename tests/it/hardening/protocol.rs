@@ -12,9 +12,9 @@ fn an_empty_origin_holds_no_revision() {
     world.repository_at(&origin_of("pear"));
     // Older servers list no capabilities for an empty repository.
     for bare_flush in [false, true] {
-        let greeting = Response::new(200, "001e# service=git-upload-pack\n00000000")
+        let advertisement = Response::new(200, "001e# service=git-upload-pack\n00000000")
             .header("Content-Type", "application/x-git-upload-pack-advertisement");
-        world.intercept(move |_| bare_flush.then(|| greeting.clone()));
+        world.intercept(move |_| bare_flush.then(|| advertisement.clone()));
         message_of(&world.judge_bump(&"a".repeat(40), 1), "pear", "revision-not-held");
         world.run(&["add", &origin_of("pear")]).exits(1).says("no default branch");
     }

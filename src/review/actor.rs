@@ -18,18 +18,18 @@ crate::rules! {
 
 /// Who is moving pins.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Mover {
+pub enum Actor {
     #[default]
     Person,
     ReleaseTrain,
 }
 
-impl Mover {
+impl Actor {
     pub fn by_train(train: bool) -> Self {
         if train { Self::ReleaseTrain } else { Self::Person }
     }
 
-    /// Why this change is not this mover's to make. That is decided by the plugin as it is pinned now.
+    /// Why this change is not this actor's to make. That is decided by the plugin as it is pinned now.
     pub(super) fn fault(self, subject: &Subject, before: &Snapshot, after: &Snapshot) -> Option<Finding> {
         let [old, new] = [&subject.old, &subject.new].map(|side| side.as_ref().and_then(Listed::pin));
         if self == Self::ReleaseTrain

@@ -7,7 +7,7 @@ use crate::diff::Change;
 use crate::error::Error;
 use crate::plugin::Plugin;
 use crate::review::queue::{Item, ItemKey};
-use crate::review::{Document, Proposal, Review, Submission};
+use crate::review::{CommitStatus, Document, Proposal, Review};
 use crate::tui::message::Ticket;
 use crate::user::Marks;
 
@@ -29,7 +29,7 @@ pub struct LastRead {
 }
 
 #[derive(Debug)]
-pub struct Dossier {
+pub struct QueueRow {
     pub key: ItemKey,
     pub item: Item,
     /// The reviewer asked for this revision, so a scan of its origin does not replace it.
@@ -48,13 +48,13 @@ pub struct Dossier {
     pub failure: Option<Error>,
     pub documents: Vec<Document>,
 
-    pub submission_ticket: Option<Ticket>,
-    pub submission: Option<Submission>,
+    pub commit_status_ticket: Option<Ticket>,
+    pub commit_status: Option<CommitStatus>,
     pub last_read: Option<LastRead>,
     pub since_read: Vec<Change>,
 }
 
-impl Dossier {
+impl QueueRow {
     pub fn new(item: Item) -> Self {
         Self {
             key: item.key(),
@@ -70,14 +70,14 @@ impl Dossier {
             headline: String::new(),
             failure: None,
             documents: Vec::new(),
-            submission_ticket: None,
-            submission: None,
+            commit_status_ticket: None,
+            commit_status: None,
             last_read: None,
             since_read: Vec::new(),
         }
     }
 
-    /// This dossier for the item as it is now. Nothing that was judged carries over to another commit.
+    /// This row for the item as it is now. Nothing that was judged carries over to another commit.
     pub fn following(self, item: Item) -> Self {
         if self.item.subject == item.subject && self.item.source.head() == item.source.head() {
             return Self { item, ..self };
@@ -99,7 +99,7 @@ impl Dossier {
     /// The old review stays on screen until the new one arrives.
     pub fn judge_again(&mut self) {
         (self.step, self.ticket) = (Step::Waiting, None);
-        (self.submission, self.submission_ticket) = (None, None);
+        (self.commit_status, self.commit_status_ticket) = (None, None);
     }
 
     /// Whether this is another row of the same contribution.

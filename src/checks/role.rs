@@ -1,7 +1,7 @@
-//! Whether a plugin is what the catalogue says that it is, and claims no more than its standing allows.
+//! Whether a plugin is what the catalogue says that it is, and claims no more than its role allows.
 
 use super::case::{Findings, quoted};
-use super::{Context, Standing};
+use super::{Context, PluginRole};
 use crate::catalogue::PluginId;
 use crate::plugin::Plugin;
 use crate::plugin::document::{Node, Spot};
@@ -17,10 +17,10 @@ crate::rules! {
 
 pub fn check(plugin: &Plugin, context: &Context, found: &mut Findings) {
     let Some(top) = plugin.document().map(|document| document.top()) else { return };
-    let (listed, what) = match context.standing {
-        Standing::Folder => return,
-        Standing::Entry(id) => (id, "entry"),
-        Standing::Pin(id) => (id, "pin"),
+    let (listed, what) = match context.role {
+        PluginRole::Folder => return,
+        PluginRole::Entry(id) => (id, "entry"),
+        PluginRole::Pin(id) => (id, "pin"),
     };
     let id = top.key("plugin").key("id");
     let written = id.node().and_then(Node::as_str);
@@ -28,7 +28,7 @@ pub fn check(plugin: &Plugin, context: &Context, found: &mut Findings) {
         let written = written.map_or_else(|| "missing".to_owned(), quoted);
         found.add(&ID_MISMATCH, id, format!("the {what}'s id is `{listed}`, but the manifest's is {written}"));
     }
-    if matches!(context.standing, Standing::Entry(_)) {
+    if matches!(context.role, PluginRole::Entry(_)) {
         let services = top.key("service");
         let count = services.node().and_then(Node::as_array).map_or(1, <[_]>::len);
         (0..count).for_each(|index| registered_service(services.item(index), listed, context, found));

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::Desk;
+use super::Workspace;
 use super::queue::Source;
 use crate::catalogue::Commit;
 use crate::error::{Error, Result};
@@ -14,7 +14,7 @@ use crate::text::listed;
 const MOST_COMMITS: usize = 250;
 
 #[derive(Clone, Debug, Default)]
-pub struct Submission {
+pub struct CommitStatus {
     /// Newest first, without merges.
     pub commits: Vec<CommitInfo>,
     /// Commits whose signature the forge does not accept.
@@ -23,7 +23,7 @@ pub struct Submission {
     pub ci: Option<Result<Ci>>,
 }
 
-impl Submission {
+impl CommitStatus {
     pub fn unknown(why: Error) -> Self {
         Self { ci: Some(Err(why)), ..Self::default() }
     }
@@ -59,23 +59,23 @@ fn sign_offs(commit: &CommitInfo) -> impl Iterator<Item = &str> {
     })
 }
 
-impl Desk {
-    pub fn submission(&self, base: Commit, source: &Source) -> Result<Submission> {
-        let Some(head) = source.head() else { return Ok(Submission::default()) };
+impl Workspace {
+    pub fn commit_status(&self, base: Commit, source: &Source) -> Result<CommitStatus> {
+        let Some(head) = source.head() else { return Ok(CommitStatus::default()) };
         let objects = self.checkout.repository()?.objects();
         // A shallow clone's history ends early, which hides nothing that the contribution added.
         let merged: HashSet<Commit> = objects.ancestry([base]).flatten().collect();
         let mut commits = objects.log(&[head], &merged, MOST_COMMITS)?;
         commits.retain(|commit| commit.parents.len() < 2);
-        let mut submission = Submission { commits, ..Submission::default() };
+        let mut commit_status = CommitStatus { commits, ..CommitStatus::default() };
         if let (Source::Pull(pull), Some(forge), false) = (source, self.forge()?, self.origins.is_offline()) {
-            submission.ci = Some(forge.ci(head));
-            if submission.commits.iter().any(|commit| commit.signed) {
+            commit_status.ci = Some(forge.ci(head));
+            if commit_status.commits.iter().any(|commit| commit.signed) {
                 let unverified =
                     forge.commits(pull.number).unwrap_or_default().into_iter().filter(|commit| !commit.verified);
-                submission.unverified = unverified.map(|commit| commit.id).collect();
+                commit_status.unverified = unverified.map(|commit| commit.id).collect();
             }
         }
-        Ok(submission)
+        Ok(commit_status)
     }
 }

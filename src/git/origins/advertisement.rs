@@ -8,13 +8,13 @@ use gix::protocol::transport::{Protocol, Service};
 
 use super::failure::Failure;
 
-pub(super) struct Greeting {
+pub(super) struct RefAdvertisement {
     pub version: Protocol,
     pub capabilities: Capabilities,
     pub refs: Vec<Ref>,
 }
 
-impl Greeting {
+impl RefAdvertisement {
     pub fn of(transport: &mut impl Transport) -> Result<Self, Failure> {
         let (version, capabilities, listed) = {
             let answer = transport.handshake(Service::UploadPack, &[]).map_err(|error| {

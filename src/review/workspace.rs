@@ -31,7 +31,7 @@ pub enum Progress<'a> {
     Installing(&'a Target),
 }
 
-pub struct Desk {
+pub struct Workspace {
     pub checkout: Checkout,
     pub origins: Origins,
     pub toolbox: Toolbox,
@@ -44,7 +44,7 @@ pub struct Desk {
     on_progress: Box<dyn Fn(Progress<'_>) + Send + Sync>,
 }
 
-impl Desk {
+impl Workspace {
     pub fn open(folder: &Path, dirs: Dirs, options: Options) -> Result<Self> {
         let checkout = Checkout::open(folder)?;
         let fetching = FetchOptions::new(dirs.cache.clone(), checkout.routes()?);
