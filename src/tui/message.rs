@@ -19,13 +19,13 @@ use crate::review::{CommitStatus, Document, JudgeName, Listed, Review, Snapshot,
 use crate::tools::{Companion, Input, Tool};
 use crate::user::Mark;
 
-/// Names one request. An answer is dropped unless something is still waiting under its ticket.
+/// Names one request. An answer is dropped unless something is still waiting under its job id.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Ticket(pub u64);
+pub struct JobId(pub u64);
 
-impl Ticket {
+impl JobId {
     /// Shared by all the requests that nothing waits for.
-    pub const CHORE: Self = Self(0);
+    pub const UNTRACKED: Self = Self(0);
 }
 
 #[derive(Debug)]
@@ -42,7 +42,7 @@ pub enum Message {
     },
     /// Sent only while something is under way.
     Tick,
-    Answer(Ticket, Box<Answer>),
+    Answer(JobId, Box<Answer>),
 }
 
 /// Something on the screen that can be clicked.

@@ -17,11 +17,11 @@ use tokio::time::Instant;
 
 use super::background::{Background, Heard};
 use super::jobs::{Job, needs_terminal};
-use super::message::{Answer, Effect, Message, Ticket};
+use super::message::{Answer, Effect, JobId, Message};
 use super::state::State;
 use super::terminal::{Screen, wait_for_a_key};
 use super::update::{settle, update};
-use super::view::{self, Palette, Placement};
+use super::view::{self, Palette, ScreenMap};
 use crate::error::{Context, Result};
 use crate::review::Workspace;
 use crate::text::visible;
@@ -36,7 +36,7 @@ const BACKGROUND_FRAME: Duration = Duration::from_millis(30);
 enum Pause {
     Quit,
     Suspend,
-    HandOver(Ticket, Box<Effect>),
+    HandOver(JobId, Box<Effect>),
 }
 
 struct Runtime {
@@ -45,7 +45,7 @@ struct Runtime {
     palette: Palette,
     background: Background,
     mouse: bool,
-    placement: Placement,
+    screen_map: ScreenMap,
     sender: mpsc::UnboundedSender<Message>,
     answers: mpsc::UnboundedReceiver<Message>,
     install: Cancel,
@@ -72,7 +72,7 @@ pub fn run(workspace: Workspace, state: State, config: &Config) -> Result<()> {
         palette: Palette::from_env(config.theme),
         background: if config.theme == Theme::Auto { Background::NotAsked } else { Background::Settled },
         mouse: config.mouse,
-        placement: Placement::default(),
+        screen_map: ScreenMap::default(),
         sender,
         answers,
         install,
@@ -113,9 +113,9 @@ impl Runtime {
             match self.interact().await? {
                 Pause::Quit => return Ok(()),
                 Pause::Suspend => rustix::process::kill_process(rustix::process::getpid(), Signal::STOP)?,
-                Pause::HandOver(ticket, effect) => {
+                Pause::HandOver(job_id, effect) => {
                     let prints_and_exits = matches!(*effect, Effect::Launch(companion, _) if companion.exits_at_once);
-                    tokio::task::spawn_blocking(self.job(ticket, *effect)).await?;
+                    tokio::task::spawn_blocking(self.job(job_id, *effect)).await?;
                     if prints_and_exits {
                         tokio::task::spawn_blocking(wait_for_a_key).await??;
                     }
@@ -138,7 +138,7 @@ impl Runtime {
         update(&mut self.state, Message::Resize { height: screen.0.size()?.height });
         let mut next_tick = Instant::now() + SPINNER_STEP;
         loop {
-            screen.0.draw(|frame| view::draw(frame, &self.state, &self.palette, &mut self.placement))?;
+            screen.0.draw(|frame| view::draw(frame, &self.state, &self.palette, &mut self.screen_map))?;
             let mut frame_due = None;
             let drawn = Instant::now();
             while frame_due.is_none_or(|due| due > Instant::now()) {
@@ -181,7 +181,7 @@ impl Runtime {
                 }
             },
             Event::Paste(text) => Some(Message::Paste(text)),
-            Event::Mouse(mouse) => self.placement.message_for(mouse),
+            Event::Mouse(mouse) => self.screen_map.message_for(mouse),
             Event::Resize(_, height) => Some(Message::Resize { height }),
             _ => None,
         };
@@ -193,7 +193,7 @@ impl Runtime {
         let waiting = std::iter::from_fn(|| self.answers.try_recv().ok()).take(64);
         let mut urgent = false;
         for message in [first].into_iter().chain(waiting) {
-            urgent |= matches!(&message, Message::Answer(ticket, _) if self.state.awaits(*ticket));
+            urgent |= matches!(&message, Message::Answer(job_id, _) if self.state.awaits(*job_id));
             update(&mut self.state, message);
         }
         urgent
@@ -202,35 +202,35 @@ impl Runtime {
     fn start_effects(&mut self) -> io::Result<Option<Pause>> {
         let mut pause = None;
         self.write.take_if(|_| self.state.task.is_none());
-        for (ticket, effect) in self.state.take_effects() {
+        for (job_id, effect) in self.state.take_effects() {
             match effect {
                 Effect::Quit => pause = Some(Pause::Quit),
                 Effect::Suspend => pause = Some(Pause::Suspend),
                 Effect::Copy(text) => crossterm::execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))?,
                 Effect::CancelInstall => std::mem::take(&mut self.install).cancel(),
                 effect if needs_terminal(&self.workspace, &effect) => {
-                    pause = Some(Pause::HandOver(ticket, Box::new(effect)))
+                    pause = Some(Pause::HandOver(job_id, Box::new(effect)))
                 }
                 Effect::SaveMark(_) | Effect::SetEnabled(..) => {
-                    let (earlier, save) = (self.last_save.take(), self.job(ticket, effect));
+                    let (earlier, save) = (self.last_save.take(), self.job(job_id, effect));
                     let in_turn =
                         futures_util::future::OptionFuture::from(earlier).then(|_| tokio::task::spawn_blocking(save));
                     self.last_save = Some(tokio::spawn(in_turn.map(drop)));
                 }
-                Effect::Act(_) => self.write = Some(tokio::task::spawn_blocking(self.job(ticket, effect))),
+                Effect::Act(_) => self.write = Some(tokio::task::spawn_blocking(self.job(job_id, effect))),
                 Effect::Refresh { .. } | Effect::Review { urgent: false, .. } | Effect::Install { .. } => {
-                    drop(self.unhurried.spawn_blocking(self.job(ticket, effect)))
+                    drop(self.unhurried.spawn_blocking(self.job(job_id, effect)))
                 }
-                effect => drop(tokio::task::spawn_blocking(self.job(ticket, effect))),
+                effect => drop(tokio::task::spawn_blocking(self.job(job_id, effect))),
             }
         }
         Ok(pause)
     }
 
-    fn job(&self, ticket: Ticket, effect: Effect) -> impl FnOnce() + Send + use<> {
+    fn job(&self, job_id: JobId, effect: Effect) -> impl FnOnce() + Send + use<> {
         let (workspace, sender, cancel) = (Arc::clone(&self.workspace), self.sender.clone(), self.install.clone());
         move || {
-            let send = |answer| drop(sender.send(Message::Answer(ticket, Box::new(answer))));
+            let send = |answer| drop(sender.send(Message::Answer(job_id, Box::new(answer))));
             Job { workspace: &workspace, cancel: &cancel, send: &send }.run(effect);
         }
     }
@@ -247,10 +247,10 @@ impl Runtime {
             let _ = write.await;
         }
         self.workspace.stop();
-        while let Ok(Message::Answer(ticket, answer)) = self.answers.try_recv() {
+        while let Ok(Message::Answer(job_id, answer)) = self.answers.try_recv() {
             match *answer {
                 Answer::Acted(done) => say(&done),
-                Answer::Failed(error) if task.as_ref().is_some_and(|task| task.ticket == ticket) => {
+                Answer::Failed(error) if task.as_ref().is_some_and(|task| task.job_id == job_id) => {
                     return Err(error);
                 }
                 _ => {}

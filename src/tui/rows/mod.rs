@@ -108,7 +108,7 @@ fn section(rows: &mut Vec<Row>, heading: impl Into<String>, body: impl IntoItera
 }
 
 pub fn of_pane(state: &State) -> Vec<Row> {
-    let Some(queue_row) = state.board.current() else { return empty_queue(state) };
+    let Some(queue_row) = state.list.current() else { return empty_queue(state) };
     match (state.pane.tab, state.pane.file()) {
         (Tab::Summary, _) => summary::rows(state, queue_row),
         (Tab::Checks, _) => checks::rows(queue_row),
@@ -156,7 +156,7 @@ fn empty_queue(state: &State) -> Vec<Row> {
     let (entries, pins) = (queue.catalogue.entries.len(), queue.catalogue.bundle.pins().count());
     let held = format!("{} holds {} and {}", queue.base.name, counted(entries, "entry"), counted(pins, "bundle pin"));
     let lead = match () {
-        () if !state.board.filter.is_empty() => {
+        () if !state.list.filter.is_empty() => {
             Line::new(Mark::NOTE, format!("Nothing matches the filter; {} clears it", key(Action::Back)))
         }
         () if state.refresh.is_some() => Line::new(Mark::NOTE, "Looking for what has moved…"),

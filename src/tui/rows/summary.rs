@@ -76,7 +76,7 @@ fn since_read(queue_row: &QueueRow, read: &LastRead) -> Vec<Row> {
 
 /// The contribution's other plugins that pass and are not routine. One that does not pass holds this one back.
 fn telling_partners(state: &State, queue_row: &QueueRow) -> Vec<Row> {
-    let partners = state.board.queue_rows.iter().filter(|other| other.is_partner_of(queue_row) && !other.routine);
+    let partners = state.list.rows.iter().filter(|other| other.is_partner_of(queue_row) && !other.routine);
     let mut reviews: Vec<_> = partners.filter_map(|other| other.review.as_ref()).collect();
     reviews.retain(|review| review.verdict.outcome == Outcome::Passed);
     reviews.sort_by_key(|review| review.comparison.worst());

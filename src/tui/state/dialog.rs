@@ -4,14 +4,14 @@ use crate::catalogue::Commit;
 use crate::catalogue::bundle::Pin;
 use crate::review::queue::Item;
 use crate::tui::message::Decision;
-use crate::tui::message::Ticket;
+use crate::tui::message::JobId;
 use crate::tui::rows::Row;
 
 #[derive(Debug)]
 pub enum Dialog {
     /// A preview is being made. It cannot be confirmed unseen.
     Waiting {
-        ticket: Ticket,
+        job_id: JobId,
         doing: &'static str,
     },
     /// Something to read, and perhaps to confirm.

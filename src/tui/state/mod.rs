@@ -1,19 +1,19 @@
 //! Everything that the workstation knows.
 
-mod board;
 mod dialog;
 mod pane;
+mod queue_list;
 mod queue_row;
 
 use std::collections::HashMap;
 
-pub use self::board::{Board, Order};
 pub use self::dialog::{Dialog, Field, Form, Purpose};
-pub use self::pane::{Body, Loaded, Pane, Tab, Wanted};
+pub use self::pane::{Body, OpenFile, PendingJump, ReviewPane, Tab};
+pub use self::queue_list::{Order, QueueList};
 pub use self::queue_row::{LastRead, QueueRow, Step};
 use super::Opening;
 use super::keys::Keymap;
-use super::message::{Decision, Effect, Ticket};
+use super::message::{Decision, Effect, JobId};
 use crate::report::marks::Mark;
 use crate::report::{Line, Tools};
 use crate::review::JudgeName;
@@ -36,16 +36,16 @@ pub struct State {
     pub offline: bool,
     pub judge: JudgeName,
 
-    /// The contributions, and what could not be listed. The origins' items are only on the board.
+    /// The contributions, and what could not be listed. The origins' items are only on the list.
     pub queue: Queue,
     pub refresh: Option<Refresh>,
-    pub board: Board,
-    /// The board's rows, or their order, may have changed.
+    pub list: QueueList,
+    /// The list's rows, or their order, may have changed.
     pub rearrange: bool,
     pub marks: Marks,
 
     pub focus: Focus,
-    pub pane: Pane,
+    pub pane: ReviewPane,
     /// The search or filter is being typed.
     pub typing: bool,
     pub dialog: Option<Dialog>,
@@ -58,13 +58,13 @@ pub struct State {
     pub tools: Tools,
     pub install: Option<Install>,
 
-    tickets: u64,
-    effects: Vec<(Ticket, Effect)>,
+    jobs_started: u64,
+    effects: Vec<(JobId, Effect)>,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Refresh {
-    pub ticket: Ticket,
+    pub job_id: JobId,
     /// Everything is judged anew, once the origins' old answers are forgotten.
     pub again: bool,
     pub scanned: usize,
@@ -75,7 +75,7 @@ pub struct Refresh {
 /// Work whose result is told in the status line.
 #[derive(Debug)]
 pub struct PendingTask {
-    pub ticket: Ticket,
+    pub job_id: JobId,
     /// What to say meanwhile.
     pub doing: &'static str,
     /// `None` where it only looks something up.
@@ -84,8 +84,8 @@ pub struct PendingTask {
 
 #[derive(Clone, Debug)]
 pub struct Install {
-    /// Only the install that holds this ticket may change the controls or the configuration.
-    pub ticket: Ticket,
+    /// Only the install that holds this job id may change the controls or the configuration.
+    pub job_id: JobId,
     pub tool: Tool,
     /// It was started in the Tools panel, and ends if that is closed.
     pub in_panel: bool,
@@ -104,11 +104,11 @@ impl State {
             judge: JudgeName::BuiltIn,
             queue,
             refresh: None,
-            board: Board::default(),
+            list: QueueList::default(),
             rearrange: true,
             marks,
             focus: Focus::Queue,
-            pane: Pane::new(config),
+            pane: ReviewPane::new(config),
             typing: false,
             dialog: None,
             status: config.warnings.first().map(|warning| Line::new(Mark::WARNING, warning)),
@@ -116,64 +116,66 @@ impl State {
             drafts: HashMap::new(),
             tools: Tools::default(),
             install: None,
-            tickets: 0,
+            jobs_started: 0,
             effects: Vec::new(),
         };
-        state.board.set_contributions(&state.queue.items);
+        state.list.set_contributions(&state.queue.items);
         state.start_refresh(false);
-        state.chore(Effect::LookAtTools(state.queue.catalogue.clone()));
+        state.start_untracked(Effect::LookAtTools(state.queue.catalogue.clone()));
         state
     }
 
     pub fn open(&mut self, Opening { item, chosen, file }: Opening) {
-        self.board.show(item, chosen);
+        self.list.show(item, chosen);
         self.focus = Focus::Review;
         self.pane.wanted_file = file;
     }
 
     pub fn start_refresh(&mut self, again: bool) {
         let known = self.queue.items.iter().filter_map(|item| item.source.head()).collect();
-        let ticket = self.ask(Effect::Refresh { again, known });
-        self.refresh = Some(Refresh { ticket, again, scanned: 0, origins: None });
+        let job_id = self.start_job(Effect::Refresh { again, known });
+        self.refresh = Some(Refresh { job_id, again, scanned: 0, origins: None });
     }
 
-    /// Queues an effect, and returns the ticket that its answers will carry.
-    pub fn ask(&mut self, effect: Effect) -> Ticket {
-        self.tickets += 1;
-        self.effects.push((Ticket(self.tickets), effect));
-        Ticket(self.tickets)
+    /// Queues an effect, and returns the job id that its answers will carry.
+    pub fn start_job(&mut self, effect: Effect) -> JobId {
+        self.jobs_started += 1;
+        self.effects.push((JobId(self.jobs_started), effect));
+        JobId(self.jobs_started)
     }
 
     /// Asks for something that is heard of again only if it fails.
-    pub fn chore(&mut self, effect: Effect) {
-        self.effects.push((Ticket::CHORE, effect));
+    pub fn start_untracked(&mut self, effect: Effect) {
+        self.effects.push((JobId::UNTRACKED, effect));
     }
 
     /// Starts work that ends in the status line, unless some is under way.
-    pub fn task(&mut self, effect: Effect, doing: &'static str) -> bool {
+    pub fn start_task(&mut self, effect: Effect, doing: &'static str) -> bool {
         if let Some(PendingTask { doing: other, .. }) = self.task {
-            self.say(Mark::WARNING, format!("Still {other}"));
+            self.notify(Mark::WARNING, format!("Still {other}"));
             return false;
         }
         let decision = if let Effect::Act(decision) = &effect { Some(decision.clone()) } else { None };
-        self.task = Some(PendingTask { ticket: self.ask(effect), doing, decision });
+        self.task = Some(PendingTask { job_id: self.start_job(effect), doing, decision });
         true
     }
 
-    pub fn take_effects(&mut self) -> Vec<(Ticket, Effect)> {
+    pub fn take_effects(&mut self) -> Vec<(JobId, Effect)> {
         std::mem::take(&mut self.effects)
     }
 
-    pub fn say(&mut self, mark: Mark, text: impl Into<String>) {
+    pub fn notify(&mut self, mark: Mark, text: impl Into<String>) {
         self.status = Some(Line::new(mark, text));
     }
 
-    /// Whether an answer under this ticket belongs to what the reviewer is looking at.
-    pub fn awaits(&self, ticket: Ticket) -> bool {
-        let in_background = self.refresh.is_some_and(|refresh| refresh.ticket == ticket)
-            || self.board.queue_rows.iter().any(|queue_row| {
-                queue_row.ticket == Some(ticket) && self.board.current.as_ref() != Some(&queue_row.key)
-            });
+    /// Whether an answer under this job id belongs to what the reviewer is looking at.
+    pub fn awaits(&self, job_id: JobId) -> bool {
+        let in_background = self.refresh.is_some_and(|refresh| refresh.job_id == job_id)
+            || self
+                .list
+                .rows
+                .iter()
+                .any(|row| row.job_id == Some(job_id) && self.list.current.as_ref() != Some(&row.key));
         !in_background
     }
 
@@ -183,7 +185,7 @@ impl State {
             || self.task.is_some()
             || self.install.is_some()
             || matches!(self.dialog, Some(Dialog::Waiting { .. }))
-            || self.board.queue_rows.iter().any(|queue_row| queue_row.step != Step::Done)
+            || self.list.rows.iter().any(|row| row.step != Step::Done)
     }
 
     /// How many rows a page key moves.

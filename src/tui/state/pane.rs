@@ -8,7 +8,7 @@ use crate::diff::{FileChange, Structure};
 use crate::plugin::Role;
 use crate::review::Document;
 use crate::review::queue::ItemKey;
-use crate::tui::message::Ticket;
+use crate::tui::message::JobId;
 use crate::tui::rows::Row;
 use crate::user::Config;
 
@@ -40,14 +40,14 @@ impl Tab {
 }
 
 #[derive(Debug)]
-pub struct Pane {
+pub struct ReviewPane {
     /// Whose review this is.
     pub of: Option<(ItemKey, Option<crate::catalogue::Commit>)>,
     pub tab: Tab,
     /// The file that each tab was last on.
     pub paths: HashMap<Tab, String>,
     /// The files opened so far, by path.
-    pub loaded: HashMap<String, Loaded>,
+    pub loaded: HashMap<String, OpenFile>,
     /// What a tab shows when it has no file to.
     pub rows: Vec<Row>,
     /// `rows` no longer say what the state does.
@@ -67,8 +67,8 @@ pub struct Pane {
 
 /// One file, and as much of its diff as has arrived.
 #[derive(Debug)]
-pub struct Loaded {
-    pub ticket: Ticket,
+pub struct OpenFile {
+    pub job_id: JobId,
     pub file: FileChange,
     pub view: Option<View>,
     pub structure: Option<Structure>,
@@ -80,11 +80,11 @@ pub struct Loaded {
     pub text_cursor: usize,
     pub place_cursor: Option<usize>,
     /// Where to go once the whole diff is there.
-    pub wanted: Option<Wanted>,
+    pub wanted: Option<PendingJump>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Wanted {
+pub enum PendingJump {
     Line(Side, u32),
     End,
 }
@@ -95,11 +95,11 @@ pub enum Body<'a> {
     Loading,
 }
 
-impl Loaded {
-    pub fn new(ticket: Ticket, file: FileChange) -> Self {
+impl OpenFile {
+    pub fn new(job_id: JobId, file: FileChange) -> Self {
         let (places, folded) = (Vec::new(), OnceCell::new());
         Self {
-            ticket,
+            job_id,
             file,
             view: None,
             structure: None,
@@ -128,7 +128,7 @@ impl Loaded {
     }
 }
 
-impl Pane {
+impl ReviewPane {
     pub fn new(config: &Config) -> Self {
         Self {
             of: None,
@@ -151,11 +151,11 @@ impl Pane {
         self.paths.get(&self.tab)
     }
 
-    pub fn file(&self) -> Option<&Loaded> {
+    pub fn file(&self) -> Option<&OpenFile> {
         self.loaded.get(self.path()?)
     }
 
-    pub fn file_mut(&mut self) -> Option<&mut Loaded> {
+    pub fn file_mut(&mut self) -> Option<&mut OpenFile> {
         self.loaded.get_mut(self.paths.get(&self.tab)?)
     }
 
@@ -208,7 +208,7 @@ impl Pane {
             Some(file) if file.by_structure() => file.place_cursor = Some(clamped),
             Some(file) => {
                 let is_whole = file.view.as_ref().is_some_and(|view| view.diff().is_whole());
-                file.wanted = (row == usize::MAX && !is_whole).then_some(Wanted::End);
+                file.wanted = (row == usize::MAX && !is_whole).then_some(PendingJump::End);
                 file.text_cursor = clamped;
             }
             None => drop(self.cursors.insert(tab, clamped)),

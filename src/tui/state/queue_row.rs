@@ -8,7 +8,7 @@ use crate::error::Error;
 use crate::plugin::Plugin;
 use crate::review::queue::{Item, ItemKey};
 use crate::review::{CommitStatus, Document, Proposal, Review};
-use crate::tui::message::Ticket;
+use crate::tui::message::JobId;
 use crate::user::Marks;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,14 +41,14 @@ pub struct QueueRow {
     pub seen: bool,
 
     pub step: Step,
-    pub ticket: Option<Ticket>,
+    pub job_id: Option<JobId>,
     pub review: Option<Arc<Review>>,
     pub routine: bool,
     pub headline: String,
     pub failure: Option<Error>,
     pub documents: Vec<Document>,
 
-    pub commit_status_ticket: Option<Ticket>,
+    pub commit_status_job: Option<JobId>,
     pub commit_status: Option<CommitStatus>,
     pub last_read: Option<LastRead>,
     pub since_read: Vec<Change>,
@@ -64,13 +64,13 @@ impl QueueRow {
             selected: false,
             seen: false,
             step: Step::Waiting,
-            ticket: None,
+            job_id: None,
             review: None,
             routine: false,
             headline: String::new(),
             failure: None,
             documents: Vec::new(),
-            commit_status_ticket: None,
+            commit_status_job: None,
             commit_status: None,
             last_read: None,
             since_read: Vec::new(),
@@ -98,8 +98,8 @@ impl QueueRow {
 
     /// The old review stays on screen until the new one arrives.
     pub fn judge_again(&mut self) {
-        (self.step, self.ticket) = (Step::Waiting, None);
-        (self.commit_status, self.commit_status_ticket) = (None, None);
+        (self.step, self.job_id) = (Step::Waiting, None);
+        (self.commit_status, self.commit_status_job) = (None, None);
     }
 
     /// Whether this is another row of the same contribution.

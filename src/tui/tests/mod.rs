@@ -14,10 +14,10 @@ use tempfile::TempDir;
 
 use super::jobs::Job;
 use super::keys::{Key, Keymap};
-use super::message::{Answer, Effect, Message, Ticket};
+use super::message::{Answer, Effect, JobId, Message};
 use super::state::State;
 use super::update::{settle, update};
-use super::view::{self, Palette, Placement};
+use super::view::{self, Palette, ScreenMap};
 use crate::review::queue::Pulls;
 use crate::review::{Options, Workspace};
 use crate::tools::Cancel;
@@ -47,7 +47,7 @@ impl Demo {
         let mut driver = Driver {
             workspace: &self.workspace,
             state,
-            placement: Placement::default(),
+            screen_map: ScreenMap::default(),
             held: Vec::new(),
             size: (80, 24),
         };
@@ -65,9 +65,9 @@ impl Demo {
 struct Driver<'a> {
     workspace: &'a Workspace,
     state: State,
-    placement: Placement,
+    screen_map: ScreenMap,
     /// Effects that would reach outside the demo, and so are not run.
-    held: Vec<(Ticket, Effect)>,
+    held: Vec<(JobId, Effect)>,
     size: (u16, u16),
 }
 
@@ -77,18 +77,18 @@ impl Driver<'_> {
         settle(&mut self.state);
     }
 
-    fn answer(&mut self, ticket: Ticket, answer: Answer) {
-        self.send(Message::Answer(ticket, Box::new(answer)));
+    fn answer(&mut self, job_id: JobId, answer: Answer) {
+        self.send(Message::Answer(job_id, Box::new(answer)));
     }
 
-    fn run(&mut self, ticket: Ticket, effect: Effect) -> Vec<Message> {
+    fn run(&mut self, job_id: JobId, effect: Effect) -> Vec<Message> {
         use Effect::{CancelInstall, Copy, EditComment, Install, Launch, Quit, Suspend};
         if matches!(effect, Install { .. } | CancelInstall | Launch(..) | EditComment(..) | Copy(_) | Suspend | Quit) {
-            self.held.push((ticket, effect));
+            self.held.push((job_id, effect));
             return Vec::new();
         }
         let answers = Mutex::new(Vec::new());
-        let send = |answer| answers.lock().unwrap().push(Message::Answer(ticket, Box::new(answer)));
+        let send = |answer| answers.lock().unwrap().push(Message::Answer(job_id, Box::new(answer)));
         Job { workspace: self.workspace, cancel: &Cancel::default(), send: &send }.run(effect);
         answers.into_inner().unwrap()
     }
@@ -98,8 +98,8 @@ impl Driver<'_> {
         while let effects = self.state.take_effects()
             && !effects.is_empty()
         {
-            for (ticket, effect) in effects {
-                self.run(ticket, effect).into_iter().for_each(|answer| self.send(answer));
+            for (job_id, effect) in effects {
+                self.run(job_id, effect).into_iter().for_each(|answer| self.send(answer));
             }
         }
         self
@@ -121,8 +121,8 @@ impl Driver<'_> {
 
     /// Puts the queue's cursor on a plugin.
     fn at(&mut self, id: &str) -> &mut Self {
-        let board = &mut self.state.board;
-        board.move_to(board.shown.iter().position(|&index| board.queue_rows[index].key.subject.id == id).unwrap());
+        let list = &mut self.state.list;
+        list.move_to(list.shown.iter().position(|&index| list.rows[index].key.subject.id == id).unwrap());
         self.send(Message::Tick);
         self.work()
     }
@@ -136,7 +136,7 @@ impl Driver<'_> {
     fn frame(&mut self) -> Buffer {
         let mut terminal = Terminal::new(TestBackend::new(self.size.0, self.size.1)).unwrap();
         terminal
-            .draw(|frame| view::draw(frame, &self.state, &Palette::dark(), &mut self.placement))
+            .draw(|frame| view::draw(frame, &self.state, &Palette::dark(), &mut self.screen_map))
             .unwrap()
             .buffer
             .clone()

@@ -67,24 +67,24 @@ fn play(mut tui: Driver<'_>, events: Vec<Event>) {
                 answers.into_iter().for_each(|answer| tui.send(answer));
             }
         }
-        for (ticket, effect) in tui.state.take_effects() {
+        for (job_id, effect) in tui.state.take_effects() {
             assert!(confirmed || !matches!(effect, Effect::Act(_)), "acted without a confirmation");
             // Marks and settings are not saved, so that each case starts from the same state.
             if !matches!(effect, Effect::Act(_) | Effect::SaveMark(_) | Effect::SetEnabled(..)) {
-                jobs.push(tui.run(ticket, effect).into());
+                jobs.push(tui.run(job_id, effect).into());
             }
         }
         jobs.retain(|job| !job.is_empty());
 
-        for queue_row in &tui.state.board.queue_rows {
+        for row in &tui.state.list.rows {
             assert!(
-                queue_row.review.as_ref().is_none_or(|review| review.subject == queue_row.item.subject),
+                row.review.as_ref().is_none_or(|review| review.subject == row.item.subject),
                 "a review is shown for another subject"
             );
         }
-        if let (Some(queue_row), Some(file)) = (tui.state.board.current(), tui.state.pane.file()) {
+        if let (Some(row), Some(file)) = (tui.state.list.current(), tui.state.pane.file()) {
             assert!(
-                queue_row.documents.iter().any(|document| document.file == file.file),
+                row.documents.iter().any(|document| document.file == file.file),
                 "a file of another review is shown"
             );
         }

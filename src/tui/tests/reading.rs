@@ -15,7 +15,7 @@ fn listed(demo: &Demo, id: &str) -> String {
 fn a_routine_contribution_is_accepted_in_three_keys() {
     let demo = Demo::new();
     let mut tui = demo.open();
-    let proposed = tui.at("plum").state.board.current().unwrap().item.subject.to().unwrap();
+    let proposed = tui.at("plum").state.list.current().unwrap().item.subject.to().unwrap();
     tui.press("enter a")
         .sees("Nobody has read the image")
         .lacks("not routine")
@@ -60,7 +60,7 @@ fn the_log_chooses_the_revision() {
 fn a_revision_that_was_only_browsed_gives_the_row_back() {
     let demo = Demo::new();
     let mut tui = demo.open();
-    let revision = |tui: &mut Driver<'_>| tui.state.board.current().unwrap().item.subject.to();
+    let revision = |tui: &mut Driver<'_>| tui.state.list.current().unwrap().item.subject.to();
     let head = revision(tui.at("fig"));
     assert_ne!(revision(tui.press("6 j enter 6 j enter")), head);
     assert_eq!(revision(tui.press("esc")), head);
@@ -123,10 +123,10 @@ fn the_queue_is_filtered_and_ordered() {
     let mut tui = demo.open();
     let ids = |tui: &Driver<'_>| {
         tui.state
-            .board
+            .list
             .shown
             .iter()
-            .map(|&index| tui.state.board.queue_rows[index].key.subject.id.clone())
+            .map(|&index| tui.state.list.rows[index].key.subject.id.clone())
             .collect::<Vec<_>>()
             .join(" ")
     };
@@ -195,7 +195,7 @@ fn the_mouse_chooses_items_tabs_and_files() {
             row: row as u16,
             modifiers: KeyModifiers::NONE,
         };
-        let message = tui.placement.message_for(mouse).unwrap();
+        let message = tui.screen_map.message_for(mouse).unwrap();
         tui.send(message);
         tui.work();
     };
@@ -207,12 +207,12 @@ fn the_mouse_chooses_items_tabs_and_files() {
 fn a_worker_that_panics_fails_only_its_own_review() {
     let demo = Demo::new();
     let mut tui = demo.starting();
-    let ticket = tui.state.board.current().unwrap().ticket.unwrap();
+    let job_id = tui.state.list.current().unwrap().job_id.unwrap();
     let answers = std::sync::Mutex::new(Vec::<Answer>::new());
     let send = |answer| answers.lock().unwrap().push(answer);
     super::Job { workspace: &demo.workspace, cancel: &Default::default(), send: &send }
         .guard(|| panic!("oh \x1b[2J no"));
-    tui.answer(ticket, answers.into_inner().unwrap().remove(0));
+    tui.answer(job_id, answers.into_inner().unwrap().remove(0));
     tui.sees(r"a worker panicked: oh \u{1b}[2J no").at("plum").sees("Routine");
 }
 

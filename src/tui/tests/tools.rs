@@ -1,9 +1,9 @@
 use super::{Demo, Driver};
 use crate::error::Error;
-use crate::tui::message::{Answer, Effect, Ticket};
+use crate::tui::message::{Answer, Effect, JobId};
 use crate::user::Config;
 
-fn last_install(tui: &Driver<'_>) -> Ticket {
+fn last_install(tui: &Driver<'_>) -> JobId {
     tui.held.iter().rev().find(|(_, effect)| matches!(effect, Effect::Install { .. })).unwrap().0
 }
 

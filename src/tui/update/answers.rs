@@ -1,4 +1,4 @@
-//! Takes in what the jobs found. An answer whose ticket nothing holds is late, and is dropped.
+//! Takes in what the jobs found. An answer whose job id nothing holds is late, and is dropped.
 
 use std::sync::Arc;
 
@@ -7,35 +7,33 @@ use crate::error::Error;
 use crate::report::marks::Mark;
 use crate::review::queue::{Queue, Source};
 use crate::review::{CommitStatus, Listed};
-use crate::tui::message::{Answer, Decision, Ticket};
+use crate::tui::message::{Answer, Decision, JobId};
 use crate::tui::rows::Row;
 use crate::tui::state::{Dialog, Focus, QueueRow, State, Step};
 
-pub(super) fn receive(state: &mut State, ticket: Ticket, answer: Answer) {
-    let holds = |held: Option<Ticket>| held == Some(ticket);
+pub(super) fn receive(state: &mut State, job_id: JobId, answer: Answer) {
+    let holds = |held: Option<JobId>| held == Some(job_id);
     if let Answer::Tools(found, judge) = answer {
         tools::looked(state, found, judge);
-    } else if holds(state.refresh.map(|refresh| refresh.ticket)) {
+    } else if holds(state.refresh.map(|refresh| refresh.job_id)) {
         refreshed(state, answer);
-    } else if holds(state.install.as_ref().map(|install| install.ticket)) {
+    } else if holds(state.install.as_ref().map(|install| install.job_id)) {
         tools::installed(state, answer);
-    } else if holds(state.task.as_ref().map(|task| task.ticket)) {
+    } else if holds(state.task.as_ref().map(|task| task.job_id)) {
         task_done(state, answer);
-    } else if matches!(state.dialog, Some(Dialog::Waiting { ticket: awaited, .. }) if awaited == ticket) {
+    } else if matches!(state.dialog, Some(Dialog::Waiting { job_id: awaited, .. }) if awaited == job_id) {
         dialogs::previewed(state, answer);
-    } else if state.pane.loaded.values().any(|loaded| loaded.ticket == ticket) {
-        reading::loaded(state, ticket, answer);
-    } else if let Some(at) = state.board.queue_rows.iter().position(|queue_row| holds(queue_row.ticket)) {
-        let queue_row = &state.board.queue_rows[at];
-        state.pane.stale |= state
-            .board
-            .current()
-            .is_some_and(|current| current.key == queue_row.key || current.is_partner_of(queue_row));
-        reviewed(&mut state.board.queue_rows[at], answer);
-    } else if state.board.queue_rows.iter().any(|queue_row| holds(queue_row.commit_status_ticket)) {
-        submitted(state, ticket, answer);
+    } else if state.pane.loaded.values().any(|loaded| loaded.job_id == job_id) {
+        reading::loaded(state, job_id, answer);
+    } else if let Some(at) = state.list.rows.iter().position(|row| holds(row.job_id)) {
+        let row = &state.list.rows[at];
+        state.pane.stale |=
+            state.list.current().is_some_and(|current| current.key == row.key || current.is_partner_of(row));
+        reviewed(&mut state.list.rows[at], answer);
+    } else if state.list.rows.iter().any(|row| holds(row.commit_status_job)) {
+        submitted(state, job_id, answer);
     } else if let Answer::Failed(error) = answer
-        && ticket == Ticket::CHORE
+        && job_id == JobId::UNTRACKED
     {
         state.status = Some((&error).into());
     }
@@ -48,9 +46,9 @@ fn refreshed(state: &mut State, answer: Answer) {
         Answer::Scanning(origins) => refresh.origins = Some(origins),
         Answer::Scanned(subject, scan) => {
             refresh.scanned += 1;
-            state.pane.stale |= state.board.current.as_ref().is_some_and(|current| current.subject == subject);
+            state.pane.stale |= state.list.current.as_ref().is_some_and(|current| current.subject == subject);
             let item = state.queue.absorb(scan);
-            return state.board.set_origin(subject, item, state.focus == Focus::Review);
+            return state.list.set_origin(subject, item, state.focus == Focus::Review);
         }
         Answer::Failed(error) => {
             state.queue.gaps.push(error);
@@ -67,19 +65,15 @@ fn refreshed(state: &mut State, answer: Answer) {
 fn listed(state: &mut State, queue: Queue) {
     let base_moved = queue.base.tip != state.queue.base.tip;
     state.queue = queue;
-    let open = state
-        .board
-        .current()
-        .map(|queue_row| &queue_row.item.source)
-        .filter(|source| matches!(source, Source::Pull(_)));
+    let open = state.list.current().map(|row| &row.item.source).filter(|source| matches!(source, Source::Pull(_)));
     let gone =
         open.map(Source::label).filter(|label| state.queue.items.iter().all(|item| item.source.label() != *label));
     if let Some(label) = gone.filter(|_| state.status.is_none()) {
-        state.say(Mark::WARNING, format!("{label} has left the queue"));
+        state.notify(Mark::WARNING, format!("{label} has left the queue"));
     }
-    state.board.set_contributions(&state.queue.items);
-    let (queue, current) = (&state.queue, &mut state.board.current);
-    state.board.queue_rows.retain(|QueueRow { item, key, .. }| {
+    state.list.set_contributions(&state.queue.items);
+    let (queue, current) = (&state.queue, &mut state.list.current);
+    state.list.rows.retain(|QueueRow { item, key, .. }| {
         let listed_as_before = || Listed::in_catalogue(&queue.catalogue, &item.subject.key) == item.subject.old;
         let superseded = item.source.is_origin() && queue.proposes(&item.subject);
         if superseded && current.as_ref() == Some(key) {
@@ -93,40 +87,38 @@ fn listed(state: &mut State, queue: Queue) {
         !superseded && (!item.source.is_origin() || !base_moved || listed_as_before())
     });
     if base_moved || state.refresh.is_some_and(|refresh| refresh.again) {
-        state.board.judge_again();
+        state.list.judge_again();
     }
 }
 
-fn reviewed(queue_row: &mut QueueRow, answer: Answer) {
+fn reviewed(row: &mut QueueRow, answer: Answer) {
     match answer {
-        Answer::Documents(documents) => queue_row.documents = documents,
-        Answer::Fetched => queue_row.step = Step::Checking,
+        Answer::Documents(documents) => row.documents = documents,
+        Answer::Fetched => row.step = Step::Checking,
         Answer::Reviewed { review, documents, since_read, last } => {
-            queue_row.step = if last { Step::Done } else { Step::AskingPinnedJudge };
-            (queue_row.routine, queue_row.headline) = (review.is_routine(), review.headline());
-            (queue_row.documents, queue_row.since_read) = (documents, since_read);
-            (queue_row.review, queue_row.failure) = (Some(Arc::new(*review)), None);
-            queue_row.selected &= !last || queue_row.routine;
+            row.step = if last { Step::Done } else { Step::AskingPinnedJudge };
+            (row.routine, row.headline) = (review.is_routine(), review.headline());
+            (row.documents, row.since_read) = (documents, since_read);
+            (row.review, row.failure) = (Some(Arc::new(*review)), None);
+            row.selected &= !last || row.routine;
         }
         Answer::Failed(error) => {
-            (queue_row.step, queue_row.routine, queue_row.selected) = (Step::Done, false, false);
-            (queue_row.review, queue_row.headline, queue_row.failure) = (None, error.outcome.to_string(), Some(error));
+            (row.step, row.routine, row.selected) = (Step::Done, false, false);
+            (row.review, row.headline, row.failure) = (None, error.outcome.to_string(), Some(error));
         }
         _ => {}
     }
 }
 
-fn submitted(state: &mut State, ticket: Ticket, answer: Answer) {
+fn submitted(state: &mut State, job_id: JobId, answer: Answer) {
     let commit_status = match answer {
         Answer::CommitStatus(commit_status) => commit_status,
         Answer::Failed(error) => CommitStatus::unknown(error),
         _ => return,
     };
-    for queue_row in
-        state.board.queue_rows.iter_mut().filter(|queue_row| queue_row.commit_status_ticket == Some(ticket))
-    {
-        state.pane.stale |= state.board.current.as_ref() == Some(&queue_row.key);
-        queue_row.commit_status = Some(commit_status.clone());
+    for row in state.list.rows.iter_mut().filter(|row| row.commit_status_job == Some(job_id)) {
+        state.pane.stale |= state.list.current.as_ref() == Some(&row.key);
+        row.commit_status = Some(commit_status.clone());
     }
 }
 
@@ -134,15 +126,15 @@ fn task_done(state: &mut State, answer: Answer) {
     let decision = state.task.take().and_then(|task| task.decision);
     match answer {
         Answer::Proposed(item) => {
-            state.board.show(item, true);
+            state.list.show(item, true);
             (state.focus, state.pane.stale) = (Focus::Review, true);
         }
         Answer::Acted(done) => {
-            state.say(Mark::DONE, done);
+            state.notify(Mark::DONE, done);
             if let Some(Decision::RequestChanges(item, _)) = decision {
                 state.drafts.remove(&item.source.label());
             }
-            state.board.queue_rows.iter_mut().for_each(|queue_row| queue_row.selected = false);
+            state.list.rows.iter_mut().for_each(|row| row.selected = false);
             state.focus = Focus::Queue;
             state.start_refresh(false);
         }

@@ -26,14 +26,13 @@ pub(super) fn begin(state: &mut State, action: Action) {
 }
 
 pub(super) fn about_current(state: &mut State, action: Action) {
-    let selected =
-        state.board.queue_rows.iter().filter(|queue_row| queue_row.selected).map(|queue_row| &queue_row.item);
+    let selected = state.list.rows.iter().filter(|row| row.selected).map(|row| &row.item);
     let batch: Vec<ChangeRequest> = selected.filter_map(|item| request(item, item.subject.to()?)).collect();
     if action == Action::Bump && !batch.is_empty() {
         return await_preview(state, Intent::Write(batch), "Judging the selection");
     }
-    let Some(queue_row) = state.board.current() else { return };
-    let item = queue_row.item.clone();
+    let Some(row) = state.list.current() else { return };
+    let item = row.item.clone();
     match (action, &item.source) {
         (Action::Accept, Source::Origin { .. }) | (Action::Bump, _) => bump(state, &item),
         (Action::Accept, _) => await_preview(state, Intent::Accept(item), "Judging the whole contribution"),
@@ -44,20 +43,18 @@ pub(super) fn about_current(state: &mut State, action: Action) {
             Some(Listed::Pin(pin)) => {
                 await_preview(state, Intent::Write(vec![ChangeRequest::Unpin { id: pin.id.to_string() }]), "Judging")
             }
-            None => state.say(Mark::WARNING, "The default branch does not list this, so there is nothing to remove"),
+            None => state.notify(Mark::WARNING, "The default branch does not list this, so there is nothing to remove"),
         },
-        (Action::RequestChanges, Source::Pull(_)) => {
-            match (state.drafts.get(&item.source.label()), &queue_row.review) {
-                (Some(draft), _) if !draft.trim().is_empty() => state.dialog = Some(comment_sheet(item, draft.clone())),
-                (_, Some(review)) => {
-                    let omissions = queue_row.commit_status.as_ref().map(CommitStatus::omissions).unwrap_or_default();
-                    state.dialog = Some(comment_sheet(item, request_for_changes(review, &omissions)));
-                }
-                (_, None) => {
-                    state.say(Mark::WARNING, "The checks have not finished, and the comment is drafted from them")
-                }
+        (Action::RequestChanges, Source::Pull(_)) => match (state.drafts.get(&item.source.label()), &row.review) {
+            (Some(draft), _) if !draft.trim().is_empty() => state.dialog = Some(comment_sheet(item, draft.clone())),
+            (_, Some(review)) => {
+                let omissions = row.commit_status.as_ref().map(CommitStatus::omissions).unwrap_or_default();
+                state.dialog = Some(comment_sheet(item, request_for_changes(review, &omissions)));
             }
-        }
+            (_, None) => {
+                state.notify(Mark::WARNING, "The checks have not finished, and the comment is drafted from them")
+            }
+        },
         (Action::Close, Source::Pull(pull)) => {
             state.dialog = Some(Dialog::form(
                 format!("Close #{}", pull.number),
@@ -70,12 +67,12 @@ pub(super) fn about_current(state: &mut State, action: Action) {
                 .remote
                 .as_ref()
                 .map_or("git branch -D".to_owned(), |remote| format!("git push {remote} --delete"));
-            state.say(
+            state.notify(
                 Mark::WARNING,
                 format!("A branch has nobody to answer. To turn it down: {delete} {}", branch.name),
             );
         }
-        _ => state.say(Mark::WARNING, "Only a pull request has someone to answer"),
+        _ => state.notify(Mark::WARNING, "Only a pull request has someone to answer"),
     }
 }
 
@@ -86,11 +83,11 @@ fn bump(state: &mut State, item: &Item) {
         _ => None,
     });
     let Some(to) = in_log.or(item.subject.to()) else {
-        return state.say(Mark::WARNING, "This change names no revision to move to");
+        return state.notify(Mark::WARNING, "This change names no revision to move to");
     };
     match &item.subject.old {
         Some(Listed::Pin(pin)) if item.proposal.before.moves_by_train(&pin.id) => {
-            state.say(Mark::REFUSED, format!("{} builds an image, so only the release train moves its pin", pin.id));
+            state.notify(Mark::REFUSED, format!("{} builds an image, so only the release train moves its pin", pin.id));
         }
         Some(Listed::Pin(pin)) => {
             let stage = pin.stage().map(|stage| stage.to_string()).unwrap_or_default();
@@ -108,8 +105,10 @@ fn bump(state: &mut State, item: &Item) {
         }
         _ => match request(item, to) {
             Some(request) => await_preview(state, Intent::Write(vec![request]), "Judging"),
-            None => state
-                .say(Mark::WARNING, format!("This pin is new; {} pins a plugin", state.keymap.label(Action::NewPin))),
+            None => state.notify(
+                Mark::WARNING,
+                format!("This pin is new; {} pins a plugin", state.keymap.label(Action::NewPin)),
+            ),
         },
     }
 }
@@ -125,7 +124,7 @@ fn request(item: &Item, to: Commit) -> Option<ChangeRequest> {
 }
 
 pub(super) fn review_commit(state: &mut State, commit: Commit) {
-    let Some(subject) = state.board.current().map(|queue_row| &queue_row.item.subject) else { return };
+    let Some(subject) = state.list.current().map(|row| &row.item.subject) else { return };
     let to = Some(commit.to_string());
     match (subject.old.clone(), &subject.new) {
         (Some(listed), _) => propose(state, Proposing::Move(listed, to)),
@@ -135,5 +134,5 @@ pub(super) fn review_commit(state: &mut State, commit: Commit) {
 }
 
 pub(super) fn propose(state: &mut State, proposing: Proposing) {
-    state.task(Effect::Propose(state.queue.catalogue.clone(), proposing), "asking the origin");
+    state.start_task(Effect::Propose(state.queue.catalogue.clone(), proposing), "asking the origin");
 }

@@ -15,7 +15,7 @@ use crate::tui::rows::{self, Row};
 use crate::tui::state::{Dialog, Form, Purpose, State};
 
 pub(super) fn await_preview(state: &mut State, intent: Intent, doing: &'static str) {
-    state.dialog = Some(Dialog::Waiting { ticket: state.ask(Effect::Preview(intent)), doing });
+    state.dialog = Some(Dialog::Waiting { job_id: state.start_job(Effect::Preview(intent)), doing });
 }
 
 pub(super) fn previewed(state: &mut State, answer: Answer) {
@@ -62,7 +62,7 @@ pub(super) fn act(state: &mut State, action: Action) {
         }
         (Some(Dialog::Sheet { decision: Some(Decision::RequestChanges(item, comment)), .. }), Action::Edit) => {
             let edit = Effect::EditComment(item.clone(), comment.clone());
-            state.dialog = Some(Dialog::Waiting { ticket: state.ask(edit), doing: "Editing" });
+            state.dialog = Some(Dialog::Waiting { job_id: state.start_job(edit), doing: "Editing" });
         }
         (Some(Dialog::Sheet { decision: Some(Decision::Write(plan, _)), has_remote: true, .. }), Action::Publish) => {
             let decision = Decision::Write(plan.clone(), Reach::PullRequest);
@@ -85,7 +85,7 @@ fn carry_out(state: &mut State, decision: Decision) {
         Decision::Accept(_) => "accepting",
         Decision::RequestChanges(..) | Decision::Close(..) => "telling the forge",
     };
-    if state.task(Effect::Act(decision), doing) {
+    if state.start_task(Effect::Act(decision), doing) {
         state.dialog = None;
     }
 }

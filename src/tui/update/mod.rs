@@ -19,7 +19,7 @@ use super::state::{Dialog, Focus, Order, State, Tab};
 
 /// Call [`settle`] after a message, or after a run of answers, before drawing.
 pub fn update(state: &mut State, message: Message) {
-    state.rearrange |= !leaves_the_board_alone(state, &message);
+    state.rearrange |= !keeps_the_queue_order(state, &message);
     match message {
         Message::Key(key) => {
             state.status = None;
@@ -34,25 +34,25 @@ pub fn update(state: &mut State, message: Message) {
         Message::Click(_) => {}
         Message::Wheel { rows, .. } if state.dialog.is_some() => dialogs::scroll(state, rows),
         Message::Wheel { over: Focus::Queue, rows } => {
-            state.board.move_to(state.board.cursor.saturating_add_signed(rows.signum()))
+            state.list.move_to(state.list.cursor.saturating_add_signed(rows.signum()))
         }
         Message::Wheel { over: Focus::Review, rows } => {
             state.pane.move_to(state.pane.cursor().saturating_add_signed(rows))
         }
         Message::Resize { height } => state.height = height,
         Message::Tick => state.ticks = state.ticks.wrapping_add(1),
-        Message::Answer(ticket, answer) => answers::receive(state, ticket, *answer),
+        Message::Answer(job_id, answer) => answers::receive(state, job_id, *answer),
     }
 }
 
 /// Sorting a long queue is the dearest part of settling, and the commonest messages do not call for it.
-fn leaves_the_board_alone(state: &State, message: &Message) -> bool {
+fn keeps_the_queue_order(state: &State, message: &Message) -> bool {
     let only_moves = |key| state.keymap.action(key, false).is_some_and(|action| moved(action, 0, 0).is_some());
     match message {
         Message::Tick | Message::Resize { .. } => true,
         Message::Key(key) => !state.typing && state.dialog.is_none() && only_moves(*key),
         Message::Answer(_, answer) => match **answer {
-            Answer::Reviewed { .. } => state.board.order != Order::Risk && state.board.filter.is_empty(),
+            Answer::Reviewed { .. } => state.list.order != Order::Risk && state.list.filter.is_empty(),
             Answer::Documents(_)
             | Answer::Fetched
             | Answer::Text(_)
@@ -67,7 +67,7 @@ fn leaves_the_board_alone(state: &State, message: &Message) -> bool {
 fn press(state: &mut State, key: Key) {
     // Whatever is rebound, and whatever is being typed, there is a way out.
     if key == Key(KeyCode::Char('c'), KeyModifiers::CONTROL) {
-        state.ask(Effect::Quit);
+        state.start_job(Effect::Quit);
         return;
     }
     // Esc and a key that follows it closely reach a program as that key with Alt.
@@ -82,7 +82,7 @@ fn press(state: &mut State, key: Key) {
         return;
     }
     match (state.keymap.action(key, state.dialog.is_some()), &state.dialog) {
-        (Some(Action::Suspend), _) => drop(state.ask(Effect::Suspend)),
+        (Some(Action::Suspend), _) => drop(state.start_job(Effect::Suspend)),
         (_, Some(Dialog::Form(_))) => dialogs::in_form(state, key.0),
         _ if state.typing => finish_typing(state, key.0),
         (Some(action), Some(_)) => dialogs::act(state, action),
@@ -93,7 +93,7 @@ fn press(state: &mut State, key: Key) {
 
 fn act(state: &mut State, action: Action) {
     match action {
-        Action::Quit => drop(state.ask(Effect::Quit)),
+        Action::Quit => drop(state.start_job(Effect::Quit)),
         Action::Help => state.dialog = Some(Dialog::sheet("Keys", rows::of_help(&state.keymap))),
         Action::Refresh => state.start_refresh(true),
         Action::Search => {
@@ -128,12 +128,12 @@ fn click(state: &mut State, target: Target) {
     let was_focused = std::mem::replace(&mut state.focus, Focus::Review) == Focus::Review;
     match target {
         Target::Item(place) => {
-            state.focus = if place == state.board.cursor && !was_focused { Focus::Review } else { Focus::Queue };
-            state.board.move_to(place);
+            state.focus = if place == state.list.cursor && !was_focused { Focus::Review } else { Focus::Queue };
+            state.list.move_to(place);
         }
         Target::Tab(tab) => show_tab(state, tab),
         Target::Document(index) => {
-            if let Some(document) = state.board.current().and_then(|queue_row| queue_row.documents.get(index)) {
+            if let Some(document) = state.list.current().and_then(|row| row.documents.get(index)) {
                 state.pane.go_to(document);
             }
         }
@@ -149,7 +149,7 @@ fn show_tab(state: &mut State, tab: Tab) {
 fn field_being_typed(state: &mut State) -> Option<&mut String> {
     match (&mut state.dialog, state.typing, state.focus) {
         (Some(Dialog::Form(form)), ..) => form.fields.get_mut(form.at).map(|field| &mut field.text),
-        (None, true, Focus::Queue) => Some(&mut state.board.filter),
+        (None, true, Focus::Queue) => Some(&mut state.list.filter),
         (None, true, Focus::Review) => Some(&mut state.pane.search),
         _ => None,
     }

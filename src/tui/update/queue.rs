@@ -9,61 +9,63 @@ use crate::user::Mark as Saved;
 
 /// Whether the action was the queue's.
 pub(super) fn act(state: &mut State, action: Action) -> bool {
-    let (page, board) = (state.page(), &mut state.board);
+    let (page, list) = (state.page(), &mut state.list);
     match (action, state.focus) {
         (Action::Sort, _) => {
-            board.order = match board.order {
+            list.order = match list.order {
                 Order::Arrival => Order::Risk,
                 Order::Risk => Order::Name,
                 Order::Name => Order::Arrival,
             };
         }
-        (Action::ShowSkipped, _) => board.show_skipped = !board.show_skipped,
+        (Action::ShowSkipped, _) => list.show_skipped = !list.show_skipped,
         (Action::Skip, _) => skip(state),
         (Action::SelectRoutine, _) => select_routine(state),
         (Action::Open | Action::Right, Focus::Queue) => state.focus = Focus::Review,
-        (Action::Back, Focus::Queue) if board.filter.is_empty() => {
-            board.queue_rows.iter_mut().for_each(|queue_row| queue_row.selected = false)
+        (Action::Back, Focus::Queue) if list.filter.is_empty() => {
+            list.rows.iter_mut().for_each(|row| row.selected = false)
         }
-        (Action::Back, Focus::Queue) => board.filter.clear(),
+        (Action::Back, Focus::Queue) => list.filter.clear(),
         (Action::Left, Focus::Queue) => {}
         (Action::MarkRead, Focus::Queue) => select(state),
         (Action::Copy, Focus::Queue) => {
-            if let Some(revision) = board.current().and_then(|queue_row| queue_row.item.subject.to()) {
+            if let Some(revision) = list.current().and_then(|row| row.item.subject.to()) {
                 super::reading::copy(state, revision.to_string());
             }
         }
-        (_, Focus::Queue) => return moved(action, board.cursor, page).map(|place| board.move_to(place)).is_some(),
+        (_, Focus::Queue) => return moved(action, list.cursor, page).map(|place| list.move_to(place)).is_some(),
         _ => return false,
     }
     true
 }
 
 fn select(state: &mut State) {
-    let Some(queue_row) = state.board.current_mut() else { return };
-    if !queue_row.selected && !queue_row.can_be_batched() {
-        return state
-            .say(Mark::WARNING, "Only a routine move of an origin can be selected, to bump with others in one branch");
+    let Some(row) = state.list.current_mut() else { return };
+    if !row.selected && !row.can_be_batched() {
+        return state.notify(
+            Mark::WARNING,
+            "Only a routine move of an origin can be selected, to bump with others in one branch",
+        );
     }
-    queue_row.selected = !queue_row.selected;
-    state.board.move_to(state.board.cursor + 1);
+    row.selected = !row.selected;
+    state.list.move_to(state.list.cursor + 1);
 }
 
 fn select_routine(state: &mut State) {
     let mut count = 0;
-    for &index in &state.board.shown {
-        let queue_row = &mut state.board.queue_rows[index];
-        queue_row.selected = queue_row.can_be_batched() && !queue_row.is_skipped(&state.marks);
-        count += usize::from(queue_row.selected);
+    for &index in &state.list.shown {
+        let row = &mut state.list.rows[index];
+        row.selected = row.can_be_batched() && !row.is_skipped(&state.marks);
+        count += usize::from(row.selected);
     }
-    state.say(Mark::NOTE, format!("{count} selected"));
+    state.notify(Mark::NOTE, format!("{count} selected"));
 }
 
 fn skip(state: &mut State) {
-    let Some(queue_row) = state.board.current_mut() else { return };
-    queue_row.selected = false;
-    let Some(new) = queue_row.item.subject.new.clone().filter(|_| queue_row.item.source.is_origin()) else {
-        return state.say(
+    let Some(row) = state.list.current_mut() else { return };
+    row.selected = false;
+    let Some(new) = row.item.subject.new.clone().filter(|_| row.item.source.is_origin()) else {
+        return state.notify(
             Mark::WARNING,
             format!(
                 "Only an origin's revision can be skipped; {} turns a contribution down",
@@ -75,7 +77,7 @@ fn skip(state: &mut State) {
     let mark = if state.marks.is_skipped(&id, revision) {
         Saved::Unskip(id)
     } else {
-        state.say(
+        state.notify(
             Mark::DONE,
             format!("Skipped {id} until its origin moves; {} shows it", state.keymap.label(Action::ShowSkipped)),
         );
@@ -83,5 +85,5 @@ fn skip(state: &mut State) {
         Saved::Skip(id, revision)
     };
     state.marks.apply(&mark);
-    state.chore(Effect::SaveMark(mark));
+    state.start_untracked(Effect::SaveMark(mark));
 }

@@ -9,9 +9,9 @@ use crate::report::marks::Mark;
 use crate::review::Document;
 use crate::text::visible;
 use crate::tui::keys::Action;
-use crate::tui::message::{Answer, Effect, Ticket};
+use crate::tui::message::{Answer, Effect, JobId};
 use crate::tui::rows::Link;
-use crate::tui::state::{Body, Focus, Loaded, Pane, QueueRow, State, Tab, Wanted};
+use crate::tui::state::{Body, Focus, OpenFile, PendingJump, QueueRow, ReviewPane, State, Tab};
 use crate::user::Mark as Saved;
 
 const CONTEXT: usize = 3;
@@ -49,9 +49,9 @@ pub(super) fn act(state: &mut State, action: Action) {
     }
 }
 
-pub(super) fn loaded(state: &mut State, ticket: Ticket, answer: Answer) {
+pub(super) fn loaded(state: &mut State, job_id: JobId, answer: Answer) {
     let (layout, whole_files) = (state.pane.layout, state.pane.whole_files);
-    let Some(file) = state.pane.loaded.values_mut().find(|file| file.ticket == ticket) else { return };
+    let Some(file) = state.pane.loaded.values_mut().find(|file| file.job_id == job_id) else { return };
     match answer {
         Answer::Text(diff) => show_text(file, &diff, layout, whole_files),
         Answer::Structure(structure, places) => {
@@ -65,14 +65,17 @@ pub(super) fn loaded(state: &mut State, ticket: Ticket, answer: Answer) {
 }
 
 /// Lays a diff out afresh, with the cursor on the line that it was on.
-fn show_text(file: &mut Loaded, diff: &Arc<TextDiff>, layout: Layout, whole_files: bool) {
+fn show_text(file: &mut OpenFile, diff: &Arc<TextDiff>, layout: Layout, whole_files: bool) {
     let unchanged = diff.counts() == (0, 0);
     let mut view = diff.view(layout, if whole_files || unchanged { usize::MAX / 4 } else { CONTEXT });
-    let was_on =
-        file.view.as_ref().and_then(|old| line_at(old, file.text_cursor)).map(|(side, line)| Wanted::Line(side, line));
+    let was_on = file
+        .view
+        .as_ref()
+        .and_then(|old| line_at(old, file.text_cursor))
+        .map(|(side, line)| PendingJump::Line(side, line));
     let row = match if diff.is_whole() { file.wanted.take().or(was_on) } else { was_on } {
-        Some(Wanted::Line(side, line)) => view.reveal(side, line),
-        Some(Wanted::End) => view.len().checked_sub(1),
+        Some(PendingJump::Line(side, line)) => view.reveal(side, line),
+        Some(PendingJump::End) => view.len().checked_sub(1),
         None => view.first_change(),
     };
     (file.text_cursor, file.view) = (row.unwrap_or(0), Some(view));
@@ -85,7 +88,7 @@ fn line_at(view: &View, row: usize) -> Option<(Side, u32)> {
     }
 }
 
-fn lay_out(pane: &mut Pane, action: Action) {
+fn lay_out(pane: &mut ReviewPane, action: Action) {
     match (action, pane.layout) {
         (Action::Expand, _) => pane.whole_files = !pane.whole_files,
         (_, Layout::Unified) => pane.layout = Layout::SideBySide,
@@ -119,13 +122,13 @@ fn follow(state: &mut State) {
 }
 
 fn go_to_line(state: &mut State, path: &str, line: Option<(Side, u32)>) {
-    let documents = state.board.current().map_or(&[][..], |queue_row| &queue_row.documents);
+    let documents = state.list.current().map_or(&[][..], |row| &row.documents);
     let in_a_copy =
         |document: &&Document| path.starts_with("bundle/") && path.splitn(4, '/').nth(3) == Some(&document.file.path);
     let Some(document) =
         documents.iter().find(|document| document.file.path == path).or_else(|| documents.iter().find(in_a_copy))
     else {
-        return state.say(Mark::NOTE, format!("{path} is not among this review's files"));
+        return state.notify(Mark::NOTE, format!("{path} is not among this review's files"));
     };
     let from_its_structure = state.pane.path() == Some(&document.file.path);
     state.pane.go_to(document);
@@ -133,7 +136,7 @@ fn go_to_line(state: &mut State, path: &str, line: Option<(Side, u32)>) {
     let (layout, whole_files) = (state.pane.layout, state.pane.whole_files);
     if let (Some(file), Some((side, line))) = (state.pane.file_mut(), line) {
         file.raw |= from_its_structure || line > 1;
-        file.wanted = Some(Wanted::Line(side, line));
+        file.wanted = Some(PendingJump::Line(side, line));
         if let Some(diff) = file.view.as_ref().map(|view| Arc::clone(view.diff())) {
             show_text(file, &diff, layout, whole_files);
         }
@@ -157,15 +160,17 @@ fn next_change(state: &mut State, forward: bool) {
     match within {
         Some(row) => state.pane.move_to(row),
         None if next_file(state, forward, Document::is_changed) => {}
-        None => state.say(Mark::NOTE, if forward { "That was the last change" } else { "That was the first change" }),
+        None => {
+            state.notify(Mark::NOTE, if forward { "That was the last change" } else { "That was the first change" })
+        }
     }
 }
 
 /// Goes on through the tabs, and answers whether there was a file to go to.
 fn next_file(state: &mut State, forward: bool, wanted: impl Fn(&Document) -> bool) -> bool {
-    let Some(queue_row) = state.board.current() else { return false };
-    let here = (state.pane.tab, state.pane.document(&queue_row.documents).map(|(index, _)| index));
-    let candidates = queue_row.documents.iter().enumerate().filter(|(_, document)| wanted(document));
+    let Some(row) = state.list.current() else { return false };
+    let here = (state.pane.tab, state.pane.document(&row.documents).map(|(index, _)| index));
+    let candidates = row.documents.iter().enumerate().filter(|(_, document)| wanted(document));
     let candidates = candidates.map(|(index, document)| ((Tab::of(document), Some(index)), document));
     let next = match forward {
         true => candidates.filter(|(place, _)| *place > here).min_by_key(|(place, _)| *place),
@@ -178,16 +183,16 @@ fn next_file(state: &mut State, forward: bool, wanted: impl Fn(&Document) -> boo
 }
 
 fn mark_read(state: &mut State) {
-    let Some(queue_row) = state.board.current() else { return };
+    let Some(row) = state.list.current() else { return };
     let shown = !matches!(state.pane.body(), Body::Loading);
-    if let Some((_, document)) = state.pane.document(&queue_row.documents) {
+    if let Some((_, document)) = state.pane.document(&row.documents) {
         match document.mark {
-            _ if !shown || queue_row.review.is_none() => return,
+            _ if !shown || row.review.is_none() => return,
             Some(mark) => {
                 let was_read = state.marks.is_read(&mark);
                 let mark = if was_read { Saved::Unread(mark) } else { Saved::Read(mark) };
                 state.marks.apply(&mark);
-                state.chore(Effect::SaveMark(mark));
+                state.start_untracked(Effect::SaveMark(mark));
                 if was_read {
                     return;
                 }
@@ -199,13 +204,13 @@ fn mark_read(state: &mut State) {
     let unread = |document: &Document| document.mark.is_some() && !QueueRow::is_read(document, &marks);
     if !next_file(state, true, unread) && !next_file(state, false, unread) {
         show_tab(state, Tab::Summary);
-        if state.board.current().is_some_and(|queue_row| queue_row.review.is_some()) {
-            state.say(Mark::DONE, "Every changed file is read");
+        if state.list.current().is_some_and(|row| row.review.is_some()) {
+            state.notify(Mark::DONE, "Every changed file is read");
         }
     }
 }
 
-fn current_text(pane: &Pane) -> String {
+fn current_text(pane: &ReviewPane) -> String {
     match pane.body() {
         Body::Rows(rows) => rows.get(pane.cursor()).map_or_else(String::new, |row| match &row.link {
             Some(Link::Commit(commit)) => commit.to_string(),
@@ -225,7 +230,7 @@ fn current_text(pane: &Pane) -> String {
 pub(super) fn copy(state: &mut State, text: String) {
     if !text.is_empty() {
         let text = visible(&crate::text::clip(&text, 50_000)).into_owned();
-        state.say(Mark::DONE, format!("Copied {}", crate::text::clip(text.trim(), 60)));
-        state.ask(Effect::Copy(text));
+        state.notify(Mark::DONE, format!("Copied {}", crate::text::clip(text.trim(), 60)));
+        state.start_job(Effect::Copy(text));
     }
 }

@@ -4,7 +4,7 @@ use memchr::memmem;
 
 use crate::diff::text::{Item, Side, View};
 use crate::report::marks::Mark;
-use crate::tui::state::{Body, Loaded, State};
+use crate::tui::state::{Body, OpenFile, State};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Direction {
@@ -35,12 +35,12 @@ pub(super) fn find(state: &mut State, direction: Direction) {
     };
     match found {
         Some(row) => state.pane.move_to(row),
-        None => state.say(Mark::WARNING, format!("Not found: {}", state.pane.search)),
+        None => state.notify(Mark::WARNING, format!("Not found: {}", state.pane.search)),
     }
 }
 
 /// For each side, the row of the nearest match, going round the end of the file if need be.
-fn rows_near(file: &mut Loaded, needle: &[u8], direction: Direction) -> Vec<usize> {
+fn rows_near(file: &mut OpenFile, needle: &[u8], direction: Direction) -> Vec<usize> {
     let Some(view) = &mut file.view else { return Vec::new() };
     let cursor = file.text_cursor;
     let fold = || [&file.file.old, &file.file.new].map(|side| side.as_deref().unwrap_or_default().to_ascii_lowercase());

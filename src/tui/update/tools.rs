@@ -17,9 +17,9 @@ pub(super) fn act(state: &mut State, action: Action) {
     let judge = state.tools.0.iter().find(|facts| matches!(facts.tool, Tool::Judge(_)));
     match judge.map(|facts| (facts.tool.clone(), facts.status.managed.clone())) {
         _ if state.install.is_some() => cancel(state),
-        Some((tool, Managed::Yes)) => state.say(Mark::DONE, format!("{tool} is installed")),
+        Some((tool, Managed::Yes)) => state.notify(Mark::DONE, format!("{tool} is installed")),
         Some((tool, managed)) => install(state, tool, managed != Managed::Absent, false),
-        None => state.say(Mark::WARNING, "No valid targets.toml names a judge"),
+        None => state.notify(Mark::WARNING, "No valid targets.toml names a judge"),
     }
 }
 
@@ -38,7 +38,7 @@ pub(super) fn in_panel(state: &mut State, action: Action) {
         (Action::Repair, Some((tool, _))) if state.install.is_none() => install(state, tool, true, true),
         (Action::Confirm, Some((tool, Managed::Absent))) => install(state, tool, false, true),
         (Action::Confirm, Some((tool, Managed::Unmanaged(_)))) => {
-            state.say(
+            state.notify(
                 Mark::REFUSED,
                 format!("{tool} cannot run until it is repaired, with {}", state.keymap.label(Action::Repair)),
             );
@@ -48,29 +48,33 @@ pub(super) fn in_panel(state: &mut State, action: Action) {
             if let Some(install) = state.install.as_mut().filter(|install| install.tool == Tool::Companion(companion)) {
                 install.enables = false;
             }
-            state.chore(Effect::SetEnabled(companion, action == Action::Confirm, state.queue.catalogue.clone()));
+            state.start_untracked(Effect::SetEnabled(
+                companion,
+                action == Action::Confirm,
+                state.queue.catalogue.clone(),
+            ));
         }
         (Action::Disable, Some((Tool::Judge(_), _))) => {
-            state.say(Mark::WARNING, "targets.toml chooses the judge, so it cannot be disabled")
+            state.notify(Mark::WARNING, "targets.toml chooses the judge, so it cannot be disabled")
         }
         _ => {}
     }
 }
 
 fn install(state: &mut State, tool: Tool, afresh: bool, in_panel: bool) {
-    let ticket = state.ask(Effect::Install { tool: tool.clone(), afresh });
-    state.install = Some(Install { ticket, tool, in_panel, enables: !afresh });
+    let job_id = state.start_job(Effect::Install { tool: tool.clone(), afresh });
+    state.install = Some(Install { job_id, tool, in_panel, enables: !afresh });
 }
 
 fn cancel(state: &mut State) {
     if let Some(install) = state.install.take() {
-        state.ask(Effect::CancelInstall);
-        state.say(Mark::NOTE, format!("Cancelled the install of {}", install.tool));
+        state.start_job(Effect::CancelInstall);
+        state.notify(Mark::NOTE, format!("Cancelled the install of {}", install.tool));
     }
 }
 
 fn look(state: &mut State) {
-    state.chore(Effect::LookAtTools(state.queue.catalogue.clone()));
+    state.start_untracked(Effect::LookAtTools(state.queue.catalogue.clone()));
 }
 
 pub(super) fn installed(state: &mut State, answer: Answer) {
@@ -79,14 +83,14 @@ pub(super) fn installed(state: &mut State, answer: Answer) {
         answers::failed(state, &error);
         return look(state);
     }
-    state.say(Mark::DONE, format!("Installed {}", install.tool));
+    state.notify(Mark::DONE, format!("Installed {}", install.tool));
     match install.tool {
         Tool::Companion(companion) if install.enables => {
-            state.chore(Effect::SetEnabled(companion, true, state.queue.catalogue.clone()))
+            state.start_untracked(Effect::SetEnabled(companion, true, state.queue.catalogue.clone()))
         }
         Tool::Companion(_) => look(state),
         Tool::Judge(_) => {
-            state.board.judge_again();
+            state.list.judge_again();
             look(state);
         }
     }
@@ -103,12 +107,12 @@ pub(super) fn launch(state: &mut State, action: Action) {
     let file = state.pane.file().map(|loaded| &loaded.file);
     let input = match (file, takes) {
         _ if !ready => {
-            return state.say(
+            return state.notify(
                 Mark::WARNING,
                 format!("{} is not enabled; {} opens Tools", companion.name, state.keymap.label(Action::Tools)),
             );
         }
-        (None, _) => return state.say(Mark::WARNING, "Open a file first"),
+        (None, _) => return state.notify(Mark::WARNING, "Open a file first"),
         (Some(file), Takes::Json) => Input::Json(file.new.clone().or(file.old.clone()).unwrap_or_default()),
         (Some(file), Takes::Change) => Input::Change {
             path: file.path.clone(),
@@ -116,5 +120,5 @@ pub(super) fn launch(state: &mut State, action: Action) {
             new: file.new.clone().unwrap_or_default(),
         },
     };
-    state.chore(Effect::Launch(companion, input));
+    state.start_untracked(Effect::Launch(companion, input));
 }

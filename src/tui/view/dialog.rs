@@ -6,46 +6,46 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 use ratatui::widgets::{Clear, Widget};
 
-use super::Scene;
-use super::ink::Ink;
+use super::DrawContext;
 use super::list::{self, List};
+use super::styled::StyledText;
 use crate::tui::rows::Row;
 use crate::tui::state::{Dialog, Field, Form};
 
 const WIDEST: u16 = 100;
 
-pub fn draw(scene: Scene<'_>, over: Rect, buffer: &mut Buffer, top: &mut usize) {
-    let Scene { state, palette } = scene;
+pub fn draw(context: DrawContext<'_>, over: Rect, buffer: &mut Buffer, top: &mut usize) {
+    let DrawContext { state, palette } = context;
     let Some(dialog) = &state.dialog else { return *top = 0 };
     let width = if over.width > WIDEST + 4 { WIDEST } else { over.width };
     let (inner_width, most_lines) = (width.saturating_sub(2), usize::from(over.height.saturating_sub(2)));
     let prose = |rows: &[Row], cursor: Option<usize>| -> Vec<Line<'static>> {
         (0..rows.len())
-            .flat_map(|index| list::prose(scene, rows, index, inner_width, Some(index) == cursor))
+            .flat_map(|index| list::prose(context, rows, index, inner_width, Some(index) == cursor))
             .take(most_lines + 1)
             .collect()
     };
     let (title, lines) = match dialog {
         Dialog::Waiting { doing, .. } => {
-            ("One moment", prose(&[Row::plain(format!("{} {doing}…", scene.spinner()))], None))
+            ("One moment", prose(&[Row::plain(format!("{} {doing}…", context.spinner()))], None))
         }
         Dialog::Sheet { title, rows, .. } => (title.as_str(), prose(rows, None)),
         Dialog::Form(form) => {
             let error = prose(&Vec::from_iter(form.error.as_ref().map(Row::new)), None);
-            (form.title.as_str(), [fields(scene, form, inner_width), error].concat())
+            (form.title.as_str(), [fields(context, form, inner_width), error].concat())
         }
         Dialog::Tools { cursor } => {
             let installing = state
                 .install
                 .iter()
-                .map(|install| Row::heading(format!("{} Installing {}…", scene.spinner(), install.tool)));
+                .map(|install| Row::heading(format!("{} Installing {}…", context.spinner(), install.tool)));
             ("Tools", prose(&state.tools.0.iter().map(Row::new).chain(installing).collect::<Vec<_>>(), Some(*cursor)))
         }
     };
 
     let area = over.centered(Constraint::Length(width), Constraint::Length(lines.len().min(most_lines) as u16 + 2));
     let mut block =
-        scene.frame(true).title(Ink::new(palette).with(&format!(" {title} "), Style::reset().bold()).line());
+        context.frame(true).title(StyledText::new(palette).with(&format!(" {title} "), Style::reset().bold()).line());
     buffer.set_style(over, Style::reset().patch(palette.quiet));
     // A wide character that straddles the dialog's left edge would break its border.
     for row in area.rows().filter(|_| area.x > 0) {
@@ -57,7 +57,7 @@ pub fn draw(scene: Scene<'_>, over: Rect, buffer: &mut Buffer, top: &mut usize) 
     Clear.render(area, buffer);
     match dialog {
         Dialog::Sheet { rows, cursor, .. } if lines.len() > most_lines => {
-            let row = |index| list::prose(scene, rows, index, inner_width, index == *cursor);
+            let row = |index| list::prose(context, rows, index, inner_width, index == *cursor);
             let drawn = List { len: rows.len(), cursor: *cursor, row }.draw(top, block.inner(area), buffer);
             if drawn.last().is_none_or(|(_, last)| last + 1 < rows.len()) {
                 block = block.title_bottom(Line::styled(" ↓ more ", palette.accent.bold()).right_aligned());
@@ -68,19 +68,20 @@ pub fn draw(scene: Scene<'_>, over: Rect, buffer: &mut Buffer, top: &mut usize) 
     block.render(area, buffer);
 }
 
-fn fields(scene: Scene<'_>, form: &Form, width: u16) -> Vec<Line<'static>> {
-    let palette = scene.palette;
+fn fields(context: DrawContext<'_>, form: &Form, width: u16) -> Vec<Line<'static>> {
+    let palette = context.palette;
     let label_width = form.fields.iter().map(|field| field.label.len()).max().unwrap_or(0) + 3;
     let field = |(index, Field { label, text }): (usize, &Field)| {
         let active = index == form.at;
-        let value = Ink::new(palette).with(text, Style::new()).with(if active { "▏" } else { "" }, palette.accent);
+        let value =
+            StyledText::new(palette).with(text, Style::new()).with(if active { "▏" } else { "" }, palette.accent);
         let pieces =
             value.wrapped(usize::from(width).saturating_sub(label_width + 1).max(1), false).into_iter().enumerate();
         let label = format!(" {label}");
         pieces.map(move |(at, piece)| {
-            let label = Ink::new(palette)
+            let label = StyledText::new(palette)
                 .with(if at == 0 { &label } else { "" }, if active { palette.accent.bold() } else { palette.quiet });
-            label.fitted(label_width, Style::new()).then(piece).line()
+            label.fitted(label_width, Style::new()).followed_by(piece).line()
         })
     };
     form.fields.iter().enumerate().flat_map(field).collect()

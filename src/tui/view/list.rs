@@ -7,8 +7,8 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::Scene;
-use super::ink::Ink;
+use super::DrawContext;
+use super::styled::StyledText;
 use crate::tui::rows::Row;
 
 /// How many rows stay in sight beyond the cursor.
@@ -76,10 +76,10 @@ pub fn paint(lines: &[Line<'_>], area: Rect, buffer: &mut Buffer) {
 }
 
 /// One row of prose: its mark, its wrapped text and its remedy, with a blank line above a heading.
-pub fn prose(scene: Scene<'_>, rows: &[Row], index: usize, width: u16, is_cursor: bool) -> Vec<Line<'static>> {
-    let (palette, Row { key, line, heading, .. }) = (scene.palette, &rows[index]);
-    let (ink, width) = (|| Ink::new(palette), usize::from(width));
-    let needle = if scene.state.dialog.is_none() { scene.state.pane.search.as_str() } else { "" };
+pub fn prose(context: DrawContext<'_>, rows: &[Row], index: usize, width: u16, is_cursor: bool) -> Vec<Line<'static>> {
+    let (palette, Row { key, line, heading, .. }) = (context.palette, &rows[index]);
+    let (styled, width) = (|| StyledText::new(palette), usize::from(width));
+    let needle = if context.state.dialog.is_none() { context.state.pane.search.as_str() } else { "" };
     let (lead, lead_style, indent) = match (key.is_empty(), line.mark.sign) {
         (false, _) => (key.as_str(), palette.accent, KEY_COLUMN.min(width / 2)),
         (true, "") => ("", Style::new(), 1),
@@ -87,7 +87,7 @@ pub fn prose(scene: Scene<'_>, rows: &[Row], index: usize, width: u16, is_cursor
     };
     let room = width.saturating_sub(indent + 1).max(1);
 
-    let mut text = ink();
+    let mut text = styled();
     text.push_finding(&line.text, if *heading { Style::new().bold() } else { Style::new() }, needle);
     if let Some(aside) = &line.aside {
         text.push_finding(&format!(" · {aside}"), palette.quiet, needle);
@@ -96,14 +96,14 @@ pub fn prose(scene: Scene<'_>, rows: &[Row], index: usize, width: u16, is_cursor
     pieces.extend(
         line.remedy
             .iter()
-            .flat_map(|remedy| ink().with("→ ", palette.quiet).with(remedy, palette.quiet).wrapped(room, true)),
+            .flat_map(|remedy| styled().with("→ ", palette.quiet).with(remedy, palette.quiet).wrapped(room, true)),
     );
 
     let base = if is_cursor { palette.cursor } else { Style::new() };
     let lines = pieces.into_iter().enumerate().map(|(number, piece)| {
-        let gutter = ink().with(if is_cursor { "▌" } else { " " }, palette.accent);
+        let gutter = styled().with(if is_cursor { "▌" } else { " " }, palette.accent);
         let gutter = gutter.with(if number == 0 { lead } else { "" }, lead_style);
-        gutter.fitted(indent, Style::new()).then(piece).fitted(width, Style::new()).over(base).line()
+        gutter.fitted(indent, Style::new()).followed_by(piece).fitted(width, Style::new()).over(base).line()
     });
     (*heading && index > 0).then(Line::default).into_iter().chain(lines).collect()
 }

@@ -1,12 +1,12 @@
 //! Draws the state. Only the rows that are on screen are ever built.
 
-mod chrome;
+mod bars;
 mod dialog;
-mod ink;
 mod list;
 mod palette;
 mod queue;
 mod review;
+mod styled;
 mod syntax;
 mod text;
 
@@ -27,7 +27,7 @@ const WHEEL_ROWS: isize = 3;
 
 /// What the last frame put where: how far each list is scrolled, and what a click would hit.
 #[derive(Debug, Default)]
-pub struct Placement {
+pub struct ScreenMap {
     queue_top: usize,
     tab_tops: HashMap<Tab, usize>,
     dialog_top: usize,
@@ -35,7 +35,7 @@ pub struct Placement {
     targets: Vec<(Rect, Target)>,
 }
 
-impl Placement {
+impl ScreenMap {
     pub fn message_for(&self, mouse: MouseEvent) -> Option<Message> {
         let point = Position::new(mouse.column, mouse.row);
         let over = if self.queue_area.contains(point) { Focus::Queue } else { Focus::Review };
@@ -52,12 +52,12 @@ impl Placement {
 
 /// What every part of the view draws with.
 #[derive(Clone, Copy)]
-struct Scene<'a> {
+struct DrawContext<'a> {
     state: &'a State,
     palette: &'a Palette,
 }
 
-impl Scene<'_> {
+impl DrawContext<'_> {
     fn spinner(self) -> &'static str {
         const FRAMES: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
         FRAMES[self.state.ticks % FRAMES.len()]
@@ -71,9 +71,9 @@ impl Scene<'_> {
     }
 }
 
-pub fn draw(frame: &mut Frame<'_>, state: &State, palette: &Palette, placement: &mut Placement) {
-    let scene = Scene { state, palette };
-    let footer_lines = chrome::footer(scene, frame.area().width);
+pub fn draw(frame: &mut Frame<'_>, state: &State, palette: &Palette, screen_map: &mut ScreenMap) {
+    let context = DrawContext { state, palette };
+    let footer_lines = bars::footer(context, frame.area().width);
     let rows = [Constraint::Length(1), Constraint::Fill(1), Constraint::Length(footer_lines.len() as u16)];
     let [header, body, footer] = Layout::vertical(rows).areas(frame.area());
     let queue_width = match (state.focus, body.width) {
@@ -82,13 +82,13 @@ pub fn draw(frame: &mut Frame<'_>, state: &State, palette: &Palette, placement: 
         (_, width) => (width / 3).clamp(31, 46),
     };
     let [queue, review] = Layout::horizontal([Constraint::Length(queue_width), Constraint::Fill(1)]).areas(body);
-    placement.targets.clear();
-    placement.queue_area = queue;
+    screen_map.targets.clear();
+    screen_map.queue_area = queue;
 
     let buffer = frame.buffer_mut();
-    chrome::header(scene, header, buffer);
-    queue::draw(scene, queue, buffer, placement);
-    review::draw(scene, review, buffer, placement);
-    dialog::draw(scene, body, buffer, &mut placement.dialog_top);
+    bars::header(context, header, buffer);
+    queue::draw(context, queue, buffer, screen_map);
+    review::draw(context, review, buffer, screen_map);
+    dialog::draw(context, body, buffer, &mut screen_map.dialog_top);
     list::paint(&footer_lines, footer, buffer);
 }

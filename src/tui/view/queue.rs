@@ -6,9 +6,9 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 use ratatui::widgets::Widget;
 
-use super::ink::Ink;
 use super::list::List;
-use super::{Placement, Scene};
+use super::styled::StyledText;
+use super::{DrawContext, ScreenMap};
 use crate::finding::Outcome;
 use crate::report::marks::{Mark, Tone};
 use crate::review::queue::Source;
@@ -23,27 +23,26 @@ struct Columns {
     whole: usize,
 }
 
-pub fn draw(scene: Scene<'_>, area: Rect, buffer: &mut Buffer, placement: &mut Placement) {
-    let Scene { state, palette } = scene;
-    let board = &state.board;
-    let mut title = Ink::new(palette).with(" Queue ", Style::reset().bold());
-    if !board.filter.is_empty() {
-        title.push(&format!("/{} ", board.filter), palette.found);
+pub fn draw(context: DrawContext<'_>, area: Rect, buffer: &mut Buffer, screen_map: &mut ScreenMap) {
+    let DrawContext { state, palette } = context;
+    let list = &state.list;
+    let mut title = StyledText::new(palette).with(" Queue ", Style::reset().bold());
+    if !list.filter.is_empty() {
+        title.push(&format!("/{} ", list.filter), palette.found);
     }
-    if board.order != Order::Arrival {
-        title.push(&format!("by {} ", board.order), palette.quiet);
+    if list.order != Order::Arrival {
+        title.push(&format!("by {} ", list.order), palette.quiet);
     }
-    let block = scene
+    let block = context
         .frame(state.focus == Focus::Queue)
         .title(title.line())
-        .title_bottom(Ink::new(palette).with(&footnote(scene), palette.quiet).line());
+        .title_bottom(StyledText::new(palette).with(&footnote(context), palette.quiet).line());
     let inner = block.inner(area);
     block.render(area, buffer);
 
-    let queue_row = |place: usize| &board.queue_rows[board.shown[place]];
-    let widest = |width: fn(&QueueRow) -> usize| {
-        board.shown.iter().map(|&index| width(&board.queue_rows[index])).max().unwrap_or(0)
-    };
+    let queue_row = |place: usize| &list.rows[list.shown[place]];
+    let widest =
+        |width: fn(&QueueRow) -> usize| list.shown.iter().map(|&index| width(&list.rows[index])).max().unwrap_or(0);
     let (change, headline) = (
         widest(|queue_row| queue_row.item.subject.change.to_string().len()) + 1,
         widest(|queue_row| queue_row.headline.len()).max(7) + 1,
@@ -55,20 +54,19 @@ pub fn draw(scene: Scene<'_>, area: Rect, buffer: &mut Buffer, placement: &mut P
     let row = |place: usize| {
         let group = queue_row(place).item.group();
         let heading = (place == 0 || queue_row(place - 1).item.group() != group)
-            .then(|| Ink::new(palette).with(" ", Style::new()).with(group, palette.quiet.bold()).line());
-        heading.into_iter().chain([item(scene, queue_row(place), &columns, place == board.cursor)]).collect()
+            .then(|| StyledText::new(palette).with(" ", Style::new()).with(group, palette.quiet.bold()).line());
+        heading.into_iter().chain([item(context, queue_row(place), &columns, place == list.cursor)]).collect()
     };
-    let drawn =
-        List { len: board.shown.len(), cursor: board.cursor, row }.draw(&mut placement.queue_top, inner, buffer);
-    placement.targets.extend(drawn.into_iter().map(|(area, place)| (area, Target::Item(place))));
+    let drawn = List { len: list.shown.len(), cursor: list.cursor, row }.draw(&mut screen_map.queue_top, inner, buffer);
+    screen_map.targets.extend(drawn.into_iter().map(|(area, place)| (area, Target::Item(place))));
 }
 
-fn footnote(scene: Scene<'_>) -> String {
-    let state = scene.state;
-    let skipped = state.board.queue_rows.iter().filter(|queue_row| queue_row.is_skipped(&state.marks)).count();
+fn footnote(context: DrawContext<'_>) -> String {
+    let state = context.state;
+    let skipped = state.list.rows.iter().filter(|queue_row| queue_row.is_skipped(&state.marks)).count();
     let notes = match state.refresh {
-        Some(refresh) => vec![refresh.origins.map_or(format!("{} listing", scene.spinner()), |all| {
-            format!("{} origins {}/{all}", scene.spinner(), refresh.scanned)
+        Some(refresh) => vec![refresh.origins.map_or(format!("{} listing", context.spinner()), |all| {
+            format!("{} origins {}/{all}", context.spinner(), refresh.scanned)
         })],
         None => [(state.queue.folded, "folded"), (skipped, "skipped")]
             .into_iter()
@@ -79,9 +77,9 @@ fn footnote(scene: Scene<'_>) -> String {
     if notes.is_empty() { String::new() } else { format!(" {} ", notes.join(", ")) }
 }
 
-fn item(scene: Scene<'_>, queue_row: &QueueRow, columns: &Columns, is_cursor: bool) -> Line<'static> {
-    let Scene { state, palette } = scene;
-    let (ink, plain) = (|text: &str, style| Ink::new(palette).with(text, style), Style::new());
+fn item(context: DrawContext<'_>, queue_row: &QueueRow, columns: &Columns, is_cursor: bool) -> Line<'static> {
+    let DrawContext { state, palette } = context;
+    let (styled, plain) = (|text: &str, style| StyledText::new(palette).with(text, style), Style::new());
     let outcome = queue_row
         .review
         .as_ref()
@@ -90,7 +88,7 @@ fn item(scene: Scene<'_>, queue_row: &QueueRow, columns: &Columns, is_cursor: bo
     let mark = match outcome {
         _ if queue_row.selected => Mark { sign: "■", tone: Tone::Notice },
         Some(outcome) if queue_row.step == Step::Done => outcome.into(),
-        _ => Mark { sign: scene.spinner(), tone: Tone::Quiet },
+        _ => Mark { sign: context.spinner(), tone: Tone::Quiet },
     };
     let worst = queue_row.review.as_ref().and_then(|review| review.comparison.most_telling());
     let (headline, tone) = match outcome {
@@ -106,22 +104,28 @@ fn item(scene: Scene<'_>, queue_row: &QueueRow, columns: &Columns, is_cursor: bo
     let item = &queue_row.item;
     let flagged =
         !item.source.is_origin() && (!item.proposal.conflicts.is_empty() || state.queue.rivals(item).next().is_some());
-    let line = ink(if is_cursor { "▌" } else { " " }, palette.accent)
-        .then(
-            ink(mark.sign, palette.tone(mark.tone)).with(if flagged { "!" } else { " " }, palette.tone(Tone::Caution)),
+    let line = styled(if is_cursor { "▌" } else { " " }, palette.accent)
+        .followed_by(
+            styled(mark.sign, palette.tone(mark.tone))
+                .with(if flagged { "!" } else { " " }, palette.tone(Tone::Caution)),
         )
-        .then(ink(&queue_row.key.subject.id, if is_cursor { plain.bold() } else { plain }).fitted(columns.id, plain))
-        .then(ink(&format!(" {}", queue_row.item.subject.change), palette.quiet).fitted(columns.change, plain))
-        .then(ink(&format!(" {headline}"), palette.tone(tone)).fitted(columns.headline, plain));
+        .followed_by(
+            styled(&queue_row.key.subject.id, if is_cursor { plain.bold() } else { plain }).fitted(columns.id, plain),
+        )
+        .followed_by(
+            styled(&format!(" {}", queue_row.item.subject.change), palette.quiet).fitted(columns.change, plain),
+        )
+        .followed_by(styled(&format!(" {headline}"), palette.tone(tone)).fitted(columns.headline, plain));
     // A pull request's number fits where a stump of a branch's name would say nothing.
     let least_room = if matches!(queue_row.item.source, Source::Pull(_)) { 4 } else { 9 };
-    let line = if line.width() + least_room <= columns.whole { line.then(source(scene, queue_row)) } else { line };
+    let line =
+        if line.width() + least_room <= columns.whole { line.followed_by(source(context, queue_row)) } else { line };
     line.fitted(columns.whole, plain).over(if is_cursor { palette.cursor } else { plain }).line()
 }
 
-fn source<'a>(scene: Scene<'a>, queue_row: &QueueRow) -> Ink<'a> {
-    let (palette, item) = (scene.palette, &queue_row.item);
-    let ink = Ink::new(palette).with(" ", Style::new());
+fn source<'a>(context: DrawContext<'a>, queue_row: &QueueRow) -> StyledText<'a> {
+    let (palette, item) = (context.palette, &queue_row.item);
+    let styled = StyledText::new(palette).with(" ", Style::new());
     match &item.source {
         Source::Pull(pull) => {
             let ci = queue_row
@@ -131,12 +135,15 @@ fn source<'a>(scene: Scene<'a>, queue_row: &QueueRow) -> Ink<'a> {
                 .map_or(Mark::NONE, |ci| ci.overall.into());
             let age = age(pull.created_at).replace(' ', "");
             let rest = format!(" {}{age} {}", if pull.draft { "draft " } else { "" }, pull.author);
-            ink.with(&item.source.label(), Style::new()).with(ci.sign, palette.tone(ci.tone)).with(&rest, palette.quiet)
+            styled
+                .with(&item.source.label(), Style::new())
+                .with(ci.sign, palette.tone(ci.tone))
+                .with(&rest, palette.quiet)
         }
-        Source::Origin { .. } if item.is_the_trains() => ink.with("read-only", palette.quiet),
-        Source::Origin { behind: Some(commits) } => ink.with(&format!("{commits} behind"), palette.quiet),
+        Source::Origin { .. } if item.is_the_trains() => styled.with("read-only", palette.quiet),
+        Source::Origin { behind: Some(commits) } => styled.with(&format!("{commits} behind"), palette.quiet),
         // The part before the slash is the same for most branches.
-        Source::Branch(branch) => ink.with(branch.name.rsplit('/').next().unwrap_or_default(), palette.quiet),
-        other => ink.with(&other.label(), palette.quiet),
+        Source::Branch(branch) => styled.with(branch.name.rsplit('/').next().unwrap_or_default(), palette.quiet),
+        other => styled.with(&other.label(), palette.quiet),
     }
 }

@@ -4,8 +4,8 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::Scene;
-use super::ink::{Ink, matches, within};
+use super::DrawContext;
+use super::styled::{StyledText, matches, within};
 use super::syntax::Language;
 use crate::diff::text::{self, Item, Layout, Row, RowKind, Side, View};
 use crate::text::counted;
@@ -14,19 +14,22 @@ use crate::tui::keys::Action;
 /// A wrapped line takes at most this share of the pane. The rest of it is reached by scrolling sideways.
 const MOST_OF_THE_HEIGHT: usize = 3;
 
-pub fn lines(scene: Scene<'_>, view: &View, index: usize, area: Rect, is_cursor: bool) -> Vec<Line<'static>> {
-    let Scene { state, palette } = scene;
+pub fn lines(context: DrawContext<'_>, view: &View, index: usize, area: Rect, is_cursor: bool) -> Vec<Line<'static>> {
+    let DrawContext { state, palette } = context;
     let width = usize::from(area.width).saturating_sub(1);
     let pieces = match view.get(index) {
         None => Vec::new(),
         Some(Item::Gap(gap)) => {
             let how =
                 if is_cursor { format!("; {} shows more", state.keymap.label(Action::Open)) } else { String::new() };
-            vec![Ink::new(palette).with(&format!("   ⋯ {}{how}", counted(gap.lines, "unchanged line")), palette.quiet)]
+            vec![
+                StyledText::new(palette)
+                    .with(&format!("   ⋯ {}{how}", counted(gap.lines, "unchanged line")), palette.quiet),
+            ]
         }
         Some(Item::Row(row)) => {
             let most_rows = if state.pane.wrap { (usize::from(area.height) / MOST_OF_THE_HEIGHT).max(1) } else { 1 };
-            let half = Half { scene, view, row: &row, most_rows };
+            let half = Half { context, view, row: &row, most_rows };
             match state.pane.layout {
                 Layout::Unified => half.draw(row.new.as_ref().or(row.old.as_ref()), &[&row.old, &row.new], width),
                 Layout::SideBySide => {
@@ -35,10 +38,10 @@ pub fn lines(scene: Scene<'_>, view: &View, index: usize, area: Rect, is_cursor:
                         half.draw(row.old.as_ref(), &[&row.old], left),
                         half.draw(row.new.as_ref(), &[&row.new], right),
                     );
-                    let blank = |width| Ink::new(palette).fitted(width, Style::new());
+                    let blank = |width| StyledText::new(palette).fitted(width, Style::new());
                     let join = |at: usize| {
                         let old = old.get(at).cloned().unwrap_or_else(|| blank(left));
-                        old.with("│", palette.quiet).then(new.get(at).cloned().unwrap_or_else(|| blank(right)))
+                        old.with("│", palette.quiet).followed_by(new.get(at).cloned().unwrap_or_else(|| blank(right)))
                     };
                     (0..old.len().max(new.len())).map(join).collect()
                 }
@@ -47,21 +50,23 @@ pub fn lines(scene: Scene<'_>, view: &View, index: usize, area: Rect, is_cursor:
     };
     pieces
         .into_iter()
-        .map(|piece| Ink::new(palette).with(if is_cursor { "▌" } else { " " }, palette.accent).then(piece).line())
+        .map(|piece| {
+            StyledText::new(palette).with(if is_cursor { "▌" } else { " " }, palette.accent).followed_by(piece).line()
+        })
         .collect()
 }
 
 /// Draws one side of a row.
 struct Half<'a, 'r> {
-    scene: Scene<'a>,
+    context: DrawContext<'a>,
     view: &'r View,
     row: &'r Row,
     most_rows: usize,
 }
 
 impl<'a> Half<'a, '_> {
-    fn draw(&self, line: Option<&text::Line>, numbered: &[&Option<text::Line>], width: usize) -> Vec<Ink<'a>> {
-        let palette = self.scene.palette;
+    fn draw(&self, line: Option<&text::Line>, numbered: &[&Option<text::Line>], width: usize) -> Vec<StyledText<'a>> {
+        let palette = self.context.palette;
         let Some(line) = line else { return Vec::new() };
         let (sign, base, emphasised) = match (self.row.kind, line.side) {
             (RowKind::Same, _) => (" ", Style::new(), Style::new()),
@@ -78,21 +83,24 @@ impl<'a> Half<'a, '_> {
         let mut pieces = self.content(line, room * self.most_rows, emphasised).wrapped(room, false);
         if pieces.len() > self.most_rows {
             let overflow = pieces.split_off(self.most_rows - 1);
-            pieces.extend(overflow.into_iter().take(2).reduce(Ink::then));
+            pieces.extend(overflow.into_iter().take(2).reduce(StyledText::followed_by));
         }
-        let draw = |(at, piece): (usize, Ink<'a>)| {
-            let gutter = Ink::new(palette)
+        let draw = |(at, piece): (usize, StyledText<'a>)| {
+            let gutter = StyledText::new(palette)
                 .with(if at == 0 { &numbers } else { "" }, palette.quiet)
                 .fitted(numbers.len(), Style::new());
-            let text = Ink::new(palette).with(sign, Style::new()).then(piece.fitted(room, Style::new())).over(base);
-            gutter.then(text).fitted(width, base)
+            let text = StyledText::new(palette)
+                .with(sign, Style::new())
+                .followed_by(piece.fitted(room, Style::new()))
+                .over(base);
+            gutter.followed_by(text).fitted(width, base)
         };
         pieces.into_iter().enumerate().map(draw).collect()
     }
 
     /// As much of the line as `columns` can show. Only that much is ever decoded, however long the line is.
-    fn content(&self, line: &text::Line, columns: usize, emphasised: Style) -> Ink<'a> {
-        let (Scene { state, palette }, diff) = (self.scene, self.view.diff());
+    fn content(&self, line: &text::Line, columns: usize, emphasised: Style) -> StyledText<'a> {
+        let (DrawContext { state, palette }, diff) = (self.context, self.view.diff());
         let pair = self.row.pair();
         // Where the change lies beyond what fits, the line is shown from just before it.
         let too_long = pair.filter(|(old, new)| old.span.len().max(new.span.len()) > columns);
@@ -110,14 +118,16 @@ impl<'a> Half<'a, '_> {
         let language = state.pane.path().filter(|_| start == 0).and_then(|path| Language::of(path));
         let colours = language.map(|language| language.colours(&shown, palette)).unwrap_or_default();
 
-        let mut ink = Ink::new(palette).with(if start > 0 { "…" } else { "" }, palette.quiet);
-        ink.push_each(&shown, |offset| match colours.get(colours.partition_point(|(range, _)| range.end <= offset)) {
-            _ if within(&found, offset) => palette.found,
-            _ if within(&words, offset) => emphasised,
-            Some((range, style)) if range.start <= offset => *style,
-            _ => Style::new(),
+        let mut styled = StyledText::new(palette).with(if start > 0 { "…" } else { "" }, palette.quiet);
+        styled.push_each(&shown, |offset| {
+            match colours.get(colours.partition_point(|(range, _)| range.end <= offset)) {
+                _ if within(&found, offset) => palette.found,
+                _ if within(&words, offset) => emphasised,
+                Some((range, style)) if range.start <= offset => *style,
+                _ => Style::new(),
+            }
         });
         let ending = line.ending.mark().filter(|_| self.row.kind != RowKind::Same);
-        ink.with(ending.unwrap_or_default(), palette.quiet)
+        styled.with(ending.unwrap_or_default(), palette.quiet)
     }
 }

@@ -20,12 +20,12 @@ struct Cell {
 }
 
 #[derive(Clone)]
-pub struct Ink<'a> {
+pub struct StyledText<'a> {
     palette: &'a Palette,
     cells: Vec<Cell>,
 }
 
-impl<'a> Ink<'a> {
+impl<'a> StyledText<'a> {
     pub fn new(palette: &'a Palette) -> Self {
         Self { palette, cells: Vec::new() }
     }
@@ -79,7 +79,7 @@ impl<'a> Ink<'a> {
     }
 
     #[must_use]
-    pub fn then(mut self, more: Self) -> Self {
+    pub fn followed_by(mut self, more: Self) -> Self {
         self.cells.extend(more.cells);
         self
     }

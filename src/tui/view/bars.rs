@@ -5,8 +5,8 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::ink::Ink;
-use super::{Scene, list};
+use super::styled::StyledText;
+use super::{DrawContext, list};
 use crate::finding::Outcome;
 use crate::report::marks::Tone;
 use crate::review::JudgeName;
@@ -16,16 +16,16 @@ use crate::tui::keys::Action;
 use crate::tui::message::Decision;
 use crate::tui::state::{Dialog, Focus, PendingTask, State, Tab};
 
-pub fn header(scene: Scene<'_>, area: Rect, buffer: &mut Buffer) {
-    let Scene { state, palette } = scene;
-    let queue_rows = state.board.queue_rows.iter().filter(|queue_row| !queue_row.is_skipped(&state.marks));
-    let refused = queue_rows
-        .clone()
-        .filter(|queue_row| queue_row.review.as_ref().is_some_and(|review| review.verdict.outcome == Outcome::Refused));
-    let (open, refused) = (queue_rows.count(), refused.count());
+pub fn header(context: DrawContext<'_>, area: Rect, buffer: &mut Buffer) {
+    let DrawContext { state, palette } = context;
+    let rows = state.list.rows.iter().filter(|row| !row.is_skipped(&state.marks));
+    let refused =
+        rows.clone().filter(|row| row.review.as_ref().is_some_and(|review| review.verdict.outcome == Outcome::Refused));
+    let (open, refused) = (rows.count(), refused.count());
 
-    let (judge, tone) = judge(scene);
-    let mut right = Ink::new(palette).with(&judge, palette.tone(tone)).with(&format!("   {open} open"), Style::new());
+    let (judge, tone) = judge(context);
+    let mut right =
+        StyledText::new(palette).with(&judge, palette.tone(tone)).with(&format!("   {open} open"), Style::new());
     let notes = [
         (refused > 0, format!(", {refused} refused"), Tone::Danger),
         (!state.queue.gaps.is_empty(), ", incomplete".to_owned(), Tone::Doubt),
@@ -36,18 +36,18 @@ pub fn header(scene: Scene<'_>, area: Rect, buffer: &mut Buffer) {
     for (_, note, tone) in notes.into_iter().filter(|(shown, ..)| *shown) {
         right.push(&note, palette.tone(tone));
     }
-    let left = Ink::new(palette).with(" lfreview  ", palette.accent.bold()).with(&state.name, Style::new());
+    let left = StyledText::new(palette).with(" lfreview  ", palette.accent.bold()).with(&state.name, Style::new());
     let room = usize::from(area.width).saturating_sub(right.width() + 1);
-    list::paint(&[left.fitted(room, Style::new()).with(" ", Style::new()).then(right).line()], area, buffer);
+    list::paint(&[left.fitted(room, Style::new()).with(" ", Style::new()).followed_by(right).line()], area, buffer);
 }
 
-fn judge(scene: Scene<'_>) -> (String, Tone) {
-    let state = scene.state;
+fn judge(context: DrawContext<'_>) -> (String, Tone) {
+    let state = context.state;
     let key = state.keymap.label(Action::InstallJudge);
     let pinned = state.tools.0.iter().find(|facts| matches!(facts.tool, Tool::Judge(_)));
     match (&state.install, &state.judge, pinned.map(|facts| (&facts.tool, &facts.status.managed))) {
         (Some(install), ..) => {
-            (format!("{} installing {} ({key} cancels)", scene.spinner(), install.tool), Tone::Notice)
+            (format!("{} installing {} ({key} cancels)", context.spinner(), install.tool), Tone::Notice)
         }
         (_, JudgeName::Pinned { target: None, .. }, _) => (format!("judge: {}", state.judge), Tone::Quiet),
         (_, JudgeName::Pinned { .. }, Some((tool, Managed::Unmanaged(_)))) => {
@@ -65,46 +65,48 @@ fn judge(scene: Scene<'_>) -> (String, Tone) {
 }
 
 /// What is being typed; or else the last news; or else the keys that matter here.
-pub fn footer(scene: Scene<'_>, width: u16) -> Vec<Line<'static>> {
-    let Scene { state, palette } = scene;
-    let (ink, width) = (Ink::new(palette).with(" ", Style::new()), usize::from(width));
-    let ink = match (&state.status, &state.task) {
+pub fn footer(context: DrawContext<'_>, width: u16) -> Vec<Line<'static>> {
+    let DrawContext { state, palette } = context;
+    let (styled, width) = (StyledText::new(palette).with(" ", Style::new()), usize::from(width));
+    let styled = match (&state.status, &state.task) {
         _ if state.typing => {
             let (label, text) = if state.focus == Focus::Queue {
-                ("filter: ", &state.board.filter)
+                ("filter: ", &state.list.filter)
             } else {
                 ("search: ", &state.pane.search)
             };
-            ink.with(label, palette.accent).with(text, Style::new()).with("▏", palette.accent)
+            styled.with(label, palette.accent).with(text, Style::new()).with("▏", palette.accent)
         }
         (Some(line), _) => {
             let remedy = line.remedy.as_ref().map(|remedy| format!("  → {remedy}")).unwrap_or_default();
-            let ink = ink
+            let styled = styled
                 .with(line.mark.sign, palette.tone(line.mark.tone))
                 .with(&format!(" {}", line.text), Style::new())
                 .with(&remedy, palette.quiet);
-            return ink.wrapped(width.max(1), true).into_iter().take(4).map(Ink::line).collect();
+            return styled.wrapped(width.max(1), true).into_iter().take(4).map(StyledText::line).collect();
         }
-        (None, Some(PendingTask { doing, .. })) => ink.with(&format!("{} {doing}…", scene.spinner()), palette.accent),
+        (None, Some(PendingTask { doing, .. })) => {
+            styled.with(&format!("{} {doing}…", context.spinner()), palette.accent)
+        }
         (None, None) => {
             let hint = |(label, what): (&str, &str)| {
-                Ink::new(palette).with(label, palette.accent).with(&format!(" {what}  "), palette.quiet)
+                StyledText::new(palette).with(label, palette.accent).with(&format!(" {what}  "), palette.quiet)
             };
-            let mut hints: Vec<Ink<'_>> = hints(state).into_iter().map(hint).collect();
+            let mut hints: Vec<StyledText<'_>> = hints(state).into_iter().map(hint).collect();
             // The last two are the way to help and the way out.
-            while hints.len() > 2 && hints.iter().map(Ink::width).sum::<usize>() > width {
+            while hints.len() > 2 && hints.iter().map(StyledText::width).sum::<usize>() > width {
                 hints.remove(hints.len() - 3);
             }
-            hints.into_iter().fold(ink, Ink::then)
+            hints.into_iter().fold(styled, StyledText::followed_by)
         }
     };
-    vec![ink.line()]
+    vec![styled.line()]
 }
 
 fn hints(state: &State) -> Vec<(&str, &'static str)> {
-    let current = state.board.current();
-    let selection = state.board.queue_rows.iter().any(|queue_row| queue_row.selected);
-    let decisions = match current.map(|queue_row| (&queue_row.item.source, queue_row.item.is_the_trains())) {
+    let current = state.list.current();
+    let selection = state.list.rows.iter().any(|row| row.selected);
+    let decisions = match current.map(|row| (&row.item.source, row.item.is_the_trains())) {
         _ if selection => vec![(Action::Bump, "bump the selection"), (Action::MarkRead, "select")],
         Some((Source::Pull(_), _)) => vec![(Action::Accept, "accept"), (Action::RequestChanges, "ask for changes")],
         Some((Source::Branch(_), _)) => vec![(Action::Accept, "accept")],
