@@ -52,7 +52,7 @@ fn only_the_intended_faults_are_found() {
     for entry in fs::read_dir(asset("plugins")).unwrap() {
         let name = entry.unwrap().file_name().into_string().unwrap();
         let id = name.parse().unwrap();
-        let standing = if stack.is_bundled(&name) { PluginRole::Pin(&id) } else { PluginRole::Entry(&id) };
+        let role = if stack.is_bundled(&name) { PluginRole::Pin(&id) } else { PluginRole::Entry(&id) };
         for (number, plugin) in (1..).zip(revisions(&name)) {
             let judgement = judge(&plugin, &Context { role, stack: &stack, target: Some(&target), schema: None });
             let findings = judgement.findings.iter().filter(|finding| finding.severity != Severity::Note);
