@@ -24,6 +24,8 @@ pub mod user;
 
 pub mod catalogue;
 
+pub mod image;
+
 pub mod plugin;
 
 pub mod error;

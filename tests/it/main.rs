@@ -12,6 +12,7 @@ mod hardening;
 mod manual;
 mod origins;
 mod screenshot;
+mod signatures;
 mod support;
 mod tools;
 mod tui;

@@ -1,0 +1,3 @@
+//! Container images, as formats.
+
+pub mod signature;
