@@ -22,6 +22,8 @@ pub mod git;
 
 pub mod user;
 
+pub mod http;
+
 pub mod catalogue;
 
 pub mod image;

@@ -11,6 +11,6 @@ mod whole;
 
 pub use self::entry::Entry;
 pub use self::names::{Commit, PluginId, Release};
-pub use self::origin::Origin;
+pub use self::origin::{Origin, is_local_name};
 pub use self::target::{TARGETS_FILE, Target};
 pub use self::whole::{Catalogue, FileChanges, ID_COLLISION, ORIGIN_COLLISION};

@@ -11,6 +11,12 @@ use crate::error::Error;
 /// Suffixes that name a machine on the reviewer's own network.
 const LOCAL_SUFFIXES: [&str; 3] = [".localhost", ".local", ".internal"];
 
+/// Whether a lower-case host name can only mean this machine or a neighbour of it.
+pub fn is_local_name(host: &str) -> bool {
+    let name = host.trim_end_matches('.');
+    !name.contains('.') || LOCAL_SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
+}
+
 /// An `https` URL with a dotted public host name and a path, and nothing else.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Origin {
@@ -78,7 +84,7 @@ impl FromStr for Origin {
             return Err("names an address rather than a host");
         };
         let name = host.trim_end_matches('.');
-        if !name.contains('.') || LOCAL_SUFFIXES.iter().any(|suffix| name.ends_with(suffix)) {
+        if is_local_name(name) {
             return Err("names a local host rather than a public one");
         }
         if [url.query(), url.fragment()].into_iter().flatten().any(|part| !part.is_empty()) {

@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use url::{Host, Url};
+use url::Url;
 
 use crate::error::{Error, Result};
+use crate::http::is_loopback;
 
 const GITHUB_API: &str = "https://api.github.com";
 const GITHUB_HOSTS: [&str; 3] = ["github.com", "www.github.com", "ssh.github.com"];
@@ -79,13 +80,7 @@ fn api(text: &str) -> Result<Url> {
             .hint(format!("Set GITHUB_API_URL to the API's root, such as {GITHUB_API}."))
     };
     let url = Url::parse(text).map_err(|_| bad("is not a URL"))?;
-    let loopback = match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    };
-    if url.scheme() != "https" && !(url.scheme() == "http" && loopback) {
+    if url.scheme() != "https" && !(url.scheme() == "http" && is_loopback(&url)) {
         return Err(bad("is neither https nor on this machine, so the token would travel in the clear"));
     }
     if url.authority().contains('@') || url.query().is_some() || url.fragment().is_some() {

@@ -1,13 +1,9 @@
 //! Sends requests: one at a time, to one origin, within a deadline, and never while rate limited.
 
-use std::io::Read as _;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use jiff::Timestamp;
-use reqwest::blocking::{Client, RequestBuilder};
-use reqwest::header::{ACCEPT, IF_NONE_MATCH};
-use reqwest::{Method, redirect};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
@@ -18,6 +14,7 @@ use super::pause::{self, Pause};
 use super::store::Store;
 use super::token::{Credentials, GET_A_TOKEN, Token};
 use crate::error::{Context as _, Error, Result};
+use crate::http::{Client, Method, Request, Routes};
 use crate::limits::MIB;
 
 /// For one request, from connecting to the last byte. GitHub itself gives up after ten seconds.
@@ -32,14 +29,15 @@ pub struct Api {
     credentials: Credentials,
     store: Store,
     token: OnceLock<Option<Token>>,
-    client: OnceLock<Result<Client>>,
+    pub(super) client: Client,
     /// Held during each request, because concurrent requests trip GitHub's secondary limit.
     pause: Mutex<Pause>,
 }
 
 impl Api {
     pub fn new(address: Address, credentials: Credentials, store: Store) -> Self {
-        Self { address, credentials, store, token: OnceLock::new(), client: OnceLock::new(), pause: Mutex::default() }
+        let client = Client::new(Routes::default());
+        Self { address, credentials, store, token: OnceLock::new(), client, pause: Mutex::default() }
     }
 
     pub fn address(&self) -> &Address {
@@ -54,7 +52,7 @@ impl Api {
     /// A conditional request, if there is an `etag`.
     pub fn get(&self, url: Url, etag: Option<&str>) -> Result<Answer> {
         self.send(&Method::GET, url, |request| match etag {
-            Some(etag) => request.header(IF_NONE_MATCH, etag),
+            Some(etag) => request.header("if-none-match", etag),
             None => request,
         })
     }
@@ -82,14 +80,14 @@ impl Api {
     }
 
     /// Follows redirects itself: an HTTP library would turn a redirected POST into a GET that succeeds.
-    fn send(&self, method: &Method, mut url: Url, fill: impl Fn(RequestBuilder) -> RequestBuilder) -> Result<Answer> {
+    fn send(&self, method: &Method, mut url: Url, fill: impl Fn(Request) -> Request) -> Result<Answer> {
         for _ in 0..=MOST_REDIRECTS {
             if url.origin() != self.address.api().origin() {
                 let elsewhere = url.origin().ascii_serialization();
                 return Err(Error::undecided(format!("the forge pointed to {elsewhere}, which is not its API"))
                     .hint("If the forge has moved, set GITHUB_API_URL to its new address."));
             }
-            let answer = self.send_in_turn(fill(self.request(method, url)?))?;
+            let answer = self.send_in_turn(&fill(self.request(method, url)))?;
             match answer.redirect() {
                 Some(location) => url = location,
                 None => return Ok(answer),
@@ -98,20 +96,21 @@ impl Api {
         Err(Error::undecided(format!("the forge redirected a request more than {MOST_REDIRECTS} times")))
     }
 
-    fn request(&self, method: &Method, url: Url) -> Result<RequestBuilder> {
-        let client = self.client.get_or_init(|| client(self.address.api())).clone()?;
-        let request = client
-            .request(method.clone(), url)
-            .timeout(DEADLINE)
-            .header(ACCEPT, "application/vnd.github+json")
+    fn request(&self, method: &Method, url: Url) -> Request {
+        let request = Request::new(method.clone(), url)
+            .trusted()
+            .without_redirects()
+            .without_waiting()
+            .within(DEADLINE)
+            .header("accept", "application/vnd.github+json")
             .header("x-github-api-version", "2022-11-28");
-        Ok(match self.token() {
-            Some(token) => request.bearer_auth(token.expose()),
+        match self.token() {
+            Some(token) => request.bearer(token.expose()),
             None => request,
-        })
+        }
     }
 
-    fn send_in_turn(&self, request: RequestBuilder) -> Result<Answer> {
+    fn send_in_turn(&self, request: &Request) -> Result<Answer> {
         let mut pause = self.pause.lock().unwrap_or_else(PoisonError::into_inner);
         // A limit belongs to an account, and binds this program's other runs too. The store hashes its keys.
         let key = format!("pause {} {}", self.address.api(), self.token().map_or("", Token::expose));
@@ -131,18 +130,12 @@ impl Api {
         if turned_away { Err(self.rate_limited(next.until)) } else { Ok(answer) }
     }
 
-    fn receive(&self, request: RequestBuilder) -> Result<Answer> {
+    fn receive(&self, request: &Request) -> Result<Answer> {
         let host = self.address.api().authority();
-        let response = request.send().could_not(format_args!("reach the forge at {host}"));
+        let response = self.client.fetch(request, LARGEST_BODY).could_not(format_args!("reach the forge at {host}"));
         let response = response
             .map_err(|error| error.hint("Check the network and GITHUB_API_URL, then run the same command again."))?;
-        let (url, status, headers) = (response.url().clone(), response.status(), response.headers().clone());
-        let mut body = Vec::new();
-        response.take(LARGEST_BODY + 1).read_to_end(&mut body).could_not(format_args!("read the answer of {host}"))?;
-        if body.len() as u64 > LARGEST_BODY {
-            return Err(Error::undecided(format!("the answer of {host} is over {} MiB", LARGEST_BODY / MIB)));
-        }
-        Ok(Answer::new(url, status, headers, body, self.token()))
+        Ok(Answer::new(response.url, response.status, response.headers, response.body, self.token()))
     }
 
     fn rate_limited(&self, until: Timestamp) -> Error {
@@ -162,13 +155,4 @@ impl Api {
 
 pub fn too_many_pages(action: &str) -> Error {
     Error::undecided(format!("could not {action}: the forge has more than {MOST_PAGES} pages of them"))
-}
-
-fn client(api: &Url) -> Result<Client> {
-    let builder = Client::builder()
-        .user_agent(concat!("lfreview/", env!("CARGO_PKG_VERSION")))
-        .redirect(redirect::Policy::none());
-    // Plain HTTP is only ever loopback. A proxy would read the token, and no certificates need loading.
-    let builder = if api.scheme() == "http" { builder.no_proxy().tls_certs_only([]) } else { builder };
-    builder.build().could_not("set up the forge's client")
 }

@@ -28,6 +28,7 @@ pub use self::pull::{Pull, PullCommit, PullState};
 use self::store::Store;
 pub use self::token::{Credentials, Token};
 use crate::error::{Error, Result};
+use crate::http::Client;
 
 /// One repository on a forge. Making one starts no connection and no process.
 pub struct Forge {
@@ -48,6 +49,13 @@ impl Forge {
         let store = Store::new(cache_dir.join("forge"));
         let dialect: &dyn Dialect = if gitea::serves(&address) { &gitea::Gitea } else { &github::GitHub };
         Self { api: Api::new(address, credentials, store.clone()), dialect, store }
+    }
+
+    /// Its requests then take this client's proxies, certificates and connections.
+    #[must_use]
+    pub fn through(mut self, client: Client) -> Self {
+        self.api.client = client;
+        self
     }
 
     pub fn address(&self) -> &Address {

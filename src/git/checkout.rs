@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::Objects;
 use super::objects::{commit_id, object_id};
-use super::origins::Routes;
 use crate::catalogue::{Commit, TARGETS_FILE};
 use crate::error::{Context, Error, Result};
+use crate::http::Routes;
 use crate::limits;
 
 pub struct Checkout {
@@ -54,13 +54,28 @@ impl Checkout {
 
     pub fn routes(&self) -> Result<Routes> {
         if let Ok(repository) = &self.repository {
-            return Ok(Routes::from_config(repository.local().config_snapshot().plumbing()));
+            return Ok(routes_in(repository.local().config_snapshot().plumbing()));
         }
         let mut config = gix::config::File::from_globals().could_not("read git's configuration")?;
         let overrides = gix::config::File::from_environment_overrides().could_not("read git's configuration")?;
         config.append(overrides).could_not("read git's configuration")?;
-        Ok(Routes::from_config(&config))
+        Ok(routes_in(&config))
     }
+}
+
+fn routes_in(config: &gix::config::File) -> Routes {
+    let mut settings = Vec::new();
+    // As in git, a checkout that another user owns configures nothing.
+    for section in config.sections().filter(|section| section.meta().trust == gix::sec::Trust::Full) {
+        let header = section.header();
+        let scope = header.subsection_name().map(|name| format!("{name}.")).unwrap_or_default();
+        for key in ["insteadOf", "proxy", "sslCAInfo", "sslCAPath"] {
+            for value in section.values(key) {
+                settings.push((format!("{}.{scope}{key}", header.name()), value.to_string()));
+            }
+        }
+    }
+    Routes::from_settings(settings)
 }
 
 fn no_checkout(folder: &Path, why: &str) -> Error {

@@ -13,6 +13,7 @@ use crate::error::{Context, Error, Result};
 use crate::forge::Forge;
 use crate::git::origins::{FetchOptions, Origins};
 use crate::git::{Branch, Checkout};
+use crate::http::{Client, ClientOptions};
 use crate::tools::Toolbox;
 use crate::user::Dirs;
 
@@ -33,6 +34,7 @@ pub enum Progress<'a> {
 
 pub struct Workspace {
     pub checkout: Checkout,
+    pub http: Client,
     pub origins: Origins,
     pub toolbox: Toolbox,
     pub dirs: Dirs,
@@ -47,8 +49,10 @@ pub struct Workspace {
 impl Workspace {
     pub fn open(folder: &Path, dirs: Dirs, options: Options) -> Result<Self> {
         let checkout = Checkout::open(folder)?;
-        let fetching = FetchOptions::new(dirs.cache.clone(), checkout.routes()?);
-        let per_host = options.jobs.map_or(fetching.per_host, NonZero::get);
+        let routes = checkout.routes()?.with_variables(|name| std::env::var(name).ok());
+        let per_host = options.jobs.map_or(ClientOptions::PER_HOST, NonZero::get);
+        let http = Client::with(ClientOptions { per_host, ..ClientOptions::new(routes) });
+        let fetching = FetchOptions::new(dirs.cache.clone(), http.clone());
         // Twice one host's share, so that judging overlaps fetching and one slow host holds up no other.
         let when_unbounded =
             if options.offline { std::thread::available_parallelism().map_or(2, NonZero::get) } else { 2 * per_host };
@@ -57,8 +61,9 @@ impl Workspace {
             PublishedSchema::parse(&bytes.map_err(|error| error.hint("Give --schema a JSON Schema file."))?)
         });
         Ok(Self {
-            toolbox: Toolbox::from_env(&dirs).following(fetching.routes.settings()),
-            origins: Origins::new(FetchOptions { offline: options.offline, per_host, ..fetching }),
+            toolbox: Toolbox::from_env(&dirs).through(http.clone()),
+            origins: Origins::new(FetchOptions { offline: options.offline, ..fetching }),
+            http,
             workers: options.jobs.map_or(when_unbounded, NonZero::get),
             judge: options.judge,
             bench: Bench::default(),
@@ -78,7 +83,9 @@ impl Workspace {
     /// The forge that the checkout's remote is on, if any. It opens no connection.
     pub fn forge(&self) -> Result<Option<&Forge>> {
         let discover = || match self.checkout.repository()?.remote_url() {
-            Some(remote) => Forge::discover(Some(&remote), &self.dirs.cache),
+            Some(remote) => {
+                Ok(Forge::discover(Some(&remote), &self.dirs.cache)?.map(|forge| forge.through(self.http.clone())))
+            }
             // Heads are fetched from the remote, so without one there are no pull requests to read.
             None => Ok(None),
         };

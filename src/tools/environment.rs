@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::process::Command;
 
+use crate::http::{Client, Routes};
+
 // A closing `*` stands for any ending.
 const BASIC: &[&str] = &["PATH", "HOME", "USER", "LOGNAME", "TMPDIR", "TZ", "LANG", "LC_*"];
 const TERMINAL: &[&str] = &[
@@ -45,14 +47,16 @@ const SECRET_WORDS: [&str; 5] = ["TOKEN", "SECRET", "PASSWORD", "CREDENTIAL", "K
 #[derive(Clone)]
 pub struct Environment {
     variables: BTreeMap<String, OsString>,
-    /// The checkout's own ways to reach a repository, as git settings.
-    pub routes: Vec<(String, String)>,
+    /// Downloads go through it, and git is given its rewrites, proxies and certificates.
+    pub http: Client,
 }
 
 impl Environment {
     pub fn new(variables: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
         let named = variables.into_iter().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
-        Self { variables: named.collect(), routes: Vec::new() }
+        let variables: BTreeMap<String, OsString> = named.collect();
+        let routes = Routes::default().with_variables(|name| variables.get(name)?.to_str().map(str::to_owned));
+        Self { variables, http: Client::new(routes) }
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
@@ -87,7 +91,8 @@ impl Environment {
             ("http.extraHeader", ""),
             ("core.hooksPath", "/dev/null"),
         ];
-        let routes = self.routes.iter().map(|(key, value)| (key.as_str(), value.as_str()));
+        let routes = self.http.routes().settings();
+        let routes = routes.iter().map(|(key, value)| (key.as_str(), value.as_str()));
         let blanks = blanked.iter().map(|key| (*key, ""));
         let settings: Vec<_> = routes.chain(self.git_routes()).chain(fixed).chain(blanks).collect();
         for (index, (key, value)) in settings.iter().enumerate() {

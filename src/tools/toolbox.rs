@@ -11,6 +11,7 @@ use super::process::{Cancel, Deadlines, Job, spawn};
 use super::root::{Lock, Managed, Root};
 use crate::catalogue::Target;
 use crate::error::{Context, Error, Result};
+use crate::http::Client;
 use crate::user::{Config, Dirs};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -90,10 +91,10 @@ impl Toolbox {
         Self { deadlines: Deadlines::default(), folder, environment: Environment::new(variables) }
     }
 
-    /// A judge's source is then cloned by these git settings too.
+    /// A judge is then downloaded through this client, or cloned by its git settings.
     #[must_use]
-    pub fn following(mut self, routes: Vec<(String, String)>) -> Self {
-        self.environment.routes = routes;
+    pub fn through(mut self, client: Client) -> Self {
+        self.environment.http = client;
         self
     }
 

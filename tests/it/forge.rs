@@ -172,7 +172,7 @@ fn endless_answers_are_cut_off() {
     }
     assert!(forge.pull(1).unwrap_err().message.contains("redirected"));
     github.answer_once("pulls/1", Response::new(200, vec![0; (64 << 20) + 1]));
-    assert!(forge.pull(1).unwrap_err().message.contains("over 64 MiB"));
+    assert!(forge.pull(1).unwrap_err().message.contains("over the limit of 64 MiB"));
     for _ in 0..200 {
         github.answer_once("GET", Response::new(200, "[]").header("link", "<?page=2>; rel=\"next\""));
     }

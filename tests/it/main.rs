@@ -9,6 +9,7 @@ mod demo_data;
 mod forge;
 mod gitea;
 mod hardening;
+mod http;
 mod manual;
 mod origins;
 mod screenshot;

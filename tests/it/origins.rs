@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use lfreview::catalogue::Origin;
 use lfreview::finding::{Finding, Severity};
-use lfreview::git::origins::{FetchOptions, Holding, Origins, Routes};
+use lfreview::git::origins::{FetchOptions, Holding, Origins};
+use lfreview::http::{Client, ClientOptions, Routes};
 use tempfile::TempDir;
 
 use crate::support::git::{Repo, smart_http};
@@ -43,9 +44,12 @@ impl Scene {
         Self { folder, pear, requests, server }
     }
 
+    fn routes(&self) -> Routes {
+        Routes::default().rewriting("https://forge.example", &self.server.url())
+    }
+
     fn options(&self) -> FetchOptions {
-        let routes = Routes::default().rewriting("https://forge.example", &self.server.url());
-        FetchOptions::new(self.folder.path().join("cache"), routes)
+        FetchOptions::new(self.folder.path().join("cache"), Client::new(self.routes()))
     }
 
     fn holding_with(&self, options: FetchOptions, commit: &str) -> Result<Holding, Finding> {
@@ -210,7 +214,8 @@ fn a_host_that_pushes_back_sees_fewer_fetches_and_all_still_succeed() {
             false => Response::new(404, request.path.clone()),
         })
     });
-    let origins = &Origins::new(FetchOptions { per_host: 4, ..scene.options() });
+    let client = Client::with(ClientOptions { per_host: 4, ..ClientOptions::new(scene.routes()) });
+    let origins = &Origins::new(FetchOptions { client, ..scene.options() });
     let codes: Vec<_> = std::thread::scope(|scope| {
         let visit =
             |n| scope.spawn(move || origins.visit(&format!("https://forge.example/{n}").parse().unwrap(), |_| Ok(())));
@@ -273,9 +278,19 @@ fn a_local_mirror_is_fetched_like_any_origin() {
     let local = |folder: &str| {
         let routes = Routes::default()
             .rewriting("https://forge.example", &format!("file://{}/{folder}", scene.folder.path().display()));
-        FetchOptions { routes, ..scene.options() }
+        FetchOptions { client: Client::new(routes), ..scene.options() }
     };
     assert_eq!(scene.holding_with(local("origins"), &scene.pear.rev("main")), Ok(Holding::DefaultBranch));
     assert_eq!(scene.holding_with(local("origins"), &scene.pear.commit("second")), Ok(Holding::DefaultBranch));
     assert_eq!(scene.failure(local("elsewhere")).code, "origin-gone");
+}
+
+#[test]
+fn an_origin_that_resolves_to_a_private_address_is_refused_unasked() {
+    let (cache, inside) = (tempfile::tempdir().unwrap(), crate::http::Unvisited::new());
+    let client = Client::with(crate::http::on_loopback(Routes::default()));
+    let origin = format!("https://forge.example:{}/pear", inside.port()).parse().unwrap();
+    let finding = Origins::new(FetchOptions::new(cache.path().into(), client)).visit(&origin, |_| Ok(())).unwrap_err();
+    assert_eq!((finding.code, finding.severity), ("origin-private", Severity::Error));
+    inside.check();
 }

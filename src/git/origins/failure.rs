@@ -5,12 +5,10 @@ use std::time::Duration;
 use crate::catalogue::Origin;
 use crate::error::Error;
 use crate::finding::{Finding, Outcome};
+use crate::http::HttpError;
 use crate::limits::MIB;
 use crate::plugin::walk::TOO_LARGE;
 use crate::text::clip;
-
-/// A host that asks for a longer pause is reported instead of waited for.
-const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
 crate::rules! {
     ORIGIN_GONE = Error in Fetch, "origin-gone",
@@ -19,6 +17,9 @@ crate::rules! {
     ORIGIN_MOVED = Error in Fetch, "origin-moved",
         why: "Whoever takes the old name would then serve the plugin.",
         fix: "Write the repository's new address as the origin.";
+    ORIGIN_PRIVATE = Error in Fetch, "origin-private",
+        why: "Operators cannot reach a private address, and a contribution must not send requests into the reviewer's network.",
+        fix: "Publish the plugin on a public host. If your own network gives public hosts private addresses, name the host in a `url.<base>.insteadOf` rewrite, or set a proxy.";
     ORIGIN_UNREACHABLE = Undecided in Fetch, "origin-unreachable",
         why: "The origin gave no usable answer, which says nothing about the plugin.",
         fix: "Check the network and try again; with many origins, lower --jobs.";
@@ -42,6 +43,7 @@ pub(super) enum Failure {
     /// A local mirror that has no such repository.
     Missing(String),
     Moved(String),
+    Private(String),
     TimedOut(Duration),
     TooLarge(u64),
     HugeObject(u64),
@@ -54,6 +56,17 @@ pub(super) enum Failure {
     Broken(String),
     NotCached,
     Unreadable(Error),
+}
+
+impl From<HttpError> for Failure {
+    fn from(error: HttpError) -> Self {
+        match error {
+            HttpError::Forbidden(why) => Self::Private(why),
+            HttpError::TooLarge(most) => Self::TooLarge(most),
+            HttpError::TimedOut(waited) => Self::TimedOut(waited),
+            other => Self::Broken(other.to_string()),
+        }
+    }
 }
 
 impl Failure {
@@ -72,21 +85,6 @@ impl Failure {
         if said.contains("not our ref") { Self::Overtaken } else { Self::Broken(said) }
     }
 
-    pub fn is_push_back(&self) -> bool {
-        matches!(self, Self::Status { code: 403 | 429 | 503, .. })
-    }
-
-    pub fn retry_in(&self, attempt: u32) -> Option<Duration> {
-        let pause = match self {
-            Self::Status { code: 429 | 503, retry_after } => {
-                retry_after.unwrap_or(Duration::from_millis(200) * attempt)
-            }
-            Self::Overtaken | Self::Outgrown => Duration::ZERO,
-            _ => return None,
-        };
-        (pause <= LONGEST_PAUSE).then_some(pause)
-    }
-
     pub fn finding(self, origin: &Origin) -> Finding {
         match self {
             Self::Status { code: 401, .. } => {
@@ -103,8 +101,9 @@ impl Failure {
                 ORIGIN_GONE.found(format!("{origin} is rewritten to {path}, where there is no repository"))
             }
             Self::Moved(to) => ORIGIN_MOVED.found(format!("{origin} has moved to {}", clip(&to, 200))),
+            Self::Private(why) => ORIGIN_PRIVATE.found(format!("{origin} was not asked: {why}")),
             Self::TimedOut(deadline) => {
-                ORIGIN_UNREACHABLE.found(format!("{origin} timed out after {} s", deadline.as_secs_f32()))
+                ORIGIN_UNREACHABLE.found(format!("{origin} timed out after {} s", deadline.as_secs_f32().ceil()))
             }
             Self::TooLarge(most) => TOO_LARGE
                 .found(format!("{origin} is over the limit of {} MiB for one origin", most / MIB))

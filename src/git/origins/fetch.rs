@@ -21,16 +21,16 @@ use gix::protocol::transport::packetline::read::ProgressAction;
 
 use super::advertisement::RefAdvertisement;
 use super::failure::Failure;
-use super::http::{Backend, SharedClient};
+use super::http::Backend;
 use super::mirror::{Refs, Store};
-use super::routes::Route;
 use crate::catalogue::Commit;
 use crate::git::objects::{HASH, object_id};
 use crate::git::program;
+use crate::http::{Client, Route};
 use crate::limits::{self, MIB};
 
 /// The list of refs is held in memory, unlike the pack.
-const LARGEST_ADVERTISEMENT: u64 = 32 * MIB;
+pub(super) const LARGEST_ADVERTISEMENT: u64 = 32 * MIB;
 /// Enough to find what is shared, and few enough to send in one round.
 const MOST_HAVES: usize = 256;
 
@@ -78,7 +78,7 @@ impl<R: Read> Read for Metered<R> {
 
 pub(super) struct Job {
     pub route: Route,
-    pub client: SharedClient,
+    pub client: Client,
     pub store: Store,
     /// Throw away what the cache holds first.
     pub afresh: bool,
@@ -114,9 +114,14 @@ impl Job {
 
     fn connect(&self, budget: &Arc<Budget>) -> Result<Refs, Failure> {
         match &self.route {
-            Route::Http(url) => {
-                let backend = Backend { client: self.client.get()?, budget: Arc::clone(budget), respelled: None };
-                let url = gix::url::parse(url.as_str()).map_err(|error| Failure::from_cause(&error))?;
+            Route::Http(endpoint) => {
+                let backend = Backend {
+                    client: self.client.clone(),
+                    endpoint: endpoint.clone(),
+                    budget: Arc::clone(budget),
+                    respelled: None,
+                };
+                let url = gix::url::parse(endpoint.url().as_str()).map_err(|error| Failure::from_cause(&error))?;
                 self.converse(&mut http::Transport::new_http(backend, url, Protocol::V1, false), budget)
             }
             Route::Local(path) => {

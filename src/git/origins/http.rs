@@ -5,62 +5,39 @@
 
 use std::any::Any;
 use std::io::{self, BufReader, Cursor, Read, Write};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use gix::protocol::transport::client::blocking_io::http::{GetResponse, Http, PostBodyDataKind, PostResponse};
-use reqwest::blocking::{Client, RequestBuilder, Response};
-use reqwest::header::{CONTENT_TYPE, LOCATION, RETRY_AFTER};
 use url::Url;
 
 use super::failure::Failure;
-use super::fetch::Budget;
-use super::routes::Routes;
+use super::fetch::{Budget, LARGEST_ADVERTISEMENT};
+use crate::http::{Body, Client, Endpoint, Method, Request, Response};
 
 const ADVERTISEMENT: &str = "/info/refs";
 
-/// Built on first use, since loading the system's certificates takes longer than a warm run.
-#[derive(Clone)]
-pub(super) struct SharedClient(Arc<(Routes, OnceLock<Result<Client, Failure>>)>);
-
-impl SharedClient {
-    pub fn new(routes: Routes) -> Self {
-        Self(Arc::new((routes, OnceLock::new())))
-    }
-
-    pub fn get(&self) -> Result<Client, Failure> {
-        let (routes, client) = &*self.0;
-        let build = || {
-            let mut builder =
-                Client::builder().redirect(reqwest::redirect::Policy::none()).connect_timeout(Duration::from_secs(20));
-            if routes.has_proxies() {
-                let routes = routes.clone();
-                let proxy = reqwest::Proxy::custom(move |url| routes.proxy_for(url));
-                builder = builder.proxy(proxy.no_proxy(reqwest::NoProxy::from_env()));
-            }
-            builder.build().map_err(|error| Failure::from_cause(&error))
-        };
-        client.get_or_init(build).clone()
-    }
-}
-
 pub(super) struct Backend {
     pub client: Client,
+    pub endpoint: Endpoint,
     pub budget: Arc<Budget>,
     /// Where the origin said the same repository is, such as with `.git` added.
     pub respelled: Option<String>,
 }
 
 impl Backend {
-    fn request(&self, request: RequestBuilder, headers: &[String]) -> RequestBuilder {
-        let headers = headers.iter().filter_map(|header| header.split_once(": "));
-        headers.fold(request, |request, (name, value)| request.header(name, value)).timeout(self.budget.time_left())
+    fn request(&self, method: Method, url: &str, headers: &[String]) -> Result<Request, Failure> {
+        let url = url.parse().map_err(|error| Failure::from_cause(&error))?;
+        let mut request = Request::new(method, url).via(&self.endpoint).without_redirects().repeatable();
+        for (name, value) in headers.iter().filter_map(|header| header.split_once(": ")) {
+            request = request.header(name, value);
+        }
+        Ok(request.within(self.budget.time_left()))
     }
 
     fn advertisement(&mut self, url: &str, headers: &[String]) -> Result<Response, Failure> {
-        let response = send(self.request(self.client.get(url), headers))?;
-        let Some(location) = redirect_of(&response) else { return successful(response) };
-        let (here, there) = (repository_of(response.url()), repository_of(&location));
+        let response = self.client.fetch(&self.request(Method::GET, url, headers)?, LARGEST_ADVERTISEMENT)?;
+        let Some(location) = response.location() else { return successful(response) };
+        let (here, there) = (repository_of(&response.url), repository_of(&location));
         if self.respelled.is_some() || bare(&here) != bare(&there) {
             return Err(Failure::Moved(there));
         }
@@ -83,11 +60,10 @@ impl Http for Backend {
     ) -> gix::Result<GetResponse<Self::Headers, Self::ResponseBody>> {
         let response = self.advertisement(url, &owned(headers));
         let response = response.map_err(|failure| gix::Error::from_error(self.budget.fail(failure)))?;
-        let content_type =
-            response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
+        let content_type = response.header("content-type").unwrap_or_default();
         let media_type = content_type.split(';').next().unwrap_or_default().trim();
         let headers = Cursor::new(format!("content-type: {media_type}"));
-        Ok(GetResponse { headers, body: BufReader::new(Box::new(self.budget.meter(response))) })
+        Ok(GetResponse { headers, body: BufReader::new(Box::new(self.budget.meter(Cursor::new(response.body)))) })
     }
 
     fn post(
@@ -98,8 +74,14 @@ impl Http for Backend {
         _kind: PostBodyDataKind,
     ) -> gix::Result<PostResponse<Self::Headers, Self::ResponseBody, Self::PostBody>> {
         let outbox = Outbox::default();
-        let request = Some(self.request(self.client.post(url), &owned(headers)));
-        let reply = Reply { request, outbox: outbox.clone(), response: None, budget: Arc::clone(&self.budget) };
+        let request = Some(self.request(Method::POST, url, &owned(headers)));
+        let reply = Reply {
+            client: self.client.clone(),
+            request,
+            outbox: outbox.clone(),
+            response: None,
+            budget: Arc::clone(&self.budget),
+        };
         // The advertisement has shown that this server speaks git; any other reply fails as a pack.
         let headers = Cursor::new("content-type: application/x-git-upload-pack-result".to_owned());
         Ok(PostResponse { post_body: outbox, headers, body: BufReader::new(Box::new(self.budget.meter(reply))) })
@@ -130,9 +112,10 @@ impl Write for Outbox {
 
 /// Sends its request when it is first read, by which time the body is whole.
 struct Reply {
-    request: Option<RequestBuilder>,
+    client: Client,
+    request: Option<Result<Request, Failure>>,
     outbox: Outbox,
-    response: Option<Response>,
+    response: Option<Response<Body>>,
     budget: Arc<Budget>,
 }
 
@@ -140,10 +123,10 @@ impl Read for Reply {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if let Some(request) = self.request.take() {
             let body = std::mem::take(&mut *self.outbox.0.lock().unwrap_or_else(PoisonError::into_inner));
-            let response = send(request.body(body)).and_then(successful);
+            let response = request.and_then(|request| successful(self.client.open(&request.body(body), u64::MAX)?));
             self.response = Some(response.map_err(|failure| self.budget.fail(failure))?);
         }
-        self.response.as_mut().map_or(Ok(0), |response| response.read(buffer))
+        self.response.as_mut().map_or(Ok(0), |response| response.body.read(buffer))
     }
 }
 
@@ -151,24 +134,14 @@ fn owned(headers: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {
     headers.into_iter().map(|header| header.as_ref().to_owned()).collect()
 }
 
-fn send(request: RequestBuilder) -> Result<Response, Failure> {
-    request.send().map_err(|error| Failure::from_cause(&error))
-}
-
-fn successful(response: Response) -> Result<Response, Failure> {
-    if response.status().is_success() {
+fn successful<B>(response: Response<B>) -> Result<Response<B>, Failure> {
+    if response.status.is_success() {
         return Ok(response);
     }
-    if let Some(location) = redirect_of(&response) {
+    if let Some(location) = response.location() {
         return Err(Failure::Moved(repository_of(&location)));
     }
-    let retry_after = response.headers().get(RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok());
-    Err(Failure::Status { code: response.status().as_u16(), retry_after: retry_after.map(Duration::from_secs) })
-}
-
-fn redirect_of(response: &Response) -> Option<Url> {
-    let location = response.headers().get(LOCATION).filter(|_| response.status().is_redirection())?;
-    response.url().join(location.to_str().ok()?).ok()
+    Err(Failure::Status { code: response.status.as_u16(), retry_after: response.retry_after() })
 }
 
 fn repository_of(service: &Url) -> String {

@@ -6,8 +6,6 @@ mod failure;
 mod fetch;
 mod http;
 mod mirror;
-mod routes;
-mod throttle;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -19,38 +17,27 @@ pub use self::cache::{CacheUse, clear_cache, measure_cache};
 use self::failure::Failure;
 pub use self::mirror::{Holding, Mirror};
 use self::mirror::{Refs, Store};
-pub use self::routes::Routes;
-use self::throttle::Throttle;
 use crate::catalogue::Origin;
 use crate::error::Result;
 use crate::finding::{Finding, Outcome};
+use crate::http::Client;
 use crate::limits;
 
-/// How often a host that says "slow down", or an origin that is being pushed to, is asked again.
+/// How often an origin that is being pushed to is asked again.
 const RETRIES: u32 = 2;
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct FetchOptions {
     pub cache: PathBuf,
-    pub routes: Routes,
+    pub client: Client,
     pub offline: bool,
-    pub per_host: usize,
     pub deadline: Duration,
     pub most_bytes: u64,
 }
 
 impl FetchOptions {
-    pub const PER_HOST: usize = 32;
-
-    pub fn new(cache: PathBuf, routes: Routes) -> Self {
-        Self {
-            cache,
-            routes,
-            offline: false,
-            per_host: Self::PER_HOST,
-            deadline: limits::ORIGIN_TIME,
-            most_bytes: limits::ORIGIN_BYTES,
-        }
+    pub fn new(cache: PathBuf, client: Client) -> Self {
+        Self { cache, client, offline: false, deadline: limits::ORIGIN_TIME, most_bytes: limits::ORIGIN_BYTES }
     }
 }
 
@@ -59,16 +46,13 @@ type Answer = Arc<OnceLock<Result<Arc<Refs>, Failure>>>;
 
 pub struct Origins {
     options: FetchOptions,
-    client: http::SharedClient,
-    throttle: Throttle,
     answers: Mutex<HashMap<Origin, Answer>>,
     downloaded: AtomicU64,
 }
 
 impl Origins {
     pub fn new(options: FetchOptions) -> Self {
-        let (client, throttle) = (http::SharedClient::new(options.routes.clone()), Throttle::new(options.per_host));
-        Self { options, client, throttle, answers: Mutex::default(), downloaded: AtomicU64::new(0) }
+        Self { options, answers: Mutex::default(), downloaded: AtomicU64::new(0) }
     }
 
     /// Reads from an origin as it is now. It is asked once, until [`forget`](Self::forget).
@@ -109,6 +93,7 @@ impl Origins {
 
     pub fn forget_all(&self) {
         self.answers().clear();
+        self.options.client.forget_failures();
     }
 
     pub fn is_offline(&self) -> bool {
@@ -129,13 +114,12 @@ impl Origins {
     }
 
     fn fetch(&self, origin: &Origin, store: &Store, afresh: bool) -> Result<Arc<Refs>, Failure> {
-        let route = self.options.routes.route(origin);
-        let mut pushed_back = 0;
+        let route = self.options.client.routes().route(origin.as_str().trim_end_matches(['?', '#']))?;
+        let mut retries = 0;
         loop {
-            let permit = self.throttle.enter(origin.host());
             let job = fetch::Job {
                 route: route.clone(),
-                client: self.client.clone(),
+                client: self.options.client.clone(),
                 store: store.clone(),
                 afresh,
                 deadline: self.options.deadline,
@@ -146,17 +130,8 @@ impl Origins {
                     self.downloaded.fetch_add(bytes, Ordering::Relaxed);
                     return Ok(Arc::new(refs));
                 }
-                Err(failure) => {
-                    if failure.is_push_back() {
-                        permit.slow_down();
-                    }
-                    drop(permit);
-                    pushed_back += 1;
-                    match failure.retry_in(pushed_back) {
-                        Some(pause) if pushed_back <= RETRIES => std::thread::sleep(pause),
-                        _ => return Err(failure),
-                    }
-                }
+                Err(Failure::Overtaken | Failure::Outgrown) if retries < RETRIES => retries += 1,
+                Err(failure) => return Err(failure),
             }
         }
     }

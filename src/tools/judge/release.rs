@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use liblzma::read::XzDecoder;
 use liblzma::stream::{CONCATENATED, Stream};
-use reqwest::StatusCode;
-use reqwest::blocking::Client;
+use url::Url;
 
 use super::{NAME, host_triple};
 use crate::catalogue::Release;
 use crate::catalogue::target::CORE_RELEASES;
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
+use crate::http::{Client, Request, StatusCode};
 use crate::limits::MIB;
 use crate::plugin::Digest;
 use crate::tools::environment::Environment;
@@ -21,8 +21,6 @@ use crate::tools::process::{Job, TICK};
 const MOST_ARCHIVE: u64 = 128 * MIB;
 const MOST_CHECKSUM: u64 = MIB;
 const MOST_UNPACKED: u64 = 512 * MIB;
-/// How long the server may stay silent.
-const PATIENCE: Duration = Duration::from_secs(60);
 
 /// The executable's bytes. Nothing of the archive reaches the disk.
 pub fn download(release: &Release, environment: &Environment, job: &Job) -> Result<Vec<u8>> {
@@ -30,8 +28,8 @@ pub fn download(release: &Release, environment: &Environment, job: &Job) -> Resu
     let base = format!("{base}/v{release}");
     // A silent server holds up the thread that reads from it, so that is not the thread which hears a cancel.
     let (sender, result) = mpsc::channel();
-    let worker = job.clone();
-    std::thread::spawn(move || sender.send(fetch_and_unpack(&base, &worker)));
+    let (client, worker) = (environment.http.clone(), job.clone());
+    std::thread::spawn(move || sender.send(fetch_and_unpack(&client, &base, &worker)));
     loop {
         match result.recv_timeout(TICK) {
             Ok(program) => return program,
@@ -41,17 +39,11 @@ pub fn download(release: &Release, environment: &Environment, job: &Job) -> Resu
     }
 }
 
-fn fetch_and_unpack(base: &str, job: &Job) -> Result<Vec<u8>> {
-    let client = Client::builder()
-        .user_agent(concat!("lfreview/", env!("CARGO_PKG_VERSION")))
-        .https_only(base.starts_with("https:"))
-        .timeout(PATIENCE)
-        .build()
-        .could_not("set up an HTTP client")?;
+fn fetch_and_unpack(client: &Client, base: &str, job: &Job) -> Result<Vec<u8>> {
     let folder = format!("{NAME}-{}", host_triple());
     let name = format!("{folder}.tar.xz");
-    let checksum = fetch(&client, base, &format!("{name}.sha256"), MOST_CHECKSUM, job)?;
-    let archive = fetch(&client, base, &name, MOST_ARCHIVE, job)?;
+    let checksum = fetch(client, base, &format!("{name}.sha256"), MOST_CHECKSUM, job)?;
+    let archive = fetch(client, base, &name, MOST_ARCHIVE, job)?;
     if String::from_utf8_lossy(&checksum).split_whitespace().next() != Some(&Digest::of(&archive).hex()) {
         let mismatch = job.error(format_args!("{name} does not have its published SHA-256"));
         return Err(mismatch.hint("Try again. If it still differs, do not trust that server."));
@@ -64,21 +56,23 @@ fn fetch_and_unpack(base: &str, job: &Job) -> Result<Vec<u8>> {
 /// Errors name the file and not its address, which for a mirror may hold a password.
 fn fetch(client: &Client, base: &str, name: &str, most: u64, job: &Job) -> Result<Vec<u8>> {
     let action = format!("download {name}");
-    let sent = client.get(format!("{base}/{name}")).send().map_err(reqwest::Error::without_url).could_not(&action);
-    let response = sent.map_err(|error| error.hint("Check the network, and LFREVIEW_RELEASES_URL if it is set."))?;
-    let status = response.status();
+    let check_the_address = |error: Error| error.hint("Check the network, and LFREVIEW_RELEASES_URL if it is set.");
+    let url = Url::parse(&format!("{base}/{name}")).could_not(&action).map_err(check_the_address)?;
+    // The job has the deadline.
+    let request = Request::get(url).trusted().within(Duration::MAX);
+    let mut response = client.open(&request, most).could_not(&action).map_err(check_the_address)?;
+    let status = response.status;
     if status != StatusCode::OK {
         return Err(job.error(format_args!("the server answered {status} for {name}")).hint(match status {
             StatusCode::NOT_FOUND => "Check that the release exists for this platform, or name a build with --reader.",
             _ => "Try again later.",
         }));
     }
-    let (mut body, mut bytes) = (response.take(most + 1), Vec::new());
-    while body.by_ref().take(64 * 1024).read_to_end(&mut bytes).could_not(&action)? > 0 {
+    let mut bytes = Vec::new();
+    while response.body.by_ref().take(64 * 1024).read_to_end(&mut bytes).could_not(&action)? > 0 {
         job.proceed()?;
     }
-    let too_large = || job.error(format_args!("{name} is over the limit of {} MiB", most / MIB));
-    (bytes.len() as u64 <= most).then_some(bytes).ok_or_else(too_large)
+    Ok(bytes)
 }
 
 fn unpack(archive: &[u8], member: &str) -> io::Result<Option<Vec<u8>>> {

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
+const CUT_SHORT: &str = "X-Cut-Short";
+
 #[derive(Clone, Debug)]
 pub struct Request {
     pub method: String,
@@ -31,6 +33,16 @@ pub struct Response {
 impl Response {
     pub fn new(status: u16, body: impl Into<Vec<u8>>) -> Self {
         Self { status, headers: Vec::new(), body: body.into() }
+    }
+
+    /// No answer: the connection is closed.
+    pub fn hang_up() -> Self {
+        Self::new(0, "")
+    }
+
+    /// The connection is closed half way through the body.
+    pub fn cut_short(self) -> Self {
+        self.header(CUT_SHORT, "yes")
     }
 
     pub fn header(mut self, name: &str, value: impl ToString) -> Self {
@@ -77,9 +89,15 @@ fn serve(mut stream: &TcpStream, answer: &dyn Fn(&Request) -> Response) -> io::R
     let mut reader = BufReader::new(stream);
     loop {
         let response = answer(&read_request(&mut reader)?);
+        if response.status == 0 {
+            return Ok(());
+        }
         let headers: String = response.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
         let head =
             format!("HTTP/1.1 {} -\r\nContent-Length: {}\r\n{headers}\r\n", response.status, response.body.len());
+        if headers.contains(CUT_SHORT) {
+            return stream.write_all(&[head.as_bytes(), &response.body[..response.body.len() / 2]].concat());
+        }
         stream.write_all(&[head.as_bytes(), &response.body].concat())?;
     }
 }
