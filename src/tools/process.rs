@@ -66,7 +66,7 @@ pub struct Finished {
     pub status: ExitStatus,
     pub stdout: Vec<u8>,
     /// The last 32 KiB.
-    stderr: Vec<u8>,
+    pub stderr: Vec<u8>,
 }
 
 impl Job {

@@ -1,6 +1,7 @@
 //! The pinned judge: the `lemonfiber` that operators run, asked what it makes of a plugin.
 
 mod commit;
+mod problem;
 mod release;
 mod report;
 mod wire;
@@ -13,6 +14,7 @@ use std::sync::OnceLock;
 
 use bytes::Bytes;
 
+use self::problem::Problem;
 pub use self::report::{Case, Claims, Conformance, Judged, Refusal, Report, Verdict};
 use super::environment::Environment;
 use super::process::{Cancel, Deadlines, Finished, Job};
@@ -22,15 +24,11 @@ use super::scratch;
 use super::toolbox::{Tool, Toolbox};
 use crate::catalogue::Target;
 use crate::error::{Context, Error, Result};
-use crate::plugin::{Digest, MANIFEST_FILE, Plugin, Role};
+use crate::plugin::{Digest, Plugin, Role};
 use crate::text::{clip, visible};
 
 pub const NAME: &str = "lemonfiber";
 
-/// Prose in place of a report is a refusal when it names the manifest, or is one that lemonfiber is known to give.
-/// Any other complaint may be the machine's fault, and not the plugin's.
-const ABOUT_THE_MANIFEST: [&str; 4] =
-    [MANIFEST_FILE, "could not be parsed", "declares schema version", "does not conform to the published schema"];
 const USAGE_ERROR: i32 = 2;
 
 /// Any number of threads may ask at once. An `Err` always means undecided.
@@ -134,7 +132,7 @@ impl Judge {
         }
     }
 
-    /// The answer, and its prose where it is the refusal that comes without JSON.
+    /// The answer, and its cause where the judge could not read the manifest.
     fn ask_about(&self, plugin: &Plugin, question: &str, job: &Job) -> Result<(Finished, Option<String>)> {
         let data = plugin.files.iter().filter(|(_, file)| file.role != Role::Dockerfile);
         let scratch = scratch::folder(data.map(|(path, file)| (path.as_str(), file.bytes.as_ref())))?;
@@ -143,13 +141,13 @@ impl Judge {
             let _running = self.root.as_ref().map(Root::enter).transpose()?;
             job.ask(self.environment.judge(&self.executable).args(["plugin", question, "--json"]).arg(&folder))?
         };
-        // The folder's name differs on each run, and means nothing to the reader.
-        let folder = folder.to_string_lossy();
-        let prose = answer.complaint().replace(&format!("{folder}/"), "").replace(&*folder, ".");
-        let is_refusal = answer.status.code() == Some(1)
-            && answer.stdout.trim_ascii().is_empty()
-            && ABOUT_THE_MANIFEST.iter().any(|phrase| prose.contains(phrase));
-        Ok((answer, is_refusal.then(|| clip(&prose, 1000).into_owned())))
+        match Problem::in_answer(&answer, &folder.to_string_lossy()) {
+            None => Ok((answer, None)),
+            Some(Problem::OfThePlugin(cause)) => Ok((answer, Some(cause))),
+            Some(Problem::OfTheBuild(cause)) => Err(job
+                .error(cause)
+                .hint("This is no fault of the plugin's. Move targets.toml to a lemonfiber that works.")),
+        }
     }
 
     fn read(&self, job: &Job, arguments: &[&str]) -> Result<Vec<u8>> {

@@ -81,7 +81,8 @@ pub enum Conformance {
 pub struct Case {
     pub contract: String,
     pub case: String,
-    pub recording: Option<String>,
+    pub recording: String,
+    /// A case with no recording is unproven.
     pub outcome: Verdict,
     pub detail: String,
 }
@@ -129,13 +130,21 @@ impl Conformance {
     pub(super) fn read(stdout: &[u8], plugin: &Plugin) -> Result<Self, String> {
         let wire::Conformance { id, refusals, cases, conforms } = wire::read(stdout, "plugin-conform")?;
         about(&id, plugin)?;
-        let is_clean = refusals.is_empty() && cases.iter().all(|case| case.verdict.outcome == Verdict::Passed);
+        let is_clean = refusals.is_empty() && cases.iter().all(|case| case.verdict == wire::CaseVerdict::Passed);
         agree(conforms == is_clean, "`conforms` does not follow from its refusals and cases")?;
-        let judged = |wire::Case { contract, case, recording, verdict }| {
-            Ok(Case { contract, case, recording, outcome: verdict.outcome, detail: detail(verdict)? })
+        Ok(Self::Report { refusals: classed(refusals, plugin), cases: cases.into_iter().map(Case::from).collect() })
+    }
+}
+
+impl From<wire::Case> for Case {
+    fn from(wire::Case { contract, case, recording, verdict }: wire::Case) -> Self {
+        let (outcome, detail) = match verdict {
+            wire::CaseVerdict::Passed => (Verdict::Passed, String::new()),
+            wire::CaseVerdict::Failed { faults } => (Verdict::Failed, faults.join("; ")),
+            wire::CaseVerdict::Unrecorded => (Verdict::Unproven, format!("its recording `{recording}` is missing")),
+            wire::CaseVerdict::Unproven { why } => (Verdict::Unproven, why),
         };
-        let cases = cases.into_iter().map(judged).collect::<Result<_, String>>()?;
-        Ok(Self::Report { refusals: classed(refusals, plugin), cases })
+        Self { contract, case, recording, outcome, detail }
     }
 }
 

@@ -95,8 +95,26 @@ pub struct Conformance {
 pub struct Case {
     pub contract: String,
     pub case: String,
-    pub recording: Option<String>,
-    pub verdict: Verdict,
+    /// Where its recording belongs, whether or not it is there.
+    pub recording: String,
+    pub verdict: CaseVerdict,
+}
+
+#[derive(Deserialize, PartialEq)]
+#[serde(tag = "outcome", rename_all = "lowercase")]
+pub enum CaseVerdict {
+    Passed,
+    Failed { faults: Vec<String> },
+    Unrecorded,
+    Unproven { why: String },
+}
+
+/// What a newer build prints on stderr when it has no report to give.
+#[derive(Deserialize)]
+pub struct Problem {
+    pub code: String,
+    pub summary: String,
+    pub detail: Option<String>,
 }
 
 /// Newer builds wrap their answer in this. Older ones print it bare, and so have none of these members.
@@ -111,6 +129,11 @@ struct Envelope<'a> {
 /// Reads an answer that is bare, or wrapped as a kind that starts with `kind`.
 pub fn read<T: DeserializeOwned>(stdout: &[u8], kind: &str) -> Result<T, String> {
     serde_json::from_str(unwrapped(stdout, kind)?).map_err(malformed)
+}
+
+/// The error document, which is one line, and may follow lines of logging.
+pub fn problem(stderr: &[u8]) -> Option<Problem> {
+    stderr.rsplit(|byte| *byte == b'\n').find_map(|line| read(line, "error").ok())
 }
 
 pub fn schema(stdout: &[u8]) -> Result<&str, String> {

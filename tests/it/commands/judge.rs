@@ -49,7 +49,7 @@ fn it_decides_in_both_directions_whether_it_exits_0_or_1() {
     for answer in [Answer::Fail, script("report failed; exit 0")] {
         assert_eq!(judged(&world, answer, 1)[..2], ["error judge-not-passed", "warning judges-disagree"]);
     }
-    for answer in [Answer::SchemaInvalid, script("echo 'it declares schema version 2' >&2; exit 1")] {
+    for answer in [Answer::SchemaInvalid, script("echo 'the plugin manifest declares schema version 2' >&2; exit 1")] {
         assert_eq!(judged(&world, answer, 1)[0], "error judge-refused");
     }
     world.catalogue.write("plugins/pear.toml", entry("pear", &break_proof(&pear)));
@@ -89,7 +89,7 @@ fn no_answer_is_undecided_whatever_the_built_in_judge_says() {
     for revision in [pear.rev("main"), break_proof(&pear)] {
         world.catalogue.write("plugins/pear.toml", entry("pear", &revision));
         for answer in
-            [Answer::Crash, script("report passed; exit 2"), script("echo fine"), script("echo no memory >&2; exit 1")]
+            [Answer::Crash, Answer::BrokenBuild, script("report passed; exit 2"), script("echo fine"), script("echo no memory >&2; exit 1")]
         {
             assert_eq!(judged(&world, answer, 2)[0], "undecided judge-no-answer");
         }

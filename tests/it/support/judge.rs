@@ -1,4 +1,7 @@
 //! A shell script that stands in for `lemonfiber`, and a release of it on loopback.
+//!
+//! Its answers follow lemonfiber's own definitions: `Claimed` and `Unreadable` in `lemonfiber-core`, and `Verdict.json`
+//! and `Problem.json` in `contract/web-api/defs/`. So they hold every member, and not only those that lfreview reads.
 
 use std::fs;
 use std::io::Write;
@@ -22,12 +25,15 @@ pub enum Answer {
         location: &'static str,
         message: &'static str,
     },
-    /// The refusal that comes without JSON.
+    /// The error for a manifest that is against the schema.
     SchemaInvalid,
+    /// The error for a build that cannot read its own stack. It has the code and remedy of `SchemaInvalid`.
+    BrokenBuild,
     Hang,
     Flood,
     Crash,
-    /// Shell commands. `$folder` is the plugin, `$id` its id, and `report passed` prints a passing report.
+    /// Shell commands. `$folder` is the plugin, `$id` its id, `report passed` prints a passing report, and
+    /// `unreadable DETAIL` the error in place of one.
     Script(String),
 }
 
@@ -42,33 +48,71 @@ pub struct StandIn {
 }
 
 /// Reads manifests that have one key to a line, as the tests write them.
-const PRELUDE: &str = r#"
+const PRELUDE: &str = r##"
 rows() {
-    awk -F"[\"']" -v want="$1" -v verdict="$2" '
-        function row(text) { printf "%s%s", comma, text; comma = "," }
-        function close_table() {
-            if (table == want && want == "[plugin]") printf "%s", id
-            else if (table == want && want == "[[claim.probe]]")
-                row("{\"name\":\"" capability "\",\"probes\":[{\"probe\":\"" id "\",\"verdict\":" verdict "}]}")
-            else if (table == want && at != "doctor.remedy") row("{\"id\":\"" id "\",\"verdict\":" verdict "}")
+    awk -F"[\"']" -v want="$1" -v verdict="$2" -v shown="$3" '
+        function member(name, text) { return "\"" name "\":\"" text "\"" }
+        function row(text) { printf "%s{%s}", comma, text; comma = "," }
+        function assertion(kind) {
+            row(member("kind", kind) "," member("id", key["id"]) "," member("says", key["title"]) "," \
+                member("service", key["service"]) ",\"verdict\":" verdict)
         }
-        { sub(/^[ \t]+/, "") }
-        /^\[/ { close_table(); table = $0; sub(/[ \t\r#].*/, "", table); at = "" }
-        /^id *=/ { id = $2 }
-        /^at *=/ { at = $2 }
-        /^capability *=/ { capability = $2 }
-        END { close_table() }' "$folder/plugin.toml"
+        function close_table() {
+            if (table == "[plugin]" && (want == "id" || want == "name" || want == "version")) printf "%s", key[want]
+            if (table == "[[proof]]" && want == "proofs") assertion("proof")
+            if (table == "[[contribution]]" && want == "checks" && key["at"] != "doctor.remedy") assertion("check")
+            if (table == "[[contribution]]" && want == "contributions")
+                row(member("at", key["at"]) "," member("id", key["id"]) "," member("says", key["title"]) ",\"for\":null")
+            if (table == "[[service]]" && service == "") service = key["id"]
+            if (table == "[[claim]]") claims[++count] = key["capability"]
+            if (table == "[[claim.probe]]")
+                probes[count] = probes[count] (probes[count] ? "," : "") "{" member("probe", key["id"]) ",\"verdict\":" verdict "}"
+            split("", key)
+        }
+        { sub(/^[ \t]+/, ""); gsub(/\\/, "") }
+        /^\[/ { close_table(); table = $0; sub(/[ \t\r#].*/, "", table) }
+        /^[a-z_]+ *=/ { name = $1; sub(/ *=.*/, "", name); key[name] = $2 }
+        END {
+            close_table()
+            for (n = 1; want == "capabilities" && n <= count; n++)
+                row(member("name", claims[n]) "," member("service", service) ",\"own\":false," \
+                    member("shown", probes[n] ? shown : "unproven") ",\"probes\":[" probes[n] "],\"filling\":null")
+        }' "$folder/plugin.toml"
 }
 report() {
-    verdict='{"outcome":"passed"}' installable=true
-    [ "$1" = passed ] || verdict='{"outcome":"failed","faults":["the stand-in says no"]}' installable=false
+    verdict='{"outcome":"passed"}' shown=demonstrated installable=true
+    [ "$1" = passed ] || verdict='{"outcome":"failed","faults":["the stand-in says no"]}' shown=refuted
+    proofs=$(rows proofs "$verdict") capabilities=$(rows capabilities "$verdict" $shown)
+    # A check that fails does not stop an install.
+    case $proofs$capabilities in *'"outcome":"failed"'*) installable=false ;; esac
     [ -z "$2" ] || installable=false
-    printf '{"api_version":1,"kind":"plugin-claims","data":{"id":"%s","against":"recordings","refusals":[%s],' "$id" "$2"
-    printf '"proofs":[%s],"capabilities":[%s],"checks":[%s],"installable":%s}}\n' "$(rows '[[proof]]' "$verdict")" \
-        "$(rows '[[claim.probe]]' "$verdict")" "$(rows '[[contribution]]' "$verdict")" $installable
+    printf '{"api_version":1,"kind":"plugin-claims","data":{"id":"%s","name":"%s","version":"%s",' \
+        "$id" "$(rows name)" "$(rows version)"
+    printf '"vocabulary_version":1,"extension_points_version":1,"against":"recordings","refusals":[%s],' "$2"
+    printf '"capabilities":[%s],"proofs":[%s],"checks":[%s],"contributions":[%s],"installable":%s}}\n' \
+        "$capabilities" "$proofs" "$(rows checks "$verdict")" "$(rows contributions)" $installable
     $installable
 }
-"#;
+conformance() {
+    contract=$1 cases= conforms=true
+    shift
+    for name; do
+        recording=conformance/$contract/$name.json outcome=passed
+        [ -f "$folder/$recording" ] || outcome=unrecorded conforms=false
+        cases=$cases${cases:+,}$(printf '{"contract":"%s","case":"%s","recording":"%s","verdict":{"outcome":"%s"}}' \
+            "$contract" "$name" "$recording" $outcome)
+    done
+    printf '{"api_version":1,"kind":"plugin-conformance","data":{"id":"%s","refusals":[],"cases":[%s],"conforms":%s}}\n' \
+        "$(rows id)" "$cases" $conforms
+    $conforms
+}
+unreadable() {
+    printf '{"api_version":1,"kind":"error","data":{"code":"PLUGIN-2","severity":"error","state":"guided",'
+    printf '"summary":"Not a readable plugin","meaning":"Nothing was done.",'
+    printf '"remedies":[{"action":"Name the folder, or its plugin.toml","detail":null}],"detail":"%s","cause":null}}\n' "$1"
+    exit 1
+} >&2
+"##;
 
 impl StandIn {
     /// Passes every plugin, publishes a schema that accepts any table, and has no `plugin conform`.
@@ -96,7 +140,7 @@ impl StandIn {
         Self { schema: schema.to_owned(), ..self }
     }
 
-    /// Shell commands for `plugin conform`.
+    /// Shell commands for `plugin conform`. `conformance CONTRACT CASE…` passes each case that has a recording.
     pub fn with_conform(self, script: &str) -> Self {
         Self { conform: script.to_owned(), ..self }
     }
@@ -122,8 +166,8 @@ case "$1 $2 $3" in
 'plugin conform --json') {conform}
 ;;
 'plugin claims --json')
-    [ -f "$folder/plugin.toml" ] || {{ echo "no plugin.toml at $folder" >&2; exit 1; }}
-    id=$(rows '[plugin]')
+    [ -f "$folder/plugin.toml" ] || unreadable "no plugin.toml at $folder"
+    id=$(rows id)
     case $id in
 {cases}    esac ;;
 *) exit 2 ;;
@@ -154,7 +198,10 @@ impl Answer {
                 format!("report passed {}", quoted(&refusal.to_string()))
             }
             Self::SchemaInvalid => {
-                r#"echo "$folder/plugin.toml does not conform to the published schema" >&2; exit 1"#.to_owned()
+                r"unreadable 'the plugin manifest does not conform to the published schema:\n  plugin: no id'".to_owned()
+            }
+            Self::BrokenBuild => {
+                "unreadable 'the pinned stack description could not be read: it could not be parsed'".to_owned()
             }
             Self::Hang => "sleep 600".to_owned(),
             Self::Flood => "cat /dev/zero".to_owned(),

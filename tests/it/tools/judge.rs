@@ -66,11 +66,32 @@ fn passes_failures_and_refusals_are_read() {
 }
 
 #[test]
-fn the_refusal_without_json_is_sanitised_and_names_no_scratch_folder() {
-    let unreadable = |prose: &str| Ok(Claims::Unreadable(prose.to_owned()));
-    assert_eq!(claims(Answer::SchemaInvalid), unreadable("plugin.toml does not conform to the published schema"));
-    let wrapped = script(r"printf 'it could not\n  be parsed: \033[2J' >&2; exit 1");
-    assert_eq!(claims(wrapped), unreadable(r"it could not be parsed: \u{1b}[2J"));
+fn an_unreadable_manifest_is_told_by_its_cause_sanitised_and_without_the_scratch_folder() {
+    for (answer, cause) in [
+        (Answer::SchemaInvalid, "the plugin manifest does not conform to the published schema: plugin: no id"),
+        (script(r#"echo 'a log line' >&2; unreadable "no plugin.toml at $folder""#), "no plugin.toml at ."),
+        (script(r"unreadable 'the plugin manifest has \u202e\u001b[2J'"), r"the plugin manifest has \u{202e}\u{1b}[2J"),
+        // Older builds answer in prose.
+        (
+            script(r"printf 'the plugin\n  manifest could not be parsed: \033[2J' >&2; exit 1"),
+            r"the plugin manifest could not be parsed: \u{1b}[2J",
+        ),
+    ] {
+        assert_eq!(claims(answer), Ok(Claims::Unreadable(cause.to_owned())));
+    }
+}
+
+#[test]
+fn a_fault_of_the_build_or_the_machine_is_not_the_plugins() {
+    let prose = script("echo 'the pinned stack description could not be read: it could not be parsed' >&2; exit 1");
+    for (answer, ending) in [
+        (Answer::BrokenBuild, ": the pinned stack description could not be read: it could not be parsed (PLUGIN-2)"),
+        (script("unreadable 'plugin.toml could not be read: Input/output error'"), "Input/output error (PLUGIN-2)"),
+        (prose, "it could not be parsed"),
+    ] {
+        let error = claims(answer).unwrap_err();
+        assert!(error.outcome == Outcome::Undecided && error.message.ends_with(ending), "{error}");
+    }
 }
 
 #[test]
@@ -85,7 +106,7 @@ fn anything_else_is_undecided() {
         (script("report passed; exit 2"), "exit status: 2"),
         (script("echo out of memory >&2; exit 1"), "out of memory"),
         (script("echo cannot load libschema.so >&2; exit 1"), "libschema.so"),
-        (script("echo it could not be parsed >&2; exit 101"), "exit status: 101"),
+        (script("echo the plugin manifest could not be parsed >&2; exit 101"), "exit status: 101"),
     ] {
         let error = claims(answer).unwrap_err();
         assert!(error.outcome == Outcome::Undecided && error.message.contains(why), "{why}: {error}");
@@ -149,7 +170,7 @@ fn a_schema_that_is_not_a_json_object_is_undecided() {
 #[test]
 fn conformance_is_asked_only_of_a_build_and_a_plugin_that_have_it() {
     let speaker = plugin(&format!("{PEAR}[[service]]\nspeaks = ['fruit.serve@1']"));
-    let case = r#"{"contract":"fruit.serve@1","case":"lists","verdict":{"outcome":"failed","faults":["no pears"]}}"#;
+    let case = r#"{"contract":"fruit.serve@1","case":"lists","recording":"a.json","verdict":{"outcome":"failed","faults":["no pears"]}}"#;
     let failing = format!(r#"echo '{{"id":"pear","refusals":[],"cases":[{case}],"conforms":false}}'; exit 1"#);
     let conform = |stand_in: StandIn, plugin| judge(&Home::new(), &stand_in).conform(plugin);
     let (older, newer) = (StandIn::new("0.16.0"), StandIn::new("0.18.0").with_conform(&failing));
@@ -163,6 +184,19 @@ fn conformance_is_asked_only_of_a_build_and_a_plugin_that_have_it() {
         (cases[0].case.as_str(), cases[0].outcome, cases[0].detail.as_str()),
         ("lists", Verdict::Failed, "no pears")
     );
+}
+
+#[test]
+fn a_case_with_no_recording_names_the_file_and_the_other_cases_are_kept() {
+    let mut speaker = plugin(&format!("{PEAR}[[service]]\nspeaks = ['fruit.serve@1']"));
+    speaker.files.insert("conformance/fruit.serve@1/lists.json".to_owned(), speaker.files["up.json"].clone());
+    let stand_in = StandIn::new("0.18.0").with_conform("conformance fruit.serve@1 counts lists");
+    let Ok(Conformance::Report { cases, .. }) = judge(&Home::new(), &stand_in).conform(&speaker) else {
+        panic!("no report")
+    };
+    let verdicts: Vec<_> = cases.iter().map(|case| (case.outcome, case.detail.as_str())).collect();
+    let missing = "its recording `conformance/fruit.serve@1/counts.json` is missing";
+    assert_eq!(verdicts, [(Verdict::Unproven, missing), (Verdict::Passed, "")]);
 }
 
 #[test]

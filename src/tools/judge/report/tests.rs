@@ -108,9 +108,10 @@ fn what_is_unknown_incomplete_or_contradictory_is_no_verdict() {
 #[test]
 fn conforming_must_follow_from_the_cases() {
     for (outcome, conforms, is_usable) in
-        [("passed", true, true), ("failed", false, true), ("failed", true, false), ("passed", false, false)]
+        [("passed", true, true), ("failed", false, true), ("failed", true, false), ("passed", false, false), ("unrecorded", false, true), ("unrecorded", true, false)]
     {
-        let case = json!({"contract": "fruit.serve@1", "case": "lists", "verdict": {"outcome": outcome}});
+        let verdict = json!({"outcome": outcome, "faults": []});
+        let case = json!({"contract": "fruit.serve@1", "case": "lists", "recording": "a.json", "verdict": verdict});
         let report = json!({"id": "pear", "refusals": [], "cases": [case], "conforms": conforms}).to_string();
         assert_eq!(Conformance::read(report.as_bytes(), &plugin()).is_ok(), is_usable, "{report}");
     }
