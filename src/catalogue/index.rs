@@ -3,16 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write as _;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Commit, Origin, PluginId};
 use crate::error::{Error, Result};
-use crate::plugin::Digest;
+use crate::plugin::{Digest, Plugin};
 use crate::text::clip;
 
 pub const INDEX_FILE: &str = "index.json";
 pub const SIGNATURE_FILE: &str = "index.json.sig";
+
+/// The keys of a manifest's `[plugin]` that the index repeats. Operators choose a plugin by them.
+pub const DESCRIBING_KEYS: [&str; 4] = ["description", "name", "version", "without_it"];
 
 const SCHEMA: u64 = 1;
 
@@ -20,19 +24,35 @@ const SCHEMA: u64 = 1;
 pub struct Index {
     /// Rises with every release, so that a client can tell an old index from a new one.
     pub serial: u64,
+    /// When the released commit was made. An older index does not say.
+    pub published: Option<String>,
     pub plugins: BTreeMap<String, Listing>,
 }
 
 /// One plugin of an index.
 ///
 /// Plain text, because a client reads an index whatever its other listings hold. See [`Index::faults`].
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Listing {
-    // In the order that they are written.
     pub id: String,
     pub manifest: String,
     pub origin: String,
     pub revision: String,
+    #[serde(flatten)]
+    pub about: About,
+}
+
+/// What a plugin's manifest says of it. An older index has none of this, and a client needs none.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct About {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub without_it: Option<String>,
 }
 
 /// One plugin that two indexes list differently. At least one side is present.
@@ -46,7 +66,25 @@ pub struct Difference {
 impl Listing {
     pub fn new(id: &PluginId, origin: &Origin, revision: Commit, manifest: Digest) -> Self {
         let (id, origin) = (id.to_string(), origin.to_string());
-        Self { id, manifest: manifest.to_string(), origin, revision: revision.to_string() }
+        Self { id, manifest: manifest.to_string(), origin, revision: revision.to_string(), about: About::default() }
+    }
+
+    fn installs_the_same_as(&self, other: &Self) -> bool {
+        (&self.origin, &self.revision, &self.manifest) == (&other.origin, &other.revision, &other.manifest)
+    }
+}
+
+impl About {
+    /// Reads the document and not the typed model, because the pinned judge may pass a manifest that the model cannot hold.
+    pub fn of(plugin: &Plugin) -> Result<Self> {
+        let table = plugin.document().and_then(|document| document.root.get("plugin"));
+        let [description, name, version, without_it] =
+            DESCRIBING_KEYS.map(|key| match table.and_then(|table| table.get(key)?.as_str()) {
+                Some(text) if !text.trim().is_empty() => Ok(Some(text.to_owned())),
+                _ => Err(Error::refused(format!("its manifest has no text for `[plugin].{key}`, which the index lists"))
+                    .hint("Bump it to a revision that has, or remove it.")),
+            });
+        Ok(Self { description: description?, name: name?, version: version?, without_it: without_it? })
     }
 }
 
@@ -57,7 +95,12 @@ impl Index {
         for listing in listings {
             plugins.entry(listing.id.clone()).or_insert(listing);
         }
-        Self { serial, plugins }
+        Self { serial, published: None, plugins }
+    }
+
+    #[must_use]
+    pub fn published_at(self, time: Timestamp) -> Self {
+        Self { published: Some(format!("{time:.0}")), ..self }
     }
 
     /// Reads an index as a client does: layout and unknown fields play no part.
@@ -67,6 +110,7 @@ impl Index {
         struct Written {
             schema: u64,
             serial: u64,
+            published: Option<String>,
             plugins: Vec<Listing>,
         }
         let refused = |why: String| {
@@ -80,13 +124,17 @@ impl Index {
         if written.schema != SCHEMA {
             return Err(refused(format!("its schema is {}, and clients read only {SCHEMA}", written.schema)));
         }
-        Ok(Self::new(written.serial, written.plugins))
+        Ok(Self { published: written.published, ..Self::new(written.serial, written.plugins) })
     }
 
     /// The exact bytes that are signed.
     pub fn render(&self) -> String {
         let plugins: Vec<_> = self.plugins.values().collect();
-        let index = json!({ "plugins": plugins, "schema": SCHEMA, "serial": self.serial });
+        let mut index = json!({ "plugins": plugins, "schema": SCHEMA, "serial": self.serial });
+        if let Some(published) = &self.published {
+            index["published"] = json!(published);
+        }
+        index.sort_all_objects();
         ascii_only(&format!("{index:#}\n"))
     }
 
@@ -106,7 +154,7 @@ impl Index {
     pub fn differences_from(&self, old: &Self) -> Vec<Difference> {
         let ids: BTreeSet<_> = old.plugins.keys().chain(self.plugins.keys()).collect();
         let both = ids.into_iter().map(|id| (id, old.plugins.get(id), self.plugins.get(id)));
-        both.filter(|(_, old, new)| old != new)
+        both.filter(|(_, old, new)| !old.zip(*new).is_some_and(|(old, new)| old.installs_the_same_as(new)))
             .map(|(id, old, new)| Difference { id: id.clone(), old: old.cloned(), new: new.cloned() })
             .collect()
     }
@@ -158,6 +206,14 @@ mod tests {
     }
 
     #[test]
+    fn an_index_without_descriptions_differs_in_nothing_from_one_with_them() {
+        let about = About { name: Some("Pear".to_owned()), ..About::default() };
+        let new = Index::new(2, [Listing { about, ..listing("pear", 1) }]).published_at(Timestamp::UNIX_EPOCH);
+        assert_eq!(new.published.as_deref(), Some("1970-01-01T00:00:00Z"));
+        assert_eq!(new.differences_from(&Index::new(1, [listing("pear", 1)])), []);
+    }
+
+    #[test]
     fn everything_outside_printable_ascii_is_escaped() {
         let odd = Listing { origin: "/\"\\\u{8}\u{c}\n\r\t\u{1b}\u{7f}é🍐".to_owned(), ..listing("pear", 1) };
         let text = Index::new(1, [odd]).render();
@@ -167,8 +223,8 @@ mod tests {
     #[test]
     fn unknown_fields_are_ignored_and_the_first_duplicate_wins() {
         let mut first = json!(listing("pear", 1));
-        first["name"] = json!("Pear");
-        let text = json!({"serial": 3, "published": "today", "schema": 1, "plugins": [first, listing("pear", 2)]});
+        first["colour"] = json!("green");
+        let text = json!({"serial": 3, "season": "autumn", "schema": 1, "plugins": [first, listing("pear", 2)]});
         assert_eq!(Index::parse(text.to_string().as_bytes()), Ok(Index::new(3, [listing("pear", 1)])));
     }
 
@@ -209,8 +265,10 @@ mod tests {
         #![proptest_config(crate::testing::seeded())]
 
         #[test]
-        fn any_index_renders_as_ascii_and_reads_back(serial: u64, rows in prop::collection::vec(["(?s).{0,12}"; 4], 0..5)) {
-            let listings = rows.into_iter().map(|[id, manifest, origin, revision]| Listing { id, manifest, origin, revision });
+        fn any_index_renders_as_ascii_and_reads_back(serial: u64, rows in prop::collection::vec(["(?s).{0,12}"; 5], 0..5)) {
+            let listings = rows.into_iter().map(|[id, manifest, origin, revision, name]| {
+                Listing { id, manifest, origin, revision, about: About { name: Some(name), ..About::default() } }
+            });
             let index = Index::new(serial, listings);
             let text = index.render();
             prop_assert!(text.bytes().all(|byte| matches!(byte, b'\n' | 0x20..=0x7e)));

@@ -3,6 +3,7 @@
 use super::case::{Findings, quoted};
 use super::{Context, PluginRole};
 use crate::catalogue::PluginId;
+use crate::catalogue::index::DESCRIBING_KEYS;
 use crate::plugin::Plugin;
 use crate::plugin::document::{Node, Spot};
 
@@ -13,6 +14,9 @@ crate::rules! {
     IMPERSONATES_BUNDLE = Error in Catalogue, "impersonates-bundle",
         why: "A bundled service's name carries its credentials and its wiring, so only the bundle's own plugins may take it.",
         fix: "Give the service an id of its own, and delete `replaces`.";
+    BLANK_LISTING = Error in Catalogue, "blank-listing",
+        why: "Operators choose a plugin by what the index says of it, and one blank listing stops every release.",
+        fix: "Fill it in.";
 }
 
 pub fn check(plugin: &Plugin, context: &Context, found: &mut Findings) {
@@ -32,6 +36,12 @@ pub fn check(plugin: &Plugin, context: &Context, found: &mut Findings) {
         let services = top.key("service");
         let count = services.node().and_then(Node::as_array).map_or(1, <[_]>::len);
         (0..count).for_each(|index| registered_service(services.item(index), listed, context, found));
+        for key in DESCRIBING_KEYS {
+            let spot = top.key("plugin").key(key);
+            if spot.node().and_then(Node::as_str).is_some_and(|text| text.trim().is_empty()) {
+                found.add(&BLANK_LISTING, spot, format!("`[plugin].{key}` is blank, and the index lists it"));
+            }
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use self::history::{History, Tagging};
 pub use self::verify::{read_index, verify};
 use super::signing::PublicKey;
 use crate::catalogue::Commit;
-use crate::catalogue::index::{Difference, Index, Listing};
+use crate::catalogue::index::{About, Difference, Index, Listing};
 use crate::catalogue::layout::Part;
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Outcome};
@@ -39,11 +39,8 @@ impl Release {
         let serial = history.serial;
 
         let audit = audit_register(workspace, commit)?;
-        let listings = audit.reviews.iter().filter_map(|review| {
-            let listed = review.subject.new.as_ref()?;
-            Some(Listing::new(listed.id(), listed.origin(), listed.revision(), review.verdict.manifest?))
-        });
-        let index = Index::new(serial, listings);
+        let (listings, undescribed) = listings(workspace, &audit);
+        let index = Index::new(serial, listings).published_at(repository.objects().commit(commit)?.time);
 
         let (since, differences) = match (previous, &history.last_tag) {
             (Some(previous), _) => (Some(format!("serial {}", previous.serial)), index.differences_from(previous)),
@@ -70,7 +67,7 @@ impl Release {
             workspace.origins.is_offline().then(|| {
                 Error::refused("an offline verdict cannot make a release").hint("Run again without --offline.")
             }),
-            audit.require_pass(&format!("{failing} of {} do not pass", audit.reviews.len())).err(),
+            audit.require_pass(&format!("{failing} of {} do not pass", audit.reviews.len())).err().or(undescribed),
         ];
         Ok(Self {
             commit,
@@ -88,6 +85,25 @@ impl Release {
     pub fn outcome(&self) -> Outcome {
         self.obstacles.iter().map(|obstacle| obstacle.outcome).max().unwrap_or(Outcome::Passed)
     }
+}
+
+/// A listing for each entry that was read, and the first reason why one of them lacks its description.
+fn listings(workspace: &Workspace, audit: &Audit) -> (Vec<Listing>, Option<Error>) {
+    let entries: Vec<_> = audit
+        .reviews
+        .iter()
+        .filter_map(|review| Some((review.subject.new.as_ref()?, review.verdict.manifest?)))
+        .collect();
+    let descriptions = workspace.for_each("listing", &entries, |(entry, _)| {
+        let plugin = workspace.origins.visit(entry.origin(), |mirror| mirror.plugin(entry.revision()))?;
+        About::of(&plugin).map_err(|error| error.about(entry.id()))
+    });
+    let undescribed = descriptions.iter().find_map(|about| about.clone().err());
+    let listings = entries.iter().zip(descriptions).map(|((entry, manifest), about)| Listing {
+        about: about.unwrap_or_default(),
+        ..Listing::new(entry.id(), entry.origin(), entry.revision(), *manifest)
+    });
+    (listings.collect(), undescribed)
 }
 
 /// The index lists the register only, so the bundle's faults do not count.
@@ -112,6 +128,7 @@ fn register_at(workspace: &Workspace, commit: Commit, now: &Index) -> Result<Ind
         manifest: now.plugins.get(entry.id.as_str()).map(|listing| listing.manifest.clone()).unwrap_or_default(),
         origin: entry.origin.to_string(),
         revision: entry.revision.to_string(),
+        about: About::default(),
     });
     Ok(Index::new(0, listings))
 }

@@ -7,7 +7,9 @@ use crate::support::http::Response;
 
 #[test]
 fn this_repositorys_own_catalogue_passes() {
-    let report = World::new().json(&["-C", env!("CARGO_MANIFEST_DIR"), "--ci"], 0);
+    let world = World::new();
+    let report = world.json(&["-C", env!("CARGO_MANIFEST_DIR"), "--ci"], 0);
+    assert!(world.requests.lock().unwrap().is_empty(), "an empty catalogue needs neither the core nor a judge");
     assert_eq!((&report["outcome"], &report["subjects"]), (&json!("passed"), &json!([])));
 }
 

@@ -1,5 +1,6 @@
 //! `release` and `verify`.
 
+use lfreview::actions::signing::SigningKey;
 use lfreview::plugin::Digest;
 
 use super::*;
@@ -25,6 +26,9 @@ fn the_committed_register_is_indexed_byte_for_byte_and_verifies() {
         .write("catalogue.pub", catalogue.read("../key.pub"))
         .write("bundle/bundle.toml", "broken")
         .commit("chore: more");
+    let mut amend = world.program("git");
+    amend.args(args("commit -q --amend --no-edit")).env("GIT_COMMITTER_DATE", "2026-12-20T11:30:00+02:00");
+    assert!(amend.status().unwrap().success());
     catalogue.write("plugins/pear.toml", "not committed").write("plugins/fig.toml", "nor this");
     world.run(&args(RELEASE)).exits(0);
     let (manifest, origin, revision) = (Digest::of(MANIFEST.as_bytes()), origin_of("pear"), pear.rev("main"));
@@ -32,12 +36,17 @@ fn the_committed_register_is_indexed_byte_for_byte_and_verifies() {
         r#"{{
   "plugins": [
     {{
+      "description": "Serves pears",
       "id": "pear",
       "manifest": "{manifest}",
+      "name": "Pear",
       "origin": "{origin}",
-      "revision": "{revision}"
+      "revision": "{revision}",
+      "version": "1.0.0",
+      "without_it": "No pears"
     }}
   ],
+  "published": "2026-12-20T09:30:00Z",
   "schema": 1,
   "serial": 3
 }}
@@ -51,6 +60,32 @@ fn the_committed_register_is_indexed_byte_for_byte_and_verifies() {
     world.run(&args(VERIFY)).exits(1).says("does not verify");
     std::fs::remove_file(world.path("out/index.json.sig")).unwrap();
     world.run(&args(VERIFY)).exits(1).says("index.json.sig");
+}
+
+#[test]
+fn an_index_that_describes_no_plugin_still_verifies_and_is_compared_with() {
+    let (world, pear) = signing();
+    let (manifest, revision) = (Digest::of(MANIFEST.as_bytes()), pear.rev("main"));
+    let listing = json!({"id": "pear", "manifest": manifest, "origin": origin_of("pear"), "revision": revision});
+    let index = format!("{:#}\n", json!({"plugins": [listing], "schema": 1, "serial": 1}));
+    let key = SigningKey::decrypt(world.env["CATALOGUE_SIGNING_KEY"].as_bytes(), b"secret").unwrap();
+    world.catalogue.write("../out/index.json.sig", key.sign(index.as_bytes()).unwrap()).write("../out/index.json", index);
+    assert_eq!(world.json(&args(VERIFY), 0)["serial"], 1);
+    assert_eq!(world.json(&args(&format!("{RELEASE} --dry-run --previous ../out/index.json")), 0)["changes"], json!([]));
+}
+
+#[test]
+fn what_the_index_cannot_list_is_refused_on_its_way_in_and_stops_a_release() {
+    let (world, pear) = signing();
+    let blank = pear.edit("plugin.toml", "\"No pears\"", "\" \"").commit("Say less");
+    world.catalogue.write("plugins/pear.toml", entry("pear", &blank));
+    assert_eq!(codes(&world.ci(&[], 1), "pear"), ["blank-listing"]);
+
+    let missing = pear.edit("plugin.toml", "without_it = \" \"\n", "").commit("Say nothing");
+    world.catalogue.write("plugins/pear.toml", entry("pear", &missing)).commit("chore: bump");
+    let lenient = world.reader(&StandIn::new("0.16.0"));
+    world.run(&["release", "--out", "../out", &lenient]).exits(1).says("no text for `[plugin].without_it`");
+    assert!(!world.path("out").exists());
 }
 
 #[test]
