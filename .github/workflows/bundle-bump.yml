@@ -23,8 +23,10 @@ concurrency:
 jobs:
   pin:
     name: Move the pin
+    # Decided before any code is built or the App's key is read. Which App it is is checked below.
+    if: github.ref == 'refs/heads/main' && github.event.sender.type == 'Bot'
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 60
     environment: train
     permissions:
       contents: read
@@ -33,39 +35,40 @@ jobs:
       REVISION: ${{ inputs.revision }}
       ORIGIN: ${{ inputs.origin }}
     steps:
-      - name: Admit only the release App, with a commit that it merged
-        env:
-          APP: ${{ vars.RELEASE_APP_USER_ID }}
-          GH_TOKEN: ${{ github.token }}
-        run: |
-          refuse() { echo "::error::$1"; exit 1; }
-          [[ $GITHUB_ACTOR_ID == "$APP" ]] || refuse "Only the release App may dispatch this."
-          [[ $GITHUB_REF == refs/heads/main ]] || refuse "Dispatch this on main."
-          [[ $ID =~ ^[a-z][a-z0-9-]*$ ]] || refuse "The id is not a plugin's id."
-          [[ $REVISION =~ ^[0-9a-f]{40}$ ]] || refuse "The revision is not a full commit id."
-          [[ $ORIGIN =~ ^https://github\.com/([A-Za-z0-9-]+/[A-Za-z0-9._-]+)/?$ ]] || refuse "The origin is not on github.com."
-          merged=$(gh api "repos/${BASH_REMATCH[1]%.git}/commits/$REVISION/pulls" --jq 'any(
-            .merged_at and .merge_commit_sha == env.REVISION and (.user.id | tostring) == env.APP
-            and .base.ref == "main" and .head.repo.id == .base.repo.id
-            and (.head.ref | IN("release/adapter-pin", "release/image-pin")))')
-          [[ $merged == true ]] || refuse "The revision is not the merge of the release App's pull request."
-
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
+          ref: refs/heads/main
           fetch-depth: 0
           persist-credentials: false
 
       - uses: ./.github/actions/setup
 
-      # A pull request opened with the workflow's own token would start no checks.
+      # GitHub signs the commits that it makes for an App. A pull request opened with the workflow's own token
+      # would start no checks.
       - name: Become the release App
         id: app
         uses: actions/create-github-app-token@1b10c78c7865c340bc4f6099eb2f838309f1e8c3 # v3.1.1
         with:
-          client-id: ${{ vars.RELEASE_APP_CLIENT_ID }}
-          private-key: ${{ secrets.RELEASE_APP_PRIVATE_KEY }}
+          client-id: ${{ vars.RELEASE_CLIENT_ID }}
+          private-key: ${{ secrets.RELEASE_APP_KEY }}
           permission-contents: write
           permission-pull-requests: write
+
+      - name: Admit only the release App, with a commit that it merged
+        env:
+          APP: ${{ steps.app.outputs.app-slug }}[bot]
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          refuse() { echo "::error::$1"; exit 1; }
+          [[ $GITHUB_ACTOR == "$APP" && $GITHUB_TRIGGERING_ACTOR == "$APP" ]] || refuse "Only the release App may run this."
+          [[ $ID =~ ^[a-z][a-z0-9-]*$ ]] || refuse "The id is not a plugin's id."
+          [[ $REVISION =~ ^[0-9a-f]{40}$ ]] || refuse "The revision is not a full commit id."
+          [[ $ORIGIN =~ ^https://github\.com/([A-Za-z0-9-]+/[A-Za-z0-9._-]+)/?$ ]] || refuse "The origin is not on github.com."
+          merged=$(gh api "repos/${BASH_REMATCH[1]%.git}/commits/$REVISION/pulls" --jq 'any(
+            .merged_at and .merge_commit_sha == env.REVISION and .user.login == env.APP
+            and .base.ref == "main" and .head.repo.id == .base.repo.id
+            and (.head.ref | IN("release/adapter-pin", "release/image-pin")))')
+          [[ $merged == true ]] || refuse "The revision is not the merge of the release App's pull request."
 
       - name: Tell git who commits and pushes
         run: |

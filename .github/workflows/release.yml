@@ -11,12 +11,16 @@ permissions: {}
 concurrency:
   group: release
 
+env:
+  # Picks the catalogue's last release from a list that also holds the tool's.
+  NEWEST: map(select(.tagName | startswith("v"))) | max_by(.publishedAt).tagName // ""
+
 jobs:
   sign:
     name: Judge and sign
     runs-on: ubuntu-24.04
     timeout-minutes: 60
-    environment: release
+    environment: signing
     permissions:
       contents: read
     outputs:
@@ -38,7 +42,7 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          tag=$(gh repo view "$GITHUB_REPOSITORY" --json latestRelease --jq '.latestRelease.tagName // ""')
+          tag=$(gh release list --repo "$GITHUB_REPOSITORY" --exclude-drafts --limit 1000 --json tagName,publishedAt --jq "$NEWEST")
           if [[ -n $tag ]]; then
             gh release download "$tag" --repo "$GITHUB_REPOSITORY" --pattern index.json --output "$RUNNER_TEMP/previous.json"
             printf 'tag=%s\nindex=%s\n' "$tag" "$RUNNER_TEMP/previous.json" >> "$GITHUB_OUTPUT"
@@ -50,6 +54,7 @@ jobs:
           PREVIOUS: ${{ steps.previous.outputs.index }}
           CATALOGUE_SIGNING_KEY: ${{ secrets.CATALOGUE_SIGNING_KEY }}
           COSIGN_PASSWORD: ${{ secrets.CATALOGUE_SIGNING_PASSWORD }}
+          GH_TOKEN: ${{ github.token }}
         run: lfreview release --out "$OUT" ${PREVIOUS:+--previous "$PREVIOUS"}
 
       - name: Verify it as a client would
@@ -83,7 +88,7 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           COMPARED: ${{ needs.sign.outputs.previous }}
         run: |
-          tag=$(gh repo view "$GITHUB_REPOSITORY" --json latestRelease --jq '.latestRelease.tagName // ""')
+          tag=$(gh release list --repo "$GITHUB_REPOSITORY" --exclude-drafts --limit 1000 --json tagName,publishedAt --jq "$NEWEST")
           [[ $tag == "$COMPARED" ]] || { echo "::error::Another release has gone out. Run all jobs again."; exit 1; }
 
       # gh keeps the release a draft until every file is uploaded.

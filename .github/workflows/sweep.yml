@@ -7,7 +7,7 @@ on:
     - cron: "17 3 * * *"
   push:
     branches: [main]
-    paths: [src/**, assets/**, Cargo.toml, Cargo.lock, targets.toml]
+    paths: [src/**, assets/**, Cargo.toml, Cargo.lock, targets.toml, .github/actions/**]
   workflow_dispatch:
 
 permissions: {}
@@ -19,7 +19,7 @@ jobs:
   build:
     name: Build the checker
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 90
     permissions:
       contents: read
     steps:
@@ -64,4 +64,5 @@ jobs:
       - name: Judge this share of the catalogue
         env:
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
+          GH_TOKEN: ${{ github.token }}
         run: lfreview --ci --shard "$SHARD"

@@ -7,6 +7,7 @@ on:
     paths-ignore: [plugins/**, bundle/**]
   pull_request:
     paths-ignore: [plugins/**, bundle/**]
+  merge_group:
 
 permissions: {}
 
@@ -16,9 +17,13 @@ concurrency:
 
 jobs:
   test:
-    name: Format, lint and test
-    runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    name: Format, lint and test on ${{ matrix.runner }}
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-24.04, macos-15]
     permissions:
       contents: read
     steps:

@@ -81,8 +81,10 @@ impl About {
         let [description, name, version, without_it] =
             DESCRIBING_KEYS.map(|key| match table.and_then(|table| table.get(key)?.as_str()) {
                 Some(text) if !text.trim().is_empty() => Ok(Some(text.to_owned())),
-                _ => Err(Error::refused(format!("its manifest has no text for `[plugin].{key}`, which the index lists"))
-                    .hint("Bump it to a revision that has, or remove it.")),
+                _ => {
+                    Err(Error::refused(format!("its manifest has no text for `[plugin].{key}`, which the index lists"))
+                        .hint("Bump it to a revision that has, or remove it."))
+                }
             });
         Ok(Self { description: description?, name: name?, version: version?, without_it: without_it? })
     }

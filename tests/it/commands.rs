@@ -10,6 +10,7 @@ mod pulls;
 mod queue;
 mod release;
 mod target;
+mod workflow_scripts;
 mod workflows;
 mod write;
 

@@ -21,7 +21,7 @@ runs:
         mkdir -p "$RUNNER_TEMP/checker"
         echo "$RUNNER_TEMP/checker/bin" >> "$GITHUB_PATH"
         echo "XDG_DATA_HOME=$RUNNER_TEMP/checker/data" >> "$GITHUB_ENV"
-        sources=$(git ls-tree HEAD src assets Cargo.toml Cargo.lock targets.toml | git hash-object --stdin)
+        sources=$(git ls-tree HEAD src assets Cargo.toml Cargo.lock targets.toml .github/actions | git hash-object --stdin)
         echo "key=checker-$RUNNER_OS-$RUNNER_ARCH-$sources" >> "$GITHUB_OUTPUT"
 
     # Not actions/cache: a pull request's run reads what its earlier commits saved there, so one that edited
@@ -43,11 +43,16 @@ runs:
           fi
         done
 
+    # A catalogue that does not hold lfreview's source replaces this step with the published action.
     - name: Build the checker
       if: steps.restore.outputs.hit != 'true'
       shell: bash
       run: cargo install --locked --path . --root "$RUNNER_TEMP/checker" --target-dir "$RUNNER_TEMP/target"
 
+    # A job that found nothing cached installs it only if it has a plugin to judge.
     - name: Install the judge
+      if: inputs.cached != 'true'
       shell: bash
+      env:
+        GH_TOKEN: ${{ github.token }}
       run: lfreview tools enable lemonfiber

@@ -88,9 +88,13 @@ fn no_answer_is_undecided_whatever_the_built_in_judge_says() {
     let pear = world.registered("pear");
     for revision in [pear.rev("main"), break_proof(&pear)] {
         world.catalogue.write("plugins/pear.toml", entry("pear", &revision));
-        for answer in
-            [Answer::Crash, Answer::BrokenBuild, script("report passed; exit 2"), script("echo fine"), script("echo no memory >&2; exit 1")]
-        {
+        for answer in [
+            Answer::Crash,
+            Answer::BrokenBuild,
+            script("report passed; exit 2"),
+            script("echo fine"),
+            script("echo no memory >&2; exit 1"),
+        ] {
             assert_eq!(judged(&world, answer, 2)[0], "undecided judge-no-answer");
         }
         for line in ["--ci", "--ci --reader absent"] {

@@ -69,9 +69,15 @@ fn an_index_that_describes_no_plugin_still_verifies_and_is_compared_with() {
     let listing = json!({"id": "pear", "manifest": manifest, "origin": origin_of("pear"), "revision": revision});
     let index = format!("{:#}\n", json!({"plugins": [listing], "schema": 1, "serial": 1}));
     let key = SigningKey::decrypt(world.env["CATALOGUE_SIGNING_KEY"].as_bytes(), b"secret").unwrap();
-    world.catalogue.write("../out/index.json.sig", key.sign(index.as_bytes()).unwrap()).write("../out/index.json", index);
+    world
+        .catalogue
+        .write("../out/index.json.sig", key.sign(index.as_bytes()).unwrap())
+        .write("../out/index.json", index);
     assert_eq!(world.json(&args(VERIFY), 0)["serial"], 1);
-    assert_eq!(world.json(&args(&format!("{RELEASE} --dry-run --previous ../out/index.json")), 0)["changes"], json!([]));
+    assert_eq!(
+        world.json(&args(&format!("{RELEASE} --dry-run --previous ../out/index.json")), 0)["changes"],
+        json!([])
+    );
 }
 
 #[test]

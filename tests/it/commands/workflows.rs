@@ -22,7 +22,7 @@ fn every_command_line_does_its_job_on_the_demo() {
     let hosted = world.host();
     let path = format!("{}:{}", Path::new(LFREVIEW).parent().unwrap().display(), world.env["PATH"]);
     world.set_env([("PATH", path), ("LFREVIEW_RELEASES_URL", releases.url()), ("CATALOGUE_SIGNING_KEY", keys.private)]);
-    world.set_env([("GITHUB_ACTIONS", "true")]);
+    world.set_env([("GITHUB_ACTIONS", "true"), ("BASE", "HEAD")]);
 
     let lines = command_lines();
     let mut not_run = lines.clone();

@@ -198,7 +198,8 @@ impl Answer {
                 format!("report passed {}", quoted(&refusal.to_string()))
             }
             Self::SchemaInvalid => {
-                r"unreadable 'the plugin manifest does not conform to the published schema:\n  plugin: no id'".to_owned()
+                r"unreadable 'the plugin manifest does not conform to the published schema:\n  plugin: no id'"
+                    .to_owned()
             }
             Self::BrokenBuild => {
                 "unreadable 'the pinned stack description could not be read: it could not be parsed'".to_owned()

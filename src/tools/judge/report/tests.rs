@@ -107,9 +107,14 @@ fn what_is_unknown_incomplete_or_contradictory_is_no_verdict() {
 
 #[test]
 fn conforming_must_follow_from_the_cases() {
-    for (outcome, conforms, is_usable) in
-        [("passed", true, true), ("failed", false, true), ("failed", true, false), ("passed", false, false), ("unrecorded", false, true), ("unrecorded", true, false)]
-    {
+    for (outcome, conforms, is_usable) in [
+        ("passed", true, true),
+        ("failed", false, true),
+        ("failed", true, false),
+        ("passed", false, false),
+        ("unrecorded", false, true),
+        ("unrecorded", true, false),
+    ] {
         let verdict = json!({"outcome": outcome, "faults": []});
         let case = json!({"contract": "fruit.serve@1", "case": "lists", "recording": "a.json", "verdict": verdict});
         let report = json!({"id": "pear", "refusals": [], "cases": [case], "conforms": conforms}).to_string();
