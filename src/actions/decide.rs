@@ -44,27 +44,26 @@ impl Acceptance {
             require_mergeable(pull, &base)?;
             require_pushed(workspace, &base)?;
         }
-        let proposal = workspace.proposal_of(&catalogue, base.tip, head)?;
+        let proposal = workspace.proposal_of(&catalogue, base.tip, head)?.by(item.proposal.actor);
         if proposal.subjects.is_empty()
             || (proposal.conflicts.is_empty() && proposal.subjects != item.proposal.subjects)
         {
             return Err(Error::refused(format!("{} has changed what this contribution would do", base.name))
                 .hint("Refresh the queue, and read it again."));
         }
-        let actor = item.actor();
         let (audit, commit_status) =
-            (workspace.audit_proposal(&proposal, actor), workspace.commit_status(base.tip, &item.source)?);
+            (Audit::of_proposal(workspace, &proposal), CommitStatus::of(workspace, base.tip, &item.source)?);
         let vouched_by_ci = matches!(item.source, Source::Pull(_)) && audit.judge == JudgeName::BuiltIn;
         if vouched_by_ci {
             require_pass_from_ci(&audit, &proposal, &commit_status)?;
         } else {
             audit.require_pass(DECLINED)?;
         }
-        if actor == Actor::ReleaseTrain {
+        if proposal.actor == Actor::ReleaseTrain {
             require_the_trains_own(&commit_status)?;
         }
         Ok(Self {
-            title: Title::of(&proposal, actor),
+            title: Title::of(&proposal),
             audit,
             commit_status,
             vouched_by_ci,
@@ -107,7 +106,7 @@ impl Acceptance {
         }
         let message = format!("{}\n\n{}", self.title.subject, self.message(Some(repository.identity()?)));
         let merged: Commit = repository.merge(self.base.tip, branch.tip, &message)?;
-        if workspace.snapshot_at(merged)?.files != self.proposal.before.with(&self.proposal.files).files {
+        if workspace.snapshot_at(merged)?.files != self.proposal.merged().files {
             return Err(Error::refused("git's merge differs from the one that was judged")
                 .hint("Rebase the branch on the default branch."));
         }

@@ -13,4 +13,4 @@ pub use self::entry::Entry;
 pub use self::names::{Commit, PluginId, Release};
 pub use self::origin::{Origin, is_local_name};
 pub use self::target::{TARGETS_FILE, Target};
-pub use self::whole::{Catalogue, FileChanges, ID_COLLISION, ORIGIN_COLLISION};
+pub use self::whole::{Catalogue, FileChanges, ID_COLLISION, ORIGIN_COLLISION, ParsedFile};

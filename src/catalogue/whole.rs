@@ -36,7 +36,7 @@ pub struct EntryFile {
 }
 
 /// Cheap to copy with a few files changed, which is how every contribution is judged.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Catalogue {
     pub files: Files,
     /// By the stem of the file's name.
@@ -45,33 +45,31 @@ pub struct Catalogue {
     pub bundle: Arc<Bundle>,
     /// What is wrong with each file that is neither an entry nor a copy, by path.
     pub faults: BTreeMap<String, Vec<Finding>>,
-    today: Date,
 }
 
 impl Catalogue {
     pub fn new(files: Files, today: Date) -> Self {
-        let mut catalogue = Self {
-            files: Files::default(),
-            entries: BTreeMap::new(),
-            target: None,
-            bundle: Arc::default(),
-            faults: BTreeMap::new(),
-            today,
-        };
-        catalogue.set(TARGETS_FILE.to_owned(), None);
+        let mut catalogue = Self::default();
+        catalogue.set(ParsedFile::read(TARGETS_FILE.to_owned(), None, today));
         for (path, file) in files.0 {
-            catalogue.set(path, Some(file));
+            catalogue.set(ParsedFile::read(path, Some(file), today));
         }
         catalogue
     }
 
     #[must_use]
-    pub fn with(&self, changes: &FileChanges) -> Self {
+    pub fn with(&self, changes: &[ParsedFile]) -> Self {
         let mut changed = self.clone();
-        for (path, file) in changes {
-            changed.set(path.clone(), file.clone());
+        for file in changes {
+            changed.set(file.clone());
         }
         changed
+    }
+
+    /// A catalogue that holds this one's bundle, and nothing else.
+    #[must_use]
+    pub fn bundle_alone(&self) -> Self {
+        Self { bundle: Arc::clone(&self.bundle), ..Self::default() }
     }
 
     pub fn entry(&self, id: &str) -> Option<&Arc<Entry>> {
@@ -119,49 +117,85 @@ impl Catalogue {
         collisions
     }
 
-    fn set(&mut self, path: String, file: Option<File>) {
-        let content = file.as_ref().map(|file| readable(&path, file));
-        let faults = match (Part::of(&path), content) {
-            (Part::Outside, _) => return,
-            (Part::Entry(stem), None) => {
-                self.entries.remove(stem);
-                Vec::new()
-            }
-            (Part::Entry(stem), Some(content)) => {
-                let (entry, findings) =
-                    content.map_or_else(|fault| (None, vec![fault]), |bytes| Entry::read(&path, bytes));
-                self.entries.insert(stem.to_owned(), Arc::new(EntryFile { entry: entry.map(Arc::new), findings }));
-                Vec::new()
-            }
-            (Part::Targets, content) => {
-                let missing = || Err(NO_TARGET.found("there is no targets.toml").in_file(TARGETS_FILE));
-                let document =
-                    content.unwrap_or_else(missing).and_then(|bytes| Document::parse(&path, bytes, Stage::Catalogue));
-                let portability = document.as_ref().ok().and_then(Document::portability);
-                let target = document.and_then(|document| Target::in_document(&document));
-                self.target = target.clone().ok();
-                target.err().into_iter().chain(portability).collect()
-            }
-            (Part::Bundle, content) => {
-                let (bundle, findings) = match content {
-                    Some(Ok(bytes)) => Bundle::read(bytes, self.today),
-                    Some(Err(fault)) => (Bundle::default(), vec![fault]),
-                    None => Default::default(),
-                };
-                self.bundle = Arc::new(bundle);
-                findings
-            }
-            // The bundle's rules judge the copies.
-            (Part::Copy(_), _) => Vec::new(),
-            (Part::Note | Part::Stray, content) => content.and_then(Result::err).into_iter().collect(),
-        };
-        match faults.is_empty() {
-            true => self.faults.remove(&path),
-            false => self.faults.insert(path.clone(), faults),
-        };
+    fn set(&mut self, ParsedFile { path, file, content, faults }: ParsedFile) {
+        match content {
+            Content::Outside => return,
+            Content::Entry(stem, Some(entry)) => drop(self.entries.insert(stem, entry)),
+            Content::Entry(stem, None) => drop(self.entries.remove(&stem)),
+            Content::Target(target) => self.target = target,
+            Content::Bundle(bundle) => self.bundle = bundle,
+            Content::Unparsed => {}
+        }
+        if faults.is_empty() {
+            self.faults.remove(&path);
+        } else {
+            self.faults.insert(path.clone(), faults);
+        }
         match file {
             Some(file) => self.files.0.insert(path, file),
             None => self.files.0.remove(&path),
         };
+    }
+}
+
+/// One file of a catalogue, or its absence, ready to be put into any catalogue without being parsed again.
+#[derive(Clone, Debug)]
+pub struct ParsedFile {
+    pub path: String,
+    file: Option<File>,
+    content: Content,
+    faults: Vec<Finding>,
+}
+
+#[derive(Clone, Debug)]
+enum Content {
+    Outside,
+    Entry(String, Option<Arc<EntryFile>>),
+    Target(Option<Target>),
+    Bundle(Arc<Bundle>),
+    Unparsed,
+}
+
+impl ParsedFile {
+    pub fn read(path: String, file: Option<File>, today: Date) -> Self {
+        let bytes = file.as_ref().map(|file| readable(&path, file));
+        let (content, faults) = match (Part::of(&path), bytes) {
+            (Part::Outside, _) => (Content::Outside, Vec::new()),
+            (Part::Entry(stem), None) => (Content::Entry(stem.to_owned(), None), Vec::new()),
+            (Part::Entry(stem), Some(bytes)) => {
+                let (entry, findings) =
+                    bytes.map_or_else(|fault| (None, vec![fault]), |bytes| Entry::read(&path, bytes));
+                let entry = Arc::new(EntryFile { entry: entry.map(Arc::new), findings });
+                (Content::Entry(stem.to_owned(), Some(entry)), Vec::new())
+            }
+            (Part::Targets, bytes) => {
+                let missing = || Err(NO_TARGET.found("there is no targets.toml").in_file(TARGETS_FILE));
+                let document =
+                    bytes.unwrap_or_else(missing).and_then(|bytes| Document::parse(&path, bytes, Stage::Catalogue));
+                let portability = document.as_ref().ok().and_then(Document::portability);
+                let target = document.and_then(|document| Target::in_document(&document));
+                (Content::Target(target.clone().ok()), target.err().into_iter().chain(portability).collect())
+            }
+            (Part::Bundle, bytes) => {
+                let (bundle, findings) = match bytes {
+                    Some(Ok(bytes)) => Bundle::read(bytes, today),
+                    Some(Err(fault)) => (Bundle::default(), vec![fault]),
+                    None => Default::default(),
+                };
+                (Content::Bundle(Arc::new(bundle)), findings)
+            }
+            // The bundle's rules judge the copies.
+            (Part::Copy(_), _) => (Content::Unparsed, Vec::new()),
+            (Part::Note | Part::Stray, bytes) => (Content::Unparsed, bytes.and_then(Result::err).into_iter().collect()),
+        };
+        Self { path, file, content, faults }
+    }
+
+    pub fn entry(&self) -> Option<&Arc<Entry>> {
+        if let Content::Entry(_, Some(file)) = &self.content { file.entry.as_ref() } else { None }
+    }
+
+    pub fn target(&self) -> Option<&Target> {
+        if let Content::Target(target) = &self.content { target.as_ref() } else { None }
     }
 }

@@ -6,22 +6,22 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::review::Progress;
+use crate::review::Activity;
 
 /// Made on first use, so that a command with nothing to show starts no thread for it.
 #[derive(Clone, Default)]
 pub struct Meter(Arc<OnceLock<Option<ProgressBar>>>);
 
 impl Meter {
-    pub fn show(&self, progress: Progress<'_>) {
-        match progress {
-            Progress::Counted { total: 0, .. } => {}
-            Progress::Counted { doing, done, total } => {
+    pub fn show(&self, activity: Activity<'_>) {
+        match activity {
+            Activity::Counted { total: 0, .. } => {}
+            Activity::Counted { doing, done, total } => {
                 if let Some(bar) = self.bar() {
                     bar.set_message(format!("{doing} {done}/{total}"));
                 }
             }
-            Progress::Installing(target) => self.say(format!("installing lemonfiber {}", target.short())),
+            Activity::Installing(target) => self.say(format!("installing lemonfiber {}", target.short())),
         }
     }
 

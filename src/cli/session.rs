@@ -1,4 +1,4 @@
-//! What every command runs with: a workspace to work at, and somewhere to print.
+//! What every command runs with: a workspace, and somewhere to print.
 
 use std::io::{ErrorKind, Write};
 use std::path::Path;
@@ -44,15 +44,19 @@ impl Session {
     /// The workspace of a command that judges `by_default`, and as `when_pinned` under `--judge pinned`.
     pub fn workspace_judging(&self, by_default: JudgeChoice, when_pinned: JudgeChoice) -> Result<Arc<Workspace>> {
         let meter = self.meter.clone();
-        let workspace = Arc::new(
-            self.open(&self.shared.catalogue, by_default, when_pinned)?.reporting(move |progress| meter.show(progress)),
-        );
+        let mut options = self.options(by_default, when_pinned);
+        options.on_activity = Some(Arc::new(move |activity| meter.show(activity)));
+        let workspace = Arc::new(Workspace::open(&self.shared.catalogue, Dirs::from_env()?, options)?);
         stop_on_signal(Arc::clone(&workspace))?;
         Ok(workspace)
     }
 
     /// A workspace that leaves the terminal and signals to its caller.
     pub fn open(&self, folder: &Path, by_default: JudgeChoice, when_pinned: JudgeChoice) -> Result<Workspace> {
+        Workspace::open(folder, Dirs::from_env()?, self.options(by_default, when_pinned))
+    }
+
+    fn options(&self, by_default: JudgeChoice, when_pinned: JudgeChoice) -> Options {
         let Shared { judge, reader, schema, offline, jobs, .. } = self.shared.clone();
         let judge = match (reader, judge) {
             (Some(reader), _) => JudgeChoice::Reader(reader),
@@ -60,7 +64,7 @@ impl Session {
             (None, Some(Judge::Pinned)) => when_pinned,
             (None, None) => by_default,
         };
-        Workspace::open(folder, Dirs::from_env()?, Options { judge, schema, offline, jobs })
+        Options { judge, schema, offline, jobs, on_activity: None }
     }
 
     pub fn print(&self, report: &impl Report) -> Result<()> {
@@ -121,7 +125,7 @@ fn stop_on_signal(workspace: Arc<Workspace>) -> Result<()> {
     let signals = signals.could_not("watch for signals")?;
     std::thread::spawn(move || {
         let (number, ..) = runtime.block_on(futures_util::future::select_all(signals));
-        workspace.stop();
+        workspace.judges.stop();
         std::process::exit(128 + number);
     });
     Ok(())

@@ -12,7 +12,9 @@ mod page;
 mod queue;
 mod rules;
 mod stopped;
+mod target;
 mod tools;
+mod written;
 
 use serde::Serialize;
 
@@ -23,7 +25,9 @@ pub use self::page::{Line, Page, Section};
 pub use self::queue::Listing;
 pub use self::rules::Rules;
 pub use self::stopped::Stopped;
+pub use self::target::Moved;
 pub use self::tools::{ToolFacts, Tools};
+pub use self::written::Written;
 
 pub trait Report {
     /// An object. `"schema": 1` is added to it.

@@ -1,27 +1,19 @@
 //! Judges a whole catalogue, or everything that one proposal changes.
 
-use std::collections::HashSet;
 use std::num::NonZero;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use super::changeset::Changeset;
+use super::proposal::Changeset;
+use super::snapshot::parse;
+use super::workspace::joined;
 use super::{
-    Actor, JudgeName, Listed, Paperwork, Proposal, Review, Snapshot, Subject, SubjectKey, SubjectKind, Workspace,
+    Actor, CheckedCatalogue, JudgeName, Listed, Proposal, Review, Snapshot, SubjectKey, SubjectKind, Workspace, review,
+    target,
 };
 use crate::catalogue::Commit;
 use crate::error::{Error, Result};
-use crate::finding::{Finding, Outcome, Severity};
-use crate::plugin::source::Files;
-
-/// Each row of a larger contribution would judge every other. Accepting it still judges them all.
-const MOST_PARTNERS: usize = 12;
-
-crate::rules! {
-    HELD_BACK = Error in Catalogue, "held-back",
-        why: "A contribution is accepted whole, and a new target must pass every plugin. The queue says this on each of its rows.",
-        fix: "Mend that plugin first, or take it out of the contribution.";
-}
+use crate::finding::Outcome;
 
 /// What `--ci` is asked to judge.
 #[derive(Clone, Debug, Default)]
@@ -52,6 +44,7 @@ impl FromStr for Shard {
     }
 }
 
+/// The reviews of everything that one run judged.
 #[derive(Clone, Debug)]
 pub struct Audit {
     pub judge: JudgeName,
@@ -59,6 +52,63 @@ pub struct Audit {
 }
 
 impl Audit {
+    pub fn run(workspace: &Workspace, scope: &Scope) -> Result<Self> {
+        let head = match &scope.head {
+            Some(head) => Some(workspace.checkout.repository()?.resolve(head)?),
+            None => None,
+        };
+        if let Some(base) = &scope.base {
+            let tip = workspace.checkout.repository()?.resolve(base)?;
+            let proposal = proposal_while_fetching(workspace, tip, head)?.by(scope.actor);
+            let merged = proposal.merged();
+            let keys = scope.narrow(proposal.keys_to_judge(), &merged)?;
+            return Ok(Self::of_changes(workspace, &proposal, &keys));
+        }
+        let catalogue = CheckedCatalogue::whole(match head {
+            Some(head) => workspace.snapshot_at(head)?,
+            None => workspace.work_tree()?,
+        });
+        let keys = scope.narrow(every_key(&catalogue), &catalogue)?;
+        Ok(Self::of_listed(workspace, &catalogue, &keys))
+    }
+
+    pub fn of_proposal(workspace: &Workspace, proposal: &Proposal) -> Self {
+        // Held here, so that it is worked out once.
+        let _merged = proposal.merged();
+        Self::of_changes(workspace, proposal, &proposal.keys_to_judge())
+    }
+
+    /// Judges the subjects of a catalogue that `wanted` picks.
+    pub fn of_catalogue(workspace: &Workspace, catalogue: Arc<Snapshot>, wanted: impl Fn(&SubjectKey) -> bool) -> Self {
+        let catalogue = CheckedCatalogue::whole(catalogue);
+        let mut keys = every_key(&catalogue);
+        keys.retain(wanted);
+        Self::of_listed(workspace, &catalogue, &keys)
+    }
+
+    fn of_changes(workspace: &Workspace, proposal: &Proposal, keys: &[SubjectKey]) -> Self {
+        let (merged, judge) = (proposal.merged(), workspace.judges.decider(proposal.target()));
+        let reviews = workspace.for_each("checking", keys, |key| match proposal.subject(key) {
+            Some(subject) => review(workspace, proposal, subject, None),
+            None => Review::as_listed(workspace, &merged, key, judge),
+        });
+        Self { judge: workspace.judges.name_of(judge, proposal.target()), reviews }
+    }
+
+    fn of_listed(workspace: &Workspace, catalogue: &CheckedCatalogue, keys: &[SubjectKey]) -> Self {
+        let judge = workspace.judges.decider(catalogue.target.as_ref());
+        let mut reviews = workspace.for_each("checking", keys, |key| {
+            let mut review = Review::as_listed(workspace, catalogue, key, judge);
+            if key.kind == SubjectKind::Catalogue {
+                review.verdict.add(target::check(&workspace.origins, catalogue));
+            }
+            review
+        });
+        reviews
+            .retain(|review| review.subject.key.kind != SubjectKind::Catalogue || !review.verdict.findings.is_empty());
+        Self { judge: workspace.judges.name_of(judge, catalogue.target.as_ref()), reviews }
+    }
+
     pub fn outcome(&self) -> Outcome {
         self.reviews.iter().map(|review| review.verdict.outcome).max().unwrap_or(Outcome::Passed)
     }
@@ -90,120 +140,48 @@ impl From<Review> for Audit {
     }
 }
 
-impl Workspace {
-    pub fn audit(&self, scope: &Scope) -> Result<Audit> {
-        let resolve = |revision: &Option<String>| {
-            revision.as_deref().map(|revision| self.checkout.repository()?.resolve(revision)).transpose()
-        };
-        let (paperwork, proposal) = match (resolve(&scope.base)?, resolve(&scope.head)?) {
-            (Some(tip), head) => {
-                let proposal = self.proposal_while_fetching(tip, head)?;
-                (proposal.paperwork(scope.actor), Some(proposal))
+impl Scope {
+    /// The keys that `--only` and `--shard` leave.
+    fn narrow(&self, mut keys: Vec<SubjectKey>, catalogue: &Snapshot) -> Result<Vec<SubjectKey>> {
+        for id in &self.only {
+            if !keys.iter().any(|key| key.id == *id) && !catalogue.ids().any(|listed| listed == id) {
+                Listed::named(catalogue, id)?;
             }
-            (None, Some(head)) => (Paperwork::of_whole(self.snapshot_at(head)?), None),
-            (None, None) => (Paperwork::of_whole(self.work_tree()?), None),
-        };
-        let mut keys = keys_to_judge(&paperwork, proposal.as_ref());
-        if !scope.only.is_empty() {
-            let known: HashSet<&str> =
-                paperwork.catalogue.ids().chain(keys.iter().map(|key| key.id.as_str())).collect();
-            if let Some(unknown) = scope.only.iter().find(|id| !known.contains(id.as_str())) {
-                Listed::named(&paperwork.catalogue, unknown)?;
-            }
-            keys.retain(|key| key.kind == SubjectKind::Catalogue || scope.only.contains(&key.id));
         }
-        if let Some(Shard { index, count }) = scope.shard {
+        if !self.only.is_empty() {
+            keys.retain(|key| key.kind == SubjectKind::Catalogue || self.only.contains(&key.id));
+        }
+        if let Some(Shard { index, count }) = self.shard {
             keys = keys.into_iter().skip(index.get() - 1).step_by(count.get()).collect();
         }
-        Ok(self.audit_keys(&paperwork, proposal.as_ref(), &keys))
-    }
-
-    pub fn audit_proposal(&self, proposal: &Proposal, actor: Actor) -> Audit {
-        let paperwork = proposal.paperwork(actor);
-        self.audit_keys(&paperwork, Some(proposal), &keys_to_judge(&paperwork, Some(proposal)))
-    }
-
-    /// Judges the subjects of a catalogue that `wanted` picks.
-    pub fn audit_catalogue(&self, catalogue: Arc<Snapshot>, wanted: impl Fn(&SubjectKey) -> bool) -> Audit {
-        let paperwork = Paperwork::of_whole(catalogue);
-        let keys: Vec<_> = keys_to_judge(&paperwork, None).into_iter().filter(wanted).collect();
-        self.audit_keys(&paperwork, None, &keys)
-    }
-
-    /// Adds what stands against the rest of a proposal, for a view that shows one subject at a time.
-    /// A proposal is accepted whole, so none of its subjects may look ready while another is not.
-    pub fn among_the_rest(&self, mut review: Review, proposal: &Proposal, paperwork: &Paperwork) -> Review {
-        let shared =
-            paperwork.about(&SubjectKey::catalogue()).iter().filter(|finding| finding.severity != Severity::Note);
-        let told: HashSet<_> =
-            review.verdict.findings.iter().map(|finding| (&finding.path, &finding.message)).collect();
-        let mut found: Vec<Finding> =
-            shared.filter(|finding| !told.contains(&(&finding.path, &finding.message))).cloned().collect();
-
-        let own = &review.subject.key;
-        let moves_target = own.kind == SubjectKind::Catalogue && proposal.moves_target(&paperwork.catalogue);
-        if moves_target || (2..=MOST_PARTNERS).contains(&proposal.subjects.len()) {
-            let mut others = keys_to_judge(paperwork, Some(proposal));
-            others.retain(|key| key != own && key.kind != SubjectKind::Catalogue);
-            let pinned = review.judge != JudgeName::BuiltIn;
-            for Review { verdict, .. } in
-                self.for_each("checking", &others, |key| self.judge_standing(paperwork, key, pinned))
-            {
-                let Some(obstacle) = verdict.obstacle() else { continue };
-                let message = format!("{} is {}: {}", verdict.key.id, verdict.outcome, obstacle.message);
-                found.push(HELD_BACK.found(message).weighing(obstacle.severity));
-            }
-        }
-        review.verdict.add(found);
-        review
-    }
-
-    /// What merging `head` into `base`, whose catalogue is `before`, would change.
-    pub fn proposal_of(&self, before: &Arc<Snapshot>, base: Commit, head: Commit) -> Result<Proposal> {
-        Ok(Proposal::new(Arc::clone(before), Changeset::of_commit(self.checkout.repository()?, base, head)?))
-    }
-
-    fn audit_keys(&self, paperwork: &Paperwork, proposal: Option<&Proposal>, keys: &[SubjectKey]) -> Audit {
-        let target = paperwork.catalogue.target.as_ref();
-        let pinned = self.pinned_decides(target);
-        let reviews = self.for_each("checking", keys, |key| {
-            match proposal.and_then(|proposal| Some((proposal, proposal.subject(key)?))) {
-                Some((proposal, subject)) => self.review(proposal, paperwork, subject),
-                None => self.judge_standing(paperwork, key, pinned),
-            }
-        });
-        Audit { judge: self.judge_name(target), reviews }
-    }
-
-    /// The changed entries' origins are asked while the rest of the catalogue is read.
-    fn proposal_while_fetching(&self, tip: Commit, head: Option<Commit>) -> Result<Proposal> {
-        std::thread::scope(|scope| {
-            let before = scope.spawn(|| self.snapshot_at(tip));
-            let changeset = match head {
-                Some(head) => Changeset::of_commit(self.checkout.repository()?, tip, head)?,
-                None => Changeset::of_work_tree(&self.checkout, tip)?,
-            };
-            let changed = Snapshot::of(Files::default()).with(&changeset.files);
-            let origins: Vec<_> = changed.register().map(|entry| entry.origin.clone()).collect();
-            scope.spawn(move || {
-                self.for_each("fetching", &origins, |origin| self.origins.visit(origin, |_| Ok(())).is_ok())
-            });
-            let before = before.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-            Ok(Proposal::new(before, changeset))
-        })
+        Ok(keys)
     }
 }
 
-fn keys_to_judge(paperwork: &Paperwork, proposal: Option<&Proposal>) -> Vec<SubjectKey> {
-    let catalogue = &paperwork.catalogue;
-    let changed = proposal.iter().flat_map(|proposal| &proposal.subjects).map(|subject: &Subject| subject.key.clone());
-    let mut keys: Vec<SubjectKey> = changed.collect();
-    if proposal.is_none_or(|proposal| proposal.moves_target(catalogue)) {
-        keys.extend(catalogue.entries.keys().map(|id| SubjectKey::new(SubjectKind::Entry, id)));
-        keys.extend(catalogue.bundle.pins().map(|pin| SubjectKey::new(SubjectKind::Pin, &pin.id)));
+/// In order. The catalogue itself is among them when there may be something to say of it.
+fn every_key(catalogue: &CheckedCatalogue) -> Vec<SubjectKey> {
+    let mut keys: Vec<SubjectKey> = catalogue.plugin_keys().collect();
+    if target::is_a_commit(catalogue) || !catalogue.about(&SubjectKey::catalogue()).is_empty() {
+        keys.push(SubjectKey::catalogue());
     }
-    keys.extend(Some(SubjectKey::catalogue()).filter(|key| !paperwork.about(key).is_empty()));
     keys.sort();
     keys.dedup();
     keys
+}
+
+/// The changed entries' origins are asked while the rest of the catalogue is read.
+fn proposal_while_fetching(workspace: &Workspace, tip: Commit, head: Option<Commit>) -> Result<Proposal> {
+    std::thread::scope(|scope| {
+        let before = scope.spawn(|| workspace.snapshot_at(tip));
+        let changeset = match head {
+            Some(head) => Changeset::of_commit(workspace.checkout.repository()?, tip, head)?,
+            None => Changeset::of_work_tree(&workspace.checkout, tip)?,
+        };
+        let parsed = parse(&changeset.files);
+        let origins: Vec<_> = parsed.iter().filter_map(|file| Some(file.entry()?.origin.clone())).collect();
+        scope.spawn(move || {
+            workspace.for_each("fetching", &origins, |origin| workspace.origins.visit(origin, |_| Ok(())).is_ok())
+        });
+        Ok(Proposal::of_parsed(joined(before)?, changeset, parsed))
+    })
 }

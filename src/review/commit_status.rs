@@ -59,16 +59,16 @@ fn sign_offs(commit: &CommitInfo) -> impl Iterator<Item = &str> {
     })
 }
 
-impl Workspace {
-    pub fn commit_status(&self, base: Commit, source: &Source) -> Result<CommitStatus> {
+impl CommitStatus {
+    pub fn of(workspace: &Workspace, base: Commit, source: &Source) -> Result<CommitStatus> {
         let Some(head) = source.head() else { return Ok(CommitStatus::default()) };
-        let objects = self.checkout.repository()?.objects();
+        let objects = workspace.checkout.repository()?.objects();
         // A shallow clone's history ends early, which hides nothing that the contribution added.
         let merged: HashSet<Commit> = objects.ancestry([base]).flatten().collect();
         let mut commits = objects.log(&[head], &merged, MOST_COMMITS)?;
         commits.retain(|commit| commit.parents.len() < 2);
         let mut commit_status = CommitStatus { commits, ..CommitStatus::default() };
-        if let (Source::Pull(pull), Some(forge), false) = (source, self.forge()?, self.origins.is_offline()) {
+        if let (Source::Pull(pull), Some(forge), false) = (source, workspace.forge()?, workspace.origins.is_offline()) {
             commit_status.ci = Some(forge.ci(head));
             if commit_status.commits.iter().any(|commit| commit.signed) {
                 let unverified =

@@ -76,9 +76,9 @@ impl Document {
     }
 }
 
-impl Workspace {
+impl Document {
     /// The plugin's files, then the catalogue's own.
-    pub fn documents(&self, proposal: &Proposal, subject: &Subject, evidence: &Evidence) -> Vec<Document> {
+    pub fn all(workspace: &Workspace, proposal: &Proposal, subject: &Subject, evidence: &Evidence) -> Vec<Document> {
         let mut documents: Vec<Document> =
             Document::of_plugin(evidence).into_iter().map(|document| document.marked(subject)).collect();
         let copies = subject.new.iter().chain(&subject.old).find_map(Listed::pin).map(|pin| pin.copy_folder() + "/");
@@ -95,7 +95,8 @@ impl Workspace {
             }
         }
         // Accepting any subject merges these too, so each shows them, under one set of marks.
-        if let (Some(whole), Ok(repository)) = (proposal.subject(&SubjectKey::catalogue()), self.checkout.repository())
+        if let (Some(whole), Ok(repository)) =
+            (proposal.subject(&SubjectKey::catalogue()), workspace.checkout.repository())
         {
             let objects = repository.objects();
             for change in proposal.outside.iter().take(MOST_OUTSIDE_FILES) {

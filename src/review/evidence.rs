@@ -2,15 +2,16 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::SystemTime;
 
-use super::{ChangeKind, Listed, Subject, Workspace, parallel};
+use super::workspace::both;
+use super::{ChangeKind, Listed, Subject};
 use crate::catalogue::Commit;
 use crate::error::Result;
 use crate::finding::{Finding, Outcome, Severity};
 use crate::git::CommitInfo;
-use crate::git::origins::{Holding, Mirror};
+use crate::git::origins::{Holding, Mirror, Origins};
 use crate::plugin::Plugin;
+use crate::text::age;
 
 /// How much of an origin's log is offered to choose a revision from.
 const LOG_LENGTH: usize = 1000;
@@ -30,6 +31,7 @@ crate::rules! {
         fix: "Run again without --offline.";
 }
 
+/// What was read from the origins for one subject. A side is `None` where there is none, or it could not be read.
 #[derive(Clone, Debug, Default)]
 pub struct Evidence {
     pub old: Option<Arc<Plugin>>,
@@ -61,74 +63,63 @@ pub enum Lineage {
     NewOrigin,
 }
 
-/// Whether origins are asked, or only the cache.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Reach {
-    Origin,
-    Cache,
-}
-
-impl Workspace {
-    /// Only what judging the new revision takes.
-    pub(super) fn new_revision(&self, listed: &Listed) -> Evidence {
-        let read = self.origins.visit(listed.origin(), |mirror| self.read_new(mirror, listed));
-        read.unwrap_or_else(|finding| Evidence { findings: vec![finding], ..Evidence::default() })
-    }
-
+impl Evidence {
     /// Both revisions and their history.
-    pub fn evidence(&self, subject: &Subject) -> Evidence {
-        // Removing a plugin must not wait for an origin that has gone.
-        self.gather(subject, if subject.change == ChangeKind::Remove { Reach::Cache } else { Reach::Origin })
-    }
-
-    /// The two revisions as the cache has them, to read while the origin is asked. It proves nothing.
-    pub fn cached_revisions(&self, subject: &Subject) -> Option<Evidence> {
-        let read = |side: &Option<Listed>| match side {
-            Some(listed) => self
-                .origins
-                .visit_cached(listed.origin(), |mirror| mirror.plugin(listed.revision()))
-                .ok()
-                .map(Arc::new)
-                .map(Some),
-            None => Some(None),
-        };
-        let (new, old) = parallel::both(|| read(&subject.new), || read(&subject.old));
-        Some(Evidence { old: old?, new: new?, ..Evidence::default() })
-    }
-
-    fn gather(&self, subject: &Subject, reach: Reach) -> Evidence {
-        let old_alone = |old: &Listed| {
-            let read = |mirror: &Mirror| held_plugin(mirror, old.revision());
-            let plugin = match reach {
-                Reach::Origin => self.origins.visit(old.origin(), read),
-                Reach::Cache => self.origins.visit_cached(old.origin(), read),
-            };
-            plugin.ok().flatten()
-        };
+    pub(super) fn gather(origins: &Origins, subject: &Subject) -> Self {
         let Some(new) = &subject.new else {
-            let removed = subject.old.as_ref().filter(|_| subject.change == ChangeKind::Remove);
-            return Evidence { old: removed.and_then(old_alone), ..Evidence::default() };
+            let mut evidence = Self::default();
+            // Removing a plugin must not wait for an origin that has gone.
+            if let (Some(old), ChangeKind::Remove) = (&subject.old, subject.change) {
+                let cached = origins.visit_cached(old.origin(), |mirror| held_plugin(mirror, old.revision()));
+                evidence.old = cached.ok().flatten();
+            }
+            return evidence;
         };
         let same_origin = subject.old.as_ref().filter(|old| old.origin().identity() == new.origin().identity());
-        let read = self.origins.visit(new.origin(), |mirror| {
-            let mut evidence = self.read_new(mirror, new)?;
-            let tips: Vec<Commit> =
-                mirror.head().into_iter().chain(evidence.new.as_ref().map(|_| new.revision())).collect();
-            evidence.log = mirror.objects.log(&tips, &HashSet::new(), LOG_LENGTH)?;
-            if let Some(old) = same_origin.filter(|_| evidence.new.is_some()) {
-                evidence.relate(mirror, old.revision(), new.revision())?;
+        let read = origins.visit(new.origin(), |mirror| {
+            let mut evidence = Self::read_new(origins, mirror, new)?;
+            let mut tips = Vec::from_iter(mirror.head());
+            if evidence.new.is_some() {
+                tips.push(new.revision());
+                if let Some(old) = same_origin {
+                    evidence.relate(mirror, old.revision(), new.revision())?;
+                }
             }
+            evidence.log = mirror.objects.log(&tips, &HashSet::new(), LOG_LENGTH)?;
             Ok(evidence)
         });
-        let mut evidence = read.unwrap_or_else(|finding| Evidence { findings: vec![finding], ..Evidence::default() });
-        if let Some(old) = subject.old.as_ref().filter(|_| same_origin.is_none()) {
+        let mut evidence = read.unwrap_or_else(Self::unreadable);
+        if let (Some(old), None) = (&subject.old, same_origin) {
             evidence.lineage = Lineage::NewOrigin;
-            evidence.old = evidence.new.as_ref().and_then(|_| old_alone(old));
+            if evidence.new.is_some() {
+                evidence.old = origins.visit(old.origin(), |mirror| held_plugin(mirror, old.revision())).ok().flatten();
+            }
         }
         evidence
     }
 
-    fn read_new(&self, mirror: &Mirror, listed: &Listed) -> Result<Evidence> {
+    /// Only what judging one revision takes.
+    pub(super) fn of_revision(origins: &Origins, listed: &Listed) -> Self {
+        origins
+            .visit(listed.origin(), |mirror| Self::read_new(origins, mirror, listed))
+            .unwrap_or_else(Self::unreadable)
+    }
+
+    /// The two revisions as the cache has them, to read while the origin is asked. It proves nothing.
+    pub fn cached(origins: &Origins, subject: &Subject) -> Option<Self> {
+        let read = |side: &Option<Listed>| {
+            let Some(listed) = side else { return Ok(None) };
+            origins.visit_cached(listed.origin(), |mirror| Ok(Some(Arc::new(mirror.plugin(listed.revision())?))))
+        };
+        let (new, old) = both(|| read(&subject.new), || read(&subject.old));
+        Some(Self { old: old.ok()?, new: new.ok()?, ..Self::default() })
+    }
+
+    fn unreadable(why: Finding) -> Self {
+        Self { findings: vec![why], ..Self::default() }
+    }
+
+    fn read_new(origins: &Origins, mirror: &Mirror, listed: &Listed) -> Result<Self> {
         let (revision, origin) = (listed.revision(), listed.origin());
         let holding = mirror.holding(revision)?;
         let provenance = match holding {
@@ -138,22 +129,24 @@ impl Workspace {
                     OFF_DEFAULT_BRANCH.found(format!("{} is not on the default branch of {origin}", revision.short()));
                 Some(if listed.pin().is_some() { finding.weighing(Severity::Error) } else { finding })
             }
-            Holding::NoBranch if self.origins.is_offline() && !mirror.objects.is_commit(revision) => {
+            Holding::NoBranch if origins.is_offline() && !mirror.objects.is_commit(revision) => {
                 let message = format!("the cache of {origin} does not hold {}", revision.short());
                 Some(OFFLINE.found(message).weighing(Severity::Undecided))
             }
             Holding::NoBranch => Some(REVISION_NOT_HELD.found(format!("no branch of {origin} holds {revision}"))),
         };
-        let age = self
-            .origins
-            .is_offline()
-            .then(|| OFFLINE.found(format!("judged offline, from a fetch {}", ago(mirror.fetched()))));
-        let new = (holding != Holding::NoBranch).then(|| mirror.plugin(revision).map(Arc::new)).transpose()?;
-        Ok(Evidence { new, findings: provenance.into_iter().chain(age).collect(), ..Evidence::default() })
+        let mut evidence = Self { findings: Vec::from_iter(provenance), ..Self::default() };
+        if origins.is_offline() {
+            evidence
+                .findings
+                .push(OFFLINE.found(format!("judged offline, from a fetch {} ago", age(mirror.fetched()))));
+        }
+        if holding != Holding::NoBranch {
+            evidence.new = Some(Arc::new(mirror.plugin(revision)?));
+        }
+        Ok(evidence)
     }
-}
 
-impl Evidence {
     fn relate(&mut self, mirror: &Mirror, old: Commit, new: Commit) -> Result<()> {
         if old == new {
             self.old = self.new.clone();
@@ -196,8 +189,4 @@ pub(super) fn lineage(mirror: &Mirror, old: Commit, new: Commit) -> Result<Linea
 /// A revision that a branch holds. One that is only left in the cache would make a review depend on the cache.
 pub(super) fn held_plugin(mirror: &Mirror, revision: Commit) -> Result<Option<Arc<Plugin>>> {
     (mirror.holding(revision)? != Holding::NoBranch).then(|| mirror.plugin(revision).map(Arc::new)).transpose()
-}
-
-fn ago(moment: SystemTime) -> String {
-    format!("{} ago", crate::text::age(moment))
 }

@@ -1,39 +1,32 @@
-//! Builds the queue, and one value that holds the whole review of a change.
+//! The queue, and one pipeline from a proposed change to its [`Review`].
 //!
-//! A contribution, a change in the work tree and a branch about to be written are all a
-//! [`Proposal`]. The workstation, `--ci` and the writing commands judge one the same way.
+//! A contribution, a change in the work tree and a branch about to be written are all a [`Proposal`].
+//! The workstation, `--ci`, `diff`, `list` and the writing commands all pass it to [`review`]. Start there.
 
-mod actor;
-mod assess;
 mod audit;
-mod changeset;
+mod broken_entries;
+mod catalogue_diff;
 mod commit_status;
-mod core;
 mod documents;
-pub mod draft;
 mod evidence;
-mod fallout;
+pub mod folders;
 mod judges;
-mod meaning;
-mod parallel;
-mod pinned;
 mod proposal;
 pub mod queue;
+#[expect(clippy::module_inception, reason = "the pipeline's one function is `review`")]
+mod review;
 mod snapshot;
-mod subject;
+pub mod target;
 mod verdict;
 mod workspace;
 
-pub use self::actor::Actor;
-pub use self::assess::Review;
 pub use self::audit::{Audit, Scope, Shard};
 pub use self::commit_status::CommitStatus;
 pub use self::documents::Document;
 pub use self::evidence::{Evidence, Lineage, OFFLINE};
-pub use self::judges::{JudgeChoice, JudgeName};
-pub use self::pinned::NO_ANSWER;
-pub use self::proposal::{Paperwork, Proposal};
-pub use self::snapshot::Snapshot;
-pub use self::subject::{ChangeKind, Listed, Subject, SubjectKey, SubjectKind};
+pub use self::judges::{JudgeChoice, JudgeKind, JudgeName, Judges, NO_ANSWER};
+pub use self::proposal::{Actor, ChangeKind, Listed, Proposal, Subject, SubjectKey, SubjectKind, draft};
+pub use self::review::{OnProgress, Progress, Review, review};
+pub use self::snapshot::{CheckedCatalogue, Snapshot};
 pub use self::verdict::Verdict;
-pub use self::workspace::{Options, Progress, Workspace};
+pub use self::workspace::{Activity, Options, Workspace};

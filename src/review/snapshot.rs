@@ -1,12 +1,13 @@
 //! A catalogue, with what the rules that need no origin make of it.
 
+use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use super::{SubjectKey, SubjectKind};
 use crate::catalogue::bundle::COPIES_FOLDER;
 use crate::catalogue::layout::{self, Part};
-use crate::catalogue::{Catalogue, FileChanges, PluginId};
+use crate::catalogue::{Catalogue, FileChanges, ParsedFile, PluginId};
 use crate::checks::Stack;
 use crate::checks::bundle::{self, Copies};
 use crate::error::Result;
@@ -14,6 +15,7 @@ use crate::finding::Finding;
 use crate::plugin::Manifest;
 use crate::plugin::source::{Files, Source};
 
+/// The catalogue at one moment. It never changes, so its rules are run at most once.
 #[derive(Debug)]
 pub struct Snapshot {
     catalogue: Catalogue,
@@ -28,13 +30,13 @@ impl Snapshot {
     }
 
     pub fn of(files: Files) -> Self {
-        let today = jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date();
-        Self { catalogue: Catalogue::new(files, today), bundle: Arc::default(), findings: OnceLock::new() }
+        Self { catalogue: Catalogue::new(files, today()), bundle: Arc::default(), findings: OnceLock::new() }
     }
 
     #[must_use]
-    pub fn with(&self, changes: &FileChanges) -> Self {
-        let bundle = if touches_bundle(changes) { Arc::default() } else { Arc::clone(&self.bundle) };
+    pub fn with(&self, changes: &[ParsedFile]) -> Self {
+        let paths = changes.iter().map(|file| &file.path);
+        let bundle = if touches_bundle(paths) { Arc::default() } else { Arc::clone(&self.bundle) };
         Self { catalogue: self.catalogue.with(changes), bundle, findings: OnceLock::new() }
     }
 
@@ -94,6 +96,55 @@ impl Deref for Snapshot {
     }
 }
 
-pub(super) fn touches_bundle(changes: &FileChanges) -> bool {
-    changes.keys().any(|path| matches!(Part::of(path), Part::Bundle | Part::Copy(_)))
+/// A catalogue with the findings that need no origin, by subject. Of a proposal, only those that it answers for.
+#[derive(Debug)]
+pub struct CheckedCatalogue {
+    pub snapshot: Arc<Snapshot>,
+    by_subject: BTreeMap<SubjectKey, Vec<Finding>>,
+}
+
+impl CheckedCatalogue {
+    pub fn whole(snapshot: Arc<Snapshot>) -> Self {
+        let findings = snapshot.findings().to_vec();
+        Self::new(snapshot, findings)
+    }
+
+    pub(super) fn new(snapshot: Arc<Snapshot>, findings: Vec<(SubjectKey, Finding)>) -> Self {
+        let mut by_subject: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (key, finding) in findings {
+            by_subject.entry(key).or_default().push(finding);
+        }
+        Self { snapshot, by_subject }
+    }
+
+    pub fn about(&self, key: &SubjectKey) -> &[Finding] {
+        self.by_subject.get(key).map_or(&[], Vec::as_slice)
+    }
+
+    /// Every entry, malformed ones too, then every pin.
+    pub(super) fn plugin_keys(&self) -> impl Iterator<Item = SubjectKey> {
+        let entries = self.entries.keys().map(|id| SubjectKey::new(SubjectKind::Entry, id));
+        entries.chain(self.catalogue.bundle.pins().map(|pin| SubjectKey::new(SubjectKind::Pin, &pin.id)))
+    }
+}
+
+impl Deref for CheckedCatalogue {
+    type Target = Snapshot;
+
+    fn deref(&self) -> &Snapshot {
+        &self.snapshot
+    }
+}
+
+pub(super) fn parse(changes: &FileChanges) -> Vec<ParsedFile> {
+    let today = today();
+    changes.iter().map(|(path, file)| ParsedFile::read(path.clone(), file.clone(), today)).collect()
+}
+
+pub(super) fn touches_bundle<'a>(mut paths: impl Iterator<Item = &'a String>) -> bool {
+    paths.any(|path| matches!(Part::of(path), Part::Bundle | Part::Copy(_)))
+}
+
+fn today() -> jiff::civil::Date {
+    jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date()
 }

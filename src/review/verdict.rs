@@ -2,12 +2,13 @@
 
 use serde::Serialize;
 
-use super::SubjectKey;
+use super::{CheckedCatalogue, Evidence, JudgeKind, Judges, Listed, Snapshot, SubjectKey, Workspace};
 use crate::catalogue::{Commit, Origin};
-use crate::checks::{AssertionOutcome, Judged};
+use crate::checks::{self, AssertionOutcome, Judged, PluginRole};
 use crate::finding::{Finding, Outcome, Stage};
-use crate::plugin::Digest;
+use crate::plugin::{Digest, Plugin};
 
+/// Whether one subject passes, and why not. Its outcome is always the worst of its findings.
 #[derive(Clone, Debug, Serialize)]
 pub struct Verdict {
     #[serde(flatten)]
@@ -26,6 +27,35 @@ pub struct Verdict {
     /// The last stage that had something to work on.
     #[serde(skip)]
     pub reached: Stage,
+}
+
+/// Judges what `catalogue` lists under `key`, whose origin holds `evidence`.
+pub(super) fn judge(
+    workspace: &Workspace,
+    catalogue: &CheckedCatalogue,
+    key: &SubjectKey,
+    evidence: &Evidence,
+    judge: JudgeKind,
+) -> Verdict {
+    let mut verdict = Verdict::new(key.clone());
+    verdict.add(catalogue.about(key).iter().cloned());
+    let Some(listed) = Listed::in_catalogue(catalogue, key) else { return verdict };
+
+    (verdict.origin, verdict.revision) = (Some(listed.origin().clone()), Some(listed.revision()));
+    verdict.line = match &listed {
+        Listed::Entry(entry) => Some(entry.revision_line),
+        Listed::Pin(pin) => catalogue.bundle.line_of(&pin.id, "revision"),
+    };
+    verdict.reached = Stage::Fetch;
+    let (file, line) = (key.file().unwrap_or_default(), verdict.line.unwrap_or(1));
+    verdict.add(evidence.findings.iter().map(|finding| finding.clone().at(&file, line)));
+    let Some(plugin) = &evidence.new else { return verdict };
+
+    verdict.add_plugin(&workspace.judges, plugin, listed.role(), catalogue, judge);
+    if let Some(pin) = listed.pin() {
+        verdict.add(checks::bundle::against_origin(pin, &catalogue.files.inside(&pin.copy_folder()), plugin));
+    }
+    verdict
 }
 
 impl Verdict {
@@ -49,6 +79,26 @@ impl Verdict {
         self.findings.sort_by_key(|finding| (finding.severity, finding.stage));
         self.findings.dedup();
         self.outcome = Outcome::of(&self.findings);
+    }
+
+    /// Adds what a judge makes of the plugin's own files.
+    pub(super) fn add_plugin(
+        &mut self,
+        judges: &Judges,
+        plugin: &Plugin,
+        role: PluginRole<'_>,
+        catalogue: &Snapshot,
+        judge: JudgeKind,
+    ) {
+        let judgement = judges.judge(plugin, role, catalogue, judge);
+        (self.manifest, self.tree) = (plugin.manifest_digest(), plugin.tree_digest());
+        self.reached = match (plugin.manifest(), role) {
+            (Some(_), PluginRole::Pin(_)) => Stage::Bundle,
+            (Some(_), _) => Stage::Reach,
+            (None, _) => Stage::Fetch,
+        };
+        self.assertions = judgement.assertions;
+        self.add(judgement.findings);
     }
 
     /// `None` for a stage that did not run.

@@ -1,12 +1,12 @@
-//! Everything that a review is made with.
+//! The handles that a review is made with, and running jobs side by side.
 
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use super::judges::Bench;
-use super::{JudgeChoice, Snapshot, Subject, parallel};
+use super::proposal::Changeset;
+use super::{JudgeChoice, Judges, Proposal, Snapshot, Subject};
 use crate::catalogue::{Commit, Target};
 use crate::checks::PublishedSchema;
 use crate::error::{Context, Error, Result};
@@ -17,33 +17,36 @@ use crate::http::{Client, ClientOptions};
 use crate::tools::Toolbox;
 use crate::user::Dirs;
 
-#[derive(Clone, Debug, Default)]
+/// What the command line says of how to review.
+#[derive(Clone, Default)]
 pub struct Options {
     pub judge: JudgeChoice,
     pub schema: Option<PathBuf>,
     pub offline: bool,
     pub jobs: Option<NonZero<usize>>,
+    pub on_activity: Option<OnActivity>,
 }
 
 /// News of long work, for whoever has a terminal to show it on.
 #[derive(Clone, Copy, Debug)]
-pub enum Progress<'a> {
+pub enum Activity<'a> {
     Counted { doing: &'static str, done: usize, total: usize },
     Installing(&'a Target),
 }
 
+pub type OnActivity = Arc<dyn Fn(Activity<'_>) + Send + Sync>;
+
+/// One checkout of the catalogue, and the ways to reach everything that it names. It holds no review.
 pub struct Workspace {
     pub checkout: Checkout,
     pub http: Client,
     pub origins: Origins,
-    pub toolbox: Toolbox,
+    pub toolbox: Arc<Toolbox>,
     pub dirs: Dirs,
-    pub(super) judge: JudgeChoice,
-    pub(super) bench: Bench,
-    pub(super) schema: Option<PublishedSchema>,
+    pub judges: Judges,
     forge: OnceLock<Result<Option<Forge>>>,
     workers: usize,
-    on_progress: Box<dyn Fn(Progress<'_>) + Send + Sync>,
+    on_activity: OnActivity,
 }
 
 impl Workspace {
@@ -60,24 +63,25 @@ impl Workspace {
             let bytes = std::fs::read(&path).could_not(format_args!("read {}", path.display()));
             PublishedSchema::parse(&bytes.map_err(|error| error.hint("Give --schema a JSON Schema file."))?)
         });
+        let toolbox = Arc::new(Toolbox::from_env(&dirs).through(http.clone()));
+        let on_activity = options.on_activity.unwrap_or_else(|| Arc::new(|_| {}));
         Ok(Self {
-            toolbox: Toolbox::from_env(&dirs).through(http.clone()),
+            judges: Judges::new(
+                options.judge,
+                toolbox.clone(),
+                schema.transpose()?,
+                options.offline,
+                on_activity.clone(),
+            ),
+            toolbox,
             origins: Origins::new(FetchOptions { offline: options.offline, ..fetching }),
             http,
             workers: options.jobs.map_or(when_unbounded, NonZero::get),
-            judge: options.judge,
-            bench: Bench::default(),
             forge: OnceLock::new(),
-            schema: schema.transpose()?,
-            on_progress: Box::new(|_| {}),
+            on_activity,
             checkout,
             dirs,
         })
-    }
-
-    #[must_use]
-    pub fn reporting(self, on_progress: impl Fn(Progress<'_>) + Send + Sync + 'static) -> Self {
-        Self { on_progress: Box::new(on_progress), ..self }
     }
 
     /// The forge that the checkout's remote is on, if any. It opens no connection.
@@ -115,6 +119,11 @@ impl Workspace {
         Ok((branch, snapshot))
     }
 
+    /// What merging `head` into `base`, whose catalogue is `before`, would change.
+    pub fn proposal_of(&self, before: &Arc<Snapshot>, base: Commit, head: Commit) -> Result<Proposal> {
+        Ok(Proposal::new(Arc::clone(before), Changeset::of_commit(self.checkout.repository()?, base, head)?))
+    }
+
     /// Makes the next verdict on these rest on what their origins hold then, and not on an earlier answer.
     pub fn forget_origins<'a>(&self, subjects: impl IntoIterator<Item = &'a Subject>) {
         for listed in subjects.into_iter().filter_map(|subject| subject.new.as_ref()) {
@@ -122,22 +131,45 @@ impl Workspace {
         }
     }
 
-    pub(super) fn report(&self, progress: Progress<'_>) {
-        (self.on_progress)(progress);
-    }
-
-    /// Runs a job that may wait on an origin for each item, and reports as they finish.
+    /// Runs a job that may wait on an origin for each item, on a bounded number of threads.
+    /// The results are in the order of the items.
     pub fn for_each<T: Sync, R: Send>(&self, doing: &'static str, items: &[T], job: impl Fn(&T) -> R + Sync) -> Vec<R> {
-        let finished = AtomicUsize::new(0);
-        self.report(Progress::Counted { doing, done: 0, total: items.len() });
-        parallel::map(items, self.workers, |item| {
-            let result = job(item);
-            self.report(Progress::Counted {
-                doing,
-                done: finished.fetch_add(1, Ordering::Relaxed) + 1,
-                total: items.len(),
-            });
-            result
-        })
+        let (next, finished, total) = (AtomicUsize::new(0), AtomicUsize::new(0), items.len());
+        (self.on_activity)(Activity::Counted { doing, done: 0, total });
+        let work = || {
+            let mut results = Vec::new();
+            loop {
+                let index = next.fetch_add(1, Ordering::Relaxed);
+                let Some(item) = items.get(index) else { return results };
+                results.push((index, job(item)));
+                let done = finished.fetch_add(1, Ordering::Relaxed) + 1;
+                (self.on_activity)(Activity::Counted { doing, done, total });
+            }
+        };
+        let mut results = std::thread::scope(|scope| {
+            // A thread that the system refuses only leaves more work for the others.
+            let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, work).ok();
+            let threads: Vec<_> = (1..self.workers.min(total)).map_while(spawn).collect();
+            let mut results = work();
+            for thread in threads {
+                results.extend(joined(thread));
+            }
+            results
+        });
+        results.sort_unstable_by_key(|(index, _)| *index);
+        results.into_iter().map(|(_, result)| result).collect()
     }
+}
+
+/// Runs two jobs side by side.
+pub(super) fn both<A, B: Send>(first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {
+    std::thread::scope(|scope| {
+        let second = scope.spawn(second);
+        (first(), joined(second))
+    })
+}
+
+/// A thread's result. Its panic goes on in this thread.
+pub(super) fn joined<T>(thread: std::thread::ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

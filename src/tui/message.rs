@@ -13,9 +13,9 @@ use crate::diff::{Change, Structure};
 use crate::error::Error;
 use crate::plugin::Digest;
 use crate::report::{Page, Tools};
-use crate::review::draft::ChangeRequest;
+use crate::review::draft::{ChangeRequest, Revision};
 use crate::review::queue::{Item, Queue, Scan};
-use crate::review::{CommitStatus, Document, JudgeName, Listed, Review, Snapshot, SubjectKey};
+use crate::review::{CommitStatus, Document, JudgeName, Listed, Proposal, Review, Snapshot, SubjectKey};
 use crate::tools::{Companion, Input, Tool};
 use crate::user::Mark;
 
@@ -123,14 +123,16 @@ pub enum Effect {
 
 #[derive(Clone, Debug)]
 pub enum Proposing {
-    Move(Listed, Option<String>),
-    Add(Origin, Option<String>),
+    Move(Listed, Revision),
+    Add(Origin, Revision),
 }
 
 /// What the reviewer means to do, before it is previewed.
 #[derive(Clone, Debug)]
 pub enum Intent {
     Write(Vec<ChangeRequest>),
+    /// Write the branch for what is on screen.
+    WriteReviewed(Arc<Proposal>),
     Accept(Item),
     Release,
 }

@@ -111,7 +111,7 @@ fn audit_register(workspace: &Workspace, commit: Commit) -> Result<Audit> {
     let is_the_bundles = |finding: &Finding| {
         finding.path.as_deref().is_some_and(|path| matches!(Part::of(path), Part::Bundle | Part::Copy(_)))
     };
-    let mut audit = workspace.audit_catalogue(workspace.snapshot_at(commit)?, |key| key.kind != SubjectKind::Pin);
+    let mut audit = Audit::of_catalogue(workspace, workspace.snapshot_at(commit)?, |key| key.kind != SubjectKind::Pin);
     let verdicts = audit.reviews.iter_mut().map(|review| &mut review.verdict);
     for verdict in verdicts.filter(|verdict| verdict.key.kind == SubjectKind::Catalogue) {
         verdict.findings.retain(|finding| !is_the_bundles(finding));

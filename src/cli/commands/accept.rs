@@ -7,6 +7,7 @@ use crate::finding::Outcome;
 use crate::report::marks::Mark;
 use crate::report::{Brief, Line, Page};
 use crate::review::JudgeChoice;
+use crate::review::queue::Queue;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -25,7 +26,7 @@ impl Args {
             .map_err(|error| error.hint("`lfreview list --format json` gives each contribution's `head`."))?;
         // A contribution that moves the target needs a build that `tools enable` does not know of yet.
         let workspace = session.workspace_judging(JudgeChoice::WhicheverIsThere, JudgeChoice::PinnedInstalling)?;
-        let (_, item) = workspace.contribution(&self.name)?;
+        let (_, item) = Queue::holding(&workspace, &self.name)?;
         if let Some(head) = item.source.head().filter(|head| *head != read) {
             return Err(Error::refused(format!(
                 "{} is at {head}, which is not the commit that you read",

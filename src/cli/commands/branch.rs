@@ -2,12 +2,12 @@
 
 use serde_json::json;
 
-use crate::actions::write::{Done, Plan, Reach};
+use crate::actions::write::{Plan, Reach};
 use crate::cli::Session;
 use crate::error::{Error, Result};
 use crate::finding::Outcome;
 use crate::report::marks::Mark;
-use crate::report::{Brief, Joined, Line, Page, Report};
+use crate::report::{Brief, Joined, Line, Page, Report, Written};
 use crate::review::draft::ChangeRequest;
 use crate::review::{Actor, Workspace};
 
@@ -41,7 +41,7 @@ impl Options {
     }
 
     /// Where the plan may not be written, this prints the verdicts that say why.
-    pub fn carry_out(&self, session: &Session, workspace: &Workspace, mut plan: Plan) -> Result<Done> {
+    pub fn carry_out(&self, session: &Session, workspace: &Workspace, mut plan: Plan) -> Result<Written> {
         workspace.origins.tidy();
         if let Some(obstacle) = &plan.obstacle {
             let why = json!({"branch": null, "commit": null, "error": obstacle});

@@ -4,7 +4,7 @@ use crate::cli::Session;
 use crate::error::Result;
 use crate::finding::Outcome;
 use crate::plugin::MANIFEST_FILE;
-use crate::review::Audit;
+use crate::review::{Audit, folders};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -18,7 +18,7 @@ impl Args {
         if self.folder.ends_with(MANIFEST_FILE) && self.folder.is_file() {
             self.folder.set_file_name(".");
         }
-        let audit = Audit::from(session.workspace()?.check_folder(&self.folder)?);
+        let audit = Audit::from(folders::check(&*session.workspace()?, &self.folder)?);
         session.print(&audit)?;
         Ok(audit.outcome())
     }

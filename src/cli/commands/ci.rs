@@ -1,7 +1,7 @@
 use crate::cli::Session;
 use crate::error::Result;
 use crate::finding::Outcome;
-use crate::review::{Actor, JudgeChoice, Scope, Shard};
+use crate::review::{Actor, Audit, JudgeChoice, Scope, Shard};
 
 #[derive(Debug, clap::Args)]
 #[group(id = "headless")]
@@ -36,7 +36,7 @@ impl Args {
     pub fn run(self, session: &Session) -> Result<Outcome> {
         let workspace = session.workspace_judging(JudgeChoice::PinnedInstalling, JudgeChoice::PinnedInstalling)?;
         let Self { base, head, only, shard, train, .. } = self;
-        let audit = workspace.audit(&Scope { base, head, only, shard, actor: Actor::by_train(train) })?;
+        let audit = Audit::run(&workspace, &Scope { base, head, only, shard, actor: Actor::by_train(train) })?;
         session.print(&audit)?;
         workspace.origins.tidy();
         Ok(audit.outcome())

@@ -10,7 +10,7 @@ use crate::finding::Outcome;
 use crate::report::marks::Mark;
 use crate::report::{Brief, Line, Page, Section};
 use crate::review::JudgeChoice;
-use crate::review::queue::Pulls;
+use crate::review::queue::{Pulls, Queue};
 use crate::tui;
 
 #[derive(Debug, clap::Args)]
@@ -35,7 +35,7 @@ impl Args {
         demo::build(&folder)?;
         if !self.no_open && std::io::stdout().is_terminal() && std::io::stdin().is_terminal() {
             let workspace = session.open(&folder, JudgeChoice::WhicheverIsThere, JudgeChoice::Pinned)?;
-            let queue = workspace.contributions(Pulls::Remembered)?;
+            let queue = Queue::of_contributions(&workspace, Pulls::Remembered)?;
             tui::run(workspace, queue, None)?;
         }
         let folder = folder.display().to_string();

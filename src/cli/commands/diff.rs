@@ -5,8 +5,9 @@ use crate::cli::Session;
 use crate::error::{Error, Result};
 use crate::finding::{Outcome, Stage};
 use crate::report::Changes;
-use crate::review::queue::{Item, Pulls, pull_number};
-use crate::review::{Listed, Review, Workspace};
+use crate::review::draft::Revision;
+use crate::review::queue::{Item, Pulls, Queue, pull_number};
+use crate::review::{Listed, Review, Workspace, folders};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -34,7 +35,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, session: &Session) -> Result<Outcome> {
         let review = match &self.dirs[..] {
-            [old, new] => Workspace::compare_folders(old, new)?,
+            [old, new] => folders::compare(old, new)?,
             _ => self.review(&*session.workspace()?)?,
         };
         session.print(&Changes { review: &review, raw: self.raw })?;
@@ -42,7 +43,7 @@ impl Args {
     }
 
     fn review(&self, workspace: &Workspace) -> Result<Review> {
-        let review = workspace.review_item(&self.item(workspace)?);
+        let review = self.item(workspace)?.review(workspace, None);
         let unread = review.verdict.findings.iter().find(|finding| finding.stage <= Stage::Fetch && finding.blocks());
         match unread.filter(|_| review.evidence.new.is_none()) {
             Some(finding) => Err(finding.clone().into()),
@@ -55,17 +56,19 @@ impl Args {
         let (_, mut base) = workspace.base()?;
         let mut listed = match Listed::named(&base, name) {
             Ok(listed) => listed,
-            Err(_) if pull_number(name).is_some() => return self.proposed(workspace.contribution(name)?.1),
+            Err(_) if pull_number(name).is_some() => return self.proposed(Queue::holding(workspace, name)?.1),
             Err(unknown) => {
-                return self.proposed(workspace.contributions(Pulls::Remembered)?.find(name).cloned().ok_or(unknown)?);
+                return self.proposed(
+                    Queue::of_contributions(workspace, Pulls::Remembered)?.find(name).cloned().ok_or(unknown)?,
+                );
             }
         };
         if let Some(from) = &self.from {
-            let earlier = workspace.origin_item(&base, &listed, Some(from.clone()))?;
-            base = Arc::new(base.with(&earlier.proposal.files));
+            let earlier = Item::moving(workspace, &base, &listed, Revision::typed(Some(from)))?;
+            base = Arc::clone(&earlier.proposal.merged().snapshot);
             listed = earlier.subject.new.unwrap_or(listed);
         }
-        workspace.origin_item(&base, &listed, self.to.clone())
+        Item::moving(workspace, &base, &listed, Revision::typed(self.to.as_deref()))
     }
 
     fn proposed(&self, item: Item) -> Result<Item> {

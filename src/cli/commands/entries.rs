@@ -4,7 +4,7 @@ use crate::cli::Session;
 use crate::error::Result;
 use crate::finding::Outcome;
 use crate::review::Actor;
-use crate::review::draft::ChangeRequest;
+use crate::review::draft::{ChangeRequest, Revision};
 
 #[derive(Debug, clap::Args)]
 pub struct Add {
@@ -47,7 +47,7 @@ impl Add {
     pub fn run(self, session: &Session) -> Result<Outcome> {
         self.options.write(
             session,
-            &[ChangeRequest::Add { origin: Origin::typed(&self.origin)?, to: self.to }],
+            &[ChangeRequest::Add { origin: Origin::typed(&self.origin)?, to: Revision::typed(self.to.as_deref()) }],
             Actor::Person,
         )
     }
@@ -56,8 +56,11 @@ impl Add {
 impl Bump {
     pub fn run(self, session: &Session) -> Result<Outcome> {
         one_id_for("--to", self.to.is_some(), self.ids.len())?;
-        let requests: Vec<ChangeRequest> =
-            self.ids.into_iter().map(|id| ChangeRequest::Bump { id, to: self.to.clone() }).collect();
+        let requests: Vec<ChangeRequest> = self
+            .ids
+            .into_iter()
+            .map(|id| ChangeRequest::Bump { id, to: Revision::typed(self.to.as_deref()) })
+            .collect();
         self.options.write(session, &requests, Actor::Person)
     }
 }

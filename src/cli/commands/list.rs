@@ -2,19 +2,20 @@ use crate::cli::Session;
 use crate::error::Result;
 use crate::finding::Outcome;
 use crate::report::Listing;
+use crate::review::queue::Queue;
 
 /// It succeeds whatever the items' verdicts are, and is undecided when some could not be listed.
 pub fn run(session: &Session) -> Result<Outcome> {
     let workspace = session.workspace()?;
-    let queue = workspace.whole_queue()?;
+    let queue = Queue::whole(&workspace)?;
     let verdicts = workspace.for_each("checking", &queue.items, |item| {
-        let review = workspace.review_item(item);
+        let review = item.review(&workspace, None);
         (review.verdict.outcome, review.headline())
     });
     session.print(&Listing {
         queue: &queue,
         verdicts,
-        judge: workspace.judge_name(queue.catalogue.target.as_ref()),
+        judge: workspace.judges.name(queue.catalogue.target.as_ref()),
     })?;
     workspace.origins.tidy();
     Ok(if queue.gaps.is_empty() { Outcome::Passed } else { Outcome::Undecided })

@@ -1,7 +1,7 @@
-use crate::catalogue::Commit;
 use crate::cli::Session;
 use crate::error::{Error, Result};
 use crate::finding::Outcome;
+use crate::review::draft::Revision;
 use crate::review::queue::{Item, Pulls, Queue, pull_number};
 use crate::review::{JudgeChoice, Listed, Workspace};
 use crate::tui::{self, Opening};
@@ -23,7 +23,7 @@ pub struct Args {
 
 pub fn workstation(session: &Session) -> Result<Outcome> {
     let workspace = workspace(session)?;
-    let queue = workspace.contributions(Pulls::Remembered)?;
+    let queue = Queue::of_contributions(&workspace, Pulls::Remembered)?;
     tui::run(workspace, queue, None).map(|()| Outcome::Passed)
 }
 
@@ -37,22 +37,25 @@ impl Args {
 
     /// Local data first, so that the first frame waits for nobody when the cache is warm.
     fn find(&self, workspace: &Workspace) -> Result<(Queue, Item)> {
-        let queue = workspace.contributions(Pulls::Remembered)?;
+        let queue = Queue::of_contributions(workspace, Pulls::Remembered)?;
         let (base, to) = (&queue.catalogue, self.to.as_deref());
-        // The workstation follows the head by itself, but would stay at what a branch or tag once meant.
-        let may_remember = to.is_none_or(|to| to.parse::<Commit>().is_ok());
         let item = match (queue.find(&self.name), Listed::named(base, &self.name)) {
             (Some(item), _) if to.is_none() => item.clone(),
-            (_, Ok(listed)) => match may_remember.then(|| workspace.cached_origin_item(base, &listed, to)).flatten() {
-                Some(item) => item,
-                None => workspace.origin_item(base, &listed, self.to.clone())?,
-            },
+            (_, Ok(listed)) => {
+                let to = Revision::typed(to);
+                // The workstation follows the head by itself, but would stay at what a branch or tag once meant.
+                let cached = match to {
+                    Revision::Named(_) => None,
+                    _ => Item::moving_cached(workspace, base, &listed, &to),
+                };
+                cached.map_or_else(|| Item::moving(workspace, base, &listed, to), Ok)?
+            }
             _ if to.is_some() && (queue.find(&self.name).is_some() || pull_number(&self.name).is_some()) => {
                 return Err(Error::refused("a contribution names its own revision")
                     .hint("Leave out --to, or name a listed plugin."));
             }
-            _ if pull_number(&self.name).is_some() => return workspace.contribution(&self.name),
-            (_, Err(unknown)) => return workspace.contribution(&self.name).map_err(|_| unknown),
+            _ if pull_number(&self.name).is_some() => return Queue::holding(workspace, &self.name),
+            (_, Err(unknown)) => return Queue::holding(workspace, &self.name).map_err(|_| unknown),
         };
         Ok((queue, item))
     }

@@ -3,7 +3,7 @@ use crate::cli::Session;
 use crate::error::{Error, Result};
 use crate::finding::Outcome;
 use crate::review::Actor;
-use crate::review::draft::{ChangeRequest, TypedPinFields};
+use crate::review::draft::{ChangeRequest, Revision, TypedPinFields};
 
 #[derive(Debug, clap::Args)]
 pub struct Pin {
@@ -61,7 +61,7 @@ impl Pin {
         let request = |id: &String| {
             let id =
                 Error::parsing("the id", id).map_err(|error| error.hint("Use the `[plugin].id` of its manifest."))?;
-            Ok(ChangeRequest::Pin { id, to: to.clone(), fields: fields.clone() })
+            Ok(ChangeRequest::Pin { id, to: Revision::typed(to.as_deref()), fields: fields.clone() })
         };
         options.write(session, &ids.iter().map(request).collect::<Result<Vec<_>>>()?, Actor::by_train(train))
     }

@@ -1,10 +1,11 @@
 use super::branch::Options;
-use crate::actions::target::{self, Moved};
+use crate::actions::target;
 use crate::catalogue::Target;
 use crate::cli::Session;
 use crate::error::{Error, Result};
 use crate::finding::Outcome;
-use crate::review::JudgeChoice;
+use crate::report::Moved;
+use crate::review::{JudgeChoice, JudgeKind};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -22,7 +23,8 @@ impl Args {
             .map_err(|error| error.hint("Name a release such as 0.17.0, or all 40 digits of a commit."))?;
         // Verdicts are compared between like judges: with either build at hand, the other is installed.
         let look = session.open(&session.shared.catalogue, JudgeChoice::WhicheverIsThere, JudgeChoice::Pinned)?;
-        let either = look.pinned_decides(Some(&target)) || look.pinned_decides(look.base()?.1.target.as_ref());
+        let either = look.judges.decider(Some(&target)) == JudgeKind::Pinned
+            || look.judges.decider(look.base()?.1.target.as_ref()) == JudgeKind::Pinned;
         let by_default = if either { JudgeChoice::PinnedInstalling } else { JudgeChoice::BuiltIn };
         let workspace = session.workspace_judging(by_default, JudgeChoice::PinnedInstalling)?;
 

@@ -65,5 +65,5 @@ impl Named {
 
 fn install(session: &Session, workspace: &Workspace, tool: &Tool, afresh: bool) -> Result<()> {
     session.working_on(format!("installing {tool}"));
-    workspace.install(tool, afresh, None)
+    workspace.judges.install(tool, afresh, None)
 }

@@ -1,7 +1,6 @@
 //! Branch names, subjects and trailers.
 
 use super::commit::harmless_in_a_commit;
-use crate::catalogue::TARGETS_FILE;
 use crate::plugin::Digest;
 use crate::review::{Actor, ChangeKind, Listed, Proposal, Subject, SubjectKind};
 use crate::text::listed;
@@ -17,7 +16,7 @@ pub struct Title {
 
 impl Title {
     /// Made of ids and commits only, never of what a contributor called it.
-    pub fn of(proposal: &Proposal, actor: Actor) -> Self {
+    pub fn of(proposal: &Proposal) -> Self {
         let plugins: Vec<&Subject> = proposal
             .subjects
             .iter()
@@ -35,7 +34,7 @@ impl Title {
             (ChangeKind::Remove, _) => ("chore", "remove"),
             (ChangeKind::Other, _) => ("chore", "update"),
         };
-        let convention = |subject: &Subject| match (subject.key.kind, actor) {
+        let convention = |subject: &Subject| match (subject.key.kind, proposal.actor) {
             (SubjectKind::Pin, Actor::ReleaseTrain) => ("bundle", "OPS-R86, REPO-R91"),
             (SubjectKind::Pin, Actor::Person) => ("bundle", "REPO-R91"),
             _ => ("plugins", "F5-R1"),
@@ -67,16 +66,11 @@ impl Title {
     }
 
     fn of_catalogue(proposal: &Proposal) -> Self {
-        let moved = proposal
-            .files
-            .contains_key(TARGETS_FILE)
-            .then(|| proposal.before.with(&proposal.files).target.clone())
-            .flatten();
-        let (name, subject, spec) = match moved.map(|target| target.short()) {
-            Some(target) => {
+        let (name, subject, spec) = match proposal.target().map(|target| target.short()) {
+            Some(target) if proposal.moves_target() => {
                 (format!("target-{target}"), format!("chore(targets): judge with lemonfiber {target}"), "REPO-R56")
             }
-            None => (
+            _ => (
                 format!("upkeep-{}", fingerprint(proposal)),
                 "chore: update the catalogue's own files".to_owned(),
                 "GOV-R12",

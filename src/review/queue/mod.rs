@@ -1,5 +1,6 @@
 //! Everything that waits for the reviewer.
 
+mod held_back;
 mod local;
 mod moved;
 mod pulls;
@@ -8,8 +9,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 pub use self::moved::Scan;
-use super::changeset::Changeset;
-use super::{Actor, Listed, Proposal, Review, Snapshot, Subject, SubjectKey, SubjectKind, Workspace, parallel};
+use super::proposal::Changeset;
+use super::workspace::both;
+use super::{Actor, Listed, Proposal, Snapshot, Subject, SubjectKey, SubjectKind, Workspace};
 use crate::catalogue::Commit;
 use crate::error::{Error, Result};
 use crate::forge::Pull;
@@ -23,6 +25,7 @@ pub struct Item {
     pub proposal: Arc<Proposal>,
 }
 
+/// Where an item comes from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Source {
     Pull(Arc<Pull>),
@@ -88,24 +91,18 @@ impl Item {
 
     /// Whether this is a pin that only the release train may move.
     pub fn is_the_trains(&self) -> bool {
-        self.source.is_origin() && self.is_a_train_pin(&self.subject)
+        self.source.is_origin() && is_a_train_pin(&self.proposal, &self.subject)
     }
 
-    /// An origin's news is judged as whoever may act on it would propose it. An App's pull request that
-    /// only moves the train's pins is taken for the train's, which CI must confirm before it is accepted.
-    pub fn actor(&self) -> Actor {
-        let moves_a_train_pin = |subject: &Subject| subject.new.is_some() && self.is_a_train_pin(subject);
-        Actor::by_train(match &self.source {
-            Source::Pull(pull) => pull.is_an_apps() && self.proposal.subjects.iter().all(moves_a_train_pin),
-            _ => self.is_the_trains(),
-        })
-    }
-
-    fn is_a_train_pin(&self, subject: &Subject) -> bool {
-        subject.old.as_ref().and_then(Listed::pin).is_some_and(|pin| self.proposal.before.moves_by_train(&pin.id))
-    }
-
-    fn all_of(proposal: Proposal, source: &Source) -> Vec<Self> {
+    fn all_of(mut proposal: Proposal, source: &Source) -> Vec<Self> {
+        // An App's pull request that only moves the train's pins is taken for the train's.
+        // CI must confirm that before it is accepted.
+        if let Source::Pull(pull) = source
+            && pull.is_an_apps()
+            && proposal.subjects.iter().all(|subject| subject.new.is_some() && is_a_train_pin(&proposal, subject))
+        {
+            proposal = proposal.by(Actor::ReleaseTrain);
+        }
         let proposal = Arc::new(proposal);
         let item = |subject: &Subject| Self {
             subject: subject.clone(),
@@ -114,6 +111,10 @@ impl Item {
         };
         proposal.subjects.iter().map(item).collect()
     }
+}
+
+fn is_a_train_pin(proposal: &Proposal, subject: &Subject) -> bool {
+    subject.old.as_ref().and_then(Listed::pin).is_some_and(|pin| proposal.before.moves_by_train(&pin.id))
 }
 
 /// The contributions, which can be listed without asking any origin.
@@ -200,7 +201,7 @@ impl Queue {
         flags.extend((!others.is_empty()).then(|| format!("comes with {others}")));
         flags.extend(item.is_the_trains().then(|| "the release train's to move".to_owned()));
         if let Source::Pull(pull) = &item.source {
-            flags.extend((item.actor() == Actor::ReleaseTrain).then(|| "from the release train".to_owned()));
+            flags.extend((item.proposal.actor == Actor::ReleaseTrain).then(|| "from the release train".to_owned()));
             flags.extend(pull.draft.then(|| "draft".to_owned()));
             flags.extend((pull.base_branch != self.base.name).then(|| format!("aimed at {}", pull.base_branch)));
         }
@@ -208,38 +209,37 @@ impl Queue {
     }
 }
 
-impl Workspace {
+impl Queue {
     /// Pull requests, branches and uncommitted changes.
-    pub fn contributions(&self, pulls: Pulls) -> Result<Queue> {
-        let mut listing = self.list_pulls(pulls);
-        let (base, uncommitted) = parallel::both(|| self.base(), || Changeset::uncommitted_paths(&self.checkout));
+    pub fn of_contributions(workspace: &Workspace, pulls: Pulls) -> Result<Self> {
+        let mut listing = pulls::list_pulls(workspace, pulls);
+        let (base, uncommitted) = both(|| workspace.base(), || Changeset::uncommitted_paths(&workspace.checkout));
         let (base, catalogue) = base?;
         let (gaps, notices) = (std::mem::take(&mut listing.gaps), std::mem::take(&mut listing.notices));
-        let unpushed = self.checkout.repository()?.unpushed(&base);
+        let unpushed = workspace.checkout.repository()?.unpushed(&base);
         let mut queue = Queue { base, unpushed, catalogue, items: Vec::new(), gaps, notices, folded: 0 };
-        self.add_pulls(&mut queue, &listing.pulls);
+        pulls::add_pulls(workspace, &mut queue, &listing.pulls);
         let mut seen: HashSet<Commit> = queue.items.iter().filter_map(|item| item.source.head()).collect();
-        self.add_branches(&mut queue, &listing.pulls, &mut seen)?;
-        self.add_work_tree(&mut queue, uncommitted);
+        local::add_branches(workspace, &mut queue, &listing.pulls, &mut seen)?;
+        local::add_work_tree(workspace, &mut queue, uncommitted);
         Ok(queue)
     }
 
     /// The contributions, and what every origin has to say.
-    pub fn whole_queue(&self) -> Result<Queue> {
-        let mut queue = self.contributions(Pulls::Asked)?;
-        for scan in
-            self.for_each("fetching", &Listed::all(&queue.catalogue), |listed| self.scan(&queue.catalogue, listed))
-        {
+    pub fn whole(workspace: &Workspace) -> Result<Self> {
+        let mut queue = Self::of_contributions(workspace, Pulls::Asked)?;
+        let listed = Listed::all(&queue.catalogue);
+        for scan in workspace.for_each("fetching", &listed, |listed| Scan::of(workspace, &queue.catalogue, listed)) {
             let item = queue.absorb(scan);
             queue.items.extend(item);
         }
-        queue.notices.extend(self.staleness(&queue.catalogue));
+        queue.notices.extend(moved::staleness(&workspace.origins, &queue.catalogue));
         Ok(queue)
     }
 
     /// The contribution that a person names, which must be in the queue.
-    pub fn contribution(&self, name: &str) -> Result<(Queue, Item)> {
-        let queue = self.contributions(Pulls::Asked)?;
+    pub fn holding(workspace: &Workspace, name: &str) -> Result<(Self, Item)> {
+        let queue = Self::of_contributions(workspace, Pulls::Asked)?;
         let item = queue.find(name).cloned().ok_or_else(|| {
             let unlisted = queue.gaps.first().cloned();
             unlisted.unwrap_or_else(|| {
@@ -247,12 +247,6 @@ impl Workspace {
             })
         })?;
         Ok((queue, item))
-    }
-
-    pub fn review_item(&self, item: &Item) -> Review {
-        let paperwork = item.proposal.paperwork(item.actor());
-        let review = self.review(&item.proposal, &paperwork, &item.subject);
-        self.among_the_rest(review, &item.proposal, &paperwork)
     }
 }
 

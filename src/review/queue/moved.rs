@@ -6,9 +6,9 @@ use super::{Item, Source};
 use crate::catalogue::{Commit, Origin};
 use crate::error::{Error, Result};
 use crate::finding::Outcome;
-use crate::git::origins::{Holding, Mirror};
+use crate::git::origins::{Holding, Mirror, Origins};
 use crate::plugin::Plugin;
-use crate::review::draft::ChangeRequest;
+use crate::review::draft::{ChangeRequest, Revision, draft};
 use crate::review::evidence::{held_plugin, lineage};
 use crate::review::{Actor, Lineage, Listed, Proposal, Snapshot, Subject, Workspace};
 use crate::text::age;
@@ -32,71 +32,74 @@ enum News {
     Head(Commit, Option<usize>),
 }
 
-impl Workspace {
-    pub fn scan(&self, base: &Arc<Snapshot>, listed: &Listed) -> Scan {
-        let news = self.origins.visit(listed.origin(), |mirror| news(mirror, listed.revision())).map_err(Error::from);
-        let scan = news.and_then(|news| match news {
-            News::None => Ok(Scan::Current),
-            News::SameTree => Ok(Scan::TreeUnchanged),
+impl Scan {
+    pub fn of(workspace: &Workspace, base: &Arc<Snapshot>, listed: &Listed) -> Self {
+        Self::ask(workspace, base, listed).unwrap_or_else(|error| match error.outcome {
+            Outcome::Refused => Self::Broken(Item::unchanged(base, listed), error.about(listed.id())),
+            _ => Self::Unknown(error.about(listed.id())),
+        })
+    }
+
+    fn ask(workspace: &Workspace, base: &Arc<Snapshot>, listed: &Listed) -> Result<Self> {
+        match workspace.origins.visit(listed.origin(), |mirror| news(mirror, listed.revision()))? {
+            News::None => Ok(Self::Current),
+            News::SameTree => Ok(Self::TreeUnchanged),
             News::NoDefaultBranch => {
                 Err(Error::undecided("its origin has no default branch, so it may have moved on unseen")
                     .hint("Ask its author to set one, or name a branch with `bump --to`."))
             }
             News::Head(head, behind) => {
-                let item = self.origin_item(base, listed, Some(head.to_string()))?;
-                Ok(Scan::Moved(Item { source: Source::Origin { behind }, ..item }))
+                let item = Item::moving(workspace, base, listed, Revision::Commit(head))?;
+                Ok(Self::Moved(Item { source: Source::Origin { behind }, ..item }))
             }
-        });
-        scan.unwrap_or_else(|error| match error.outcome {
-            Outcome::Refused => Scan::Broken(standing_item(base, listed), error.about(listed.id())),
-            _ => Scan::Unknown(error.about(listed.id())),
-        })
+        }
     }
+}
 
-    /// Offline, how old the news from the origins may be.
-    pub(super) fn staleness(&self, catalogue: &Snapshot) -> Option<Error> {
-        let listed = self.origins.is_offline().then(|| Listed::all(catalogue))?;
-        let fetched = |listed: &Listed| self.origins.visit_cached(listed.origin(), |mirror| Ok(mirror.fetched())).ok();
-        let age = age(listed.iter().filter_map(fetched).min()?);
-        Some(
-            Error::undecided(format!("offline: origins are as they were up to {age} ago"))
-                .hint("Run again without --offline."),
-        )
-    }
-
-    /// The item for moving a listed plugin to `to`, or to its origin's head.
-    pub fn origin_item(&self, base: &Arc<Snapshot>, listed: &Listed, to: Option<String>) -> Result<Item> {
+impl Item {
+    /// The item for moving a listed plugin. It is judged as whoever may make that move would propose it.
+    pub fn moving(workspace: &Workspace, base: &Arc<Snapshot>, listed: &Listed, to: Revision) -> Result<Self> {
         let the_trains = listed.pin().is_some_and(|pin| base.moves_by_train(&pin.id));
-        let proposal = self.draft(base, &[ChangeRequest::moving(listed, to)], Actor::by_train(the_trains))?;
-        let item = Item::all_of(proposal, &Source::Origin { behind: None })
-            .into_iter()
-            .find(|item| item.subject.key == listed.key());
-        Ok(item.unwrap_or_else(|| standing_item(base, listed)))
+        let proposal = draft(workspace, base, &[ChangeRequest::moving(listed, to)], Actor::by_train(the_trains))?;
+        let mut items = Self::all_of(proposal, &Source::Origin { behind: None }).into_iter();
+        Ok(items.find(|item| item.subject.key == listed.key()).unwrap_or_else(|| Self::unchanged(base, listed)))
     }
 
-    /// The item for registering what an origin holds at `to`, or at its head.
-    pub fn new_item(&self, base: &Arc<Snapshot>, origin: &Origin, to: Option<String>) -> Result<Item> {
-        let proposal = self.draft(base, &[ChangeRequest::Add { origin: origin.clone(), to }], Actor::Person)?;
-        Item::all_of(proposal, &Source::Origin { behind: None })
+    /// [`moving`](Self::moving) for an entry, by what its origin held when it was last fetched.
+    pub fn moving_cached(workspace: &Workspace, base: &Arc<Snapshot>, listed: &Listed, to: &Revision) -> Option<Self> {
+        let Listed::Entry(entry) = listed else { return None };
+        let to = workspace.origins.visit_cached(&entry.origin, |mirror| to.resolve(mirror)).ok()?;
+        Self::moving(workspace, base, listed, Revision::Commit(to)).ok()
+    }
+
+    /// The item for registering what an origin holds.
+    pub fn adding(workspace: &Workspace, base: &Arc<Snapshot>, origin: &Origin, to: Revision) -> Result<Self> {
+        let proposal = draft(workspace, base, &[ChangeRequest::Add { origin: origin.clone(), to }], Actor::Person)?;
+        Self::all_of(proposal, &Source::Origin { behind: None })
             .pop()
             .ok_or_else(|| Error::refused("there is nothing to add").hint("`lfreview list` shows what is open."))
     }
 
-    /// [`origin_item`](Self::origin_item) for an entry, by what its origin held when it was last fetched.
-    pub fn cached_origin_item(&self, base: &Arc<Snapshot>, listed: &Listed, to: Option<&str>) -> Option<Item> {
-        let Listed::Entry(entry) = listed else { return None };
-        let to = self.origins.visit_cached(&entry.origin, |mirror| mirror.resolve(to.unwrap_or("HEAD"))).ok()?;
-        self.origin_item(base, listed, Some(to.to_string())).ok()
+    fn unchanged(base: &Arc<Snapshot>, listed: &Listed) -> Self {
+        Self {
+            subject: Subject::unchanged(listed.key(), Some(listed.clone())),
+            source: Source::Origin { behind: None },
+            proposal: Arc::new(Proposal::of_files(Arc::clone(base), Default::default())),
+        }
     }
 }
 
-fn standing_item(base: &Arc<Snapshot>, listed: &Listed) -> Item {
-    let proposal = Arc::new(Proposal::of_files(Arc::clone(base), Default::default()));
-    Item {
-        subject: Subject::standing(listed.key(), Some(listed.clone())),
-        source: Source::Origin { behind: None },
-        proposal,
+/// Offline, how old the news from the origins may be.
+pub(super) fn staleness(origins: &Origins, catalogue: &Snapshot) -> Option<Error> {
+    if !origins.is_offline() {
+        return None;
     }
+    let fetched = |listed: &Listed| origins.visit_cached(listed.origin(), |mirror| Ok(mirror.fetched())).ok();
+    let age = age(Listed::all(catalogue).iter().filter_map(fetched).min()?);
+    Some(
+        Error::undecided(format!("offline: origins are as they were up to {age} ago"))
+            .hint("Run again without --offline."),
+    )
 }
 
 fn news(mirror: &Mirror, listed: Commit) -> Result<News> {

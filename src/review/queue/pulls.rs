@@ -15,60 +15,58 @@ pub(super) struct Listing {
     pub notices: Vec<Error>,
 }
 
-impl Workspace {
-    /// Oldest first, as they should be answered.
-    pub(super) fn list_pulls(&self, pulls: Pulls) -> Listing {
-        let mut listing = Listing::default();
-        if let Err(error) = self.fill_listing(&mut listing, pulls) {
-            listing.gaps.push(error);
-        }
-        listing
+/// Oldest first, as they should be answered.
+pub(super) fn list_pulls(workspace: &Workspace, pulls: Pulls) -> Listing {
+    let mut listing = Listing::default();
+    if let Err(error) = fill_listing(workspace, &mut listing, pulls) {
+        listing.gaps.push(error);
     }
+    listing
+}
 
-    fn fill_listing(&self, listing: &mut Listing, pulls: Pulls) -> Result<()> {
-        let Some(forge) = self.forge()? else { return Ok(()) };
-        let asking = pulls == Pulls::Asked && !self.origins.is_offline();
-        let answer = if asking { forge.pulls() } else { forge.cached_pulls() };
-        listing.pulls = answer.pulls.into_iter().rev().map(Arc::new).collect();
-        if !asking {
-            let message = answer.as_of.map_or("offline: pull requests were never listed".to_owned(), |moment| {
-                format!("offline: pull requests are as they were {} ago", age(moment))
-            });
-            listing.gaps.extend(self.origins.is_offline().then(|| Error::undecided(message)));
-            return Ok(());
-        }
-        listing.gaps.extend(answer.incomplete);
-        listing.notices.extend(forge.missing_token());
-
-        let repository = self.checkout.repository()?;
-        let objects = repository.objects();
-        let missing: Vec<u64> =
-            listing.pulls.iter().filter(|pull| !objects.is_commit(pull.head)).map(|pull| pull.number).collect();
-        let fetched = repository.fetch_pulls(&repository.default_branch()?.name, &missing);
-        if fetched.is_err() && missing.len() > 1 {
-            // One head that the remote lacks fails the whole fetch, and must not hide the others.
-            return repository.fetch_every_pull();
-        }
-        fetched
+fn fill_listing(workspace: &Workspace, listing: &mut Listing, pulls: Pulls) -> Result<()> {
+    let Some(forge) = workspace.forge()? else { return Ok(()) };
+    let asking = pulls == Pulls::Asked && !workspace.origins.is_offline();
+    let answer = if asking { forge.pulls() } else { forge.cached_pulls() };
+    listing.pulls = answer.pulls.into_iter().rev().map(Arc::new).collect();
+    if !asking {
+        let message = answer.as_of.map_or("offline: pull requests were never listed".to_owned(), |moment| {
+            format!("offline: pull requests are as they were {} ago", age(moment))
+        });
+        listing.gaps.extend(workspace.origins.is_offline().then(|| Error::undecided(message)));
+        return Ok(());
     }
+    listing.gaps.extend(answer.incomplete);
+    listing.notices.extend(forge.missing_token());
 
-    pub(super) fn add_pulls(&self, queue: &mut Queue, pulls: &[Arc<Pull>]) {
-        let Ok(objects) = self.checkout.repository().map(|repository| repository.objects()) else { return };
-        let (here, unfetched): (Vec<_>, Vec<_>) = pulls.iter().partition(|pull| objects.is_commit(pull.head));
-        let proposals =
-            self.for_each("comparing", &here, |pull| self.proposal_of(&queue.catalogue, queue.base.tip, pull.head));
-        for (pull, proposal) in here.into_iter().zip(proposals) {
-            match proposal {
-                Ok(proposal) => queue.items.extend(Item::all_of(proposal, &Source::Pull(Arc::clone(pull)))),
-                Err(error) => queue.gaps.push(error.about(format_args!("#{}", pull.number))),
-            }
+    let repository = workspace.checkout.repository()?;
+    let objects = repository.objects();
+    let missing: Vec<u64> =
+        listing.pulls.iter().filter(|pull| !objects.is_commit(pull.head)).map(|pull| pull.number).collect();
+    let fetched = repository.fetch_pulls(&repository.default_branch()?.name, &missing);
+    if fetched.is_err() && missing.len() > 1 {
+        // One head that the remote lacks fails the whole fetch, and must not hide the others.
+        return repository.fetch_every_pull();
+    }
+    fetched
+}
+
+pub(super) fn add_pulls(workspace: &Workspace, queue: &mut Queue, pulls: &[Arc<Pull>]) {
+    let Ok(objects) = workspace.checkout.repository().map(|repository| repository.objects()) else { return };
+    let (here, unfetched): (Vec<_>, Vec<_>) = pulls.iter().partition(|pull| objects.is_commit(pull.head));
+    let proposals = workspace
+        .for_each("comparing", &here, |pull| workspace.proposal_of(&queue.catalogue, queue.base.tip, pull.head));
+    for (pull, proposal) in here.into_iter().zip(proposals) {
+        match proposal {
+            Ok(proposal) => queue.items.extend(Item::all_of(proposal, &Source::Pull(Arc::clone(pull)))),
+            Err(error) => queue.gaps.push(error.about(format_args!("#{}", pull.number))),
         }
-        if !unfetched.is_empty() {
-            let numbers = listed(unfetched.iter().map(|pull| format!("#{}", pull.number)), 5);
-            queue.gaps.push(
-                Error::undecided(format!("the head of {numbers} is not fetched yet"))
-                    .hint("Refresh the queue while online."),
-            );
-        }
+    }
+    if !unfetched.is_empty() {
+        let numbers = listed(unfetched.iter().map(|pull| format!("#{}", pull.number)), 5);
+        queue.gaps.push(
+            Error::undecided(format!("the head of {numbers} is not fetched yet"))
+                .hint("Refresh the queue while online."),
+        );
     }
 }

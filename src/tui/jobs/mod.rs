@@ -16,8 +16,8 @@ use crate::diff::text::TextDiff;
 use crate::diff::{self, Structure};
 use crate::error::{Error, Result};
 use crate::report::Tools;
-use crate::review::queue::{Item, Pulls};
-use crate::review::{Document, Listed, Review, Snapshot, Workspace};
+use crate::review::queue::{Item, Pulls, Queue, Scan};
+use crate::review::{CommitStatus, Document, Evidence, Listed, Progress, Review, Snapshot, Workspace};
 use crate::tools::{Cancel, Tool};
 use crate::user::{self, Config, Marks};
 
@@ -66,14 +66,14 @@ impl Job<'_> {
             Effect::Refresh { again, known } => self.refresh(again, &known)?,
             Effect::Review { item, last_read, urgent } => self.review(&item, last_read.as_ref(), urgent),
             Effect::CommitStatus { base, item } => {
-                send(Answer::CommitStatus(workspace.commit_status(base, &item.source)?))
+                send(Answer::CommitStatus(CommitStatus::of(workspace, base, &item.source)?))
             }
             Effect::Open(document) => self.open(&document),
             Effect::Propose(base, Proposing::Move(listed, to)) => {
-                send(Answer::Proposed(workspace.origin_item(&base, &listed, to)?))
+                send(Answer::Proposed(Item::moving(workspace, &base, &listed, to)?))
             }
             Effect::Propose(base, Proposing::Add(origin, to)) => {
-                send(Answer::Proposed(workspace.new_item(&base, &origin, to)?))
+                send(Answer::Proposed(Item::adding(workspace, &base, &origin, to)?))
             }
             Effect::Preview(intent) => send(Answer::Preview(Box::new(preview::of(workspace, intent)?))),
             Effect::Act(decision) => send(Answer::Acted(self.act(decision)?)),
@@ -83,7 +83,7 @@ impl Job<'_> {
             }
             Effect::LookAtTools(catalogue) => self.look_at_tools(&catalogue)?,
             Effect::Install { tool, afresh } => {
-                workspace.install(&tool, afresh, Some(self.cancel)).map(|()| send(Answer::Installed))?
+                workspace.judges.install(&tool, afresh, Some(self.cancel)).map(|()| send(Answer::Installed))?
             }
             Effect::SetEnabled(companion, enabled, catalogue) => {
                 Config::set_enabled(&workspace.dirs, companion.key, enabled)?;
@@ -100,17 +100,18 @@ impl Job<'_> {
         let (workspace, send) = (self.workspace, self.send);
         if again {
             workspace.origins.forget_all();
-            workspace.forget_judges();
+            workspace.judges.forget();
         }
-        let queue = workspace.contributions(Pulls::Asked)?;
+        let queue = Queue::of_contributions(workspace, Pulls::Asked)?;
         let arrived = queue.items.iter().filter(|item| item.source.head().is_some_and(|head| !known.contains(&head)));
         workspace.forget_origins(arrived.map(|item| &item.subject));
         let base = Arc::clone(&queue.catalogue);
         send(Answer::Listed(queue));
         let listed = Listed::all(&base);
         send(Answer::Scanning(listed.len()));
-        workspace
-            .for_each("fetching", &listed, |listed| send(Answer::Scanned(listed.key(), workspace.scan(&base, listed))));
+        workspace.for_each("fetching", &listed, |listed| {
+            send(Answer::Scanned(listed.key(), Scan::of(workspace, &base, listed)))
+        });
         workspace.origins.tidy();
         self.look_at_tools(&base)?;
         send(Answer::Refreshed);
@@ -120,27 +121,22 @@ impl Job<'_> {
     /// Sends each part as soon as it is there: the files, the built-in verdict, then the pinned one.
     fn review(&self, item: &Item, last_read: Option<&LastRead>, urgent: bool) {
         let (workspace, send) = (self.workspace, self.send);
-        let Item { subject, proposal, .. } = item;
-        if let Some(cached) = urgent.then(|| workspace.cached_revisions(subject)).flatten() {
+        if urgent && let Some(cached) = Evidence::cached(&workspace.origins, &item.subject) {
             send(Answer::Documents(Document::of_plugin(&cached)));
         }
-        let evidence = workspace.evidence(subject);
-        send(Answer::Fetched);
-        let documents = workspace.documents(proposal, subject, &evidence);
-        let since_read = last_read
-            .map(|read| diff::compare(read.plugin.as_deref(), evidence.new.as_deref()).folded())
-            .unwrap_or_default();
-        let paperwork = proposal.paperwork(item.actor());
-        let unjudged = workspace.compare(proposal, &paperwork, subject, evidence);
-        let report = |review: Review, last| {
-            let review = Box::new(workspace.among_the_rest(review, proposal, &paperwork));
-            send(Answer::Reviewed { review, documents: documents.clone(), since_read: since_read.clone(), last });
+        let send_review = |review: Box<Review>, last: bool| {
+            let documents = Document::all(workspace, &item.proposal, &item.subject, &review.evidence);
+            let since_read = match last_read {
+                Some(read) => diff::compare(read.plugin.as_deref(), review.evidence.new.as_deref()).folded(),
+                None => Vec::new(),
+            };
+            send(Answer::Reviewed { review, documents, since_read, last });
         };
-        let pinned = workspace.pinned_decides(paperwork.catalogue.target.as_ref());
-        report(workspace.decide(unjudged.clone(), &paperwork, false), !pinned);
-        if pinned {
-            report(workspace.decide(unjudged, &paperwork, true), true);
-        }
+        let on_progress = |progress: Progress| match progress {
+            Progress::Fetched => send(Answer::Fetched),
+            Progress::Provisional(review) => send_review(review, false),
+        };
+        send_review(Box::new(item.review(workspace, Some(&on_progress))), true);
     }
 
     fn open(&self, document: &Document) {
@@ -188,7 +184,7 @@ impl Job<'_> {
         let (workspace, target) = (self.workspace, catalogue.target.as_ref());
         (self.send)(Answer::Tools(
             Tools::of(&workspace.toolbox, Tool::all(target), &Config::load(&workspace.dirs)?),
-            workspace.judge_name(target),
+            workspace.judges.name(target),
         ));
         Ok(())
     }

@@ -10,16 +10,23 @@ use crate::plugin::Digest;
 use crate::plugin::source::File;
 use crate::report::marks::Mark;
 use crate::report::{Line, Page, Report, Section, patch};
-use crate::review::draft::ChangeRequest;
 use crate::review::queue::{Item, Source};
-use crate::review::{Actor, Audit, Proposal, Workspace};
+use crate::review::{Actor, Audit, Document, Proposal, Workspace};
 use crate::text::counted;
 use crate::tui::message::{Decision, Intent, Preview};
 
 pub(super) fn of(workspace: &Workspace, intent: Intent) -> Result<Preview> {
     let has_remote = workspace.checkout.repository()?.remote_name().is_some();
     let preview = match intent {
-        Intent::Write(requests) => of_branch(workspace, &requests)?,
+        Intent::Write(requests) => match Plan::new(workspace, &requests, Actor::Person)? {
+            Some(plan) => of_branch(workspace, plan),
+            None => {
+                return Err(
+                    Error::refused("the default branch has that already").hint("Choose another commit in the log.")
+                );
+            }
+        },
+        Intent::WriteReviewed(proposal) => of_branch(workspace, Plan::of_reviewed(workspace, &proposal)?),
         Intent::Accept(item) => of_acceptance(workspace, item)?,
         Intent::Release => {
             let page =
@@ -30,10 +37,7 @@ pub(super) fn of(workspace: &Workspace, intent: Intent) -> Result<Preview> {
     Ok(Preview { has_remote, ..preview })
 }
 
-fn of_branch(workspace: &Workspace, requests: &[ChangeRequest]) -> Result<Preview> {
-    let plan = Plan::new(workspace, requests, Actor::Person)?.ok_or_else(|| {
-        Error::refused("the default branch has that already").hint("Choose another commit in the log.")
-    })?;
+fn of_branch(workspace: &Workspace, plan: Plan) -> Preview {
     let mut sections = Vec::new();
     let content = |file: Option<&File>| file.and_then(File::bytes).cloned().unwrap_or_default();
     let (copied, written): (Vec<_>, Vec<_>) =
@@ -55,14 +59,14 @@ fn of_branch(workspace: &Workspace, requests: &[ChangeRequest]) -> Result<Previe
             plan.audit.judged_by()
         )),
     };
-    Ok(Preview {
+    Preview {
         title: format!("Write {}", plan.title.branch),
         page: Page::new(sections, conclusion),
         to_read: to_read(workspace, &plan.proposal, &plan.audit),
         reviews: plan.audit.reviews.clone(),
         decision: plan.obstacle.is_none().then(|| Decision::Write(Box::new(plan), Reach::Branch)),
         ..Preview::default()
-    })
+    }
 }
 
 fn of_acceptance(workspace: &Workspace, item: Item) -> Result<Preview> {
@@ -97,7 +101,7 @@ fn to_read(workspace: &Workspace, proposal: &Proposal, audit: &Audit) -> Vec<Dig
         .iter()
         .filter(|review| !review.is_routine() && review.subject.change != crate::review::ChangeKind::Remove);
     close_reading
-        .flat_map(|review| workspace.documents(proposal, &review.subject, &review.evidence))
+        .flat_map(|review| Document::all(workspace, proposal, &review.subject, &review.evidence))
         .filter_map(|document| document.mark)
         .collect()
 }

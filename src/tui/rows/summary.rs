@@ -36,7 +36,7 @@ pub(super) fn rows(state: &State, queue_row: &QueueRow) -> Vec<Row> {
         if review.comparison.flows.iter().any(|flow| flow.status == FlowStatus::New) {
             rows.append(&mut flows);
         }
-        if review.doubts() > 0 {
+        if review.doubts().next().is_some() {
             rows.append(&mut warnings);
         }
         rows.extend([by_effect(review, &lesser), flows, warnings].concat());

@@ -18,7 +18,7 @@ use super::message::{Answer, Effect, JobId, Message};
 use super::state::State;
 use super::update::{settle, update};
 use super::view::{self, Palette, ScreenMap};
-use crate::review::queue::Pulls;
+use crate::review::queue::{Pulls, Queue};
 use crate::review::{Options, Workspace};
 use crate::tools::Cancel;
 use crate::user::{Config, Dirs, Marks};
@@ -42,7 +42,7 @@ impl Demo {
     /// The workstation before any job has run.
     fn starting(&self) -> Driver<'_> {
         let (queue, marks) =
-            (self.workspace.contributions(Pulls::Remembered).unwrap(), Marks::load(&self.workspace.dirs));
+            (Queue::of_contributions(&self.workspace, Pulls::Remembered).unwrap(), Marks::load(&self.workspace.dirs));
         let state = State::new("demo".into(), queue, Keymap::with(&[]).unwrap(), &Config::default(), marks);
         let mut driver = Driver {
             workspace: &self.workspace,

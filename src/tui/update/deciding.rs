@@ -4,7 +4,7 @@ use super::dialogs::{await_preview, comment_sheet};
 use crate::catalogue::Commit;
 use crate::report::marks::Mark;
 use crate::report::message::request_for_changes;
-use crate::review::draft::ChangeRequest;
+use crate::review::draft::{ChangeRequest, Revision};
 use crate::review::queue::{Item, Source};
 use crate::review::{CommitStatus, Listed};
 use crate::tui::keys::Action;
@@ -103,6 +103,9 @@ fn bump(state: &mut State, item: &Item) {
                 fields,
             ));
         }
+        _ if item.source.is_origin() && item.subject.to() == Some(to) && !item.proposal.files.is_empty() => {
+            await_preview(state, Intent::WriteReviewed(item.proposal.clone()), "Judging");
+        }
         _ => match request(item, to) {
             Some(request) => await_preview(state, Intent::Write(vec![request]), "Judging"),
             None => state.notify(
@@ -115,9 +118,9 @@ fn bump(state: &mut State, item: &Item) {
 
 fn request(item: &Item, to: Commit) -> Option<ChangeRequest> {
     match (&item.subject.old, &item.subject.new) {
-        (Some(listed), _) => Some(ChangeRequest::moving(listed, Some(to.to_string()))),
+        (Some(listed), _) => Some(ChangeRequest::moving(listed, Revision::Commit(to))),
         (None, Some(Listed::Entry(entry))) => {
-            Some(ChangeRequest::Add { origin: entry.origin.clone(), to: Some(to.to_string()) })
+            Some(ChangeRequest::Add { origin: entry.origin.clone(), to: Revision::Commit(to) })
         }
         (None, _) => None,
     }
@@ -125,7 +128,7 @@ fn request(item: &Item, to: Commit) -> Option<ChangeRequest> {
 
 pub(super) fn review_commit(state: &mut State, commit: Commit) {
     let Some(subject) = state.list.current().map(|row| &row.item.subject) else { return };
-    let to = Some(commit.to_string());
+    let to = Revision::Commit(commit);
     match (subject.old.clone(), &subject.new) {
         (Some(listed), _) => propose(state, Proposing::Move(listed, to)),
         (None, Some(new)) => propose(state, Proposing::Add(new.origin().clone(), to)),

@@ -7,7 +7,7 @@ use crate::actions::write::Reach;
 use crate::catalogue::Origin;
 use crate::error::{Error, Result};
 use crate::review::Listed;
-use crate::review::draft::{ChangeRequest, TypedPinFields};
+use crate::review::draft::{ChangeRequest, Revision, TypedPinFields};
 use crate::review::queue::Item;
 use crate::tui::keys::Action;
 use crate::tui::message::{Answer, Decision, Effect, Intent, Proposing};
@@ -122,16 +122,17 @@ fn submit(state: &mut State, form: &Form) -> Result<()> {
         .parse()
     };
     match &form.purpose {
-        Purpose::Add => deciding::propose(state, Proposing::Add(Origin::typed(text("Origin"))?, None)),
-        Purpose::OpenPlugin => {
-            deciding::propose(state, Proposing::Move(Listed::named(&state.queue.catalogue, text("Id"))?, None))
-        }
+        Purpose::Add => deciding::propose(state, Proposing::Add(Origin::typed(text("Origin"))?, Revision::Head)),
+        Purpose::OpenPlugin => deciding::propose(
+            state,
+            Proposing::Move(Listed::named(&state.queue.catalogue, text("Id"))?, Revision::Head),
+        ),
         Purpose::MovePin(pin, to) => {
             // Emptying the field empties the list, except on an offered pin, which has none.
             let fields = pin_fields(given("Fills").or(pin.stage().map(|_| String::new())))?;
             await_preview(
                 state,
-                Intent::Write(vec![ChangeRequest::Pin { id: pin.id.clone(), to: Some(to.to_string()), fields }]),
+                Intent::Write(vec![ChangeRequest::Pin { id: pin.id.clone(), to: Revision::Commit(*to), fields }]),
                 "Judging",
             );
         }
@@ -142,7 +143,7 @@ fn submit(state: &mut State, form: &Form) -> Result<()> {
             }
             let request = ChangeRequest::Pin {
                 id: Error::parsing("the id", text("Id"))?,
-                to: None,
+                to: Revision::Head,
                 fields: pin_fields(given("Fills"))?,
             };
             await_preview(state, Intent::Write(vec![request]), "Judging");

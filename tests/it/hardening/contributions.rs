@@ -1,6 +1,6 @@
 //! A contribution cannot hide a change from `--ci --base`.
 
-use lfreview::review::{Evidence, Options, Workspace};
+use lfreview::review::{Document, Evidence, Options, Workspace};
 use lfreview::user::Dirs;
 
 use super::*;
@@ -146,7 +146,7 @@ fn a_link_that_is_pointed_elsewhere_differs_though_neither_side_is_read() {
     });
     let workspace = Workspace::open(&catalogue.0, Dirs::under(&world.path("home")), Options::default()).unwrap();
     let proposal = workspace.proposal_of(&workspace.snapshot_at(base).unwrap(), base, head).unwrap();
-    let documents = workspace.documents(&proposal, &proposal.subjects[0], &Evidence::default());
+    let documents = Document::all(&workspace, &proposal, &proposal.subjects[0], &Evidence::default());
     assert_ne!(documents[0].file.old, documents[0].file.new);
 }
 

@@ -35,7 +35,12 @@ static LASTING: [&Rule; 6] =
     [&OLDER_SPELLING, &WEAK_ASSERTION, &OTHER_TARGET, &BYTE_ORDER_MARK, &ENTRY_IGNORED_KEY, &BASE_FAULT];
 
 pub(super) fn casts_doubt(finding: &Finding) -> bool {
-    finding.severity == Severity::Warning && !LASTING.iter().any(|rule| finding.is(rule))
+    finding.severity == Severity::Warning && !LASTING.iter().any(|rule| finding.is(rule)) && !is_about_history(finding)
+}
+
+/// Each of these comes with a change that says the same, and that is never routine.
+pub(super) fn is_about_history(finding: &Finding) -> bool {
+    [&ROLLBACK, &REWRITTEN, &NEW_ORIGIN].into_iter().any(|rule| finding.is(rule))
 }
 
 pub(super) fn reason(effect: Effect, count: usize) -> String {
@@ -192,7 +197,7 @@ fn catalogue_changes(proposal: &Proposal, after: &Snapshot) -> Vec<Change> {
     };
     let own =
         proposal.paths_of(&SubjectKey::catalogue()).iter().map(|path| match (&proposal.before.target, &after.target) {
-            (old, Some(new)) if path == TARGETS_FILE && proposal.moves_target(after) => {
+            (old, Some(new)) if path == TARGETS_FILE && proposal.moves_target() => {
                 let was = old.as_ref().map_or("none".to_owned(), |old| old.short());
                 let summary = format!("Judges the catalogue with lemonfiber {} (was {was})", new.short());
                 Change::new(path, "", Effect::Unknown, summary)

@@ -32,6 +32,7 @@ pub enum ChangeKind {
     Other,
 }
 
+/// Names a subject. An entry and a pin may share an id.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct SubjectKey {
     pub kind: SubjectKind,
@@ -126,7 +127,7 @@ impl Listed {
         SubjectKey::new(if self.pin().is_some() { SubjectKind::Pin } else { SubjectKind::Entry }, self.id())
     }
 
-    pub(super) fn role(&self) -> PluginRole<'_> {
+    pub fn role(&self) -> PluginRole<'_> {
         if self.pin().is_some() { PluginRole::Pin(self.id()) } else { PluginRole::Entry(self.id()) }
     }
 }
@@ -137,6 +138,7 @@ fn closest<'a>(typed: &str, ids: impl Iterator<Item = &'a str>) -> Option<&'a st
     distances.min().filter(|(distance, _)| *distance <= 2).map(|(_, id)| id)
 }
 
+/// One thing that a proposal changes, as it is listed before and after.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Subject {
     pub key: SubjectKey,
@@ -165,7 +167,7 @@ impl Subject {
     }
 
     /// Something judged as it stands, with nothing to compare it with.
-    pub fn standing(key: SubjectKey, listed: Option<Listed>) -> Self {
+    pub fn unchanged(key: SubjectKey, listed: Option<Listed>) -> Self {
         Self { key, change: ChangeKind::Other, old: listed.clone(), new: listed }
     }
 

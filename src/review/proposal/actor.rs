@@ -1,11 +1,12 @@
 //! Who may move a pin: a person, or the release train.
 
-use super::{ChangeKind, Listed, Snapshot, Subject, SubjectKind};
+use super::{ChangeKind, Listed, Subject, SubjectKind};
 use crate::catalogue::PluginId;
 use crate::catalogue::bundle::Pin;
 use crate::checks::bundle::release_for;
 use crate::finding::Finding;
 use crate::plugin::Manifest;
+use crate::review::Snapshot;
 
 crate::rules! {
     TRAIN_PIN = Error in Bundle, "train-pin",

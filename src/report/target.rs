@@ -1,0 +1,41 @@
+//! The report of `target`.
+
+use serde::Serialize;
+
+use super::marks::Mark;
+use super::{Joined, Line, Page, Report, Section, Written};
+use crate::review::target::Consequences;
+use crate::text::counted;
+
+/// The branch that moves the target, and what the move would do.
+pub struct Moved<'a>(pub &'a Written, pub &'a Consequences);
+
+impl Report for Moved<'_> {
+    fn data(&self) -> impl Serialize {
+        Joined { first: self.0.data(), second: self.1 }
+    }
+
+    fn page(&self) -> Page {
+        let Consequences { flips, pins_ahead, unknown } = self.1;
+        let flipped = flips.iter().map(|flip| {
+            Line::new(flip.to, format!("{}: {} → {}", flip.key.id, flip.from, flip.to))
+                .aside(flip.why.clone().unwrap_or_default())
+        });
+        let ahead =
+            pins_ahead.iter().map(|pin| Line::new(Mark::WARNING, format!("{} was proved on {}", pin.id, pin.commit)));
+        let mut sections = vec![
+            Section::titled(format!("{} flipped", counted(flips.len(), "verdict")), flipped),
+            Section::titled(
+                format!("{} proved on a commit that the new target lacks", counted(pins_ahead.len(), "pin")),
+                ahead,
+            ),
+        ];
+        let verdicts = self.0.audit.reviews.iter().map(|review| &review.verdict);
+        let failing: Vec<Line> = verdicts
+            .filter_map(|verdict| Some(Line::new(verdict.outcome, &verdict.key.id).aside(&verdict.obstacle()?.message)))
+            .collect();
+        sections.extend((!failing.is_empty()).then(|| Section::titled("These keep it from being merged", failing)));
+        sections.extend((!unknown.is_empty()).then(|| Section::titled("Not known", unknown.iter().map(Line::from))));
+        Page { sections, ..self.0.page() }
+    }
+}

@@ -1,0 +1,221 @@
+//! The two judges: which one decides, and finding or installing the pinned one.
+
+mod ruling;
+
+use std::collections::HashMap;
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
+
+use serde::Serialize;
+
+pub use self::ruling::NO_ANSWER;
+use self::ruling::Ruling;
+use super::workspace::OnActivity;
+use super::{Activity, Snapshot};
+use crate::catalogue::Target;
+use crate::checks::{self, Context, Judgement, PluginRole, PublishedSchema};
+use crate::error::{Error, Result};
+use crate::plugin::Plugin;
+use crate::tools::{Cancel, Judge, Tool, Toolbox};
+
+/// Which judge the user, or the command, asks for.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum JudgeChoice {
+    BuiltIn,
+    /// The pinned judge once it is installed, and the built-in one until then.
+    #[default]
+    WhicheverIsThere,
+    Pinned,
+    /// The pinned judge, installed when there is first a plugin to judge.
+    PinnedInstalling,
+    /// This executable, in place of the one that the target names.
+    Reader(PathBuf),
+}
+
+/// The judge whose verdict a report gives.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum JudgeName {
+    BuiltIn,
+    Pinned {
+        /// What the executable calls itself, once it has been asked.
+        version: Option<String>,
+        /// `None` for an executable given with `--reader`.
+        target: Option<Target>,
+    },
+}
+
+impl fmt::Display for JudgeName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::BuiltIn => f.write_str("the built-in judge"),
+            Self::Pinned { target: Some(target), .. } => write!(f, "lemonfiber {}", target.short()),
+            Self::Pinned { version: Some(version), .. } => write!(f, "lemonfiber {version} (--reader)"),
+            Self::Pinned { .. } => f.write_str("the judge given with --reader"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JudgeKind {
+    BuiltIn,
+    Pinned,
+}
+
+/// A pinned judge that has answered for its version and its schema.
+struct Pinned {
+    judge: Judge,
+    version: String,
+    /// `None` where the built-in judge cannot use it. It only explains: the judge applies it for itself.
+    schema: Option<PublishedSchema>,
+}
+
+/// Filled by the first thread that needs that judge, while the others wait.
+type Loaded = Arc<OnceLock<Result<Arc<Pinned>>>>;
+
+/// The built-in judge, and the pinned judge of each target that has been needed.
+pub struct Judges {
+    choice: JudgeChoice,
+    toolbox: Arc<Toolbox>,
+    /// Given with `--schema`.
+    schema: Option<PublishedSchema>,
+    offline: bool,
+    on_activity: OnActivity,
+    loaded: Mutex<HashMap<Option<Target>, Loaded>>,
+    cancel: Cancel,
+    /// Read-locked for as long as a child process may be running.
+    working: RwLock<()>,
+}
+
+impl Judges {
+    pub(super) fn new(
+        choice: JudgeChoice,
+        toolbox: Arc<Toolbox>,
+        schema: Option<PublishedSchema>,
+        offline: bool,
+        on_activity: OnActivity,
+    ) -> Self {
+        let (loaded, cancel, working) = Default::default();
+        Self { choice, toolbox, schema, offline, on_activity, loaded, cancel, working }
+    }
+
+    /// The judge whose verdict counts under this target. It runs nothing.
+    pub fn decider(&self, target: Option<&Target>) -> JudgeKind {
+        let pinned = match &self.choice {
+            JudgeChoice::BuiltIn => false,
+            // One that was tampered with counts as there, so that it is reported and not passed over.
+            JudgeChoice::WhicheverIsThere => {
+                target.is_some_and(|target| !matches!(Judge::installed(&self.toolbox, target), Ok(None)))
+            }
+            _ => true,
+        };
+        if pinned { JudgeKind::Pinned } else { JudgeKind::BuiltIn }
+    }
+
+    /// The name of the [decider](Self::decider).
+    pub fn name(&self, target: Option<&Target>) -> JudgeName {
+        self.name_of(self.decider(target), target)
+    }
+
+    pub(super) fn name_of(&self, judge: JudgeKind, target: Option<&Target>) -> JudgeName {
+        if judge == JudgeKind::BuiltIn {
+            return JudgeName::BuiltIn;
+        }
+        let loaded = self.loaded().get(&target.cloned()).cloned();
+        let version = loaded.and_then(|loaded| Some(loaded.get()?.as_ref().ok()?.version.clone()));
+        let target = if matches!(self.choice, JudgeChoice::Reader(_)) { None } else { target.cloned() };
+        JudgeName::Pinned { version, target }
+    }
+
+    /// The built-in judge always runs, because it explains. The pinned one, if asked for, then decides.
+    pub(super) fn judge(
+        &self,
+        plugin: &Plugin,
+        role: PluginRole<'_>,
+        catalogue: &Snapshot,
+        judge: JudgeKind,
+    ) -> Judgement {
+        let target = catalogue.target.as_ref();
+        let mut context = Context { role, stack: catalogue.stack(), target, schema: self.schema.as_ref() };
+        // Without a manifest there is nothing to ask about, and nothing worth installing a judge for.
+        if judge == JudgeKind::BuiltIn || plugin.parsed.is_none() {
+            return checks::judge(plugin, &context);
+        }
+        let _working = self.working();
+        let pinned = self.pinned(target);
+        if let Ok(pinned) = &pinned {
+            context.schema = pinned.schema.as_ref().or(context.schema);
+        }
+        let built_in = checks::judge(plugin, &context);
+        ruling::decide(built_in, pinned.clone().and_then(|pinned| Ruling::ask(&pinned.judge, plugin)), plugin)
+    }
+
+    /// Installs or repairs a tool. Without a `cancel` of its own, only [`stop`](Self::stop) cancels it.
+    pub fn install(&self, tool: &Tool, afresh: bool, cancel: Option<&Cancel>) -> Result<()> {
+        if self.offline {
+            return Err(
+                Error::undecided(format!("{tool} cannot be installed offline")).hint("Run again without --offline.")
+            );
+        }
+        let _working = self.working();
+        let cancel = cancel.unwrap_or(&self.cancel);
+        let installed = if afresh { self.toolbox.repair(tool, cancel) } else { self.toolbox.install(tool, cancel) };
+        self.forget();
+        installed
+    }
+
+    /// The pinned judge is looked for again when it is next needed.
+    pub fn forget(&self) {
+        self.loaded().clear();
+    }
+
+    /// Ends every child process, and returns once they are gone. They have their own process
+    /// groups, so neither Ctrl-C nor this program's exit would reach them.
+    pub fn stop(&self) {
+        self.cancel.cancel();
+        for loaded in self.loaded().values() {
+            if let Some(Ok(pinned)) = loaded.get() {
+                pinned.judge.stop();
+            }
+        }
+        drop(self.working.write());
+    }
+
+    fn working(&self) -> impl Drop {
+        self.working.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn loaded(&self) -> MutexGuard<'_, HashMap<Option<Target>, Loaded>> {
+        self.loaded.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn pinned(&self, target: Option<&Target>) -> Result<Arc<Pinned>> {
+        let loaded = Arc::clone(self.loaded().entry(target.cloned()).or_default());
+        let pinned = loaded.get_or_init(|| {
+            let judge = self.find_judge(target)?;
+            let schema = PublishedSchema::parse(&judge.schema()?).ok();
+            Ok(Arc::new(Pinned { version: judge.version()?, schema, judge }))
+        });
+        pinned.clone()
+    }
+
+    fn find_judge(&self, target: Option<&Target>) -> Result<Judge> {
+        if let JudgeChoice::Reader(path) = &self.choice {
+            return Judge::at(&self.toolbox, path);
+        }
+        let target = target.ok_or_else(|| {
+            Error::undecided("no valid targets.toml names the judge")
+                .hint("Name a lemonfiber in targets.toml, give one with --reader, or use --judge built-in.")
+        })?;
+        match Judge::installed(&self.toolbox, target)? {
+            Some(judge) => Ok(judge),
+            None if self.choice == JudgeChoice::PinnedInstalling && !self.offline => {
+                (self.on_activity)(Activity::Installing(target));
+                Judge::install(&self.toolbox, target, &self.cancel)
+            }
+            None => Err(Error::undecided(format!("lemonfiber {} is not installed", target.short()))
+                .hint("Install it with `lfreview tools enable lemonfiber`, or use --judge built-in.")),
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! A contribution is accepted whole, so none of its rows may look ready while another is not.
+
+use std::collections::HashSet;
+
+use super::Item;
+use crate::finding::Severity;
+use crate::review::{JudgeKind, JudgeName, OnProgress, Progress, Review, SubjectKey, SubjectKind, Workspace, review};
+
+/// Each row of a larger contribution would judge every other. Accepting it still judges them all.
+const MOST_PARTNERS: usize = 12;
+
+crate::rules! {
+    HELD_BACK = Error in Catalogue, "held-back",
+        why: "A contribution is accepted whole, and a new target must pass every plugin. The queue says this on each of its rows.",
+        fix: "Mend that plugin first, or take it out of the contribution.";
+}
+
+impl Item {
+    /// Its subject's review, with whatever stands against the rest of its proposal.
+    pub fn review(&self, workspace: &Workspace, on_progress: OnProgress<'_>) -> Review {
+        // Held here, so that it is worked out once for all that follows.
+        let _merged = self.proposal.merged();
+        let Some(tell) = on_progress else {
+            return self.held_back(workspace, review(workspace, &self.proposal, &self.subject, None));
+        };
+        let pass_on = |progress: Progress| match progress {
+            Progress::Provisional(early) => tell(Progress::Provisional(Box::new(self.held_back(workspace, *early)))),
+            other => tell(other),
+        };
+        self.held_back(workspace, review(workspace, &self.proposal, &self.subject, Some(&pass_on)))
+    }
+
+    fn held_back(&self, workspace: &Workspace, mut review: Review) -> Review {
+        let (proposal, own) = (&self.proposal, &self.subject.key);
+        let merged = proposal.merged();
+        let told: HashSet<_> =
+            review.verdict.findings.iter().map(|finding| (&finding.path, &finding.message)).collect();
+        let mut found = merged.about(&SubjectKey::catalogue()).to_vec();
+        found
+            .retain(|finding| finding.severity != Severity::Note && !told.contains(&(&finding.path, &finding.message)));
+
+        let moves_target = own.kind == SubjectKind::Catalogue && proposal.moves_target();
+        if moves_target || (2..=MOST_PARTNERS).contains(&proposal.subjects.len()) {
+            let mut others = proposal.keys_to_judge();
+            others.retain(|key| key != own && key.kind != SubjectKind::Catalogue);
+            let judge = if review.judge == JudgeName::BuiltIn { JudgeKind::BuiltIn } else { JudgeKind::Pinned };
+            let reviews =
+                workspace.for_each("checking", &others, |key| Review::as_listed(workspace, &merged, key, judge));
+            for Review { verdict, .. } in reviews {
+                let Some(obstacle) = verdict.obstacle() else { continue };
+                let message = format!("{} is {}: {}", verdict.key.id, verdict.outcome, obstacle.message);
+                found.push(HELD_BACK.found(message).weighing(obstacle.severity));
+            }
+        }
+        review.verdict.add(found);
+        review
+    }
+}

@@ -1,0 +1,145 @@
+//! The pipeline: fetch both revisions, compare them, and judge the new one.
+
+use std::sync::Arc;
+
+use super::{
+    ChangeKind, CheckedCatalogue, Evidence, JudgeKind, JudgeName, Lineage, Listed, Proposal, Subject, SubjectKey,
+    SubjectKind, Verdict, Workspace, broken_entries, catalogue_diff, target, verdict,
+};
+use crate::catalogue::TARGETS_FILE;
+use crate::diff::{Change, Comparison};
+use crate::finding::{Finding, Outcome};
+use crate::text::counted;
+
+/// Everything that is known about a change to one entry or pin. Every report and screen renders this.
+#[derive(Clone, Debug)]
+pub struct Review {
+    pub subject: Subject,
+    pub evidence: Evidence,
+    pub comparison: Arc<Comparison>,
+    pub verdict: Verdict,
+    pub judge: JudgeName,
+}
+
+/// What is known before a review is finished.
+pub enum Progress {
+    /// The origin has answered, and the checks have begun.
+    Fetched,
+    /// The review so far, while something slower is still to answer.
+    Provisional(Box<Review>),
+}
+
+/// Whoever shows a review as it fills in. With `None`, no provisional review is made.
+pub type OnProgress<'a> = Option<&'a dyn Fn(Progress)>;
+
+/// The whole review of one subject of a proposal, by the judge that decides.
+pub fn review(workspace: &Workspace, proposal: &Proposal, subject: &Subject, on_progress: OnProgress<'_>) -> Review {
+    let evidence = Evidence::gather(&workspace.origins, subject);
+    if let Some(tell) = on_progress {
+        tell(Progress::Fetched);
+    }
+
+    let merged = proposal.merged();
+    let comparison = Arc::new(catalogue_diff::compare(proposal, &merged, subject, &evidence));
+    let mut consequences = comparison.warnings.clone();
+    consequences.extend(broken_entries::find(workspace, &subject.key, &proposal.before, &merged));
+    if subject.key.kind == SubjectKind::Catalogue && proposal.moves_target() {
+        consequences.extend(target::check(&workspace.origins, &merged));
+    }
+
+    let judged_by = |judge: JudgeKind| {
+        let mut verdict = verdict::judge(workspace, &merged, &subject.key, &evidence, judge);
+        verdict.add(consequences.iter().cloned());
+        Review {
+            subject: subject.clone(),
+            evidence: evidence.clone(),
+            comparison: Arc::clone(&comparison),
+            verdict,
+            judge: workspace.judges.name_of(judge, merged.target.as_ref()),
+        }
+    };
+    let decider = workspace.judges.decider(merged.target.as_ref());
+    if let (Some(tell), JudgeKind::Pinned) = (on_progress, decider) {
+        tell(Progress::Provisional(Box::new(judged_by(JudgeKind::BuiltIn))));
+    }
+    judged_by(decider)
+}
+
+impl Review {
+    /// Judges what a catalogue lists under `key`, with nothing to compare it with.
+    /// The files are not kept, since a whole catalogue's would not fit in memory.
+    pub(super) fn as_listed(
+        workspace: &Workspace,
+        catalogue: &CheckedCatalogue,
+        key: &SubjectKey,
+        judge: JudgeKind,
+    ) -> Self {
+        let listed = Listed::in_catalogue(catalogue, key);
+        let evidence = match &listed {
+            Some(listed) => Evidence::of_revision(&workspace.origins, listed),
+            None => Evidence::default(),
+        };
+        Self {
+            verdict: verdict::judge(workspace, catalogue, key, &evidence, judge),
+            subject: Subject::unchanged(key.clone(), listed),
+            evidence: Evidence::default(),
+            comparison: Arc::default(),
+            judge: workspace.judges.name_of(judge, catalogue.target.as_ref()),
+        }
+    }
+
+    /// Why this needs a close reading. It is routine when there is no reason.
+    pub fn why_not_routine(&self) -> Vec<String> {
+        let mut reasons = Vec::new();
+        match self.verdict.outcome {
+            Outcome::Passed => {}
+            Outcome::Refused => reasons.push("it is refused".to_owned()),
+            Outcome::Undecided => reasons.push("it could not be judged".to_owned()),
+        }
+        if self.subject.change == ChangeKind::Remove {
+            reasons.push("it removes a plugin".to_owned());
+        } else if self.subject.old.is_none() && self.subject.new.is_some() {
+            reasons.push("nobody has read this plugin before".to_owned());
+        } else {
+            let to_read: Vec<&Change> = self.comparison.changes.iter().filter(|change| !change.routine).collect();
+            for alike in to_read.chunk_by(|a, b| a.effect == b.effect) {
+                reasons.push(catalogue_diff::reason(alike[0].effect, alike.len()));
+            }
+        }
+        let doubts = self.doubts().count();
+        if doubts > 0 {
+            reasons.push(counted(doubts, "serious warning"));
+        }
+        reasons
+    }
+
+    /// The warnings that keep it from being routine, other than those that only repeat one of its changes.
+    pub fn doubts(&self) -> impl Iterator<Item = &Finding> {
+        self.verdict.findings.iter().filter(|finding| catalogue_diff::casts_doubt(finding))
+    }
+
+    /// The warning that says the same as its first change: a rollback, a rewritten history or a new origin.
+    pub fn history_warning(&self) -> Option<&Finding> {
+        self.verdict.findings.iter().find(|finding| catalogue_diff::is_about_history(finding))
+    }
+
+    pub fn is_routine(&self) -> bool {
+        self.why_not_routine().is_empty()
+    }
+
+    /// One word for the queue: the outcome if it is not a pass, or else the worst effect.
+    pub fn headline(&self) -> String {
+        match self.comparison.most_telling() {
+            _ if self.verdict.outcome != Outcome::Passed => self.verdict.outcome.to_string(),
+            _ if self.is_routine() => "routine".to_owned(),
+            _ if self.subject.change == ChangeKind::Remove => "removed".to_owned(),
+            _ if matches!(self.evidence.lineage, Lineage::Rollback { .. }) => "rollback".to_owned(),
+            _ if matches!(self.evidence.lineage, Lineage::Rewritten | Lineage::OldIsGone) => "rewritten".to_owned(),
+            Some(worst) if worst.file == TARGETS_FILE && self.subject.key.kind == SubjectKind::Catalogue => {
+                "target".to_owned()
+            }
+            Some(worst) => worst.effect.to_string(),
+            None => "warning".to_owned(),
+        }
+    }
+}

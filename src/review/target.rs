@@ -1,0 +1,116 @@
+//! Whether a target may judge the catalogue, and what moving to one would break.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::Serialize;
+
+use super::{Audit, JudgeName, Listed, Proposal, Snapshot, SubjectKey, SubjectKind, Workspace};
+use crate::catalogue::target::CORE_ORIGIN;
+use crate::catalogue::{Commit, PluginId, TARGETS_FILE, Target};
+use crate::error::{Error, Result};
+use crate::finding::{Finding, Outcome};
+use crate::git::origins::{Mirror, Origins};
+
+crate::rules! {
+    TARGET_OFF_MAIN = Error in Catalogue, "target-off-main",
+        why: "The target is built and run, so it must be code that lemonfiber's maintainers merged.",
+        fix: "Name a release, or a commit on the core's `main`.";
+}
+
+/// What moving the target would do to the plugins that are listed.
+#[derive(Debug, Default, Serialize)]
+pub struct Consequences {
+    pub flips: Vec<Flip>,
+    /// Pins proved on a commit of the core that the new target lacks.
+    pub pins_ahead: Vec<PinAhead>,
+    /// What could not be found out.
+    pub unknown: Vec<Error>,
+}
+
+/// A plugin whose verdict differs under the new target.
+#[derive(Debug, Serialize)]
+pub struct Flip {
+    #[serde(flatten)]
+    pub key: SubjectKey,
+    pub from: Outcome,
+    pub to: Outcome,
+    pub why: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct PinAhead {
+    pub id: PluginId,
+    pub commit: Commit,
+}
+
+impl Consequences {
+    /// `audit` is that of `proposal`, which moves the catalogue to `target`.
+    pub fn of(workspace: &Workspace, proposal: &Proposal, audit: &Audit, target: &Target) -> Self {
+        let before = Audit::of_catalogue(workspace, proposal.before.clone(), |key| key.kind != SubjectKind::Catalogue);
+        let was: HashMap<&SubjectKey, Outcome> =
+            before.reviews.iter().map(|review| (&review.verdict.key, review.verdict.outcome)).collect();
+        let mut consequences = Self::default();
+        for verdict in audit.reviews.iter().map(|review| &review.verdict) {
+            if let Some(&from) = was.get(&verdict.key)
+                && from != verdict.outcome
+            {
+                let why = verdict.obstacle().map(|finding| finding.message.clone());
+                consequences.flips.push(Flip { key: verdict.key.clone(), from, to: verdict.outcome, why });
+            }
+        }
+        match pins_ahead_of(workspace, &proposal.before, target) {
+            Ok(pins) => consequences.pins_ahead = pins,
+            Err(error) => consequences.unknown.push(error.about("which pins are ahead of it is unknown")),
+        }
+        if audit.judge == JudgeName::BuiltIn && !was.is_empty() {
+            let unknown = Error::undecided("the built-in judge is the same for every target, so no verdict could flip");
+            consequences.unknown.push(unknown.hint("Use --judge pinned to install both builds and compare them."));
+        }
+        consequences
+    }
+}
+
+pub(super) fn is_a_commit(catalogue: &Snapshot) -> bool {
+    matches!(catalogue.target, Some(Target::Commit(_)))
+}
+
+/// Why the catalogue's target may not judge it.
+pub(super) fn check(origins: &Origins, catalogue: &Snapshot) -> Option<Finding> {
+    let Some(Target::Commit(commit)) = &catalogue.target else { return None };
+    let finding = match visit_core(origins, |core| core.objects.reaches([core.resolve("main")?], *commit)) {
+        Ok(true) => return None,
+        Ok(false) => TARGET_OFF_MAIN.found(format!("lemonfiber's `main` does not hold {commit}")),
+        Err(finding) => finding,
+    };
+    Some(finding.in_file(TARGETS_FILE))
+}
+
+/// The pins that were proved on a commit of the core which `target` does not hold.
+fn pins_ahead_of(workspace: &Workspace, catalogue: &Snapshot, target: &Target) -> Result<Vec<PinAhead>> {
+    let pins: Vec<Listed> = Listed::all(catalogue).into_iter().filter(|listed| listed.pin().is_some()).collect();
+    let proved_on = workspace.for_each("fetching", &pins, |pin| {
+        let plugin = workspace.origins.visit(pin.origin(), |mirror| mirror.plugin(pin.revision()))?;
+        Ok(match plugin.bytes(TARGETS_FILE).map(|bytes| Target::read(bytes)) {
+            Some(Ok(Target::Commit(commit))) => Some(PinAhead { id: pin.id().clone(), commit }),
+            _ => None,
+        })
+    });
+    let proved_on: Vec<_> = proved_on.into_iter().filter_map(Result::transpose).collect::<Result<_, Finding>>()?;
+    if proved_on.is_empty() {
+        return Ok(Vec::new());
+    }
+    let ahead = visit_core(&workspace.origins, |core| {
+        let tip = match target {
+            Target::Commit(commit) => *commit,
+            Target::Release(release) => core.resolve(&format!("v{release}"))?,
+        };
+        let held = core.objects.ancestry([tip]).collect::<Result<HashSet<_>>>()?;
+        Ok(proved_on.iter().filter(|pin| !held.contains(&pin.commit)).cloned().collect())
+    });
+    ahead.map_err(Error::from)
+}
+
+fn visit_core<T>(origins: &Origins, read: impl Fn(&Mirror) -> Result<T>) -> Result<T, Finding> {
+    let core = CORE_ORIGIN.parse().map_err(|why| TARGET_OFF_MAIN.found(format!("{CORE_ORIGIN} {why}")))?;
+    origins.visit(&core, read)
+}
