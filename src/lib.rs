@@ -16,6 +16,7 @@ pub mod diff;
 pub mod checks;
 
 pub mod forge;
+pub mod registry;
 pub mod tools;
 
 pub mod git;
@@ -33,6 +34,7 @@ pub mod plugin;
 pub mod error;
 pub mod finding;
 pub mod limits;
+mod parallel;
 pub mod text;
 
 #[cfg(test)]

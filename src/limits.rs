@@ -21,5 +21,17 @@ pub const GIT_FOLDER: u64 = 16 * MIB;
 pub const STARTING_FILES: usize = 64;
 pub const STARTING_BYTES: u64 = MIB;
 
+/// An image's index, manifest or configuration.
+pub const IMAGE_DOCUMENT: u64 = 4 * MIB;
+/// An SBOM, provenance or a Sigstore bundle. BuildKit writes up to 40 MiB.
+pub const IMAGE_STATEMENT: u64 = 64 * MIB;
+/// All of those together, for one image.
+pub const IMAGE_METADATA: u64 = 256 * MIB;
+pub const IMAGE_PLATFORMS: usize = 32;
+/// About one platform.
+pub const IMAGE_STATEMENTS: usize = 16;
+/// Of one digest. The rest count as one signature that is not verified.
+pub const IMAGE_SIGNATURES: usize = 32;
+
 pub const ORIGIN_BYTES: u64 = 512 * MIB;
 pub const ORIGIN_TIME: Duration = Duration::from_secs(120);

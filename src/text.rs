@@ -80,6 +80,16 @@ pub fn counted(count: usize, noun: &str) -> String {
     }
 }
 
+/// A number of bytes in its largest unit: "512 B", "12.3 MiB".
+pub fn size(bytes: u64) -> String {
+    for (shift, unit) in [(30, "GiB"), (20, "MiB"), (10, "KiB")] {
+        if bytes >> shift > 0 {
+            return format!("{:.1} {unit}", bytes as f64 / (1u64 << shift) as f64);
+        }
+    }
+    format!("{bytes} B")
+}
+
 /// A span of time in its largest unit: "40 s", "5 min", "3 h", "12 d".
 fn duration(span: Duration) -> String {
     let seconds = span.as_secs();

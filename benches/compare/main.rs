@@ -18,6 +18,7 @@ mod support {
     pub mod http;
     pub mod judge;
     pub mod keys;
+    pub mod registry;
     pub mod world;
 }
 

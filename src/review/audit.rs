@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use super::proposal::Changeset;
 use super::snapshot::parse;
-use super::workspace::joined;
 use super::{
     Actor, CheckedCatalogue, JudgeName, Listed, Proposal, Review, Snapshot, SubjectKey, SubjectKind, Workspace, review,
     target,
@@ -14,6 +13,7 @@ use super::{
 use crate::catalogue::Commit;
 use crate::error::{Error, Result};
 use crate::finding::Outcome;
+use crate::parallel::joined;
 
 /// What `--ci` is asked to judge.
 #[derive(Clone, Debug, Default)]

@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::workspace::both;
 use super::{ChangeKind, Listed, Subject};
 use crate::catalogue::Commit;
 use crate::error::Result;
 use crate::finding::{Finding, Outcome, Severity};
 use crate::git::CommitInfo;
 use crate::git::origins::{Holding, Mirror, Origins};
+use crate::parallel::both;
 use crate::plugin::Plugin;
 use crate::text::age;
 

@@ -14,6 +14,8 @@ use crate::forge::Forge;
 use crate::git::origins::{FetchOptions, Origins};
 use crate::git::{Branch, Checkout};
 use crate::http::{Client, ClientOptions};
+use crate::parallel;
+use crate::registry::Registries;
 use crate::tools::Toolbox;
 use crate::user::Dirs;
 
@@ -41,6 +43,7 @@ pub struct Workspace {
     pub checkout: Checkout,
     pub http: Client,
     pub origins: Origins,
+    pub registries: Registries,
     pub toolbox: Arc<Toolbox>,
     pub dirs: Dirs,
     pub judges: Judges,
@@ -75,6 +78,7 @@ impl Workspace {
             ),
             toolbox,
             origins: Origins::new(FetchOptions { offline: options.offline, ..fetching }),
+            registries: Registries::new(http.clone(), &dirs.cache, options.offline),
             http,
             workers: options.jobs.map_or(when_unbounded, NonZero::get),
             forge: OnceLock::new(),
@@ -134,42 +138,13 @@ impl Workspace {
     /// Runs a job that may wait on an origin for each item, on a bounded number of threads.
     /// The results are in the order of the items.
     pub fn for_each<T: Sync, R: Send>(&self, doing: &'static str, items: &[T], job: impl Fn(&T) -> R + Sync) -> Vec<R> {
-        let (next, finished, total) = (AtomicUsize::new(0), AtomicUsize::new(0), items.len());
+        let (finished, total) = (AtomicUsize::new(0), items.len());
         (self.on_activity)(Activity::Counted { doing, done: 0, total });
-        let work = || {
-            let mut results = Vec::new();
-            loop {
-                let index = next.fetch_add(1, Ordering::Relaxed);
-                let Some(item) = items.get(index) else { return results };
-                results.push((index, job(item)));
-                let done = finished.fetch_add(1, Ordering::Relaxed) + 1;
-                (self.on_activity)(Activity::Counted { doing, done, total });
-            }
-        };
-        let mut results = std::thread::scope(|scope| {
-            // A thread that the system refuses only leaves more work for the others.
-            let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, work).ok();
-            let threads: Vec<_> = (1..self.workers.min(total)).map_while(spawn).collect();
-            let mut results = work();
-            for thread in threads {
-                results.extend(joined(thread));
-            }
-            results
-        });
-        results.sort_unstable_by_key(|(index, _)| *index);
-        results.into_iter().map(|(_, result)| result).collect()
+        parallel::map(items, self.workers, |item| {
+            let result = job(item);
+            let done = finished.fetch_add(1, Ordering::Relaxed) + 1;
+            (self.on_activity)(Activity::Counted { doing, done, total });
+            result
+        })
     }
-}
-
-/// Runs two jobs side by side.
-pub(super) fn both<A, B: Send>(first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {
-    std::thread::scope(|scope| {
-        let second = scope.spawn(second);
-        (first(), joined(second))
-    })
-}
-
-/// A thread's result. Its panic goes on in this thread.
-pub(super) fn joined<T>(thread: std::thread::ScopedJoinHandle<'_, T>) -> T {
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

@@ -3,7 +3,7 @@
 mod config;
 mod dirs;
 mod editor;
-mod file;
+pub(crate) mod file;
 mod marks;
 mod secrets;
 

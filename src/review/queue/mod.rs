@@ -10,12 +10,12 @@ use std::sync::Arc;
 
 pub use self::moved::Scan;
 use super::proposal::Changeset;
-use super::workspace::both;
 use super::{Actor, Listed, Proposal, Snapshot, Subject, SubjectKey, SubjectKind, Workspace};
 use crate::catalogue::Commit;
 use crate::error::{Error, Result};
 use crate::forge::Pull;
 use crate::git::Branch;
+use crate::parallel::both;
 
 /// One subject of one proposal.
 #[derive(Clone, Debug)]

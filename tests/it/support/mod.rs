@@ -8,5 +8,6 @@ pub mod github;
 pub mod http;
 pub mod judge;
 pub mod keys;
+pub mod registry;
 pub mod terminal;
 pub mod world;

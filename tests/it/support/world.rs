@@ -13,6 +13,7 @@ use tempfile::TempDir;
 use super::git::{Repo, smart_http};
 use super::http::{Request, Response, Server};
 use super::judge::write_executable;
+use super::registry::Registry;
 
 pub const LFREVIEW: &str = env!("CARGO_BIN_EXE_lfreview");
 
@@ -26,6 +27,8 @@ pub struct World {
     pub requests: Arc<Mutex<Vec<Request>>>,
     interceptor: Arc<Mutex<Option<Interceptor>>>,
     pub server: Server,
+    /// Serves every registry's host. The program asks it only after [`World::ask_registries`].
+    pub registry: Registry,
 }
 
 impl World {
@@ -50,10 +53,13 @@ impl World {
         let (requests, interceptor) =
             (Arc::<Mutex<Vec<Request>>>::default(), Arc::<Mutex<Option<Interceptor>>>::default());
         let (seen, first, origins) = (Arc::clone(&requests), Arc::clone(&interceptor), root.join("origins"));
+        let registry = Registry::default();
+        let images = registry.clone();
         let server = Server::start(move |request| {
             seen.lock().unwrap().push(request.clone());
             let first = first.lock().unwrap().clone();
-            first.and_then(|first| first(request)).unwrap_or_else(|| smart_http(&origins, request))
+            let answer = first.and_then(|first| first(request)).or_else(|| images.answer(request));
+            answer.unwrap_or_else(|| smart_http(&origins, request))
         });
         let (home, url) = (root.join("home"), server.url());
         std::fs::create_dir(&home).unwrap();
@@ -66,11 +72,18 @@ impl World {
             ("HOME", home.display().to_string()),
             ("TMPDIR", root.display().to_string()),
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
+            ("LFREVIEW_NO_IMAGES", "1".into()),
             ("GITHUB_API_URL", format!("{url}/api")),
             ("LFREVIEW_RELEASES_URL", format!("{url}/releases")),
         ];
         let env = env.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
-        Self { catalogue: Repo(root.join("catalogue")), folder, env, requests, interceptor, server }
+        Self { catalogue: Repo(root.join("catalogue")), folder, env, requests, interceptor, server, registry }
+    }
+
+    /// The sample plugins pin made-up digests, so a world leaves images out until this is called.
+    #[allow(dead_code, reason = "the benchmark shares this file")]
+    pub fn ask_registries(&mut self) {
+        self.env.remove("LFREVIEW_NO_IMAGES");
     }
 
     /// A path in the world's own folder.

@@ -1,0 +1,114 @@
+//! Keeps what registries sent. A file that cannot be read or written is only asked for again.
+
+use std::cmp::Reverse;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use crate::image::Repository;
+use crate::limits::{self, MIB};
+use crate::plugin::Digest;
+use crate::user::{create_private_folder, file};
+
+const MOST_BYTES: u64 = 512 * MIB;
+
+/// Files are named by repository as well as digest, so that one repository never answers for another.
+pub(super) struct Cache {
+    folder: PathBuf,
+}
+
+impl Cache {
+    pub(super) fn new(cache_folder: &Path) -> Self {
+        Self { folder: cache_folder.join("images") }
+    }
+
+    /// Only if it still has its digest.
+    pub(super) fn content(&self, repository: &Repository, digest: Digest) -> Option<Vec<u8>> {
+        let bytes = file::read(&self.path(repository, &digest.hex()), limits::IMAGE_STATEMENT).ok()?;
+        (Digest::of(&bytes) == digest).then_some(bytes)
+    }
+
+    pub(super) fn keep_content(&self, repository: &Repository, digest: Digest, bytes: &[u8]) {
+        self.write(&self.path(repository, &digest.hex()), bytes);
+        // Measuring takes a walk over every file, so it is done after a large one, and one small one in 256.
+        if bytes.len() as u64 > MIB || digest.hex().starts_with("00") {
+            self.trim(MOST_BYTES);
+        }
+    }
+
+    pub(super) fn forget_content(&self, repository: &Repository, digest: Digest) {
+        let _ = fs::remove_file(self.path(repository, &digest.hex()));
+    }
+
+    /// The digests that the registry last gave for a tag, or as referrers.
+    pub(super) fn answer(&self, repository: &Repository, question: &str) -> Option<Vec<Digest>> {
+        serde_json::from_slice(&file::read(&self.path(repository, question), limits::IMAGE_DOCUMENT).ok()?).ok()
+    }
+
+    pub(super) fn keep_answer(&self, repository: &Repository, question: &str, answer: &[Digest]) {
+        self.write(&self.path(repository, question), serde_json::json!(answer).to_string().as_bytes());
+    }
+
+    fn path(&self, repository: &Repository, name: &str) -> PathBuf {
+        self.folder.join(Digest::of(format!("{repository} {name}").as_bytes()).hex())
+    }
+
+    fn write(&self, path: &Path, bytes: &[u8]) {
+        if create_private_folder(&self.folder).is_ok()
+            && let Ok(mut draft) = tempfile::NamedTempFile::new_in(&self.folder)
+            && draft.write_all(bytes).is_ok()
+        {
+            let _ = draft.persist(path);
+        }
+    }
+
+    /// Each with when it was written, and its size.
+    fn files(&self) -> Vec<(SystemTime, u64, PathBuf)> {
+        let describe = |entry: fs::DirEntry| {
+            let metadata = entry.metadata().ok()?;
+            Some((metadata.modified().ok()?, metadata.len(), entry.path()))
+        };
+        fs::read_dir(&self.folder).into_iter().flatten().flatten().filter_map(describe).collect()
+    }
+
+    /// Removes the oldest files until the rest fit.
+    fn trim(&self, most_bytes: u64) {
+        let mut files = self.files();
+        files.sort_by_key(|(written, ..)| Reverse(*written));
+        let mut kept = 0;
+        for (_, size, path) in files {
+            kept += size;
+            if kept > most_bytes {
+                let _ = fs::remove_file(path);
+            }
+        }
+    }
+}
+
+/// How much of the cache is what registries sent.
+pub fn cached_bytes(cache_folder: &Path) -> u64 {
+    Cache::new(cache_folder).files().iter().map(|(_, size, _)| size).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn the_oldest_files_go_first() {
+        let folder = tempfile::tempdir().unwrap();
+        let (cache, repository) = (Cache::new(folder.path()), "pear".parse().unwrap());
+        let digests = [1, 3, 2].map(|age| {
+            let digest = Digest::of(&[age; 100]);
+            cache.keep_content(&repository, digest, &[age; 100]);
+            let file = fs::File::open(cache.path(&repository, &digest.hex())).unwrap();
+            file.set_modified(SystemTime::now() - Duration::from_hours(age.into())).unwrap();
+            digest
+        });
+        cache.trim(250);
+        assert_eq!(digests.map(|digest| cache.content(&repository, digest).is_some()), [true, false, true]);
+    }
+}
