@@ -14,6 +14,7 @@ mod rules;
 mod stopped;
 mod target;
 mod tools;
+mod triage;
 mod written;
 
 use serde::Serialize;
@@ -27,6 +28,7 @@ pub use self::rules::Rules;
 pub use self::stopped::Stopped;
 pub use self::target::Moved;
 pub use self::tools::{ToolFacts, Tools};
+pub use self::triage::{Attention, Triage};
 pub use self::written::Written;
 
 pub trait Report {

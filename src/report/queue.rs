@@ -5,7 +5,7 @@ use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
 use super::marks::Mark;
-use super::{Line, Page, Report, Section};
+use super::{Line, Page, Report, Section, Triage};
 use crate::forge::Pull;
 use crate::review::queue::{Item, Queue, Source};
 use crate::review::{JudgeName, SubjectKind};
@@ -13,8 +13,8 @@ use crate::text::{age, clip, counted};
 
 pub struct Listing<'a> {
     pub queue: &'a Queue,
-    /// The outcome and the headline of each item's review, in the queue's order.
-    pub verdicts: Vec<(crate::finding::Outcome, String)>,
+    /// One for each item, in the queue's order.
+    pub verdicts: Vec<Triage>,
     pub judge: JudgeName,
 }
 
@@ -31,7 +31,7 @@ impl Item {
 
 impl Report for Listing<'_> {
     fn data(&self) -> impl Serialize {
-        let items = self.queue.items.iter().zip(&self.verdicts).map(|(item, (outcome, headline))| {
+        let items = self.queue.items.iter().zip(&self.verdicts).map(|(item, Triage { outcome, headline, .. })| {
             json!({
                 "id": item.subject.key.id,
                 "kind": item.subject.key.kind,
@@ -62,43 +62,51 @@ impl Report for Listing<'_> {
 
     fn page(&self) -> Page {
         let queue = self.queue;
-        let width = queue.items.iter().map(|item| item.subject.key.id.width()).max().unwrap_or(0).min(24);
-        let rows: Vec<(&Item, Line)> = queue
-            .items
-            .iter()
-            .zip(&self.verdicts)
-            .map(|(item, (outcome, headline))| {
-                let subject = &item.subject;
-                let text = format!(
-                    "{:width$}  {:6}  {headline:9}  {:17}  {}",
-                    subject.key.id,
-                    subject.change,
-                    subject.movement(),
-                    item.source.label()
-                );
-                let pull = if let Source::Pull(pull) = &item.source { Some(describe(pull)) } else { None };
-                let asides: Vec<String> = queue.flags(item).into_iter().chain(pull).collect();
-                (item, Line::new(*outcome, text).aside(asides.join("; ")))
-            })
-            .collect();
+        let id_width = widest(queue.items.iter().map(|item| item.subject.key.id.as_str()));
+        let label_width = widest(self.verdicts.iter().map(|triage| triage.attention.label()));
+        let mut rows = Vec::new();
+        for (item, triage) in queue.items.iter().zip(&self.verdicts) {
+            let text = format!(
+                "{:id_width$}  {:6}  {:label_width$}  {:17}  {}",
+                item.subject.key.id,
+                item.verb(),
+                triage.attention.label(),
+                item.subject.movement(),
+                item.source.label()
+            );
+            let mut asides = queue.flags(item);
+            if let Source::Pull(pull) = &item.source {
+                asides.push(describe(pull));
+            }
+            rows.push((item, Line::new(triage.attention.mark(), text).aside(asides.join("; "))));
+        }
         let groups = rows.chunk_by(|(a, _), (b, _)| a.group() == b.group());
         let mut sections: Vec<Section> =
             groups.map(|rows| Section::titled(rows[0].0.group(), rows.iter().map(|(_, line)| line.clone()))).collect();
         if !queue.gaps.is_empty() || !queue.notices.is_empty() {
             sections.push(Section {
                 urgent: true,
-                ..Section::titled("Missing", queue.gaps.iter().chain(&queue.notices).map(Line::from))
+                ..Section::titled("Missing from the list", queue.gaps.iter().chain(&queue.notices).map(Line::from))
             });
         }
-        let (mark, whole) =
-            if queue.gaps.is_empty() { (Mark::DONE, "") } else { (Mark::UNSURE, ", and the list is incomplete") };
-        let folded = (queue.folded > 0)
-            .then(|| format!("; {} moved with the same plugin tree", counted(queue.folded, "origin")));
-        let unpushed = (queue.unpushed > 0)
-            .then(|| format!("; {} has {} to push", queue.base.name, counted(queue.unpushed, "commit")));
-        let aside = format!("judged by {}{}{}", self.judge, folded.unwrap_or_default(), unpushed.unwrap_or_default());
-        Page::new(sections, Line::new(mark, format!("{} open{whole}", queue.items.len())).aside(aside))
+        let mut notes = vec![format!("judged by {}", self.judge)];
+        if queue.folded > 0 {
+            notes.push(format!("{} hidden: no change to the plugin", queue.folded));
+        }
+        if queue.unpushed > 0 {
+            notes.push(format!("{} has {} to push", queue.base.name, counted(queue.unpushed, "commit")));
+        }
+        let conclusion = if queue.gaps.is_empty() {
+            Line::new(Mark::PLAIN, format!("{} open", queue.items.len()))
+        } else {
+            Line::new(Mark::UNSURE, format!("{} open, and the list is incomplete", queue.items.len()))
+        };
+        Page::new(sections, conclusion.aside(notes.join("; ")))
     }
+}
+
+fn widest<'a>(texts: impl Iterator<Item = &'a str>) -> usize {
+    texts.map(UnicodeWidthStr::width).max().unwrap_or(0).min(24)
 }
 
 fn describe(pull: &Pull) -> String {

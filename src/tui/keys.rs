@@ -88,7 +88,7 @@ actions! {
     Other {
         InstallJudge ["I"] "Install the pinned judge, or cancel that",
         Tools ["T"] "Tools",
-        Help ["?"] "This help",
+        Help ["?"] "This help: every key and every sign",
         Suspend ["ctrl-z"] "Suspend",
         Quit ["q", "ctrl-c"] "Quit",
     }

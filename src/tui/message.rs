@@ -19,7 +19,7 @@ use crate::review::{CommitStatus, Document, JudgeName, Listed, Proposal, Review,
 use crate::tools::{Companion, Input, Tool};
 use crate::user::Mark;
 
-/// Names one request. An answer is dropped unless something is still waiting under its job id.
+/// Names one run of an effect. An answer is dropped unless something is still waiting under its job id.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct JobId(pub u64);
 
@@ -28,6 +28,7 @@ impl JobId {
     pub const UNTRACKED: Self = Self(0);
 }
 
+/// Everything that can happen to the workstation.
 #[derive(Debug)]
 pub enum Message {
     Key(Key),
@@ -56,6 +57,7 @@ pub enum Target {
     Row(usize),
 }
 
+/// What a job reports. One job may send several.
 #[derive(Debug)]
 pub enum Answer {
     Listed(Queue),
@@ -85,6 +87,7 @@ pub enum Answer {
     Failed(Error),
 }
 
+/// I/O that `update` asks the runtime for.
 #[derive(Clone, Debug)]
 pub enum Effect {
     /// `again` asks the origins that have answered already. So does a contribution whose head is not `known`.
@@ -121,6 +124,7 @@ pub enum Effect {
     Quit,
 }
 
+/// A change to review that nobody has proposed, with the revision if the reviewer named one.
 #[derive(Clone, Debug)]
 pub enum Proposing {
     Move(Listed, Revision),

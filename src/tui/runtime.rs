@@ -19,7 +19,7 @@ use super::background::{Background, Heard};
 use super::jobs::{Job, needs_terminal};
 use super::message::{Answer, Effect, JobId, Message};
 use super::state::State;
-use super::terminal::{Screen, wait_for_a_key};
+use super::terminal::{self, Screen, wait_for_a_key};
 use super::update::{settle, update};
 use super::view::{self, Palette, ScreenMap};
 use crate::error::{Context, Result};
@@ -39,6 +39,7 @@ enum Pause {
     HandOver(JobId, Box<Effect>),
 }
 
+/// Owns the state, and everything that `update` may not touch: the terminal, the threads and the clock.
 struct Runtime {
     workspace: Arc<Workspace>,
     state: State,
@@ -102,9 +103,10 @@ impl Runtime {
         let mut ending = [signal(SignalKind::terminate())?, signal(SignalKind::hangup())?, signal(SignalKind::quit())?];
         let ended = futures_util::future::select_all(ending.iter_mut().map(|signal| Box::pin(signal.recv())));
         tokio::select! {
-            _ = ended => Ok(()),
-            result = self.alternate() => result,
-        }
+                    _ = ended => Ok(()),
+        () = terminal::closed() => Ok(()),
+                    result = self.alternate() => result,
+                }
     }
 
     /// Between having the terminal and lending it out.

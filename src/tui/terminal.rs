@@ -1,10 +1,12 @@
 //! Takes the terminal over, and gives it back however the workstation ends.
 
 use std::io::{self, BufWriter, Stdout, stdout};
+use std::os::fd::AsRawFd;
 
 use crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
 use crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute, style};
+use filedescriptor::{POLLHUP, poll, pollfd};
 use ratatui::backend::CrosstermBackend;
 
 /// Clicks and the wheel, in SGR form. crossterm's own command also asks for every movement of the
@@ -34,7 +36,12 @@ impl Screen {
 
 impl Drop for Screen {
     fn drop(&mut self) {
-        let _ = io::Write::flush(self.0.backend_mut());
+        // ratatui panics as it is dropped if it cannot show the cursor, as on a terminal that has closed.
+        if self.0.show_cursor().is_err()
+            && let Ok(nowhere) = std::fs::File::create("/dev/null")
+        {
+            let _ = rustix::stdio::dup2_stdout(nowhere);
+        }
         let _ = execute!(
             stdout(),
             style::Print(MOUSE_OFF),
@@ -44,6 +51,23 @@ impl Drop for Screen {
             cursor::Show
         );
         let _ = terminal::disable_raw_mode();
+    }
+}
+
+/// Resolves once the terminal has closed, which not every parent passes on as SIGHUP.
+///
+/// crossterm takes the end of its input for a pause in the typing, and would read on for ever.
+pub async fn closed() {
+    let wait = || {
+        let mut input = [pollfd { fd: io::stdin().as_raw_fd(), events: POLLHUP, revents: 0 }];
+        // A signal, such as that of a resize, ends the wait early.
+        while let Err(filedescriptor::Error::Poll(error) | filedescriptor::Error::Io(error)) = poll(&mut input, None)
+            && error.kind() == io::ErrorKind::Interrupted
+        {}
+        input[0].revents & POLLHUP != 0
+    };
+    if !matches!(tokio::task::spawn_blocking(wait).await, Ok(true)) {
+        std::future::pending().await
     }
 }
 

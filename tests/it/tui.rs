@@ -1,5 +1,6 @@
 //! The workstation in a real pseudo-terminal.
 
+use std::io::Read;
 use std::time::Duration;
 
 use lfreview::text::is_hidden;
@@ -87,7 +88,7 @@ fn a_silent_origin_holds_up_neither_keys_nor_other_reviews() {
         None
     });
     let mut tui = world.tui(&[]);
-    tui.sees("plum listens on the LAN").sees("origins 1/2").press("?").sees("Down a page").press("n");
+    tui.sees("plum listens on the LAN").sees("asked 1 of 2 origins").press("?").sees("Down a page").press("n");
     quits(tui);
 }
 
@@ -209,10 +210,10 @@ fn one_key_installs_the_pinned_judge_whose_verdict_then_follows() {
     world.set_env([("LFREVIEW_RELEASES_URL", releases.url())]);
 
     let mut tui = world.tui(&[]);
-    tui.sees("I installs 0.16.0")
+    tui.sees("press I to install lemonfiber 0.16.0")
         .sees("Routine")
         .press("I")
-        .sees("judge: lemonfiber 0.16.0")
+        .sees("Checked by lemonfiber 0.16.0")
         .sees("pinned judge")
         .sees("proofs 1/1");
     std::fs::write(gate, "").unwrap();
@@ -264,4 +265,36 @@ fn a_key_that_arrives_with_a_resize_is_answered() {
     for round in 0..500 {
         tui.resize(100 + round % 2, 30).press(&format!("\x15<{round}>")).sees(&format!("<{round}>"));
     }
+}
+
+#[test]
+fn it_ends_when_its_terminal_closes_without_a_hangup_signal() {
+    let world = World::new();
+    let pty = portable_pty::native_pty_system().openpty(Default::default()).unwrap();
+    let mut command = world.tui_command(&[]);
+    // The kernel signals only the processes that the terminal controls.
+    command.set_controlling_tty(false);
+    let mut child = pty.slave.spawn_command(command).unwrap();
+
+    let mut output = pty.master.try_clone_reader().unwrap();
+    let mut screen = vt100::Parser::default();
+    while !screen.screen().contents().contains("Nothing waits") {
+        let mut buffer = [0; 4096];
+        let count = output.read(&mut buffer).unwrap();
+        screen.process(&buffer[..count]);
+    }
+    drop((output, pty));
+
+    for _ in 0..3000 {
+        if let Some(status) = child.try_wait().unwrap() {
+            return assert_ne!(status.exit_code(), 101, "it panicked");
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    rustix::process::kill_process(
+        rustix::process::Pid::from_raw(child.process_id().unwrap() as i32).unwrap(),
+        Signal::KILL,
+    )
+    .unwrap();
+    panic!("it outlived its terminal");
 }

@@ -64,6 +64,17 @@ impl Scene {
 }
 
 #[test]
+fn a_pull_requests_row_has_its_title_and_author_at_eighty_columns() {
+    let scene = Scene::with_a_routine_pull();
+    let mut tui = scene.world.tui(&[]);
+    tui.sees("CI ✓").resize(80, 24).until("the row", |screen| {
+        let has_all =
+            |row: String| ["pear", "routine", "#1", "contributor", "Bump "].iter().all(|text| row.contains(text));
+        screen.rows(0, 80).any(has_all) && screen.cell(3, 79).unwrap().contents() == "┃"
+    });
+}
+
+#[test]
 fn a_pull_request_is_read_approved_and_merged() {
     let scene = Scene::new();
     scene.pear.edit("plugin.toml", "1.0.0", "1.0.1").commit("Release");
@@ -88,14 +99,14 @@ fn a_commit_that_arrives_after_reading_withholds_the_approval_and_is_shown_by_it
     scene.pear.edit("plugin.toml", "1.0.0", "1.0.1").write("config/pear/a.ini", "a = 1\n").commit("Release");
     let read = scene.propose();
     let mut tui = scene.world.tui(&["open", "#1"]);
-    tui.sees("0 of 2 read")
+    tui.sees("0 of 2 files read")
         .rests()
         .press("4")
         .sees("+a = 1")
         .press(" ")
         .sees("+version")
         .press(" ")
-        .sees("2 of 2 read");
+        .sees("2 of 2 files read");
     tui.press("a").sees("y confirm");
 
     scene.pear.edit("plugin.toml", "loopback", "lan").commit("Listen wider");
@@ -104,7 +115,7 @@ fn a_commit_that_arrives_after_reading_withholds_the_approval_and_is_shown_by_it
         .sees("Not done")
         .press("n")
         .sees(&format!("New since you read {}", read.short()))
-        .sees("1 of 2 read");
+        .sees("1 of 2 files read");
     let screen = tui.rests().screen();
     let new_part = screen.split("New since").nth(1).unwrap().split("Widens").next().unwrap();
     assert!(new_part.contains("listens on the LAN") && !new_part.contains("a.ini"), "{screen}");

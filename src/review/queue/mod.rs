@@ -129,6 +129,8 @@ pub struct Queue {
     pub gaps: Vec<Error>,
     /// What cannot be done here, though the list is whole.
     pub notices: Vec<Error>,
+    /// Whether the forge is asked with a token. Without one it allows few requests.
+    pub has_token: bool,
     /// Origins that moved and left their plugin's tree as it was.
     pub folded: usize,
 }
@@ -199,7 +201,7 @@ impl Queue {
         flags.extend((!item.proposal.conflicts.is_empty()).then(|| format!("conflicts with {}", self.base.name)));
         flags.extend((!rivals.is_empty()).then(|| format!("also changed by {}", crate::text::listed(&rivals, 3))));
         flags.extend((!others.is_empty()).then(|| format!("comes with {others}")));
-        flags.extend(item.is_the_trains().then(|| "the release train's to move".to_owned()));
+        flags.extend(item.is_the_trains().then(|| "moved by the release train".to_owned()));
         if let Source::Pull(pull) = &item.source {
             flags.extend((item.proposal.actor == Actor::ReleaseTrain).then(|| "from the release train".to_owned()));
             flags.extend(pull.draft.then(|| "draft".to_owned()));
@@ -217,7 +219,16 @@ impl Queue {
         let (base, catalogue) = base?;
         let (gaps, notices) = (std::mem::take(&mut listing.gaps), std::mem::take(&mut listing.notices));
         let unpushed = workspace.checkout.repository()?.unpushed(&base);
-        let mut queue = Queue { base, unpushed, catalogue, items: Vec::new(), gaps, notices, folded: 0 };
+        let mut queue = Queue {
+            base,
+            unpushed,
+            catalogue,
+            items: Vec::new(),
+            gaps,
+            notices,
+            has_token: listing.has_token,
+            folded: 0,
+        };
         pulls::add_pulls(workspace, &mut queue, &listing.pulls);
         let mut seen: HashSet<Commit> = queue.items.iter().filter_map(|item| item.source.head()).collect();
         local::add_branches(workspace, &mut queue, &listing.pulls, &mut seen)?;

@@ -13,6 +13,7 @@ pub(super) struct Listing {
     pub pulls: Vec<Arc<Pull>>,
     pub gaps: Vec<Error>,
     pub notices: Vec<Error>,
+    pub has_token: bool,
 }
 
 /// Oldest first, as they should be answered.
@@ -37,7 +38,10 @@ fn fill_listing(workspace: &Workspace, listing: &mut Listing, pulls: Pulls) -> R
         return Ok(());
     }
     listing.gaps.extend(answer.incomplete);
-    listing.notices.extend(forge.missing_token());
+    match forge.missing_token() {
+        Some(notice) => listing.notices.push(notice),
+        None => listing.has_token = true,
+    }
 
     let repository = workspace.checkout.repository()?;
     let objects = repository.objects();

@@ -23,7 +23,10 @@ pub(super) fn rows(queue_row: &QueueRow) -> Vec<Row> {
     let mut rows = vec![Row::said(verdict.outcome, format!("Judged by {}: {}", review.judge, verdict.outcome))];
     for (stage, title, when_passed) in STAGES {
         let mut body = Vec::new();
-        match (stage, verdict.stage(stage)) {
+        match (stage, queue_row.stage_outcome(stage)) {
+            (Stage::Proofs, Some(Outcome::Undecided)) if verdict.assertions.is_empty() => {
+                body.push(Row::said(Mark::UNSURE, "No proof has a verdict"));
+            }
             (Stage::Proofs, _) => body.extend(verdict.assertions.iter().flat_map(assertion)),
             (_, Some(Outcome::Passed)) => body.push(Row::said(Mark::DONE, when_passed)),
             _ => {}

@@ -1,9 +1,9 @@
 //! The Log tab: the origin's commits, any of which can be reviewed instead.
 
-use super::{Link, Row, unready};
+use super::{Link, Row, signs, unready};
 use crate::git::CommitInfo;
 use crate::report::Line;
-use crate::report::marks::{Mark, Tone};
+use crate::report::marks::Mark;
 use crate::text::clip;
 use crate::tui::state::QueueRow;
 
@@ -12,8 +12,8 @@ pub(super) fn rows(queue_row: &QueueRow) -> Vec<Row> {
     let (from, to) = (review.subject.from(), review.subject.to());
     let row = |commit: &CommitInfo| {
         let (mark, role) = match Some(commit.id) {
-            id if id == from => (Mark { sign: "○", tone: Tone::Good }, "listed; "),
-            id if id == to => (Mark { sign: "●", tone: Tone::Notice }, "under review; "),
+            id if id == from => (signs::LISTED_COMMIT, "listed now; "),
+            id if id == to => (signs::REVIEWED_COMMIT, "under review; "),
             _ => (Mark::NOTE, ""),
         };
         let date = jiff::tz::Offset::UTC.to_datetime(commit.time).date();

@@ -1,12 +1,15 @@
 //! What the tabs and dialogs that are not text diffs say, row by row.
 
 mod checks;
+mod help;
 mod log;
 mod preview;
+pub mod signs;
 mod summary;
 
+pub use self::help::of_help;
 pub use self::preview::of_preview;
-use super::keys::{Action, Keymap, TABLE};
+use super::keys::Action;
 use super::state::{QueueRow, State, Tab};
 use crate::catalogue::Commit;
 use crate::diff::text::Side;
@@ -26,6 +29,7 @@ const EFFECTS: [(Effect, &str); 6] = [
     (Effect::Neutral, "Neutral"),
 ];
 
+/// One row of a tab or a dialog. Its text is raw, and is wrapped and made safe when it is drawn.
 #[derive(Clone, Debug)]
 pub struct Row {
     /// A key's name, in a column of its own before the text.
@@ -155,13 +159,14 @@ fn empty_queue(state: &State) -> Vec<Row> {
     let (queue, key) = (&state.queue, |action| state.keymap.label(action));
     let (entries, pins) = (queue.catalogue.entries.len(), queue.catalogue.bundle.pins().count());
     let held = format!("{} holds {} and {}", queue.base.name, counted(entries, "entry"), counted(pins, "bundle pin"));
-    let lead = match () {
-        () if !state.list.filter.is_empty() => {
-            Line::new(Mark::NOTE, format!("Nothing matches the filter; {} clears it", key(Action::Back)))
-        }
-        () if state.refresh.is_some() => Line::new(Mark::NOTE, "Looking for what has moved…"),
-        () if !queue.gaps.is_empty() => Line::new(Mark::UNSURE, "Nothing is listed, but not everything could be asked"),
-        () => Line::new(Mark::DONE, "Nothing waits for review"),
+    let lead = if !state.list.filter.is_empty() {
+        Line::new(Mark::NOTE, format!("Nothing matches the filter; press {} to clear it", key(Action::Back)))
+    } else if state.refresh.is_some() {
+        Line::new(Mark::NOTE, "Looking for what has moved…")
+    } else if !queue.gaps.is_empty() {
+        Line::new(Mark::UNSURE, "Nothing is listed, but not everything could be asked")
+    } else {
+        Line::new(Mark::DONE, "Nothing waits for review")
     };
     let mut rows = vec![Row::new(lead.aside(held))];
     rows.extend(missing(state));
@@ -170,10 +175,12 @@ fn empty_queue(state: &State) -> Vec<Row> {
         (Action::OpenPlugin, "open a listed plugin"),
         (Action::ShowSkipped, "show what is skipped"),
         (Action::Release, "preview the next release"),
-        (Action::Refresh, "ask again"),
+        (Action::Refresh, "ask the forge and the origins again"),
     ];
     section(&mut rows, "From here", offers.map(|(action, what)| Row::keyed(key(action), what)));
-    rows.extend((entries + pins == 0).then(|| Row::heading("`lfreview demo` opens a sample catalogue to try.")));
+    if entries + pins == 0 {
+        rows.push(Row::heading("`lfreview demo` opens a sample catalogue to try."));
+    }
     rows
 }
 
@@ -181,15 +188,5 @@ fn empty_queue(state: &State) -> Vec<Row> {
 fn missing(state: &State) -> Vec<Row> {
     let mut rows = Vec::new();
     section(&mut rows, "Missing from the queue", state.queue.gaps.iter().chain(&state.queue.notices).map(Row::new));
-    rows
-}
-
-pub fn of_help(keymap: &Keymap) -> Vec<Row> {
-    let mut rows = Vec::new();
-    for group in TABLE.chunk_by(|a, b| a.0 == b.0) {
-        let keys = group.iter().map(|(_, action, _, help)| Row::keyed(keymap.labels(*action).join(" "), help));
-        section(&mut rows, group[0].0.to_string(), keys);
-    }
-    section(&mut rows, "Signs", EFFECTS.map(|(effect, meaning)| Row::said(effect, meaning)));
     rows
 }

@@ -1,12 +1,10 @@
-//! What can stand in front of the queue and the review. There is at most one.
+//! What can stand in front of the queue and the review.
 
-use crate::catalogue::Commit;
-use crate::catalogue::bundle::Pin;
-use crate::review::queue::Item;
-use crate::tui::message::Decision;
-use crate::tui::message::JobId;
+use super::Form;
+use crate::tui::message::{Decision, JobId};
 use crate::tui::rows::Row;
 
+/// The one dialog that is open. It takes every key until it is closed.
 #[derive(Debug)]
 pub enum Dialog {
     /// A preview is being made. It cannot be confirmed unseen.
@@ -14,7 +12,7 @@ pub enum Dialog {
         job_id: JobId,
         doing: &'static str,
     },
-    /// Something to read, and perhaps to confirm.
+    /// Something to read, and to confirm if it has a decision.
     Sheet {
         title: String,
         rows: Vec<Row>,
@@ -28,42 +26,9 @@ pub enum Dialog {
     },
 }
 
-#[derive(Debug)]
-pub struct Form {
-    pub title: String,
-    pub purpose: Purpose,
-    pub fields: Vec<Field>,
-    pub at: usize,
-    /// Why the last try was not taken. What was typed stays.
-    pub error: Option<crate::error::Error>,
-}
-
-#[derive(Debug)]
-pub struct Field {
-    pub label: &'static str,
-    pub text: String,
-}
-
-#[derive(Clone, Debug)]
-pub enum Purpose {
-    Add,
-    OpenPlugin,
-    MovePin(Box<Pin>, Commit),
-    NewPin,
-    Close(Item),
-}
-
 impl Dialog {
+    /// Something only to read.
     pub fn sheet(title: impl Into<String>, rows: Vec<Row>) -> Self {
         Self::Sheet { title: title.into(), rows, cursor: 0, decision: None, has_remote: false }
-    }
-
-    pub fn form<const N: usize>(
-        title: impl Into<String>,
-        purpose: Purpose,
-        fields: [(&'static str, String); N],
-    ) -> Self {
-        let fields = fields.into_iter().map(|(label, text)| Field { label, text }).collect();
-        Self::Form(Form { title: title.into(), purpose, fields, at: 0, error: None })
     }
 }

@@ -1,14 +1,18 @@
 //! Everything that the workstation knows.
 
 mod dialog;
+mod form;
+mod open_file;
 mod pane;
 mod queue_list;
 mod queue_row;
 
 use std::collections::HashMap;
 
-pub use self::dialog::{Dialog, Field, Form, Purpose};
-pub use self::pane::{Body, OpenFile, PendingJump, ReviewPane, Tab};
+pub use self::dialog::Dialog;
+pub use self::form::{Field, FieldName, Form, Purpose};
+pub use self::open_file::{FileKey, OpenFile, PendingJump};
+pub use self::pane::{Body, ReviewPane, Tab};
 pub use self::queue_list::{Order, QueueList};
 pub use self::queue_row::{LastRead, QueueRow, Step};
 use super::Opening;
@@ -21,26 +25,32 @@ use crate::review::queue::Queue;
 use crate::tools::Tool;
 use crate::user::{Config, Marks};
 
+/// Which pane takes the keys while no dialog is open.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Focus {
     Queue,
     Review,
 }
 
+/// The whole state of the workstation. Only `update` changes it, and `view` draws from nothing else.
+///
+/// It does no I/O. It queues effects, each under a [`JobId`], and the field that waits for the answer keeps that id.
 pub struct State {
     /// The checkout's folder.
     pub name: String,
     pub keymap: Keymap,
+    /// The terminal's, in lines.
     pub height: u16,
+    /// Counts the spinner's steps.
     pub ticks: usize,
     pub offline: bool,
     pub judge: JudgeName,
 
-    /// The contributions, and what could not be listed. The origins' items are only on the list.
+    /// The contributions, and what could not be listed. The origins' items are only in `list`.
     pub queue: Queue,
     pub refresh: Option<Refresh>,
     pub list: QueueList,
-    /// The list's rows, or their order, may have changed.
+    /// `list` must be filtered and sorted again.
     pub rearrange: bool,
     pub marks: Marks,
 
@@ -59,9 +69,11 @@ pub struct State {
     pub install: Option<Install>,
 
     jobs_started: u64,
+    /// Asked for, and not yet taken by the runtime.
     effects: Vec<(JobId, Effect)>,
 }
 
+/// A listing of the contributions, and then a scan of every origin, that is under way.
 #[derive(Clone, Copy, Debug)]
 pub struct Refresh {
     pub job_id: JobId,
@@ -72,7 +84,7 @@ pub struct Refresh {
     pub origins: Option<usize>,
 }
 
-/// Work whose result is told in the status line.
+/// Work that the reviewer asked for, whose result is told in the status line. There is at most one.
 #[derive(Debug)]
 pub struct PendingTask {
     pub job_id: JobId,
@@ -82,6 +94,7 @@ pub struct PendingTask {
     pub decision: Option<Decision>,
 }
 
+/// The install of a tool that is under way. There is at most one.
 #[derive(Clone, Debug)]
 pub struct Install {
     /// Only the install that holds this job id may change the controls or the configuration.
@@ -144,7 +157,7 @@ impl State {
         JobId(self.jobs_started)
     }
 
-    /// Asks for something that is heard of again only if it fails.
+    /// Queues an effect that nothing waits for. Only its failure is shown.
     pub fn start_untracked(&mut self, effect: Effect) {
         self.effects.push((JobId::UNTRACKED, effect));
     }
@@ -170,13 +183,13 @@ impl State {
 
     /// Whether an answer under this job id belongs to what the reviewer is looking at.
     pub fn awaits(&self, job_id: JobId) -> bool {
-        let in_background = self.refresh.is_some_and(|refresh| refresh.job_id == job_id)
-            || self
-                .list
-                .rows
-                .iter()
-                .any(|row| row.job_id == Some(job_id) && self.list.current.as_ref() != Some(&row.key));
-        !in_background
+        if self.refresh.is_some_and(|refresh| refresh.job_id == job_id) {
+            return false;
+        }
+        match self.list.rows.iter().find(|row| row.job_id == Some(job_id)) {
+            Some(row) => self.list.is_current(&row.key),
+            None => true,
+        }
     }
 
     /// Whether a spinner is showing, and so whether the clock is needed at all.

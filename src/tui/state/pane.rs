@@ -1,17 +1,17 @@
 //! The review pane: which tab and file it shows, and where in them the reader is.
 
-use std::cell::OnceCell;
 use std::collections::HashMap;
 
-use crate::diff::text::{Layout, Side, View};
-use crate::diff::{FileChange, Structure};
+use super::{FileKey, OpenFile, PendingJump};
+use crate::catalogue::Commit;
+use crate::diff::text::{Layout, View};
 use crate::plugin::Role;
 use crate::review::Document;
 use crate::review::queue::ItemKey;
-use crate::tui::message::JobId;
 use crate::tui::rows::Row;
 use crate::user::Config;
 
+/// The parts of a review, in the order of their number keys.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
 pub enum Tab {
     #[default]
@@ -27,10 +27,12 @@ impl Tab {
     pub const ALL: [Self; 6] = [Self::Summary, Self::Manifest, Self::Recordings, Self::Files, Self::Checks, Self::Log];
 
     pub fn of(document: &Document) -> Self {
-        match document.file.role {
-            _ if document.is_recording() => Self::Recordings,
-            Role::Manifest => Self::Manifest,
-            _ => Self::Files,
+        if document.is_recording() {
+            Self::Recordings
+        } else if document.file.role == Role::Manifest {
+            Self::Manifest
+        } else {
+            Self::Files
         }
     }
 
@@ -39,93 +41,39 @@ impl Tab {
     }
 }
 
+/// The reader's place in the review of the queue's current row, and how they like diffs shown.
+///
+/// The place is forgotten when another review is shown. The preferences last until the program ends.
 #[derive(Debug)]
 pub struct ReviewPane {
-    /// Whose review this is.
-    pub of: Option<(ItemKey, Option<crate::catalogue::Commit>)>,
+    /// The row, and its revision, that the place belongs to.
+    pub of: Option<(ItemKey, Option<Commit>)>,
     pub tab: Tab,
     /// The file that each tab was last on.
-    pub paths: HashMap<Tab, String>,
-    /// The files opened so far, by path.
-    pub loaded: HashMap<String, OpenFile>,
-    /// What a tab shows when it has no file to.
+    pub tab_files: HashMap<Tab, FileKey>,
+    pub open_files: HashMap<FileKey, OpenFile>,
+    /// What the current tab shows when it has no file.
     pub rows: Vec<Row>,
-    /// `rows` no longer say what the state does.
+    /// `rows` must be built again.
     pub stale: bool,
     /// The cursor of each tab that has no files. Absent until it is moved.
     pub cursors: HashMap<Tab, usize>,
     /// A file to go to once the documents arrive.
     pub wanted_file: Option<String>,
-
     pub search: String,
     /// How far the text is scrolled sideways, in steps.
     pub shift: usize,
+
     pub layout: Layout,
     pub wrap: bool,
     pub whole_files: bool,
 }
 
-/// One file, and as much of its diff as has arrived.
-#[derive(Debug)]
-pub struct OpenFile {
-    pub job_id: JobId,
-    pub file: FileChange,
-    pub view: Option<View>,
-    pub structure: Option<Structure>,
-    pub places: Vec<Row>,
-    /// The old and the new text in lower case, once they have been searched.
-    pub folded: OnceCell<[Vec<u8>; 2]>,
-    /// The reader asked for the text, or was already reading it when the structure arrived.
-    pub raw: bool,
-    pub text_cursor: usize,
-    pub place_cursor: Option<usize>,
-    /// Where to go once the whole diff is there.
-    pub wanted: Option<PendingJump>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PendingJump {
-    Line(Side, u32),
-    End,
-}
-
+/// What fills the pane below its tabs and its list of files.
 pub enum Body<'a> {
     Rows(&'a [Row]),
     Text(&'a View),
     Loading,
-}
-
-impl OpenFile {
-    pub fn new(job_id: JobId, file: FileChange) -> Self {
-        let (places, folded) = (Vec::new(), OnceCell::new());
-        Self {
-            job_id,
-            file,
-            view: None,
-            structure: None,
-            places,
-            folded,
-            raw: false,
-            text_cursor: 0,
-            place_cursor: None,
-            wanted: None,
-        }
-    }
-
-    /// Whether this is that file still. It then shares its bytes, so that asking again compares none.
-    pub fn follows(&mut self, file: &FileChange) -> bool {
-        let addresses =
-            |file: &FileChange| [&file.old, &file.new].map(|side| side.as_ref().map(|bytes| bytes.as_ptr_range()));
-        let same = addresses(&self.file) == addresses(file) || self.file == *file;
-        if same {
-            self.file = file.clone();
-        }
-        same
-    }
-
-    pub fn by_structure(&self) -> bool {
-        !self.raw && matches!(self.structure, Some(Structure::Places(_)))
-    }
 }
 
 impl ReviewPane {
@@ -133,8 +81,8 @@ impl ReviewPane {
         Self {
             of: None,
             tab: Tab::Summary,
-            paths: HashMap::new(),
-            loaded: HashMap::new(),
+            tab_files: HashMap::new(),
+            open_files: HashMap::new(),
             rows: Vec::new(),
             stale: true,
             cursors: HashMap::new(),
@@ -147,33 +95,52 @@ impl ReviewPane {
         }
     }
 
-    pub fn path(&self) -> Option<&String> {
-        self.paths.get(&self.tab)
+    /// Starts at the top of another review.
+    pub fn reset(&mut self, of: Option<(ItemKey, Option<Commit>)>) {
+        self.of = of;
+        self.tab_files.clear();
+        self.open_files.clear();
+        self.cursors.clear();
+        self.show_tab(Tab::Summary);
     }
 
-    pub fn file(&self) -> Option<&OpenFile> {
-        self.loaded.get(self.path()?)
-    }
-
-    pub fn file_mut(&mut self) -> Option<&mut OpenFile> {
-        self.loaded.get_mut(self.paths.get(&self.tab)?)
-    }
-
-    pub fn document<'a>(&self, documents: &'a [Document]) -> Option<(usize, &'a Document)> {
-        let path = self.path()?;
-        documents.iter().enumerate().find(|(_, document)| document.file.path == *path && Tab::of(document) == self.tab)
+    pub fn show_tab(&mut self, tab: Tab) {
+        self.tab = tab;
+        self.stale = true;
+        self.shift = 0;
     }
 
     pub fn go_to(&mut self, document: &Document) {
-        self.tab = Tab::of(document);
-        self.paths.insert(self.tab, document.file.path.clone());
-        (self.stale, self.shift) = (true, 0);
+        self.show_tab(Tab::of(document));
+        self.tab_files.insert(self.tab, FileKey::of(document));
+    }
+
+    /// Which file the current tab is on.
+    pub fn file_key(&self) -> Option<&FileKey> {
+        self.tab_files.get(&self.tab)
+    }
+
+    pub fn file(&self) -> Option<&OpenFile> {
+        self.open_files.get(self.file_key()?)
+    }
+
+    pub fn file_mut(&mut self) -> Option<&mut OpenFile> {
+        self.open_files.get_mut(self.tab_files.get(&self.tab)?)
+    }
+
+    pub fn is_on(&self, document: &Document) -> bool {
+        Tab::of(document) == self.tab && self.file_key().is_some_and(|key| key.names(document))
+    }
+
+    /// The document on screen, with its place among the review's documents.
+    pub fn document<'a>(&self, documents: &'a [Document]) -> Option<(usize, &'a Document)> {
+        documents.iter().enumerate().find(|(_, document)| self.is_on(document))
     }
 
     pub fn body(&self) -> Body<'_> {
         match self.file() {
-            Some(file) if !file.by_structure() => file.view.as_ref().map_or(Body::Loading, Body::Text),
-            Some(file) => Body::Rows(&file.places),
+            Some(file) if file.by_structure() => Body::Rows(&file.places),
+            Some(file) => file.view.as_ref().map_or(Body::Loading, Body::Text),
             None => Body::Rows(&self.rows),
         }
     }
@@ -189,29 +156,27 @@ impl ReviewPane {
     pub fn cursor(&self) -> usize {
         let cursor = match self.file() {
             Some(file) if file.by_structure() => {
-                file.place_cursor.unwrap_or_else(|| file.places.iter().position(|row| !row.heading).unwrap_or(0))
+                file.place_cursor.or_else(|| file.places.iter().position(|row| !row.heading))
             }
-            Some(file) => file.text_cursor,
-            None => self
-                .cursors
-                .get(&self.tab)
-                .copied()
-                .or_else(|| self.rows.iter().position(|row| row.starts_here))
-                .unwrap_or(0),
+            Some(file) => Some(file.text_cursor),
+            None => self.cursors.get(&self.tab).copied().or_else(|| self.rows.iter().position(|row| row.starts_here)),
         };
-        cursor.min(self.len().saturating_sub(1))
+        cursor.unwrap_or(0).min(self.len().saturating_sub(1))
     }
 
+    /// `usize::MAX` is the last row, even of a diff that is still being worked out.
     pub fn move_to(&mut self, row: usize) {
-        let (tab, clamped) = (self.tab, row.min(self.len().saturating_sub(1)));
+        let clamped = row.min(self.len().saturating_sub(1));
         match self.file_mut() {
             Some(file) if file.by_structure() => file.place_cursor = Some(clamped),
             Some(file) => {
                 let is_whole = file.view.as_ref().is_some_and(|view| view.diff().is_whole());
-                file.wanted = (row == usize::MAX && !is_whole).then_some(PendingJump::End);
+                file.pending_jump = if row == usize::MAX && !is_whole { Some(PendingJump::End) } else { None };
                 file.text_cursor = clamped;
             }
-            None => drop(self.cursors.insert(tab, clamped)),
+            None => {
+                self.cursors.insert(self.tab, clamped);
+            }
         }
     }
 }

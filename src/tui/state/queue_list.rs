@@ -9,6 +9,7 @@ use crate::review::queue::{Item, ItemKey, Source};
 use crate::review::{SubjectKey, SubjectKind};
 use crate::user::Marks;
 
+/// How the rows of each group are sorted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Order {
@@ -18,14 +19,18 @@ pub enum Order {
     Name,
 }
 
+/// Every row of the queue, and which of them are shown in what order.
+///
+/// After changing `rows`, the filter or the order, call [`arrange`](Self::arrange) before reading `shown`.
 #[derive(Debug, Default)]
 pub struct QueueList {
+    /// The contributions as they were listed, then the origins as they answered.
     pub rows: Vec<QueueRow>,
-    /// Indices into `rows`, as [`arrange`](Self::arrange) last left them.
+    /// Indices into `rows`, filtered and sorted.
     pub shown: Vec<usize>,
     /// A place in `shown`.
     pub cursor: usize,
-    /// The cursor follows this as rows come and go.
+    /// The row under the cursor, which the cursor follows as rows come and go.
     pub current: Option<ItemKey>,
     pub filter: String,
     pub order: Order,
@@ -42,52 +47,80 @@ impl QueueList {
         self.rows.get_mut(position)
     }
 
+    pub fn is_current(&self, key: &ItemKey) -> bool {
+        self.current.as_ref() == Some(key)
+    }
+
+    /// The row at a place in the queue as shown.
+    pub fn shown_row(&self, place: usize) -> Option<&QueueRow> {
+        self.rows.get(*self.shown.get(place)?)
+    }
+
     fn position(&self, key: &ItemKey) -> Option<usize> {
-        let at_cursor = self
-            .shown
-            .get(self.cursor)
-            .copied()
-            .filter(|&index| self.rows.get(index).is_some_and(|row| row.key == *key));
-        at_cursor.or_else(|| self.rows.iter().position(|row| row.key == *key))
+        // The row asked for is nearly always the cursor's.
+        if self.shown_row(self.cursor).is_some_and(|row| row.key == *key) {
+            return Some(self.shown[self.cursor]);
+        }
+        self.rows.iter().position(|row| row.key == *key)
     }
 
     pub fn move_to(&mut self, place: usize) {
         self.cursor = place.min(self.shown.len().saturating_sub(1));
-        self.current = self.shown.get(self.cursor).and_then(|&index| self.rows.get(index)).map(|row| row.key.clone());
+        self.current = self.shown_row(self.cursor).map(|row| row.key.clone());
     }
 
+    /// Replaces the contributions. A row whose commit has not changed keeps its review.
     pub fn set_contributions(&mut self, items: &[Item]) {
-        let (origins, earlier): (Vec<_>, Vec<_>) = self.rows.drain(..).partition(|row| row.item.source.is_origin());
-        let mut earlier: HashMap<ItemKey, QueueRow> = earlier.into_iter().map(|row| (row.key.clone(), row)).collect();
-        let follow = |item: &Item| match earlier.remove(&item.key()) {
-            Some(row) => row.following(item.clone()),
-            None => QueueRow::new(item.clone()),
-        };
-        self.rows = items.iter().map(follow).chain(origins).collect();
+        let mut origins = Vec::new();
+        let mut earlier = HashMap::new();
+        for row in self.rows.drain(..) {
+            if row.item.source.is_origin() {
+                origins.push(row);
+            } else {
+                earlier.insert(row.key.clone(), row);
+            }
+        }
+        for item in items {
+            self.rows.push(match earlier.remove(&item.key()) {
+                Some(row) => row.following(item.clone()),
+                None => QueueRow::new(item.clone()),
+            });
+        }
+        self.rows.append(&mut origins);
     }
 
-    /// Puts what a scan found for one plugin in place of what was there. What is `being_read` is not taken away.
-    pub fn set_origin(&mut self, subject: SubjectKey, item: Option<Item>, being_read: bool) {
+    /// Takes in what a scan found for one plugin. While the reviewer is `reading`, the current row is not removed.
+    pub fn set_origin(&mut self, subject: SubjectKey, item: Option<Item>, reading: bool) {
         let key = ItemKey { source: String::new(), subject };
-        let being_read = being_read && self.current.as_ref() == Some(&key);
-        match (self.position(&key), item) {
-            (Some(at), item) if self.rows[at].chosen => self.rows[at].displaced = item,
-            (Some(at), None) if !being_read => drop(self.rows.remove(at)),
-            (_, Some(item)) => drop(self.put(item)),
-            (_, None) => {}
+        let position = self.position(&key);
+        if let Some(at) = position
+            && self.rows[at].chosen
+        {
+            self.rows[at].item_to_restore = item;
+        } else if let Some(item) = item {
+            self.put(item);
+        } else if let Some(at) = position
+            && !(reading && self.is_current(&key))
+        {
+            self.rows.remove(at);
         }
     }
 
-    /// Adds an item that the reviewer asked for, and moves to it.
+    /// Adds an item that the reviewer asked for, and moves to it. `chosen` says that they named its revision.
     pub fn show(&mut self, item: Item, chosen: bool) {
         self.current = Some(item.key());
         self.filter.clear();
-        let news = |there: &QueueRow| if there.chosen { there.displaced.clone() } else { Some(there.item.clone()) };
-        let displaced = self.current().filter(|_| chosen).and_then(news);
+        let item_to_restore = match self.current() {
+            Some(row) if chosen && row.chosen => row.item_to_restore.clone(),
+            Some(row) if chosen => Some(row.item.clone()),
+            _ => None,
+        };
         let row = self.put(item);
-        (row.chosen, row.displaced) = (chosen, displaced);
+        row.chosen = chosen;
+        row.item_to_restore = item_to_restore;
     }
 
+    /// Updates the item's row, or adds one.
     fn put(&mut self, item: Item) -> &mut QueueRow {
         let (at, row) = match self.position(&item.key()) {
             Some(at) => (at, self.rows.remove(at).following(item)),
@@ -98,43 +131,54 @@ impl QueueList {
     }
 
     pub fn judge_again(&mut self) {
-        self.rows.iter_mut().for_each(QueueRow::judge_again);
+        for row in &mut self.rows {
+            row.judge_again();
+        }
     }
 
-    /// Filters and sorts. A review that is `being_read` stays, though it would be hidden.
-    pub fn arrange(&mut self, marks: &Marks, being_read: bool) {
-        self.restore_displaced(being_read);
+    pub fn clear_selection(&mut self) {
+        for row in &mut self.rows {
+            row.selected = false;
+        }
+    }
+
+    /// Filters and sorts. While the reviewer is `reading`, the current row stays, though it would be hidden.
+    pub fn arrange(&mut self, marks: &Marks, reading: bool) {
+        self.restore_chosen_rows(reading);
         let words: Vec<String> = self.filter.split_whitespace().map(str::to_lowercase).collect();
-        let wanted = |row: &QueueRow| {
-            let matches = || {
-                let text = searchable(row);
-                words.iter().all(|word| text.contains(word))
-            };
-            (being_read && self.current.as_ref() == Some(&row.key))
-                || ((self.show_skipped || !row.is_skipped(marks)) && (words.is_empty() || matches()))
-        };
-        self.shown = (0..self.rows.len()).filter(|&index| wanted(&self.rows[index])).collect();
-        self.shown.sort_by_key(|&index| {
-            let row = &self.rows[index];
-            let (from_origin, id) = (row.item.source.is_origin(), row.key.subject.id.as_str());
-            let group = (from_origin, from_origin && row.key.subject.kind == SubjectKind::Pin);
-            (
-                group,
-                (self.order == Order::Risk).then(|| risk(row)),
-                (from_origin || self.order == Order::Name).then_some(id),
-            )
-        });
-        let followed = self.shown.iter().position(|&index| self.current.as_ref() == Some(&self.rows[index].key));
+        self.shown.clear();
+        for (index, row) in self.rows.iter().enumerate() {
+            let passes_filter = (self.show_skipped || !row.is_skipped(marks)) && has_every_word(row, &words);
+            if passes_filter || (reading && self.is_current(&row.key)) {
+                self.shown.push(index);
+            }
+        }
+        self.shown.sort_by_key(|&index| sort_key(&self.rows[index], self.order));
+        let followed = self.shown.iter().position(|&index| self.is_current(&self.rows[index].key));
         self.move_to(followed.unwrap_or(self.cursor));
     }
 
-    fn restore_displaced(&mut self, being_read: bool) {
-        let open = self.current.as_ref().filter(|_| being_read);
-        let left = self.rows.iter_mut().filter(|row| open != Some(&row.key));
-        for item in left.filter_map(|row| row.displaced.take()).collect::<Vec<_>>() {
+    /// Once the reviewer leaves a commit picked from the log, its row shows the origin's latest commit again.
+    fn restore_chosen_rows(&mut self, reading: bool) {
+        let mut to_restore = Vec::new();
+        for row in &mut self.rows {
+            if !(reading && self.current.as_ref() == Some(&row.key)) {
+                to_restore.extend(row.item_to_restore.take());
+            }
+        }
+        for item in to_restore {
             self.put(item).chosen = false;
         }
     }
+}
+
+/// The group comes first. Origins answer in no useful order, so their ties go by name.
+fn sort_key(row: &QueueRow, order: Order) -> impl Ord {
+    let from_origin = row.item.source.is_origin();
+    let group = (from_origin, from_origin && row.key.subject.kind == SubjectKind::Pin);
+    let risk = if order == Order::Risk { Some(risk(row)) } else { None };
+    let name = if from_origin || order == Order::Name { row.key.subject.id.as_str() } else { "" };
+    (group, risk, name)
 }
 
 /// Lowest for what most needs a person: a change that passes, and widens.
@@ -143,8 +187,18 @@ fn risk(row: &QueueRow) -> (bool, bool, Effect) {
     (row.routine, review.verdict.outcome != Outcome::Passed, review.comparison.worst().unwrap_or(Effect::Neutral))
 }
 
-fn searchable(row: &QueueRow) -> String {
+fn has_every_word(row: &QueueRow, words: &[String]) -> bool {
+    if words.is_empty() {
+        return true;
+    }
     let Item { subject, source, .. } = &row.item;
-    let pull = if let Source::Pull(pull) = source { format!("{} {}", pull.author, pull.title) } else { String::new() };
-    format!("{} {} {} {} {pull}", subject.key.id, subject.change, row.headline, source.label()).to_lowercase()
+    let mut text = format!("{} {} {}", subject.key.id, row.item.verb(), source.label());
+    if let Some(triage) = &row.triage {
+        text += &format!(" {} {} {}", triage.attention.label(), triage.headline, triage.reason);
+    }
+    if let Source::Pull(pull) = source {
+        text += &format!(" {} {}", pull.author, pull.title);
+    }
+    let text = text.to_lowercase();
+    words.iter().all(|word| text.contains(word))
 }

@@ -1,16 +1,19 @@
-//! One item of the queue, with as much of its review as has arrived.
+//! One row of the queue.
 
 use std::sync::Arc;
 
 use crate::catalogue::Commit;
 use crate::diff::Change;
 use crate::error::Error;
+use crate::finding::{Outcome, Stage};
 use crate::plugin::Plugin;
+use crate::report::Triage;
 use crate::review::queue::{Item, ItemKey};
-use crate::review::{CommitStatus, Document, Proposal, Review};
+use crate::review::{CommitStatus, Document, NO_ANSWER, Proposal, Review, SubjectKind};
 use crate::tui::message::JobId;
 use crate::user::Marks;
 
+/// How far a row's review has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
     Waiting,
@@ -28,29 +31,36 @@ pub struct LastRead {
     pub plugin: Option<Arc<Plugin>>,
 }
 
+/// One item of the queue, with as much of its review as has arrived.
+///
+/// Everything that was judged is about the item's present commit: [`following`](Self::following) drops it when that moves.
 #[derive(Debug)]
 pub struct QueueRow {
     pub key: ItemKey,
     pub item: Item,
     /// The reviewer asked for this revision, so a scan of its origin does not replace it.
     pub chosen: bool,
-    /// The origin's own news, which has this row back once the chosen revision is left.
-    pub displaced: Option<Item>,
+    /// The item to restore when the reviewer leaves a commit picked from the log.
+    pub item_to_restore: Option<Item>,
+    /// It is to be bumped in one branch with the other selected rows.
     pub selected: bool,
     /// It has been open in the review pane.
     pub seen: bool,
 
     pub step: Step,
+    /// The job that reviews it.
     pub job_id: Option<JobId>,
     pub review: Option<Arc<Review>>,
     pub routine: bool,
-    pub headline: String,
+    pub triage: Option<Triage>,
+    /// Why there is no review.
     pub failure: Option<Error>,
     pub documents: Vec<Document>,
 
     pub commit_status_job: Option<JobId>,
     pub commit_status: Option<CommitStatus>,
     pub last_read: Option<LastRead>,
+    /// What changed in the plugin since `last_read`.
     pub since_read: Vec<Change>,
 }
 
@@ -60,14 +70,14 @@ impl QueueRow {
             key: item.key(),
             item,
             chosen: false,
-            displaced: None,
+            item_to_restore: None,
             selected: false,
             seen: false,
             step: Step::Waiting,
             job_id: None,
             review: None,
             routine: false,
-            headline: String::new(),
+            triage: None,
             failure: None,
             documents: Vec::new(),
             commit_status_job: None,
@@ -82,24 +92,22 @@ impl QueueRow {
         if self.item.subject == item.subject && self.item.source.head() == item.source.head() {
             return Self { item, ..self };
         }
-        let read = self
-            .item
-            .source
-            .head()
-            .zip(self.review.as_ref())
-            .filter(|(head, _)| self.seen && Some(*head) != item.source.head());
-        let last_read = read.map(|(head, review)| LastRead {
-            head,
-            proposal: Arc::clone(&self.item.proposal),
-            plugin: review.evidence.new.clone(),
-        });
-        Self { last_read: last_read.or(self.last_read), ..Self::new(item) }
+        let mut last_read = self.last_read;
+        if self.seen
+            && let (Some(head), Some(review)) = (self.item.source.head(), &self.review)
+            && item.source.head() != Some(head)
+        {
+            last_read = Some(LastRead { head, proposal: self.item.proposal, plugin: review.evidence.new.clone() });
+        }
+        Self { last_read, ..Self::new(item) }
     }
 
     /// The old review stays on screen until the new one arrives.
     pub fn judge_again(&mut self) {
-        (self.step, self.job_id) = (Step::Waiting, None);
-        (self.commit_status, self.commit_status_job) = (None, None);
+        self.step = Step::Waiting;
+        self.job_id = None;
+        self.commit_status = None;
+        self.commit_status_job = None;
     }
 
     /// Whether this is another row of the same contribution.
@@ -111,9 +119,38 @@ impl QueueRow {
         document.mark.is_some_and(|mark| marks.is_read(&mark))
     }
 
+    /// Whether it has changed, and is not marked as read.
+    pub fn is_unread(document: &Document, marks: &Marks) -> bool {
+        document.mark.is_some_and(|mark| !marks.is_read(&mark))
+    }
+
+    /// Whether a change or a finding of this review that names `path` means this document.
+    pub fn path_means(&self, path: &str, document: &Document) -> bool {
+        let subject = &self.key.subject;
+        path == document.file.path
+            && (!document.in_catalogue
+                || subject.kind == SubjectKind::Catalogue
+                || subject.file().is_some_and(|file| file == path))
+    }
+
     /// The place of a file's worst change among all the review's changes.
     pub fn rank(&self, document: &Document) -> Option<usize> {
-        self.review.as_ref()?.comparison.changes.iter().position(|change| change.file == document.file.path)
+        self.review.as_ref()?.comparison.changes.iter().position(|change| self.path_means(&change.file, document))
+    }
+
+    /// How one stage of the checks ended. `None` where it did not run, which is never shown as a pass.
+    pub fn stage_outcome(&self, stage: Stage) -> Option<Outcome> {
+        let verdict = &self.review.as_ref()?.verdict;
+        let outcome = verdict.stage(stage)?;
+        if outcome != Outcome::Passed || !verdict.assertions.is_empty() {
+            return Some(outcome);
+        }
+        let judge_was_silent = verdict.findings.iter().any(|finding| finding.is(&NO_ANSWER));
+        match stage {
+            Stage::Proofs | Stage::Reach if judge_was_silent => Some(Outcome::Undecided),
+            Stage::Proofs => None,
+            _ => Some(outcome),
+        }
     }
 
     /// How many of the changed files are read, and how many there are.

@@ -1,10 +1,13 @@
 //! Drives `update` and `view` on the demo, running each job in place of the runtime.
 
+mod queue;
 mod random;
 mod reading;
 mod screens;
 mod tools;
 
+use std::path::Path;
+use std::process::Command;
 use std::sync::Mutex;
 
 use ratatui::Terminal;
@@ -39,6 +42,14 @@ impl Demo {
         Workspace::open(&home.path().join("demo"), Dirs::under(home.path()), options).unwrap()
     }
 
+    /// Commits files on one of the demo's branches.
+    fn commit_on(&self, branch: &str, files: &[(&str, &str)]) {
+        let root = &self.workspace.checkout.root;
+        git(root, &["checkout", "-q", branch]);
+        commit(root, files);
+        git(root, &["checkout", "-q", "main"]);
+    }
+
     /// The workstation before any job has run.
     fn starting(&self) -> Driver<'_> {
         let (queue, marks) =
@@ -60,6 +71,27 @@ impl Demo {
         driver.work();
         driver
     }
+}
+
+fn git(folder: &Path, args: &[&str]) {
+    let mut git = Command::new("git");
+    git.current_dir(folder).env("GIT_CONFIG_GLOBAL", "/dev/null");
+    assert!(
+        git.args(["-c", "user.name=Test", "-c", "user.email=test@forge.example"])
+            .args(args)
+            .status()
+            .unwrap()
+            .success()
+    );
+}
+
+fn commit(folder: &Path, files: &[(&str, &str)]) {
+    for (path, text) in files {
+        std::fs::create_dir_all(folder.join(path).parent().unwrap()).unwrap();
+        std::fs::write(folder.join(path), text).unwrap();
+    }
+    git(folder, &["add", "."]);
+    git(folder, &["commit", "-qm", "Change"]);
 }
 
 struct Driver<'a> {

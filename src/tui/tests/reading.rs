@@ -40,10 +40,15 @@ fn nothing_happens_without_a_confirmation_or_a_pass() {
 #[test]
 fn marks_survive_a_restart_and_lift_the_warning() {
     let demo = Demo::new();
-    demo.open().at("pear").press("a").sees("not marked 4 changed files").press("esc 2 space space").sees("2 of 4 read");
+    demo.open()
+        .at("pear")
+        .press("a")
+        .sees("not marked 4 changed files")
+        .press("esc 2 space space")
+        .sees("2 of 4 files read");
     let mut tui = demo.open();
-    tui.at("pear").sees("2 of 4 read").press("enter space space space").sees("Every changed file is read");
-    tui.press("a").lacks("not marked").press("esc 2 space").sees("3 of 4 read");
+    tui.at("pear").sees("2 of 4 files read").press("enter space space space").sees("Every changed file is read");
+    tui.press("a").lacks("not marked").press("esc 2 space").sees("3 of 4 files read");
 }
 
 #[test]
@@ -70,7 +75,7 @@ fn a_revision_that_was_only_browsed_gives_the_row_back() {
 fn routine_items_are_bumped_in_one_branch() {
     let demo = Demo::new();
     let mut tui = demo.open();
-    tui.at("pear").press("space").sees("Only a routine move").press("*").sees("2 selected").press("b y").sees("Wrote");
+    tui.at("pear").press("space").sees("Only a routine row").press("*").sees("2 selected").press("b y").sees("Wrote");
     let written: Vec<_> = branches(&demo).into_iter().filter(|name| name.contains("2-plugins")).collect();
     assert_eq!(written.len(), 1);
     let repository = demo.workspace.checkout.repository().unwrap();
@@ -149,7 +154,7 @@ fn next_change_reads_on_through_every_file() {
     tui.at("plum");
     let mut paths = Vec::new();
     while !tui.press("n").screen().contains("That was the last change") {
-        paths.push(tui.state.pane.path().unwrap().rsplit('/').next().unwrap().to_owned());
+        paths.push(tui.state.pane.file_key().unwrap().path.rsplit('/').next().unwrap().to_owned());
     }
     paths.dedup();
     assert_eq!(paths, ["plugin.toml", "guarded.json", "health.json", "samples.json", "plum.toml"]);
@@ -200,7 +205,7 @@ fn the_mouse_chooses_items_tabs_and_files() {
         tui.work();
     };
     ["plum", "3 Recordings", "samples.json"].into_iter().for_each(&mut click);
-    assert_eq!(tui.state.pane.path().unwrap(), "recordings/plum/samples.json");
+    assert_eq!(tui.state.pane.file_key().unwrap().path, "recordings/plum/samples.json");
 }
 
 #[test]
@@ -220,4 +225,22 @@ fn a_worker_that_panics_fails_only_its_own_review() {
 fn a_key_typed_hard_on_the_heels_of_escape_is_not_lost() {
     let demo = Demo::new();
     demo.open().at("pear").press("a alt-2").lacks("y confirm").sees("+version");
+}
+
+#[test]
+fn every_file_is_reached_where_the_plugin_and_the_contribution_share_a_path() {
+    let demo = Demo::new();
+    let shared = ["config/sieve/sieve.ini", "plugin.toml", "zzz.txt"];
+    demo.commit_on("chore/tune-sieve", &shared.map(|path| (path, "the catalogue's own\n")));
+    let mut tui = demo.open();
+    let count = tui.at("sieve").state.list.current().unwrap().documents.len();
+    let mut visited = std::collections::HashSet::new();
+    for _ in 0..count {
+        let key = tui.press("]").state.pane.file_key().unwrap().clone();
+        let is_the_contributions = key.in_catalogue && shared.contains(&key.path.as_str());
+        assert_eq!(tui.screen().contains("+the catalogue's own"), is_the_contributions, "{key:?}");
+        visited.insert(key);
+    }
+    assert_eq!(visited.len(), count);
+    assert_eq!(visited.iter().filter(|key| key.path == shared[0]).count(), 2);
 }

@@ -75,8 +75,8 @@ fn wide_characters_break_no_border_at_any_size() {
             let frame = tui.sized(width, height).frame();
             for row in (2..height.saturating_sub(2)).filter(|_| width > 2) {
                 let [left, before_right, right] = [0, width - 2, width - 1].map(|column| frame[(column, row)].symbol());
-                let whole = "│┃┏┗".contains(left)
-                    && "│┃┓┛".contains(right)
+                let whole = "│┃┏┗╭╰".contains(left)
+                    && "│┃┓┛╮╯".contains(right)
                     && unicode_width::UnicodeWidthStr::width(before_right) < 2;
                 assert!(whole, "{width}x{height}, row {row}:\n{}", tui.screen());
             }

@@ -36,7 +36,9 @@ fn closing_the_panel_cancels_its_own_install_and_not_the_judges() {
     let demo = Demo::new();
     let mut tui = demo.open();
     assert!(was_cancelled(tui.press("T j enter esc")));
-    assert!(!was_cancelled(tui.sees("I installs 0.16.0").press("I T esc").sees("installing lemonfiber 0.16.0")));
+    assert!(!was_cancelled(
+        tui.sees("press I to add lemonfiber").press("I T esc").sees("Installing lemonfiber 0.16.0")
+    ));
     tui.at("plum").sees("Routine");
     assert!(was_cancelled(tui.press("I")));
 }

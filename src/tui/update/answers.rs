@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{dialogs, reading, tools};
 use crate::error::Error;
+use crate::report::Triage;
 use crate::report::marks::Mark;
 use crate::review::queue::{Queue, Source};
 use crate::review::{CommitStatus, Listed};
@@ -23,7 +24,7 @@ pub(super) fn receive(state: &mut State, job_id: JobId, answer: Answer) {
         task_done(state, answer);
     } else if matches!(state.dialog, Some(Dialog::Waiting { job_id: awaited, .. }) if awaited == job_id) {
         dialogs::previewed(state, answer);
-    } else if state.pane.loaded.values().any(|loaded| loaded.job_id == job_id) {
+    } else if state.pane.open_files.values().any(|file| file.job_id == job_id) {
         reading::loaded(state, job_id, answer);
     } else if let Some(at) = state.list.rows.iter().position(|row| holds(row.job_id)) {
         let row = &state.list.rows[at];
@@ -31,7 +32,7 @@ pub(super) fn receive(state: &mut State, job_id: JobId, answer: Answer) {
             state.list.current().is_some_and(|current| current.key == row.key || current.is_partner_of(row));
         reviewed(&mut state.list.rows[at], answer);
     } else if state.list.rows.iter().any(|row| holds(row.commit_status_job)) {
-        submitted(state, job_id, answer);
+        commit_status_arrived(state, job_id, answer);
     } else if let Answer::Failed(error) = answer
         && job_id == JobId::UNTRACKED
     {
@@ -65,11 +66,14 @@ fn refreshed(state: &mut State, answer: Answer) {
 fn listed(state: &mut State, queue: Queue) {
     let base_moved = queue.base.tip != state.queue.base.tip;
     state.queue = queue;
-    let open = state.list.current().map(|row| &row.item.source).filter(|source| matches!(source, Source::Pull(_)));
-    let gone =
-        open.map(Source::label).filter(|label| state.queue.items.iter().all(|item| item.source.label() != *label));
-    if let Some(label) = gone.filter(|_| state.status.is_none()) {
-        state.notify(Mark::WARNING, format!("{label} has left the queue"));
+    if let Some(row) = state.list.current()
+        && matches!(row.item.source, Source::Pull(_))
+        && state.status.is_none()
+    {
+        let label = row.item.source.label();
+        if state.queue.items.iter().all(|item| item.source.label() != label) {
+            state.notify(Mark::WARNING, format!("{label} has left the queue"));
+        }
     }
     state.list.set_contributions(&state.queue.items);
     let (queue, current) = (&state.queue, &mut state.list.current);
@@ -97,20 +101,22 @@ fn reviewed(row: &mut QueueRow, answer: Answer) {
         Answer::Fetched => row.step = Step::Checking,
         Answer::Reviewed { review, documents, since_read, last } => {
             row.step = if last { Step::Done } else { Step::AskingPinnedJudge };
-            (row.routine, row.headline) = (review.is_routine(), review.headline());
+            row.routine = review.is_routine();
+            row.triage = Some(Triage::of(&row.item, &review));
             (row.documents, row.since_read) = (documents, since_read);
             (row.review, row.failure) = (Some(Arc::new(*review)), None);
             row.selected &= !last || row.routine;
         }
         Answer::Failed(error) => {
             (row.step, row.routine, row.selected) = (Step::Done, false, false);
-            (row.review, row.headline, row.failure) = (None, error.outcome.to_string(), Some(error));
+            row.triage = Some(Triage::of_failure(&error));
+            (row.review, row.failure) = (None, Some(error));
         }
         _ => {}
     }
 }
 
-fn submitted(state: &mut State, job_id: JobId, answer: Answer) {
+fn commit_status_arrived(state: &mut State, job_id: JobId, answer: Answer) {
     let commit_status = match answer {
         Answer::CommitStatus(commit_status) => commit_status,
         Answer::Failed(error) => CommitStatus::unknown(error),
@@ -134,7 +140,7 @@ fn task_done(state: &mut State, answer: Answer) {
             if let Some(Decision::RequestChanges(item, _)) = decision {
                 state.drafts.remove(&item.source.label());
             }
-            state.list.rows.iter_mut().for_each(|row| row.selected = false);
+            state.list.clear_selection();
             state.focus = Focus::Queue;
             state.start_refresh(false);
         }

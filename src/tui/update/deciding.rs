@@ -10,19 +10,20 @@ use crate::review::{CommitStatus, Listed};
 use crate::tui::keys::Action;
 use crate::tui::message::{Effect, Intent, Proposing};
 use crate::tui::rows::Link;
-use crate::tui::state::{Dialog, Purpose, State};
+use crate::tui::state::{Dialog, Field, FieldName, Form, Purpose, State};
 
 pub(super) fn begin(state: &mut State, action: Action) {
-    let blank = |label| (label, String::new());
-    state.dialog = Some(match action {
-        Action::Add => Dialog::form("Review a new plugin", Purpose::Add, [blank("Origin")]),
-        Action::OpenPlugin => Dialog::form("Open a listed plugin", Purpose::OpenPlugin, [blank("Id")]),
+    let form = match action {
+        Action::Add => Form::new("Review a new plugin", Purpose::Add, [Field::blank(FieldName::Origin)]),
+        Action::OpenPlugin => Form::new("Open a listed plugin", Purpose::OpenPlugin, [Field::blank(FieldName::Id)]),
         Action::NewPin => {
-            let fields = ["Id", "Origin", "Stage", "Profile", "Fills", "Last release"].map(blank);
-            Dialog::form("Pin a new plugin, at its origin's head", Purpose::NewPin, fields)
+            use FieldName::{Fills, Id, LastRelease, Origin, Profile, Stage};
+            let fields = [Id, Origin, Stage, Profile, Fills, LastRelease].map(Field::blank);
+            Form::new("Pin a new plugin, at its origin's head", Purpose::NewPin, fields)
         }
-        _ => return await_preview(state, Intent::Release, "Judging the register"),
-    });
+        _ => return await_preview(state, Intent::Release, "Checking every listed plugin"),
+    };
+    state.dialog = Some(Dialog::Form(form));
 }
 
 pub(super) fn about_current(state: &mut State, action: Action) {
@@ -56,11 +57,9 @@ pub(super) fn about_current(state: &mut State, action: Action) {
             }
         },
         (Action::Close, Source::Pull(pull)) => {
-            state.dialog = Some(Dialog::form(
-                format!("Close #{}", pull.number),
-                Purpose::Close(item),
-                [("Reason", String::new())],
-            ));
+            let title = format!("Close #{}", pull.number);
+            state.dialog =
+                Some(Dialog::Form(Form::new(title, Purpose::Close(item), [Field::blank(FieldName::Reason)])));
         }
         (_, Source::Branch(branch)) => {
             let delete = branch
@@ -69,10 +68,10 @@ pub(super) fn about_current(state: &mut State, action: Action) {
                 .map_or("git branch -D".to_owned(), |remote| format!("git push {remote} --delete"));
             state.notify(
                 Mark::WARNING,
-                format!("A branch has nobody to answer. To turn it down: {delete} {}", branch.name),
+                format!("This branch has no pull request to comment on. To turn it down: {delete} {}", branch.name),
             );
         }
-        _ => state.notify(Mark::WARNING, "Only a pull request has someone to answer"),
+        _ => state.notify(Mark::WARNING, "This row has no pull request to comment on"),
     }
 }
 
@@ -92,16 +91,14 @@ fn bump(state: &mut State, item: &Item) {
         Some(Listed::Pin(pin)) => {
             let stage = pin.stage().map(|stage| stage.to_string()).unwrap_or_default();
             let fields = [
-                ("Last release", pin.last_release.to_string()),
-                ("Stage", stage),
-                ("Fills", pin.fills().join(",")),
-                ("Profile", pin.profile.clone()),
+                Field::text(FieldName::LastRelease, pin.last_release.to_string()),
+                Field::text(FieldName::Stage, stage),
+                Field::text(FieldName::Fills, pin.fills().join(",")),
+                Field::text(FieldName::Profile, &pin.profile),
             ];
-            state.dialog = Some(Dialog::form(
-                format!("Pin {} at {}", pin.id, to.short()),
-                Purpose::MovePin(Box::new((**pin).clone()), to),
-                fields,
-            ));
+            let title = format!("Pin {} at {}", pin.id, to.short());
+            state.dialog =
+                Some(Dialog::Form(Form::new(title, Purpose::MovePin(Box::new((**pin).clone()), to), fields)));
         }
         _ if item.source.is_origin() && item.subject.to() == Some(to) && !item.proposal.files.is_empty() => {
             await_preview(state, Intent::WriteReviewed(item.proposal.clone()), "Judging");
@@ -110,7 +107,7 @@ fn bump(state: &mut State, item: &Item) {
             Some(request) => await_preview(state, Intent::Write(vec![request]), "Judging"),
             None => state.notify(
                 Mark::WARNING,
-                format!("This pin is new; {} pins a plugin", state.keymap.label(Action::NewPin)),
+                format!("This pin is new; press {} to pin a plugin", state.keymap.label(Action::NewPin)),
             ),
         },
     }

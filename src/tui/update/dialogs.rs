@@ -12,7 +12,7 @@ use crate::review::queue::Item;
 use crate::tui::keys::Action;
 use crate::tui::message::{Answer, Decision, Effect, Intent, Proposing};
 use crate::tui::rows::{self, Row};
-use crate::tui::state::{Dialog, Form, Purpose, State};
+use crate::tui::state::{Dialog, FieldName, Form, Purpose, State};
 
 pub(super) fn await_preview(state: &mut State, intent: Intent, doing: &'static str) {
     state.dialog = Some(Dialog::Waiting { job_id: state.start_job(Effect::Preview(intent)), doing });
@@ -100,7 +100,7 @@ pub(super) fn in_form(state: &mut State, key: KeyCode) {
         KeyCode::Enter => {
             let Some(Dialog::Form(form)) = state.dialog.take() else { return };
             if let Err(error) = submit(state, &form) {
-                state.dialog = Some(Dialog::Form(Form { error: Some(error), ..form }));
+                state.dialog = Some(Dialog::Form(Form { errors: vec![(&error).into()], ..form }));
             }
         }
         _ => {}
@@ -108,28 +108,31 @@ pub(super) fn in_form(state: &mut State, key: KeyCode) {
 }
 
 fn submit(state: &mut State, form: &Form) -> Result<()> {
-    let text =
-        |label: &str| form.fields.iter().find(|field| field.label == label).map_or("", |field| field.text.trim());
-    let given = |label: &str| Some(text(label).to_owned()).filter(|text| !text.is_empty());
+    let required = |name: FieldName| {
+        form.value(name)
+            .ok_or_else(|| Error::refused(format!("{} is empty", name.label())).hint("Tab moves between the fields."))
+    };
     let pin_fields = |fills| {
         TypedPinFields {
-            origin: given("Origin"),
-            last_release: given("Last release"),
-            stage: given("Stage"),
+            origin: form.value(FieldName::Origin),
+            last_release: form.value(FieldName::LastRelease),
+            stage: form.value(FieldName::Stage),
             fills,
-            profile: given("Profile"),
+            profile: form.value(FieldName::Profile),
         }
         .parse()
     };
     match &form.purpose {
-        Purpose::Add => deciding::propose(state, Proposing::Add(Origin::typed(text("Origin"))?, Revision::Head)),
+        Purpose::Add => {
+            deciding::propose(state, Proposing::Add(Origin::typed(&required(FieldName::Origin)?)?, Revision::Head))
+        }
         Purpose::OpenPlugin => deciding::propose(
             state,
-            Proposing::Move(Listed::named(&state.queue.catalogue, text("Id"))?, Revision::Head),
+            Proposing::Move(Listed::named(&state.queue.catalogue, &required(FieldName::Id)?)?, Revision::Head),
         ),
         Purpose::MovePin(pin, to) => {
             // Emptying the field empties the list, except on an offered pin, which has none.
-            let fields = pin_fields(given("Fills").or(pin.stage().map(|_| String::new())))?;
+            let fields = pin_fields(form.value(FieldName::Fills).or(pin.stage().map(|_| String::new())))?;
             await_preview(
                 state,
                 Intent::Write(vec![ChangeRequest::Pin { id: pin.id.clone(), to: Revision::Commit(*to), fields }]),
@@ -137,19 +140,19 @@ fn submit(state: &mut State, form: &Form) -> Result<()> {
             );
         }
         Purpose::NewPin => {
-            if let Some(empty) = form.fields.iter().find(|field| field.label != "Fills" && field.text.trim().is_empty())
-            {
-                return Err(Error::refused(format!("{} is empty", empty.label)).hint("Tab moves between the fields."));
+            for name in [FieldName::Origin, FieldName::Stage, FieldName::Profile, FieldName::LastRelease] {
+                required(name)?;
             }
             let request = ChangeRequest::Pin {
-                id: Error::parsing("the id", text("Id"))?,
+                id: Error::parsing("the id", &required(FieldName::Id)?)?,
                 to: Revision::Head,
-                fields: pin_fields(given("Fills"))?,
+                fields: pin_fields(form.value(FieldName::Fills))?,
             };
             await_preview(state, Intent::Write(vec![request]), "Judging");
         }
         Purpose::Close(item) => {
-            let reason = given("Reason").ok_or_else(|| Error::refused("the contributor is owed a reason"))?;
+            let reason =
+                form.value(FieldName::Reason).ok_or_else(|| Error::refused("the contributor is owed a reason"))?;
             let (rows, decision) = (vec![Row::plain(&reason)], Some(Decision::Close(item.clone(), reason)));
             state.dialog = Some(Dialog::Sheet {
                 title: format!("{}, saying", form.title),

@@ -67,8 +67,7 @@ fn keeps_the_queue_order(state: &State, message: &Message) -> bool {
 fn press(state: &mut State, key: Key) {
     // Whatever is rebound, and whatever is being typed, there is a way out.
     if key == Key(KeyCode::Char('c'), KeyModifiers::CONTROL) {
-        state.start_job(Effect::Quit);
-        return;
+        return state.start_untracked(Effect::Quit);
     }
     // Esc and a key that follows it closely reach a program as that key with Alt.
     if key.1 == KeyModifiers::ALT && state.keymap.action(key, state.dialog.is_some()).is_none() {
@@ -82,7 +81,7 @@ fn press(state: &mut State, key: Key) {
         return;
     }
     match (state.keymap.action(key, state.dialog.is_some()), &state.dialog) {
-        (Some(Action::Suspend), _) => drop(state.start_job(Effect::Suspend)),
+        (Some(Action::Suspend), _) => state.start_untracked(Effect::Suspend),
         (_, Some(Dialog::Form(_))) => dialogs::in_form(state, key.0),
         _ if state.typing => finish_typing(state, key.0),
         (Some(action), Some(_)) => dialogs::act(state, action),
@@ -93,12 +92,12 @@ fn press(state: &mut State, key: Key) {
 
 fn act(state: &mut State, action: Action) {
     match action {
-        Action::Quit => drop(state.start_job(Effect::Quit)),
-        Action::Help => state.dialog = Some(Dialog::sheet("Keys", rows::of_help(&state.keymap))),
+        Action::Quit => state.start_untracked(Effect::Quit),
+        Action::Help => state.dialog = Some(Dialog::sheet("Keys and signs", rows::of_help(&state.keymap))),
         Action::Refresh => state.start_refresh(true),
         Action::Search => {
             state.typing = true;
-            field_being_typed(state).into_iter().for_each(String::clear);
+            clear_typed(state);
         }
         Action::Tools | Action::InstallJudge => tools::act(state, action),
         Action::Accept | Action::Bump | Action::RequestChanges | Action::Close | Action::Remove => {
@@ -143,7 +142,8 @@ fn click(state: &mut State, target: Target) {
 }
 
 fn show_tab(state: &mut State, tab: Tab) {
-    (state.focus, state.pane.tab, state.pane.stale, state.pane.shift) = (Focus::Review, tab, true, 0);
+    state.focus = Focus::Review;
+    state.pane.show_tab(tab);
 }
 
 fn field_being_typed(state: &mut State) -> Option<&mut String> {
@@ -152,6 +152,12 @@ fn field_being_typed(state: &mut State) -> Option<&mut String> {
         (None, true, Focus::Queue) => Some(&mut state.list.filter),
         (None, true, Focus::Review) => Some(&mut state.pane.search),
         _ => None,
+    }
+}
+
+fn clear_typed(state: &mut State) {
+    if let Some(text) = field_being_typed(state) {
+        text.clear();
     }
 }
 
@@ -173,7 +179,7 @@ fn finish_typing(state: &mut State, key: KeyCode) {
     match key {
         KeyCode::Enter if state.focus == Focus::Review => search::find(state, search::Direction::FromHere),
         KeyCode::Enter => {}
-        KeyCode::Esc => field_being_typed(state).into_iter().for_each(String::clear),
+        KeyCode::Esc => clear_typed(state),
         _ => return,
     }
     state.typing = false;

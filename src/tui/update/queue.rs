@@ -2,6 +2,7 @@
 
 use super::moved;
 use crate::report::marks::Mark;
+use crate::review::queue::Source;
 use crate::tui::keys::Action;
 use crate::tui::message::Effect;
 use crate::tui::state::{Focus, Order, State};
@@ -22,9 +23,7 @@ pub(super) fn act(state: &mut State, action: Action) -> bool {
         (Action::Skip, _) => skip(state),
         (Action::SelectRoutine, _) => select_routine(state),
         (Action::Open | Action::Right, Focus::Queue) => state.focus = Focus::Review,
-        (Action::Back, Focus::Queue) if list.filter.is_empty() => {
-            list.rows.iter_mut().for_each(|row| row.selected = false)
-        }
+        (Action::Back, Focus::Queue) if list.filter.is_empty() => list.clear_selection(),
         (Action::Back, Focus::Queue) => list.filter.clear(),
         (Action::Left, Focus::Queue) => {}
         (Action::MarkRead, Focus::Queue) => select(state),
@@ -44,7 +43,7 @@ fn select(state: &mut State) {
     if !row.selected && !row.can_be_batched() {
         return state.notify(
             Mark::WARNING,
-            "Only a routine move of an origin can be selected, to bump with others in one branch",
+            "Only a routine row under \"Origins that moved\" or \"Bundle pins\" can be selected",
         );
     }
     row.selected = !row.selected;
@@ -58,20 +57,18 @@ fn select_routine(state: &mut State) {
         row.selected = row.can_be_batched() && !row.is_skipped(&state.marks);
         count += usize::from(row.selected);
     }
-    state.notify(Mark::NOTE, format!("{count} selected"));
+    state.notify(
+        Mark::NOTE,
+        format!("{count} selected; press {} to bump them in one branch", state.keymap.label(Action::Bump)),
+    );
 }
 
 fn skip(state: &mut State) {
     let Some(row) = state.list.current_mut() else { return };
     row.selected = false;
-    let Some(new) = row.item.subject.new.clone().filter(|_| row.item.source.is_origin()) else {
-        return state.notify(
-            Mark::WARNING,
-            format!(
-                "Only an origin's revision can be skipped; {} turns a contribution down",
-                state.keymap.label(Action::Close)
-            ),
-        );
+    let (Source::Origin { .. }, Some(new)) = (&row.item.source, row.item.subject.new.clone()) else {
+        let close = state.keymap.label(Action::Close);
+        return state.notify(Mark::WARNING, format!("A contribution cannot be skipped; press {close} to turn it down"));
     };
     let (id, revision) = (new.id().clone(), new.revision());
     let mark = if state.marks.is_skipped(&id, revision) {
@@ -79,7 +76,10 @@ fn skip(state: &mut State) {
     } else {
         state.notify(
             Mark::DONE,
-            format!("Skipped {id} until its origin moves; {} shows it", state.keymap.label(Action::ShowSkipped)),
+            format!(
+                "Skipped {id} until its origin moves again; press {} to show it",
+                state.keymap.label(Action::ShowSkipped)
+            ),
         );
         state.focus = Focus::Queue;
         Saved::Skip(id, revision)

@@ -51,7 +51,7 @@ pub(super) fn act(state: &mut State, action: Action) {
 
 pub(super) fn loaded(state: &mut State, job_id: JobId, answer: Answer) {
     let (layout, whole_files) = (state.pane.layout, state.pane.whole_files);
-    let Some(file) = state.pane.loaded.values_mut().find(|file| file.job_id == job_id) else { return };
+    let Some(file) = state.pane.open_files.values_mut().find(|file| file.job_id == job_id) else { return };
     match answer {
         Answer::Text(diff) => show_text(file, &diff, layout, whole_files),
         Answer::Structure(structure, places) => {
@@ -73,7 +73,7 @@ fn show_text(file: &mut OpenFile, diff: &Arc<TextDiff>, layout: Layout, whole_fi
         .as_ref()
         .and_then(|old| line_at(old, file.text_cursor))
         .map(|(side, line)| PendingJump::Line(side, line));
-    let row = match if diff.is_whole() { file.wanted.take().or(was_on) } else { was_on } {
+    let row = match if diff.is_whole() { file.pending_jump.take().or(was_on) } else { was_on } {
         Some(PendingJump::Line(side, line)) => view.reveal(side, line),
         Some(PendingJump::End) => view.len().checked_sub(1),
         None => view.first_change(),
@@ -94,7 +94,7 @@ fn lay_out(pane: &mut ReviewPane, action: Action) {
         (_, Layout::Unified) => pane.layout = Layout::SideBySide,
         (_, Layout::SideBySide) => pane.layout = Layout::Unified,
     }
-    for file in pane.loaded.values_mut() {
+    for file in pane.open_files.values_mut() {
         if let Some(diff) = file.view.as_ref().map(|view| Arc::clone(view.diff())) {
             show_text(file, &diff, pane.layout, pane.whole_files);
         }
@@ -125,18 +125,21 @@ fn go_to_line(state: &mut State, path: &str, line: Option<(Side, u32)>) {
     let documents = state.list.current().map_or(&[][..], |row| &row.documents);
     let in_a_copy =
         |document: &&Document| path.starts_with("bundle/") && path.splitn(4, '/').nth(3) == Some(&document.file.path);
+    // A row of a recording's structure leads to its own text, whatever other file has that path.
+    let on_screen = state.pane.document(documents).map(|(_, document)| document);
+    let mut candidates = on_screen.into_iter().chain(documents);
     let Some(document) =
-        documents.iter().find(|document| document.file.path == path).or_else(|| documents.iter().find(in_a_copy))
+        candidates.find(|document| document.file.path == path).or_else(|| documents.iter().find(in_a_copy))
     else {
         return state.notify(Mark::NOTE, format!("{path} is not among this review's files"));
     };
-    let from_its_structure = state.pane.path() == Some(&document.file.path);
+    let from_its_structure = state.pane.is_on(document);
     state.pane.go_to(document);
     settle(state);
     let (layout, whole_files) = (state.pane.layout, state.pane.whole_files);
     if let (Some(file), Some((side, line))) = (state.pane.file_mut(), line) {
         file.raw |= from_its_structure || line > 1;
-        file.wanted = Some(PendingJump::Line(side, line));
+        file.pending_jump = Some(PendingJump::Line(side, line));
         if let Some(diff) = file.view.as_ref().map(|view| Arc::clone(view.diff())) {
             show_text(file, &diff, layout, whole_files);
         }
@@ -201,7 +204,7 @@ fn mark_read(state: &mut State) {
         }
     }
     let marks = state.marks.clone();
-    let unread = |document: &Document| document.mark.is_some() && !QueueRow::is_read(document, &marks);
+    let unread = |document: &Document| QueueRow::is_unread(document, &marks);
     if !next_file(state, true, unread) && !next_file(state, false, unread) {
         show_tab(state, Tab::Summary);
         if state.list.current().is_some_and(|row| row.review.is_some()) {

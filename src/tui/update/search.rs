@@ -44,7 +44,7 @@ fn rows_near(file: &mut OpenFile, needle: &[u8], direction: Direction) -> Vec<us
     let Some(view) = &mut file.view else { return Vec::new() };
     let cursor = file.text_cursor;
     let fold = || [&file.file.old, &file.file.new].map(|side| side.as_deref().unwrap_or_default().to_ascii_lowercase());
-    let sides = [Side::Old, Side::New].into_iter().zip(file.folded.get_or_init(fold));
+    let sides = [Side::Old, Side::New].into_iter().zip(file.lowercase.get_or_init(fold));
     let lines: Vec<(Side, u32)> = sides
         .filter_map(|(side, text)| {
             let from =

@@ -4,7 +4,7 @@ use crate::report::marks::Mark;
 use crate::review::queue::Source;
 use crate::tui::message::Effect;
 use crate::tui::rows;
-use crate::tui::state::{Focus, OpenFile, QueueRow, State, Step, Tab};
+use crate::tui::state::{FileKey, Focus, OpenFile, QueueRow, State, Step, Tab};
 
 /// Reviews under way at once, besides the one on screen.
 const BACKGROUND_REVIEWS: usize = 16;
@@ -36,14 +36,9 @@ fn follow_cursor(state: &mut State) {
         row.seen |= reading || row.review.is_some();
         (row.key.clone(), row.item.subject.to())
     });
-    let pane = &mut state.pane;
-    if pane.of == of {
-        return;
+    if state.pane.of != of {
+        state.pane.reset(of);
     }
-    (pane.of, pane.tab, pane.stale, pane.shift) = (of, Tab::Summary, true, 0);
-    pane.paths.clear();
-    pane.loaded.clear();
-    pane.cursors.clear();
 }
 
 /// A tab of files begins at the unread one whose change matters most.
@@ -63,7 +58,9 @@ fn choose_file(state: &mut State) {
         let most_telling = unread.take(MOST_RANKED).min_by_key(|document| row.rank(document).unwrap_or(usize::MAX));
         match most_telling.or_else(|| in_tab.min_by_key(|document| !document.is_changed())) {
             Some(document) => pane.go_to(document),
-            None => drop(pane.paths.remove(&pane.tab)),
+            None => {
+                pane.tab_files.remove(&pane.tab);
+            }
         }
     }
 }
@@ -75,9 +72,9 @@ fn load_file(state: &mut State) {
     if !state.pane.stale || state.pane.file_mut().is_some_and(|loaded| loaded.follows(&document.file)) {
         return;
     }
-    let file = document.file.clone();
+    let (key, file) = (FileKey::of(document), document.file.clone());
     let job_id = state.start_job(Effect::Open(Box::new(document.clone())));
-    state.pane.loaded.insert(file.path.clone(), OpenFile::new(job_id, file));
+    state.pane.open_files.insert(key, OpenFile::new(job_id, file));
 }
 
 fn start_reviews(state: &mut State) {
@@ -120,7 +117,7 @@ fn ask_about_commit_statuses(state: &mut State) {
 /// Each costs three requests, so only rows that may be on screen count; without a token, only the cursor's.
 fn nearest_without_commit_status(state: &State) -> Option<&QueueRow> {
     let list = &state.list;
-    let reach = if state.queue.notices.is_empty() { usize::from(state.height) } else { 0 };
+    let reach = if state.queue.has_token { usize::from(state.height) } else { 0 };
     let places =
         (0..=reach).flat_map(|distance| [list.cursor.checked_add(distance), list.cursor.checked_sub(distance)]);
     places.flatten().find_map(|place| {

@@ -19,7 +19,7 @@ pub(super) fn act(state: &mut State, action: Action) {
         _ if state.install.is_some() => cancel(state),
         Some((tool, Managed::Yes)) => state.notify(Mark::DONE, format!("{tool} is installed")),
         Some((tool, managed)) => install(state, tool, managed != Managed::Absent, false),
-        None => state.notify(Mark::WARNING, "No valid targets.toml names a judge"),
+        None => state.notify(Mark::WARNING, "There is nothing to install: targets.toml names no valid lemonfiber"),
     }
 }
 
@@ -40,7 +40,7 @@ pub(super) fn in_panel(state: &mut State, action: Action) {
         (Action::Confirm, Some((tool, Managed::Unmanaged(_)))) => {
             state.notify(
                 Mark::REFUSED,
-                format!("{tool} cannot run until it is repaired, with {}", state.keymap.label(Action::Repair)),
+                format!("{tool} cannot run until it is repaired; press {}", state.keymap.label(Action::Repair)),
             );
         }
         (Action::Confirm | Action::Disable, Some((Tool::Companion(companion), _))) => {
@@ -109,7 +109,7 @@ pub(super) fn launch(state: &mut State, action: Action) {
         _ if !ready => {
             return state.notify(
                 Mark::WARNING,
-                format!("{} is not enabled; {} opens Tools", companion.name, state.keymap.label(Action::Tools)),
+                format!("{} is not enabled; press {} to open Tools", companion.name, state.keymap.label(Action::Tools)),
             );
         }
         (None, _) => return state.notify(Mark::WARNING, "Open a file first"),

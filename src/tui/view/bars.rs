@@ -4,6 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Line;
+use unicode_width::UnicodeWidthStr;
 
 use super::styled::StyledText;
 use super::{DrawContext, list};
@@ -11,57 +12,81 @@ use crate::finding::Outcome;
 use crate::report::marks::Tone;
 use crate::review::JudgeName;
 use crate::review::queue::Source;
+use crate::text::counted;
 use crate::tools::{Managed, Tool};
 use crate::tui::keys::Action;
 use crate::tui::message::Decision;
 use crate::tui::state::{Dialog, Focus, PendingTask, State, Tab};
 
+/// How much is open on the left, and which judge decides on the right.
 pub fn header(context: DrawContext<'_>, area: Rect, buffer: &mut Buffer) {
     let DrawContext { state, palette } = context;
-    let rows = state.list.rows.iter().filter(|row| !row.is_skipped(&state.marks));
-    let refused =
-        rows.clone().filter(|row| row.review.as_ref().is_some_and(|review| review.verdict.outcome == Outcome::Refused));
-    let (open, refused) = (rows.count(), refused.count());
+    let width = usize::from(area.width);
+    let name = context.text(" lfreview", palette.accent.bold()).with(&format!("  {}", state.name), Style::new());
+    let counts = counts(context);
+    let (wordings, tone) = judge(context);
+    let room = width.saturating_sub(name.width() + counts.width() + 2);
+    let judge = wordings.iter().find(|wording| wording.width() <= room).or(wordings.last());
+    let judge = context.text(judge.map_or("", String::as_str), palette.tone(tone)).with(" ", Style::new());
 
-    let (judge, tone) = judge(context);
-    let mut right =
-        StyledText::new(palette).with(&judge, palette.tone(tone)).with(&format!("   {open} open"), Style::new());
-    let notes = [
-        (refused > 0, format!(", {refused} refused"), Tone::Danger),
-        (!state.queue.gaps.is_empty(), ", incomplete".to_owned(), Tone::Doubt),
-        (state.queue.unpushed > 0, format!(", {} to push", state.queue.unpushed), Tone::Caution),
-        (state.offline, ", offline".to_owned(), Tone::Caution),
-        (true, " ".to_owned(), Tone::Plain),
-    ];
-    for (_, note, tone) in notes.into_iter().filter(|(shown, ..)| *shown) {
-        right.push(&note, palette.tone(tone));
-    }
-    let left = StyledText::new(palette).with(" lfreview  ", palette.accent.bold()).with(&state.name, Style::new());
-    let room = usize::from(area.width).saturating_sub(right.width() + 1);
-    list::paint(&[left.fitted(room, Style::new()).with(" ", Style::new()).followed_by(right).line()], area, buffer);
+    // Where it still does not fit, the checkout's name gives way.
+    let name_width = name.width().min(width.saturating_sub(counts.width() + judge.width() + 1));
+    let left = name.fitted(name_width, Style::new()).followed_by(counts);
+    let left = left.fitted(width.saturating_sub(judge.width()), Style::new());
+    list::paint(&[left.followed_by(judge).line()], area, buffer);
 }
 
-fn judge(context: DrawContext<'_>) -> (String, Tone) {
+fn counts(context: DrawContext<'_>) -> StyledText<'_> {
+    let DrawContext { state, palette } = context;
+    let (mut open, mut refused) = (0, 0);
+    for row in state.list.rows.iter().filter(|row| !row.is_skipped(&state.marks)) {
+        open += 1;
+        if row.triage.as_ref().is_some_and(|triage| triage.outcome == Outcome::Refused) {
+            refused += 1;
+        }
+    }
+    let separator = if state.is_busy() { context.spinner() } else { "·" };
+    let mut counts = context.text(&format!(" {separator} "), palette.quiet).with(&format!("{open} open"), Style::new());
+    if refused > 0 {
+        counts.push(&format!(", {refused} refused"), palette.tone(Tone::Danger));
+    }
+    if !state.queue.gaps.is_empty() {
+        counts.push(", list incomplete", palette.tone(Tone::Doubt));
+    }
+    if state.queue.unpushed > 0 {
+        counts.push(&format!(", {} to push", counted(state.queue.unpushed, "commit")), palette.tone(Tone::Caution));
+    }
+    if state.offline {
+        counts.push(", offline", palette.tone(Tone::Caution));
+    }
+    counts
+}
+
+/// Ways to say which judge decides, the longest first.
+fn judge(context: DrawContext<'_>) -> (Vec<String>, Tone) {
     let state = context.state;
     let key = state.keymap.label(Action::InstallJudge);
     let pinned = state.tools.0.iter().find(|facts| matches!(facts.tool, Tool::Judge(_)));
-    match (&state.install, &state.judge, pinned.map(|facts| (&facts.tool, &facts.status.managed))) {
-        (Some(install), ..) => {
-            (format!("{} installing {} ({key} cancels)", context.spinner(), install.tool), Tone::Notice)
-        }
-        (_, JudgeName::Pinned { target: None, .. }, _) => (format!("judge: {}", state.judge), Tone::Quiet),
-        (_, JudgeName::Pinned { .. }, Some((tool, Managed::Unmanaged(_)))) => {
-            (format!("{tool} needs repair ({key})"), Tone::Danger)
-        }
-        (_, JudgeName::Pinned { .. }, Some((tool, Managed::Absent))) => {
-            (format!("no judge ({key} installs {tool})"), Tone::Danger)
-        }
-        (_, JudgeName::Pinned { .. }, _) => (format!("judge: {}", state.judge), Tone::Quiet),
-        (_, JudgeName::BuiltIn, Some((tool, Managed::Absent))) => {
-            (format!("judge: built-in ({key} installs {})", tool.version()), Tone::Caution)
-        }
-        (_, JudgeName::BuiltIn, _) => ("judge: built-in".to_owned(), Tone::Quiet),
-    }
+    let (status, advice, tone) =
+        match (&state.install, &state.judge, pinned.map(|facts| (&facts.tool, &facts.status.managed))) {
+            (Some(install), ..) => (format!("Installing {}", install.tool), vec!["cancel".to_owned()], Tone::Notice),
+            (_, JudgeName::Pinned { target: Some(_), .. }, Some((tool, Managed::Unmanaged(_)))) => {
+                (format!("{tool} is damaged"), vec!["repair it".to_owned()], Tone::Danger)
+            }
+            (_, JudgeName::Pinned { target: Some(_), .. }, Some((tool, Managed::Absent))) => {
+                (format!("{tool} is missing"), vec!["install it".to_owned()], Tone::Danger)
+            }
+            (_, JudgeName::Pinned { .. }, _) => (format!("Checked by {}", state.judge), Vec::new(), Tone::Quiet),
+            (_, JudgeName::BuiltIn, Some((tool, Managed::Absent))) => (
+                "Built-in checks".to_owned(),
+                vec![format!("install {tool}"), "add lemonfiber".to_owned()],
+                Tone::Caution,
+            ),
+            (_, JudgeName::BuiltIn, _) => ("Built-in checks".to_owned(), Vec::new(), Tone::Quiet),
+        };
+    let mut wordings: Vec<String> = advice.iter().map(|advice| format!("{status} · press {key} to {advice}")).collect();
+    wordings.push(status);
+    (wordings, tone)
 }
 
 /// What is being typed; or else the last news; or else the keys that matter here.
@@ -113,7 +138,7 @@ fn hints(state: &State) -> Vec<(&str, &'static str)> {
         Some((Source::Origin { .. }, false)) => vec![(Action::Bump, "bump"), (Action::Skip, "skip")],
         _ => Vec::new(),
     };
-    let hints = match (&state.dialog, state.focus) {
+    let mut hints = match (&state.dialog, state.focus) {
         (Some(Dialog::Form(_)), _) => {
             return vec![("enter", "go on"), ("tab", "next field"), ("ctrl-u", "clear"), ("esc", "cancel")];
         }
@@ -121,19 +146,23 @@ fn hints(state: &State) -> Vec<(&str, &'static str)> {
         (None, Focus::Queue) => [
             vec![(Action::Open, "open")],
             decisions,
-            vec![(Action::Search, "filter"), (Action::Sort, "order"), (Action::Add, "add"), (Action::Tools, "tools")],
+            vec![
+                (Action::Search, "filter"),
+                (Action::Sort, "sort"),
+                (Action::Add, "add a plugin"),
+                (Action::Tools, "tools"),
+            ],
         ]
         .concat(),
         (None, Focus::Review) => {
-            [reading_hints(state), decisions, vec![(Action::Search, "search"), (Action::Back, "queue")]].concat()
+            let moving = vec![(Action::Back, "queue"), (Action::NextTab, "next tab"), (Action::Search, "search")];
+            [reading_hints(state), decisions, moving].concat()
         }
     };
-    let always = state.dialog.is_none().then_some([(Action::Help, "help"), (Action::Quit, "quit")]);
-    hints
-        .into_iter()
-        .chain(always.into_iter().flatten())
-        .map(|(action, what)| (state.keymap.label(action), what))
-        .collect()
+    if state.dialog.is_none() {
+        hints.extend([(Action::Help, "help"), (Action::Quit, "quit")]);
+    }
+    hints.into_iter().map(|(action, what)| (state.keymap.label(action), what)).collect()
 }
 
 fn reading_hints(state: &State) -> Vec<(Action, &'static str)> {
@@ -141,8 +170,8 @@ fn reading_hints(state: &State) -> Vec<(Action, &'static str)> {
     match state.pane.tab {
         Tab::Summary | Tab::Checks => vec![(Action::Open, "go to line"), next],
         Tab::Log => vec![(Action::Open, "review this commit")],
-        Tab::Recordings => vec![next, (Action::MarkRead, "mark read"), (Action::Raw, "text/structure")],
-        Tab::Manifest | Tab::Files => vec![next, (Action::MarkRead, "mark read"), (Action::SideBySide, "split")],
+        Tab::Recordings => vec![next, (Action::MarkRead, "mark read"), (Action::Raw, "text or structure")],
+        Tab::Manifest | Tab::Files => vec![next, (Action::MarkRead, "mark read"), (Action::SideBySide, "side by side")],
     }
 }
 

@@ -31,7 +31,7 @@ pub fn draw(context: DrawContext<'_>, over: Rect, buffer: &mut Buffer, top: &mut
         }
         Dialog::Sheet { title, rows, .. } => (title.as_str(), prose(rows, None)),
         Dialog::Form(form) => {
-            let error = prose(&Vec::from_iter(form.error.as_ref().map(Row::new)), None);
+            let error = prose(&Vec::from_iter(form.errors.iter().cloned().map(Row::new)), None);
             (form.title.as_str(), [fields(context, form, inner_width), error].concat())
         }
         Dialog::Tools { cursor } => {
@@ -70,14 +70,14 @@ pub fn draw(context: DrawContext<'_>, over: Rect, buffer: &mut Buffer, top: &mut
 
 fn fields(context: DrawContext<'_>, form: &Form, width: u16) -> Vec<Line<'static>> {
     let palette = context.palette;
-    let label_width = form.fields.iter().map(|field| field.label.len()).max().unwrap_or(0) + 3;
-    let field = |(index, Field { label, text }): (usize, &Field)| {
+    let label_width = form.fields.iter().map(|field| field.name.label().len()).max().unwrap_or(0) + 3;
+    let field = |(index, Field { name, text }): (usize, &Field)| {
         let active = index == form.at;
         let value =
             StyledText::new(palette).with(text, Style::new()).with(if active { "▏" } else { "" }, palette.accent);
         let pieces =
             value.wrapped(usize::from(width).saturating_sub(label_width + 1).max(1), false).into_iter().enumerate();
-        let label = format!(" {label}");
+        let label = format!(" {}", name.label());
         pieces.map(move |(at, piece)| {
             let label = StyledText::new(palette)
                 .with(if at == 0 { &label } else { "" }, if active { palette.accent.bold() } else { palette.quiet });

@@ -15,6 +15,7 @@ use crate::tui::rows::Row;
 const MARGIN: usize = 3;
 const KEY_COLUMN: usize = 18;
 
+/// A scrolling list. It builds only the rows that it draws.
 pub struct List<F> {
     pub len: usize,
     pub cursor: usize,
@@ -101,8 +102,7 @@ pub fn prose(context: DrawContext<'_>, rows: &[Row], index: usize, width: u16, i
 
     let base = if is_cursor { palette.cursor } else { Style::new() };
     let lines = pieces.into_iter().enumerate().map(|(number, piece)| {
-        let gutter = styled().with(if is_cursor { "▌" } else { " " }, palette.accent);
-        let gutter = gutter.with(if number == 0 { lead } else { "" }, lead_style);
+        let gutter = context.cursor_bar(is_cursor).with(if number == 0 { lead } else { "" }, lead_style);
         gutter.fitted(indent, Style::new()).followed_by(piece).fitted(width, Style::new()).over(base).line()
     });
     (*heading && index > 0).then(Line::default).into_iter().chain(lines).collect()

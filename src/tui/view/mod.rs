@@ -8,6 +8,7 @@ mod queue;
 mod review;
 mod styled;
 mod syntax;
+mod tabs;
 mod text;
 
 use std::collections::HashMap;
@@ -15,14 +16,16 @@ use std::collections::HashMap;
 use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Position, Rect};
+use ratatui::style::Style;
 use ratatui::widgets::{Block, BorderType};
 
 pub use self::palette::Palette;
+use self::styled::StyledText;
 use super::message::{Message, Target};
 use super::state::{Focus, State, Tab};
 
-/// Below this, the review that is being read gets the whole width.
-const ROOM_FOR_BOTH: u16 = 130;
+/// From this width on, the review is beside the queue. Below it, the review is underneath.
+const ROOM_FOR_BOTH: u16 = 170;
 const WHEEL_ROWS: isize = 3;
 
 /// What the last frame put where: how far each list is scrolled, and what a click would hit.
@@ -57,7 +60,16 @@ struct DrawContext<'a> {
     palette: &'a Palette,
 }
 
-impl DrawContext<'_> {
+impl<'a> DrawContext<'a> {
+    fn text(self, text: &str, style: Style) -> StyledText<'a> {
+        StyledText::new(self.palette).with(text, style)
+    }
+
+    /// The first column of a row in any list.
+    fn cursor_bar(self, is_cursor: bool) -> StyledText<'a> {
+        self.text(if is_cursor { "▌" } else { " " }, self.palette.accent)
+    }
+
     fn spinner(self) -> &'static str {
         const FRAMES: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
         FRAMES[self.state.ticks % FRAMES.len()]
@@ -76,19 +88,32 @@ pub fn draw(frame: &mut Frame<'_>, state: &State, palette: &Palette, screen_map:
     let footer_lines = bars::footer(context, frame.area().width);
     let rows = [Constraint::Length(1), Constraint::Fill(1), Constraint::Length(footer_lines.len() as u16)];
     let [header, body, footer] = Layout::vertical(rows).areas(frame.area());
-    let queue_width = match (state.focus, body.width) {
-        (Focus::Review, ..ROOM_FOR_BOTH) => 0,
-        (Focus::Queue, ..60) => body.width,
-        (_, width) => (width / 3).clamp(31, 46),
-    };
-    let [queue, review] = Layout::horizontal([Constraint::Length(queue_width), Constraint::Fill(1)]).areas(body);
+    let [queue, review] = panes(state, body);
     screen_map.targets.clear();
     screen_map.queue_area = queue;
 
     let buffer = frame.buffer_mut();
     bars::header(context, header, buffer);
-    queue::draw(context, queue, buffer, screen_map);
+    // With the queue out of sight, this is the way back to it for the mouse.
+    if state.focus == Focus::Review {
+        screen_map.targets.push((header, Target::Item(state.list.cursor)));
+    }
+    if !queue.is_empty() {
+        queue::draw(context, queue, buffer, screen_map);
+    }
     review::draw(context, review, buffer, screen_map);
     dialog::draw(context, body, buffer, &mut screen_map.dialog_top);
     list::paint(&footer_lines, footer, buffer);
+}
+
+/// The areas of the queue and the review. A review that is being read has the whole screen.
+fn panes(state: &State, body: Rect) -> [Rect; 2] {
+    if state.focus == Focus::Review {
+        [Rect::ZERO, body]
+    } else if body.width >= ROOM_FOR_BOTH {
+        Layout::horizontal([Constraint::Fill(1); 2]).areas(body)
+    } else {
+        let height = queue::height(&state.list).min(body.height.div_ceil(2).into()) as u16;
+        Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(body)
+    }
 }

@@ -1,149 +1,226 @@
-//! The queue.
+//! The queue: a table whose least useful columns are left out as the width shrinks.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Line;
 use ratatui::widgets::Widget;
+use unicode_width::UnicodeWidthStr;
 
 use super::list::List;
 use super::styled::StyledText;
 use super::{DrawContext, ScreenMap};
-use crate::finding::Outcome;
+use crate::forge::CiState;
 use crate::report::marks::{Mark, Tone};
 use crate::review::queue::Source;
-use crate::text::age;
+use crate::text::{age, counted};
+use crate::tui::keys::Action;
 use crate::tui::message::Target;
-use crate::tui::state::{Focus, Order, QueueRow, Step};
+use crate::tui::rows::signs;
+use crate::tui::state::{Focus, Order, QueueList, QueueRow, State, Step};
 
-struct Columns {
-    id: usize,
-    change: usize,
-    headline: usize,
-    whole: usize,
+/// The cursor's bar and the row's mark, less one because the first column is only one space from them.
+const MARGIN: usize = 1;
+const COLUMN_GAP: usize = 2;
+/// One long name must not push every other column out.
+const WIDEST_NAME: usize = 24;
+const WIDEST_AUTHOR: usize = 16;
+/// A title is the one column that may be cut, but less than this says nothing.
+const NARROWEST_TITLE: usize = 18;
+
+/// In their order on screen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Column {
+    Id,
+    Verb,
+    Attention,
+    Source,
+    Ci,
+    Author,
+    Age,
+    /// A pull request's title. Any other row has the reason for its mark here.
+    Title,
+}
+
+const BY_PRIORITY: [Column; 8] = [
+    Column::Id,
+    Column::Attention,
+    Column::Source,
+    Column::Title,
+    Column::Author,
+    Column::Ci,
+    Column::Verb,
+    Column::Age,
+];
+
+/// The lines that the whole queue takes, borders and headings included.
+pub fn height(list: &QueueList) -> usize {
+    let headings = (0..list.shown.len()).filter(|&place| heading(list, place).is_some()).count();
+    list.shown.len() + headings + 2
+}
+
+/// The name of the group that starts at this place, if one does.
+fn heading(list: &QueueList, place: usize) -> Option<&'static str> {
+    let group = list.shown_row(place)?.item.group();
+    if place > 0 && list.shown_row(place - 1)?.item.group() == group { None } else { Some(group) }
 }
 
 pub fn draw(context: DrawContext<'_>, area: Rect, buffer: &mut Buffer, screen_map: &mut ScreenMap) {
     let DrawContext { state, palette } = context;
     let list = &state.list;
-    let mut title = StyledText::new(palette).with(" Queue ", Style::reset().bold());
+    let mut title = context.text(" Queue ", Style::reset().bold());
     if !list.filter.is_empty() {
-        title.push(&format!("/{} ", list.filter), palette.found);
+        title.push(&format!("matching \"{}\" ", list.filter), palette.accent);
     }
     if list.order != Order::Arrival {
         title.push(&format!("by {} ", list.order), palette.quiet);
     }
-    let block = context
-        .frame(state.focus == Focus::Queue)
-        .title(title.line())
-        .title_bottom(StyledText::new(palette).with(&footnote(context), palette.quiet).line());
+    let mut block = context.frame(state.focus == Focus::Queue).title(title.line());
+    block = block.title_bottom(context.text(&footnote(context), palette.quiet).line());
     let inner = block.inner(area);
-    block.render(area, buffer);
 
-    let queue_row = |place: usize| &list.rows[list.shown[place]];
-    let widest =
-        |width: fn(&QueueRow) -> usize| list.shown.iter().map(|&index| width(&list.rows[index])).max().unwrap_or(0);
-    let (change, headline) = (
-        widest(|queue_row| queue_row.item.subject.change.to_string().len()) + 1,
-        widest(|queue_row| queue_row.headline.len()).max(7) + 1,
-    );
-    let id = widest(|queue_row| queue_row.key.subject.id.len())
-        .min(usize::from(inner.width).saturating_sub(change + headline + 8))
-        .max(4);
-    let columns = Columns { id, change, headline, whole: inner.width.into() };
+    let columns = columns(state, inner.width.into());
     let row = |place: usize| {
-        let group = queue_row(place).item.group();
-        let heading = (place == 0 || queue_row(place - 1).item.group() != group)
-            .then(|| StyledText::new(palette).with(" ", Style::new()).with(group, palette.quiet.bold()).line());
-        heading.into_iter().chain([item(context, queue_row(place), &columns, place == list.cursor)]).collect()
+        let mut lines = Vec::new();
+        if let Some(heading) = heading(list, place) {
+            lines.push(context.text(&format!(" {heading}"), palette.quiet.bold()).line());
+        }
+        lines.push(row_line(context, place, &columns, inner.width.into()));
+        lines
     };
     let drawn = List { len: list.shown.len(), cursor: list.cursor, row }.draw(&mut screen_map.queue_top, inner, buffer);
+    if let Some((_, last)) = drawn.last()
+        && last + 1 < list.shown.len()
+    {
+        let more = format!(" ↓ {} more ", list.shown.len() - last - 1);
+        block = block.title_bottom(context.text(&more, palette.accent).line().right_aligned());
+    }
+    block.render(area, buffer);
     screen_map.targets.extend(drawn.into_iter().map(|(area, place)| (area, Target::Item(place))));
 }
 
+/// What is still being asked, or else what the queue leaves out.
 fn footnote(context: DrawContext<'_>) -> String {
     let state = context.state;
-    let skipped = state.list.rows.iter().filter(|queue_row| queue_row.is_skipped(&state.marks)).count();
-    let notes = match state.refresh {
-        Some(refresh) => vec![refresh.origins.map_or(format!("{} listing", context.spinner()), |all| {
-            format!("{} origins {}/{all}", context.spinner(), refresh.scanned)
-        })],
-        None => [(state.queue.folded, "folded"), (skipped, "skipped")]
-            .into_iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, what)| format!("{count} {what}"))
-            .collect(),
-    };
-    if notes.is_empty() { String::new() } else { format!(" {} ", notes.join(", ")) }
+    if let Some(refresh) = state.refresh {
+        return match refresh.origins {
+            Some(all) => format!(" {} asked {} of {} ", context.spinner(), refresh.scanned, counted(all, "origin")),
+            None => format!(" {} listing contributions ", context.spinner()),
+        };
+    }
+    let mut notes = Vec::new();
+    if state.queue.folded > 0 {
+        notes.push(format!("{} hidden: no change to the plugin", state.queue.folded));
+    }
+    let skipped = state.list.rows.iter().filter(|row| row.is_skipped(&state.marks)).count();
+    if skipped > 0 {
+        let verb = if state.list.show_skipped { "hide" } else { "show" };
+        notes.push(format!("{skipped} skipped: press {} to {verb}", state.keymap.label(Action::ShowSkipped)));
+    }
+    if notes.is_empty() { String::new() } else { format!(" {} ", notes.join(" · ")) }
 }
 
-fn item(context: DrawContext<'_>, queue_row: &QueueRow, columns: &Columns, is_cursor: bool) -> Line<'static> {
+/// The columns that fit, with their widths. The title takes whatever the others leave.
+fn columns(state: &State, width: usize) -> Vec<(Column, usize)> {
+    let mut room = width.saturating_sub(MARGIN);
+    let mut columns = Vec::new();
+    for column in BY_PRIORITY {
+        let needed = match column {
+            Column::Title => NARROWEST_TITLE,
+            Column::Id => widest(state, column).min(room.saturating_sub(COLUMN_GAP)),
+            _ => widest(state, column),
+        };
+        if needed + COLUMN_GAP > room {
+            break;
+        }
+        if needed > 0 {
+            columns.push((column, needed));
+            room -= needed + COLUMN_GAP;
+        }
+    }
+    columns.sort();
+    if let Some((Column::Title, width)) = columns.last_mut() {
+        *width += room;
+    }
+    columns
+}
+
+fn widest(state: &State, column: Column) -> usize {
+    let widths = state.list.shown.iter().map(|&index| cell(state, &state.list.rows[index], column).0.width());
+    widths.max().unwrap_or(0).min(if column == Column::Author { WIDEST_AUTHOR } else { WIDEST_NAME })
+}
+
+fn cell(state: &State, row: &QueueRow, column: Column) -> (String, Tone) {
+    let pull = if let Source::Pull(pull) = &row.item.source { Some(&**pull) } else { None };
+    match (column, pull, &row.triage) {
+        (Column::Id, ..) => (row.key.subject.id.clone(), Tone::Plain),
+        (Column::Verb, ..) => (row.item.verb().to_owned(), Tone::Quiet),
+        (Column::Attention, ..) if row.is_skipped(&state.marks) => ("skipped".to_owned(), Tone::Quiet),
+        (Column::Attention, _, Some(triage)) => (triage.attention.label().to_owned(), triage.attention.mark().tone),
+        (Column::Attention, _, None) => ("checking".to_owned(), Tone::Quiet),
+        (Column::Source, ..) => (row.item.source.label(), Tone::Quiet),
+        (Column::Ci, Some(_), _) => ci(row),
+        (Column::Author, Some(pull), _) => (pull.author.clone(), Tone::Quiet),
+        (Column::Age, Some(pull), _) => (format!("{} old", age(pull.created_at)), Tone::Quiet),
+        (Column::Title, Some(pull), _) => (pull.title.clone(), Tone::Plain),
+        (Column::Title, None, Some(triage)) => (triage.reason.clone(), Tone::Plain),
+        (Column::Ci | Column::Author | Column::Age | Column::Title, None, _) => (String::new(), Tone::Plain),
+    }
+}
+
+/// A pass is not green: in the queue, green means routine.
+fn ci(row: &QueueRow) -> (String, Tone) {
+    let answer = row.commit_status.as_ref().and_then(|status| status.ci.as_ref()?.as_ref().ok());
+    match answer.map(|ci| ci.overall) {
+        // As wide as an answer, so that no column moves when one arrives.
+        None | Some(CiState::None) => ("    ".to_owned(), Tone::Quiet),
+        Some(state) => {
+            let mark = Mark::from(state);
+            (format!("CI {}", mark.sign), if mark.tone == Tone::Good { Tone::Quiet } else { mark.tone })
+        }
+    }
+}
+
+fn row_line(context: DrawContext<'_>, place: usize, columns: &[(Column, usize)], width: usize) -> Line<'static> {
     let DrawContext { state, palette } = context;
-    let (styled, plain) = (|text: &str, style| StyledText::new(palette).with(text, style), Style::new());
-    let outcome = queue_row
-        .review
-        .as_ref()
-        .map(|review| review.verdict.outcome)
-        .or(queue_row.failure.as_ref().map(|failure| failure.outcome));
-    let mark = match outcome {
-        _ if queue_row.selected => Mark { sign: "■", tone: Tone::Notice },
-        Some(outcome) if queue_row.step == Step::Done => outcome.into(),
+    let row = &state.list.rows[state.list.shown[place]];
+    let is_cursor = place == state.list.cursor;
+    let mark = match &row.triage {
+        _ if row.selected => signs::SELECTED,
+        Some(triage) if row.step == Step::Done => triage.attention.mark(),
         _ => Mark { sign: context.spinner(), tone: Tone::Quiet },
     };
-    let worst = queue_row.review.as_ref().and_then(|review| review.comparison.most_telling());
-    let (headline, tone) = match outcome {
-        _ if queue_row.is_skipped(&state.marks) => ("skipped", Tone::Quiet),
-        Some(Outcome::Passed) if queue_row.item.is_the_trains() => ("train's", Tone::Quiet),
-        Some(Outcome::Passed) if queue_row.routine => (queue_row.headline.as_str(), Tone::Good),
-        Some(Outcome::Passed) => {
-            (queue_row.headline.as_str(), worst.map_or(Tone::Caution, |change| Mark::from(change.effect).tone))
+    let mut line = context.cursor_bar(is_cursor).with(mark.sign, palette.tone(mark.tone));
+    for &(column, column_width) in columns {
+        let (text, tone) = cell(state, row, column);
+        let mut styled = StyledText::new(palette);
+        if column == Column::Title {
+            for caution in cautions(state, row) {
+                styled.push(&format!("{caution} · "), palette.tone(Tone::Caution));
+            }
         }
-        outcome => (queue_row.headline.as_str(), outcome.map_or(Tone::Quiet, |outcome| Mark::from(outcome).tone)),
-    };
-
-    let item = &queue_row.item;
-    let flagged =
-        !item.source.is_origin() && (!item.proposal.conflicts.is_empty() || state.queue.rivals(item).next().is_some());
-    let line = styled(if is_cursor { "▌" } else { " " }, palette.accent)
-        .followed_by(
-            styled(mark.sign, palette.tone(mark.tone))
-                .with(if flagged { "!" } else { " " }, palette.tone(Tone::Caution)),
-        )
-        .followed_by(
-            styled(&queue_row.key.subject.id, if is_cursor { plain.bold() } else { plain }).fitted(columns.id, plain),
-        )
-        .followed_by(
-            styled(&format!(" {}", queue_row.item.subject.change), palette.quiet).fitted(columns.change, plain),
-        )
-        .followed_by(styled(&format!(" {headline}"), palette.tone(tone)).fitted(columns.headline, plain));
-    // A pull request's number fits where a stump of a branch's name would say nothing.
-    let least_room = if matches!(queue_row.item.source, Source::Pull(_)) { 4 } else { 9 };
-    let line =
-        if line.width() + least_room <= columns.whole { line.followed_by(source(context, queue_row)) } else { line };
-    line.fitted(columns.whole, plain).over(if is_cursor { palette.cursor } else { plain }).line()
+        styled.push(&text, if is_cursor && column == Column::Id { Style::new().bold() } else { palette.tone(tone) });
+        line.push(if column == Column::Id { " " } else { "  " }, Style::new());
+        line = line.followed_by(styled.fitted(column_width, Style::new()));
+    }
+    line.fitted(width, Style::new()).over(if is_cursor { palette.cursor } else { Style::new() }).line()
 }
 
-fn source<'a>(context: DrawContext<'a>, queue_row: &QueueRow) -> StyledText<'a> {
-    let (palette, item) = (context.palette, &queue_row.item);
-    let styled = StyledText::new(palette).with(" ", Style::new());
-    match &item.source {
-        Source::Pull(pull) => {
-            let ci = queue_row
-                .commit_status
-                .as_ref()
-                .and_then(|commit_status| commit_status.ci.as_ref()?.as_ref().ok())
-                .map_or(Mark::NONE, |ci| ci.overall.into());
-            let age = age(pull.created_at).replace(' ', "");
-            let rest = format!(" {}{age} {}", if pull.draft { "draft " } else { "" }, pull.author);
-            styled
-                .with(&item.source.label(), Style::new())
-                .with(ci.sign, palette.tone(ci.tone))
-                .with(&rest, palette.quiet)
-        }
-        Source::Origin { .. } if item.is_the_trains() => styled.with("read-only", palette.quiet),
-        Source::Origin { behind: Some(commits) } => styled.with(&format!("{commits} behind"), palette.quiet),
-        // The part before the slash is the same for most branches.
-        Source::Branch(branch) => styled.with(branch.name.rsplit('/').next().unwrap_or_default(), palette.quiet),
-        other => styled.with(&other.label(), palette.quiet),
+/// What stands in a contribution's way, whatever its plugin is like.
+fn cautions(state: &State, row: &QueueRow) -> Vec<String> {
+    let item = &row.item;
+    let mut cautions = Vec::new();
+    if item.source.is_origin() {
+        return cautions;
     }
+    if matches!(&item.source, Source::Pull(pull) if pull.draft) {
+        cautions.push("draft".to_owned());
+    }
+    if !item.proposal.conflicts.is_empty() {
+        cautions.push(format!("conflicts with {}", state.queue.base.name));
+    }
+    if let Some(rival) = state.queue.rivals(item).next() {
+        cautions.push(format!("also in {}", rival.source.label()));
+    }
+    cautions
 }

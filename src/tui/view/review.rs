@@ -8,15 +8,18 @@ use ratatui::widgets::Widget;
 
 use super::list::{self, List};
 use super::styled::StyledText;
-use super::{DrawContext, ScreenMap, text};
+use super::{DrawContext, ScreenMap, tabs, text};
 use crate::diff::{FileStatus, Structure};
-use crate::finding::Stage;
+use crate::finding::{Outcome, Stage};
 use crate::report::marks::{Mark, Tone};
 use crate::review::{Document, SubjectKind};
+use crate::text::counted;
 use crate::tui::message::Target;
+use crate::tui::rows::signs;
 use crate::tui::state::{Body, Focus, QueueRow, Step, Tab};
 
 const MOST_FILE_ROWS: usize = 5;
+const ROOM_FOR_TABS: u16 = 12;
 
 pub fn draw(context: DrawContext<'_>, area: Rect, buffer: &mut Buffer, screen_map: &mut ScreenMap) {
     let DrawContext { state, palette } = context;
@@ -34,18 +37,25 @@ pub fn draw(context: DrawContext<'_>, area: Rect, buffer: &mut Buffer, screen_ma
         let in_tab: Vec<(usize, &Document)> =
             queue_row.documents.iter().enumerate().filter(|(_, document)| Tab::of(document) == pane.tab).collect();
         let file_rows = in_tab.len().min(MOST_FILE_ROWS).min(usize::from(body.height / 5).max(1)) as u16;
-        let heights = [1, 1, 1, file_rows, file_rows.min(1)].map(Constraint::Length);
-        let [tabs, stages, upper_rule, files, lower_rule, rest] =
+        // A short preview under the queue needs every line for the summary.
+        let tab_rows = u16::from(focused || body.height >= ROOM_FOR_TABS);
+        let heights = [tab_rows, 1, file_rows, file_rows.min(1)].map(Constraint::Length);
+        let [tab_row, stages, files, lower_rule, rest] =
             Layout::vertical(heights.into_iter().chain([Constraint::Fill(1)])).areas(body);
-        draw_tabs(context, queue_row, tabs, buffer, screen_map);
-        let roomy = Some(stage_line(context, queue_row, true)).filter(|line| line.width() <= usize::from(stages.width));
-        list::paint(&[roomy.unwrap_or_else(|| stage_line(context, queue_row, false))], stages, buffer);
-        list::paint(&[rule(context, "", body.width)], upper_rule, buffer);
+        tabs::draw(context, queue_row, tab_row, buffer, screen_map);
+        let mut checks = stage_line(context, queue_row, true);
+        if checks.width() >= usize::from(stages.width) {
+            checks = stage_line(context, queue_row, false);
+        }
+        list::paint(&[rule(context, checks, body.width)], stages, buffer);
 
-        let cursor = in_tab.iter().position(|(_, document)| Some(&document.file.path) == pane.path()).unwrap_or(0);
-        let which = (in_tab.len() > 1).then(|| format!("file {} of {}", cursor + 1, in_tab.len()));
-        let notes: Vec<String> = which.into_iter().chain(notes_on_file(context)).collect();
-        list::paint(&[rule(context, &notes.join(", "), body.width)], lower_rule, buffer);
+        let cursor = in_tab.iter().position(|(_, document)| pane.is_on(document)).unwrap_or(0);
+        let mut notes = notes_on_file(context);
+        if in_tab.len() > 1 {
+            notes.insert(0, format!("file {} of {}", cursor + 1, in_tab.len()));
+        }
+        let notes = if notes.is_empty() { String::new() } else { format!(" {} ", notes.join(", ")) };
+        list::paint(&[rule(context, context.text(&notes, palette.quiet), body.width)], lower_rule, buffer);
         let row = |place: usize| vec![file_line(context, queue_row, in_tab[place].1, place == cursor, files.width)];
         let drawn = List { len: in_tab.len(), cursor, row }.draw(
             &mut cursor.saturating_sub(usize::from(file_rows / 2)),
@@ -72,52 +82,20 @@ pub fn draw(context: DrawContext<'_>, area: Rect, buffer: &mut Buffer, screen_ma
     screen_map.targets.extend(drawn.into_iter().map(|(area, row)| (area, Target::Row(row))));
 }
 
-fn draw_tabs(
-    context: DrawContext<'_>,
-    queue_row: &QueueRow,
-    area: Rect,
-    buffer: &mut Buffer,
-    screen_map: &mut ScreenMap,
-) {
-    let DrawContext { state, palette } = context;
-    let label = |tab: Tab, letters: usize| {
-        let unread = |document: &Document| {
-            Tab::of(document) == tab && document.mark.is_some() && !QueueRow::is_read(document, &state.marks)
-        };
-        let style = if tab == state.pane.tab { palette.accent.bold().reversed() } else { Style::new() };
-        let name: String =
-            tab.to_string().chars().take(if tab == state.pane.tab { usize::MAX } else { letters }).collect();
-        let dot = if queue_row.documents.iter().any(unread) { "•" } else { " " };
-        StyledText::new(palette).with(&format!(" {} {name}{dot}", tab as usize + 1), style)
-    };
-    let fits = |letters: &usize| {
-        Tab::ALL.iter().map(|tab| label(*tab, *letters).width()).sum::<usize>() <= usize::from(area.width)
-    };
-    let letters = [usize::MAX, 3].into_iter().find(fits).unwrap_or(0);
-    let mut free = area;
-    for tab in Tab::ALL {
-        let label = label(tab, letters);
-        let taken = Rect { width: free.width.min(label.width() as u16), ..free };
-        list::paint(&[label.line()], taken, buffer);
-        screen_map.targets.push((taken, Target::Tab(tab)));
-        free = Rect { x: taken.right(), width: free.width - taken.width, ..free };
-    }
-}
-
 /// Each stage with its outcome, or a spinner while it runs.
-fn stage_line(context: DrawContext<'_>, queue_row: &QueueRow, roomy: bool) -> Line<'static> {
+fn stage_line<'a>(context: DrawContext<'a>, queue_row: &QueueRow, roomy: bool) -> StyledText<'a> {
     let palette = context.palette;
     let verdict = queue_row.review.as_ref().map(|review| &review.verdict);
     let mut styled = StyledText::new(palette);
     for stage in [Stage::Catalogue, Stage::Fetch, Stage::Schema, Stage::Proofs, Stage::Reach, Stage::Bundle] {
-        let outcome = verdict.and_then(|verdict| verdict.stage(stage));
+        let outcome = queue_row.stage_outcome(stage);
         let kind = queue_row.key.subject.kind;
         let applies = match stage {
             Stage::Catalogue => kind == SubjectKind::Catalogue,
             Stage::Bundle => kind == SubjectKind::Pin,
             _ => kind != SubjectKind::Catalogue,
         };
-        if !applies && outcome.is_none_or(|outcome| outcome == crate::finding::Outcome::Passed) {
+        if !applies && outcome.is_none_or(|outcome| outcome == Outcome::Passed) {
             continue;
         }
         let mark = match (queue_row.step, stage) {
@@ -138,9 +116,9 @@ fn stage_line(context: DrawContext<'_>, queue_row: &QueueRow, roomy: bool) -> Li
         );
     }
     if queue_row.step == Step::AskingPinnedJudge {
-        styled.push(&format!(" {} pinned judge", context.spinner()), palette.accent);
+        styled.push(&format!(" {} pinned judge ", context.spinner()), palette.accent);
     }
-    styled.line()
+    styled
 }
 
 fn file_line(
@@ -151,10 +129,10 @@ fn file_line(
     width: u16,
 ) -> Line<'static> {
     let DrawContext { state, palette } = context;
-    let (sign, style) = match document.mark {
-        _ if QueueRow::is_read(document, &state.marks) => ("✓", palette.tone(Tone::Good)),
-        Some(_) => ("○", palette.accent),
-        None => (" ", palette.quiet),
+    let read = match document.mark {
+        Some(mark) if state.marks.is_read(&mark) => Mark::DONE,
+        Some(_) => signs::UNREAD,
+        None => Mark::NONE,
     };
     let file = &document.file;
     let name = if is_current {
@@ -168,7 +146,9 @@ fn file_line(
         (Some(old), FileStatus::Renamed) => format!("  renamed from {old}"),
         (_, status) => format!("  {status}{}", if document.in_catalogue { ", in the catalogue" } else { "" }),
     };
-    let styled = StyledText::new(palette).with(if is_current { "▸" } else { " " }, palette.accent).with(sign, style);
+    let styled = StyledText::new(palette)
+        .with(if is_current { signs::CURRENT_FILE.sign } else { " " }, palette.accent)
+        .with(&format!("{:1}", read.sign), palette.tone(read.tone));
     let worst = queue_row.rank(document).and_then(|rank| queue_row.review.as_ref()?.comparison.changes.get(rank));
     let effect = worst.map_or(Mark::NONE, |change| change.effect.into());
     let styled = styled.with(&format!(" {:1}", effect.sign), palette.tone(effect.tone));
@@ -189,11 +169,11 @@ fn notes_on_file(context: DrawContext<'_>) -> Vec<String> {
     counts.into_iter().chain(how).collect()
 }
 
-fn rule(context: DrawContext<'_>, note: &str, width: u16) -> Line<'static> {
-    let note = if note.is_empty() { String::new() } else { format!("─ {note} ") };
-    let styled = StyledText::new(context.palette).with(&note, context.palette.quiet);
-    let rest = "─".repeat(usize::from(width).saturating_sub(styled.width()));
-    styled.with(&rest, context.palette.quiet).line()
+/// A horizontal line that starts with a note.
+fn rule<'a>(context: DrawContext<'a>, note: StyledText<'a>, width: u16) -> Line<'static> {
+    let start = context.text("─", context.palette.quiet).followed_by(note);
+    let rest = "─".repeat(usize::from(width).saturating_sub(start.width()));
+    start.with(&rest, context.palette.quiet).line()
 }
 
 fn position(context: DrawContext<'_>, queue_row: &QueueRow) -> Line<'static> {
@@ -204,11 +184,11 @@ fn position(context: DrawContext<'_>, queue_row: &QueueRow) -> Line<'static> {
         styled.push(&format!(" /{} ", state.pane.search), palette.found);
     }
     if state.focus == Focus::Review && state.pane.len() > 0 {
-        styled.push(&format!(" {}/{} ", state.pane.cursor() + 1, state.pane.len()), palette.quiet);
+        styled.push(&format!(" row {} of {} ", state.pane.cursor() + 1, state.pane.len()), palette.quiet);
     }
     if all > 0 {
         styled.push(
-            &format!(" {read} of {all} read "),
+            &format!(" {read} of {} read ", counted(all, "file")),
             if read == all { palette.tone(Tone::Good) } else { palette.quiet },
         );
     }

@@ -19,6 +19,7 @@ struct Cell {
     style: Style,
 }
 
+/// One line of styled text, in which every hidden character has already become an escape.
 #[derive(Clone)]
 pub struct StyledText<'a> {
     palette: &'a Palette,

@@ -115,7 +115,7 @@ impl<'a> Half<'a, '_> {
             .map(|emphasis| if line.side == Side::Old { emphasis.old } else { emphasis.new })
             .unwrap_or_default();
         let found = matches(&shown, &state.pane.search);
-        let language = state.pane.path().filter(|_| start == 0).and_then(|path| Language::of(path));
+        let language = if start == 0 { state.pane.file_key().and_then(|key| Language::of(&key.path)) } else { None };
         let colours = language.map(|language| language.colours(&shown, palette)).unwrap_or_default();
 
         let mut styled = StyledText::new(palette).with(if start > 0 { "…" } else { "" }, palette.quiet);

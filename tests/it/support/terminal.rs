@@ -28,17 +28,21 @@ pub struct Terminal {
 }
 
 impl World {
-    /// `lfreview` on a screen of 140 by 40.
-    pub fn tui(&self, args: &[&str]) -> Terminal {
-        let size = PtySize { rows: 40, cols: 140, ..PtySize::default() };
-        let pty = native_pty_system().openpty(size).unwrap();
+    pub fn tui_command(&self, args: &[&str]) -> CommandBuilder {
         let mut command = CommandBuilder::new(LFREVIEW);
         command.args(args);
         command.cwd(&self.catalogue.0);
         command.env_clear();
         command.env("TERM", "xterm-256color");
         self.env.iter().for_each(|(name, value)| command.env(name, value));
-        let child = pty.slave.spawn_command(command).unwrap();
+        command
+    }
+
+    /// `lfreview` on a screen of 140 by 40.
+    pub fn tui(&self, args: &[&str]) -> Terminal {
+        let size = PtySize { rows: 40, cols: 140, ..PtySize::default() };
+        let pty = native_pty_system().openpty(size).unwrap();
+        let child = pty.slave.spawn_command(self.tui_command(args)).unwrap();
 
         let seen = Arc::new((
             Mutex::new(Seen { parser: vt100::Parser::new(some(size.rows), some(size.cols), 0), bytes: Vec::new() }),

@@ -1,0 +1,88 @@
+//! A file of the review that the reader has opened.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use crate::diff::text::{Side, View};
+use crate::diff::{FileChange, Structure};
+use crate::review::Document;
+use crate::tui::message::JobId;
+use crate::tui::rows::Row;
+
+/// Names one file of a review. A path alone does not: the plugin and the catalogue may each have a file there.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct FileKey {
+    pub in_catalogue: bool,
+    pub path: String,
+}
+
+impl FileKey {
+    pub fn of(document: &Document) -> Self {
+        Self { in_catalogue: document.in_catalogue, path: document.file.path.clone() }
+    }
+
+    pub fn names(&self, document: &Document) -> bool {
+        self.in_catalogue == document.in_catalogue && self.path == document.file.path
+    }
+}
+
+/// One file, as much of its diff as has arrived, and the reader's place in it.
+#[derive(Debug)]
+pub struct OpenFile {
+    /// The job that works out its diff.
+    pub job_id: JobId,
+    pub file: FileChange,
+    /// The diff by line.
+    pub view: Option<View>,
+    /// The diff by structure, which only a recording has, and its rows.
+    pub structure: Option<Structure>,
+    pub places: Vec<Row>,
+    /// The old and the new text in lower case, once they have been searched.
+    pub lowercase: OnceCell<[Vec<u8>; 2]>,
+    /// The reader asked for the text, or was already reading it when the structure arrived.
+    pub raw: bool,
+    pub text_cursor: usize,
+    pub place_cursor: Option<usize>,
+    pub pending_jump: Option<PendingJump>,
+}
+
+/// Where the cursor goes once the whole diff has arrived.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PendingJump {
+    Line(Side, u32),
+    End,
+}
+
+impl OpenFile {
+    pub fn new(job_id: JobId, file: FileChange) -> Self {
+        Self {
+            job_id,
+            file,
+            view: None,
+            structure: None,
+            places: Vec::new(),
+            lowercase: OnceCell::new(),
+            raw: false,
+            text_cursor: 0,
+            place_cursor: None,
+            pending_jump: None,
+        }
+    }
+
+    /// Whether this is that file still. It then shares its bytes, so that asking again compares none.
+    pub fn follows(&mut self, file: &FileChange) -> bool {
+        let same = addresses(&self.file) == addresses(file) || self.file == *file;
+        if same {
+            self.file = file.clone();
+        }
+        same
+    }
+
+    pub fn by_structure(&self) -> bool {
+        !self.raw && matches!(self.structure, Some(Structure::Places(_)))
+    }
+}
+
+fn addresses(file: &FileChange) -> [Option<Range<*const u8>>; 2] {
+    [&file.old, &file.new].map(|side| side.as_ref().map(|bytes| bytes.as_ptr_range()))
+}
