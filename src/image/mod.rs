@@ -2,6 +2,7 @@
 
 mod claims;
 mod config;
+pub mod files;
 mod json;
 mod manifest;
 pub mod package_version;

@@ -11,6 +11,7 @@ mod forge;
 mod gitea;
 mod hardening;
 mod http;
+mod image_files;
 mod manual;
 mod origins;
 mod registry;

@@ -8,6 +8,7 @@ pub mod github;
 pub mod http;
 pub mod judge;
 pub mod keys;
+pub mod layer;
 pub mod registry;
 pub mod terminal;
 pub mod world;

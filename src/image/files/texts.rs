@@ -1,0 +1,73 @@
+//! The text files that are kept in memory while layers stream past.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use bytes::Bytes;
+
+use super::file::File;
+use super::paths::Interest;
+use crate::plugin::Digest;
+
+/// What keeping a text costs beyond its bytes.
+const OVERHEAD: u64 = 128;
+
+/// Texts by their digest, so that a file that both images have is kept once.
+pub(super) struct Texts {
+    budget: u64,
+    held: Mutex<Held>,
+}
+
+/// What ranking needs and what is kept on a guess each have the budget, so that neither crowds out the other.
+#[derive(Default)]
+struct Held {
+    texts: HashMap<Digest, Bytes>,
+    needed_bytes: u64,
+    guessed_bytes: u64,
+}
+
+impl Texts {
+    pub fn new(budget: u64) -> Self {
+        Self { budget, held: Mutex::default() }
+    }
+
+    /// Keeps a text if there is room for one of such interest.
+    pub fn offer(&self, digest: Digest, text: &[u8], interest: Interest) {
+        let held = &mut *self.held();
+        let (spent, budget) = match interest {
+            Interest::Needed => (&mut held.needed_bytes, self.budget),
+            Interest::Likely => (&mut held.guessed_bytes, self.budget),
+            Interest::Unlikely => (&mut held.guessed_bytes, self.budget / 4),
+        };
+        let cost = text.len() as u64 + OVERHEAD;
+        if *spent + cost <= budget && !held.texts.contains_key(&digest) {
+            *spent += cost;
+            held.texts.insert(digest, Bytes::copy_from_slice(text));
+        }
+    }
+
+    /// For a text that [`Self::keep_only`] has made room for.
+    pub fn keep(&self, digest: Digest, text: &[u8]) {
+        self.held().texts.entry(digest).or_insert_with(|| Bytes::copy_from_slice(text));
+    }
+
+    /// Keeps as many of `wanted` as the budget allows, from the first on. Gives those that are still to be read.
+    pub fn keep_only(&self, wanted: impl Iterator<Item = (Digest, u64)>) -> HashSet<Digest> {
+        let (mut chosen, mut spent) = (HashSet::new(), 0);
+        for (digest, size) in wanted {
+            if spent + size + OVERHEAD <= self.budget && chosen.insert(digest) {
+                spent += size + OVERHEAD;
+            }
+        }
+        self.held().texts.retain(|digest, _| chosen.remove(digest));
+        chosen
+    }
+
+    pub fn of(&self, file: &File) -> Option<Bytes> {
+        self.held().texts.get(&file.digest()?).cloned()
+    }
+
+    fn held(&self) -> MutexGuard<'_, Held> {
+        self.held.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
