@@ -43,6 +43,7 @@ impl Acceptance {
         if let Source::Pull(pull) = &item.source {
             require_mergeable(pull, &base)?;
             require_pushed(workspace, &base)?;
+            pull_of(workspace, item)?.0.require_no_objection(pull.number)?;
         }
         let proposal = workspace.proposal_of(&catalogue, base.tip, head)?.by(item.proposal.actor);
         if proposal.subjects.is_empty()
@@ -89,7 +90,7 @@ impl Acceptance {
             &self.message(reviewer),
         )?;
         Ok(match approval {
-            Approval::Approved => format!("Approved and merged #{}", pull.number),
+            Approval::Approved(_) => format!("Approved and merged #{}", pull.number),
             Approval::OwnPull => format!("Merged #{}, without an approval since it is your own", pull.number),
         })
     }

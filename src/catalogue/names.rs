@@ -69,6 +69,12 @@ impl fmt::Debug for Commit {
     }
 }
 
+impl<'de> serde::Deserialize<'de> for Commit {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(|why| serde::de::Error::custom(format!("a commit {why}")))
+    }
+}
+
 impl Serialize for Commit {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)

@@ -49,6 +49,10 @@ impl Address {
         &self.owner
     }
 
+    pub(super) fn name(&self) -> &str {
+        &self.name
+    }
+
     /// The name under which `gh` keeps its login for this API.
     pub(super) fn login_host(&self) -> &str {
         let host = self.api.authority();

@@ -11,7 +11,7 @@ use url::Url;
 use super::address::Address;
 use super::answer::Answer;
 use super::pause::{self, Pause};
-use super::store::Store;
+use super::store::{Store, checksum};
 use super::token::{Credentials, GET_A_TOKEN, Token};
 use crate::error::{Context as _, Error, Result};
 use crate::http::{Client, Method, Request, Routes};
@@ -32,12 +32,21 @@ pub struct Api {
     pub(super) client: Client,
     /// Held during each request, because concurrent requests trip GitHub's secondary limit.
     pause: Mutex<Pause>,
+    requests_left: Mutex<Option<u64>>,
 }
 
 impl Api {
     pub fn new(address: Address, credentials: Credentials, store: Store) -> Self {
         let client = Client::new(Routes::default());
-        Self { address, credentials, store, token: OnceLock::new(), client, pause: Mutex::default() }
+        Self {
+            address,
+            credentials,
+            store,
+            token: OnceLock::new(),
+            client,
+            pause: Mutex::default(),
+            requests_left: Mutex::default(),
+        }
     }
 
     pub fn address(&self) -> &Address {
@@ -72,11 +81,30 @@ impl Api {
         Ok(pages)
     }
 
+    /// What the last answer said is left of the rate limit.
+    pub fn requests_left(&self) -> Option<u64> {
+        *self.requests_left.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Tells one token from another, and gives neither away.
+    pub fn account(&self) -> String {
+        checksum(self.token().map_or("", Token::expose))
+    }
+
+    /// For an address outside the repository's part of the API.
+    pub fn post(&self, url: Url, body: &Value) -> Result<Answer> {
+        self.write_to(&Method::POST, url, body)
+    }
+
     pub fn write(&self, method: &Method, path: &str, body: &Value) -> Result<Answer> {
+        self.write_to(method, self.address.url(path, &[]), body)
+    }
+
+    fn write_to(&self, method: &Method, url: Url, body: &Value) -> Result<Answer> {
         if let Some(missing) = self.missing_token() {
             return Err(missing);
         }
-        self.send(method, self.address.url(path, &[]), |request| request.json(body))
+        self.send(method, url, |request| request.json(body))
     }
 
     /// Follows redirects itself: an HTTP library would turn a redirected POST into a GET that succeeds.
@@ -121,6 +149,8 @@ impl Api {
             return Err(self.rate_limited(pause.until));
         }
         let answer = self.receive(request)?;
+        *self.requests_left.lock().unwrap_or_else(PoisonError::into_inner) =
+            answer.header("x-ratelimit-remaining").and_then(|left| left.parse().ok());
         let turned_away = pause::is_rate_limit(answer.status, &answer.headers, &answer.complaint);
         let next = pause.after(turned_away, &answer.headers, Timestamp::now());
         if next != *pause {

@@ -1,30 +1,61 @@
 //! The reviewer's decisions, each bound to the commit that was read.
 
 use reqwest::{Method, StatusCode};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Forge;
 use super::pull::{Pull, PullState};
+use super::thread::Stance;
+use super::turn::standing_reviews;
 use crate::catalogue::Commit;
 use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Approval {
-    Approved,
+    /// With the forge's id for the review.
+    Approved(u64),
     /// Nobody can approve their own pull request. It may still be merged.
     OwnPull,
 }
 
 impl Forge {
     pub fn approve(&self, number: u64, head: Commit, body: &str) -> Result<Approval> {
-        let reviewed = self.review(number, head, self.dialect.approval_event(), body)?;
-        Ok(if reviewed { Approval::Approved } else { Approval::OwnPull })
+        let review = self.review(number, head, self.dialect.approval_event(), body)?;
+        Ok(review.map_or(Approval::OwnPull, Approval::Approved))
+    }
+
+    /// Takes back an approval whose merge failed. False where the forge does not allow it.
+    pub fn withdraw(&self, number: u64, review: u64) -> bool {
+        let path = format!("pulls/{number}/reviews/{review}");
+        self.dialect.can_delete_reviews()
+            && self.api.write(&Method::DELETE, &path, &json!({})).is_ok_and(|answer| answer.status.is_success())
+    }
+
+    /// A review that is neither for nor against.
+    pub fn send_notes(&self, number: u64, head: Commit, body: &str) -> Result<()> {
+        require_words(body, "a review")?;
+        self.review(number, head, "COMMENT", body).map(drop)
+    }
+
+    /// Ends the request for changes that `login` has standing. The forge decides who may, and records the reason.
+    pub fn dismiss(&self, number: u64, login: &str, reason: &str) -> Result<()> {
+        require_words(reason, "dismissing a review")?;
+        let mut reviews = self.reviews(number)?;
+        reviews.retain(|review| review.event.author == login);
+        let standing = standing_reviews(reviews.iter().map(|review| &review.event));
+        let review = reviews.iter().rfind(|review| standing.contains(&(Stance::RequestChanges, &review.event)));
+        let review = review.ok_or_else(|| {
+            Error::refused(format!("{login} no longer asks for changes on #{number}")).hint("Refresh the queue.")
+        })?;
+        let path = format!("pulls/{number}/reviews/{}/dismissals", review.id);
+        let answer = self.api.write(&self.dialect.dismissal_method(), &path, &json!({"message": reason}))?;
+        answer.success(&format!("dismiss {login}'s review"))
     }
 
     /// On one's own pull request, where a review is not allowed, this leaves a comment.
     pub fn request_changes(&self, number: u64, head: Commit, body: &str) -> Result<()> {
         require_words(body, "a request for changes")?;
-        if self.review(number, head, "REQUEST_CHANGES", body)? { Ok(()) } else { self.comment(number, body) }
+        if self.review(number, head, "REQUEST_CHANGES", body)?.is_some() { Ok(()) } else { self.comment(number, body) }
     }
 
     /// Merges only into the default branch: an author can change the base after the review, and the head stays.
@@ -37,6 +68,7 @@ impl Forge {
             return Err(Error::refused(format!("#{number} would merge into {}", pull.base_branch))
                 .hint(format!("Change its base to {default_branch}, and review it again.")));
         }
+        self.require_no_objection(number)?;
         let answer = self.dialect.squash(&self.api, number, head, title, message)?;
         if answer.status == StatusCode::CONFLICT {
             still_as_read(&self.pull(number)?, head)?;
@@ -53,23 +85,29 @@ impl Forge {
         answer.success(&format!("close #{number}"))
     }
 
-    /// False if the pull request is the reviewer's own. Asking is surer than comparing logins: an App has none.
-    fn review(&self, number: u64, head: Commit, event: &str, body: &str) -> Result<bool> {
+    /// The review's id, or `None` if the pull request is the reviewer's own.
+    /// Asking is surer than comparing logins: an App has none.
+    fn review(&self, number: u64, head: Commit, event: &str, body: &str) -> Result<Option<u64>> {
         still_as_read(&self.pull(number)?, head)?;
         let review = json!({"commit_id": head, "event": event, "body": body});
         let answer = self.api.write(&Method::POST, &format!("pulls/{number}/reviews"), &review)?;
         let own = answer.status == StatusCode::UNPROCESSABLE_ENTITY
             && answer.complaint.contains(self.dialect.own_pull_complaint());
-        if own { Ok(false) } else { answer.success(&format!("review #{number}")).map(|()| true) }
+        if own {
+            return Ok(None);
+        }
+        let sent: Value = answer.json(&format!("review #{number}"))?;
+        Ok(Some(sent["id"].as_u64().unwrap_or_default()))
     }
 
-    fn comment(&self, number: u64, body: &str) -> Result<()> {
+    pub fn comment(&self, number: u64, body: &str) -> Result<()> {
+        require_words(body, "a comment")?;
         let answer = self.api.write(&Method::POST, &format!("issues/{number}/comments"), &json!({"body": body}))?;
         answer.success(&format!("comment on #{number}"))
     }
 }
 
-fn still_as_read(pull: &Pull, read: Commit) -> Result<()> {
+pub(super) fn still_as_read(pull: &Pull, read: Commit) -> Result<()> {
     let Pull { number, state, head, .. } = pull;
     if *state != PullState::Open {
         return Err(Error::refused(format!("#{number} is already {state}")).hint("Refresh the queue."));

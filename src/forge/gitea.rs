@@ -3,15 +3,21 @@
 use std::thread;
 use std::time::Duration;
 
-use reqwest::{Method, StatusCode};
+use crate::http::{Method, StatusCode};
+use jiff::Timestamp;
+use serde::Deserialize;
 use serde_json::json;
 
+use super::Forge;
+use super::activity::Survey;
 use super::address::Address;
 use super::answer::Answer;
 use super::api::Api;
-use super::ci::Ci;
+use super::ci::{Ci, CiState};
 use super::dialect::Dialect;
-use super::pull::PullCommit;
+use super::merging::{Candidate, Obstacle};
+use super::pull::{Pull, PullCommit, WireUser, login};
+use super::thread::{Event, EventKind, SentReview, TimelineEntry, WireLineComment};
 use crate::catalogue::Commit;
 use crate::error::Result;
 
@@ -19,6 +25,9 @@ use crate::error::Result;
 const STILL_CHECKING: &str = "try again later";
 const CHECK_INTERVAL: Duration = Duration::from_millis(500);
 const MOST_CHECKS: usize = 20;
+
+/// No commit has this id, so a merge that names it as the head cannot happen.
+const NO_HEAD: Commit = Commit([0xff; 20]);
 
 /// GitHub's API is at a host's root or under `/api/v3`.
 pub fn serves(address: &Address) -> bool {
@@ -59,8 +68,119 @@ impl Dialect for Gitea {
         merge()
     }
 
-    /// Gitea reports its CI as commit statuses, whose names prove nothing, so it never speaks for the judge.
+    fn update_branch(&self, api: &Api, number: u64, _: Commit) -> Result<Answer> {
+        api.write(&Method::POST, &format!("pulls/{number}/update"), &json!({}))
+    }
+
+    /// Gitea shows its rules only to administrators. But it applies them before it compares the head,
+    /// so asking it to merge a head that does not exist gives the reason that a real merge would get.
+    fn obstacle(&self, forge: &Forge, candidate: &Candidate<'_>) -> Result<Option<Obstacle>> {
+        let url = forge.address().url(&format!("branches/{}", candidate.pull.base_branch), &[]);
+        let branch: WireBranch = forge.api.get(url, None)?.json("read the rules for merging")?;
+        if !branch.protected {
+            return Ok(None);
+        }
+        candidate.require_approvals(branch.required_approvals)?;
+        let answer = self.squash(&forge.api, candidate.pull.number, NO_HEAD, "", "")?;
+        let reason = answer.complaint.to_lowercase();
+        let is_about_reviews =
+            ["approvals", "requested changes", "review requests"].iter().any(|it| reason.contains(it));
+        if answer.status != StatusCode::METHOD_NOT_ALLOWED || is_about_reviews {
+            return Ok(None);
+        }
+        if reason.contains("status checks") {
+            let running: Vec<String> =
+                candidate.ci.checks_that_are(CiState::Pending).map(|check| check.name.clone()).collect();
+            // Required checks are named by patterns, so a failure counts once nothing else is left to wait for.
+            candidate.require_no_failure(|_| running.is_empty())?;
+            return Ok(Some(Obstacle::ChecksRunning(running)));
+        }
+        match reason.contains("behind") {
+            true if candidate.is_behind => Ok(Some(Obstacle::Behind)),
+            // It has not yet taken in the update.
+            true => Ok(Some(Obstacle::ChecksRunning(Vec::new()))),
+            false if reason.contains("sign") => Err(candidate
+                .refusal(format_args!("the branch needs signed commits ({})", answer.complaint))
+                .hint("Ask its author to sign the commits, or give the forge a key to sign the merge with.")),
+            false => Err(candidate.refusal(&answer.complaint)),
+        }
+    }
+
+    fn dismissal_method(&self) -> Method {
+        Method::POST
+    }
+
+    fn can_delete_reviews(&self) -> bool {
+        true
+    }
+
+    /// Gitea reports its CI as commit statuses, whose names prove nothing.
+    fn runs_the_judge(&self) -> bool {
+        false
+    }
+
     fn checks(&self, _: &Api, _: Commit) -> Result<Ci> {
         Ok(Ci::default())
+    }
+
+    fn tip_at(&self, _: &Api, _: &str, _: Timestamp) -> Result<Option<Commit>> {
+        Ok(None)
+    }
+
+    fn timeline(&self, forge: &Forge, number: u64) -> Result<Vec<TimelineEntry>> {
+        let entries: Vec<WireEntry> = forge.list(&format!("issues/{number}/timeline"), number)?;
+        Ok(entries.into_iter().filter_map(WireEntry::known).collect())
+    }
+
+    fn line_comments(&self, forge: &Forge, number: u64, reviews: &[SentReview]) -> Result<Vec<WireLineComment>> {
+        let mut comments = Vec::new();
+        for review in reviews.iter().filter(|review| review.has_line_comments) {
+            comments.extend(forge.list(&format!("pulls/{number}/reviews/{}/comments", review.id), number)?);
+        }
+        Ok(comments)
+    }
+
+    fn survey(&self, _: &Api, _: &[&Pull]) -> Result<Option<Survey>> {
+        Ok(None)
+    }
+}
+
+#[derive(Deserialize)]
+struct WireBranch {
+    protected: bool,
+    required_approvals: usize,
+}
+
+#[derive(Deserialize)]
+struct WireEntry {
+    r#type: String,
+    user: Option<WireUser>,
+    created_at: Timestamp,
+    body: String,
+    review_id: u64,
+}
+
+/// The body of a `pull_push` entry. A forced push lists the old head and the new one.
+#[derive(Default, Deserialize)]
+struct WirePush {
+    is_force_push: bool,
+    commit_ids: Vec<Commit>,
+}
+
+impl WireEntry {
+    fn known(self) -> Option<TimelineEntry> {
+        let (kind, body) = match self.r#type.as_str() {
+            "comment" => (EventKind::Comment, self.body),
+            "dismiss_review" => (EventKind::Comment, format!("Dismissed a review: {}", self.body)),
+            "review" => return Some(TimelineEntry::Review(self.review_id)),
+            "pull_push" => {
+                let WirePush { is_force_push: forced, commit_ids } =
+                    serde_json::from_str(&self.body).unwrap_or_default();
+                let commits = commit_ids.into_iter().skip(usize::from(forced)).collect();
+                (EventKind::Push { commits, forced }, String::new())
+            }
+            _ => return None,
+        };
+        Some(TimelineEntry::Event(Event { author: login(self.user), at: self.created_at, kind, body }))
     }
 }

@@ -46,10 +46,10 @@ impl Forge {
         let mut fresh = Snapshot { as_of: Some(Timestamp::now()), pages: Vec::new() };
         let failure = self.read_pages(&known.pages, &mut fresh.pages).err();
         if fresh.pages.is_empty() {
-            return known.into_listing(failure);
+            return self.listing(known, failure);
         }
         self.store.save(self.first_page().as_str(), &fresh);
-        fresh.into_listing(failure)
+        self.listing(fresh, failure)
     }
 
     /// The last listing, with no connection and no process.
@@ -59,7 +59,17 @@ impl Forge {
             None => Some("the open pull requests are not cached"),
             Some(last) => last.next.as_ref().map(|_| "only some of the open pull requests are cached"),
         };
-        known.into_listing(gap.map(|gap| Error::undecided(gap).hint("Run `lfreview list` while online.")))
+        self.listing(known, gap.map(|gap| Error::undecided(gap).hint("Run `lfreview list` while online.")))
+    }
+
+    /// Each pull request has the activity that is remembered of it.
+    fn listing(&self, snapshot: Snapshot, incomplete: Option<Error>) -> Listing {
+        // A pull request opened between two requests pushes another onto both pages.
+        let mut seen = HashSet::new();
+        let pulls = snapshot.pages.into_iter().flat_map(|page| page.pulls);
+        let mut pulls: Vec<Pull> = pulls.filter(|pull| seen.insert(pull.number)).collect();
+        self.recall_activity(&mut pulls);
+        Listing { pulls, incomplete, as_of: snapshot.as_of }
     }
 
     fn snapshot(&self) -> Snapshot {
@@ -95,14 +105,5 @@ impl Forge {
         let may_grow = next.is_none() && self.dialect.full_page().1 == pulls.len().to_string();
         let etag = answer.header("etag").filter(|_| !may_grow).map(str::to_owned);
         Ok(Page { url: url.into(), etag, next, pulls })
-    }
-}
-
-impl Snapshot {
-    fn into_listing(self, incomplete: Option<Error>) -> Listing {
-        // A pull request opened between two requests pushes another onto both pages.
-        let mut seen = HashSet::new();
-        let pulls = self.pages.into_iter().flat_map(|page| page.pulls).filter(|pull| seen.insert(pull.number));
-        Listing { pulls: pulls.collect(), incomplete, as_of: self.as_of }
     }
 }

@@ -1,7 +1,8 @@
-//! The forge's API: pull requests, their CI, and the reviewer's decisions.
+//! The forge's API: pull requests, their conversations and CI, and the reviewer's decisions.
 //!
 //! Titles, names and messages are a stranger's raw text, here and inside errors.
 
+mod activity;
 mod address;
 mod answer;
 mod api;
@@ -10,23 +11,32 @@ mod decide;
 mod dialect;
 mod gitea;
 mod github;
+mod graphql;
 mod listing;
+mod merging;
 mod pause;
 mod pull;
 mod store;
+mod thread;
 mod token;
+mod turn;
 
 use std::path::Path;
+use std::sync::OnceLock;
 
+pub use self::activity::Ask;
 pub use self::address::Address;
 use self::api::Api;
-pub use self::ci::{Ci, CiState, JUDGE_WORKFLOW};
+pub use self::ci::{Check, Ci, CiState, JUDGE_WORKFLOW};
 pub use self::decide::Approval;
 use self::dialect::Dialect;
 pub use self::listing::Listing;
+pub use self::merging::Obstacle;
 pub use self::pull::{Pull, PullCommit, PullState};
 use self::store::Store;
+pub use self::thread::{Event, EventKind, Stance, Thread};
 pub use self::token::{Credentials, Token};
+pub use self::turn::{Activity, News, Objection, Turn};
 use crate::error::{Error, Result};
 use crate::http::Client;
 
@@ -35,6 +45,7 @@ pub struct Forge {
     api: Api,
     dialect: &'static dyn Dialect,
     store: Store,
+    viewer: OnceLock<Option<String>>,
 }
 
 impl Forge {
@@ -48,7 +59,7 @@ impl Forge {
     pub fn new(address: Address, credentials: Credentials, cache_dir: &Path) -> Self {
         let store = Store::new(cache_dir.join("forge"));
         let dialect: &dyn Dialect = if gitea::serves(&address) { &gitea::Gitea } else { &github::GitHub };
-        Self { api: Api::new(address, credentials, store.clone()), dialect, store }
+        Self { api: Api::new(address, credentials, store.clone()), dialect, store, viewer: OnceLock::new() }
     }
 
     /// Its requests then take this client's proxies, certificates and connections.

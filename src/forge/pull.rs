@@ -2,14 +2,17 @@
 
 use jiff::Timestamp;
 use reqwest::Method;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Forge;
+use super::thread::{Event, EventKind};
+use super::turn::Activity;
 use crate::catalogue::Commit;
 use crate::error::Result;
 use crate::text::clip;
 
+/// A pull request, as the queue lists it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pull {
     pub number: u64,
@@ -19,9 +22,9 @@ pub struct Pull {
     /// A login.
     pub author: String,
     pub created_at: Timestamp,
+    pub updated_at: Option<Timestamp>,
     pub state: PullState,
     pub draft: bool,
-    #[serde(deserialize_with = "commit")]
     pub head: Commit,
     /// Names a branch of the catalogue's own repository unless `from_fork`.
     pub head_branch: String,
@@ -29,6 +32,10 @@ pub struct Pull {
     pub base_branch: String,
     /// Its page, for a browser.
     pub url: String,
+    /// False where the forge says that nobody has commented or reviewed.
+    pub has_remarks: bool,
+    #[serde(flatten)]
+    pub activity: Activity,
 }
 
 impl Pull {
@@ -112,6 +119,7 @@ pub(super) struct WirePull {
     /// Absent once the account is deleted.
     user: Option<WireUser>,
     created_at: Timestamp,
+    updated_at: Option<Timestamp>,
     state: PullState,
     merged_at: Option<Timestamp>,
     #[serde(default)]
@@ -119,17 +127,26 @@ pub(super) struct WirePull {
     head: WireHead,
     base: WireBase,
     html_url: String,
+    /// GitHub leaves both counts out of a list, and Gitea leaves out the second when it is 0.
+    comments: Option<u64>,
+    review_comments: Option<u64>,
+    /// Only GitHub gives it, and not in a list.
+    pub mergeable_state: Option<String>,
 }
 
 #[derive(Deserialize)]
-struct WireUser {
-    login: String,
+pub struct WireUser {
+    pub login: String,
+}
+
+/// A deleted account is `None`.
+pub(super) fn login(user: Option<WireUser>) -> String {
+    user.map_or_else(|| "ghost".to_owned(), |user| user.login)
 }
 
 #[derive(Deserialize)]
 struct WireHead {
     r#ref: String,
-    #[serde(deserialize_with = "commit")]
     sha: Commit,
     /// Absent once the fork is deleted.
     repo: Option<WireRepository>,
@@ -151,6 +168,11 @@ impl WirePull {
     pub fn default_branch(&self) -> &str {
         &self.base.repo.default_branch
     }
+
+    pub fn description(self) -> Event {
+        let body = self.body.unwrap_or_default();
+        Event { author: login(self.user), at: self.created_at, kind: EventKind::Description, body }
+    }
 }
 
 impl From<WirePull> for Pull {
@@ -159,8 +181,9 @@ impl From<WirePull> for Pull {
             number: wire.number,
             title: wire.title,
             description: clip(&wire.body.unwrap_or_default(), 1000).into_owned(),
-            author: wire.user.map_or_else(|| "ghost".to_owned(), |user| user.login),
+            author: login(wire.user),
             created_at: wire.created_at,
+            updated_at: wire.updated_at,
             state: if wire.merged_at.is_some() { PullState::Merged } else { wire.state },
             draft: wire.draft,
             head: wire.head.sha,
@@ -168,13 +191,14 @@ impl From<WirePull> for Pull {
             from_fork: wire.head.repo.is_none_or(|repository| repository.id != wire.base.repo.id),
             base_branch: wire.base.r#ref,
             url: wire.html_url,
+            has_remarks: wire.comments != Some(0) || wire.review_comments.is_some_and(|count| count > 0),
+            activity: Activity::default(),
         }
     }
 }
 
 #[derive(Deserialize)]
 struct WireCommit {
-    #[serde(deserialize_with = "commit")]
     sha: Commit,
     commit: WireCommitDetail,
 }
@@ -209,8 +233,4 @@ impl From<WireCommit> for PullCommit {
             verified: commit.verification.is_some_and(|verification| verification.verified),
         }
     }
-}
-
-fn commit<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Commit, D::Error> {
-    String::deserialize(deserializer)?.parse().map_err(|why| serde::de::Error::custom(format!("a commit {why}")))
 }

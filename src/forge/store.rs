@@ -41,6 +41,6 @@ impl Store {
     }
 }
 
-fn checksum(text: &str) -> String {
+pub fn checksum(text: &str) -> String {
     hex::encode(Sha256::digest(text))
 }

@@ -44,6 +44,7 @@ impl Report for Listing<'_> {
                 "head": item.source.head(),
                 "branch": if let Source::Branch(branch) = &item.source { Some(branch.label()) } else { None },
                 "pull": if let Source::Pull(pull) = &item.source { Some(pull) } else { None },
+                "turn": if let Source::Pull(pull) = &item.source { Some(pull.activity.turn) } else { None },
                 "read_only": item.is_the_trains(),
                 "flags": self.queue.flags(item),
             })

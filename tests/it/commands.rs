@@ -99,6 +99,6 @@ impl Hosted {
 
     fn push(&self, number: u64, head: &str) {
         self.stranger.git(&["push", "-qf", "origin", &format!("{head}:refs/pull/{number}/head")]);
-        self.github.state().pull(number).head = head.parse().unwrap();
+        self.github.state().pull(number).push(head.parse().unwrap());
     }
 }

@@ -14,17 +14,22 @@ use tempfile::TempDir;
 use crate::support::github::{GitHub, Pull, error, primary_limit, secondary_limit, token};
 use crate::support::http::Response;
 
-const READ: Commit = Commit([0x11; 20]);
-const MOVED: Commit = Commit([0x22; 20]);
+pub const READ: Commit = Commit([0x11; 20]);
+pub const MOVED: Commit = Commit([0x22; 20]);
 
 /// A forge with `count` open pull requests, the reviewer's client, and its cache.
-fn with_pulls(count: usize) -> (GitHub, Forge, TempDir) {
+pub fn with_pulls(count: usize) -> (GitHub, Forge, TempDir) {
     let (github, cache) = (GitHub::start(), TempDir::new().unwrap());
     for index in 0..count {
         github.open(Pull::new(&format!("bump-{index}"), READ));
     }
     let forge = github.forge_as("reviewer", cache.path());
     (github, forge, cache)
+}
+
+/// Overall, and of the judge.
+fn ci_states(forge: &Forge) -> (CiState, CiState) {
+    forge.ci(READ).map(|ci| (ci.overall, ci.judge)).unwrap()
 }
 
 fn cache_files(cache: &TempDir) -> Vec<PathBuf> {
@@ -160,7 +165,7 @@ fn links_and_redirects_are_followed_only_within_the_api() {
 
     // A redirected approval is still an approval.
     github.answer_once("reviews", Response::new(301, "").header("location", "reviews"));
-    assert_eq!(forge.approve(1, READ, ""), Ok(Approval::Approved));
+    assert_eq!(forge.approve(1, READ, ""), Ok(Approval::Approved(1)));
     assert_eq!(github.pull(1).reviews.len(), 1);
 }
 
@@ -202,7 +207,7 @@ fn gh_is_asked_once_and_only_when_a_request_needs_it() {
     let forge = github.forge(Credentials::Gh(gh), cache.path());
     forge.cached_pulls();
     assert!(!asked.exists());
-    assert_eq!(forge.approve(1, READ, ""), Ok(Approval::Approved));
+    assert_eq!(forge.approve(1, READ, ""), Ok(Approval::Approved(1)));
     let host = github.url().replace("http://", "");
     assert_eq!(fs::read_to_string(asked).unwrap(), format!("auth token --hostname {host}\n"));
 }
@@ -236,7 +241,7 @@ fn only_the_latest_run_of_the_real_workflow_on_that_head_speaks_for_the_judge() 
     github.answer_once("actions/runs", Response::new(200, json!({"workflow_runs": impostors}).to_string()));
     let check = json!({"name": "Judge", "head_sha": READ, "status": "completed", "conclusion": "success"});
     github.state().check_runs.push(check);
-    assert_eq!(forge.ci(READ).unwrap(), Ci { overall: CiState::Passed, judge: CiState::None });
+    assert_eq!(ci_states(&forge), (CiState::Passed, CiState::None));
 
     for (conclusion, judge) in [
         ("action_required", CiState::Pending),
@@ -265,9 +270,9 @@ fn the_overall_state_is_the_worst_of_every_check_and_status() {
     let check = |status, conclusion| json!({"head_sha": READ, "status": status, "conclusion": conclusion});
     github.state().check_runs = vec![check("completed", Some("success")); 100];
     github.state().check_runs.push(check("in_progress", None));
-    assert_eq!(forge.ci(READ).unwrap(), Ci { overall: CiState::Pending, judge: CiState::Passed });
+    assert_eq!(ci_states(&forge), (CiState::Pending, CiState::Passed));
     github.state().statuses.push((READ, "error"));
-    assert_eq!(forge.ci(READ).unwrap(), Ci { overall: CiState::Failed, judge: CiState::Passed });
+    assert_eq!(ci_states(&forge), (CiState::Failed, CiState::Passed));
 }
 
 #[test]
@@ -287,7 +292,7 @@ fn commits_are_listed_whole_or_not_at_all() {
 fn each_decision_names_the_commit_that_was_read() {
     let (github, forge, _cache) = with_pulls(2);
     forge.request_changes(1, READ, "Record it again.").unwrap();
-    assert_eq!(forge.approve(1, READ, "Read."), Ok(Approval::Approved));
+    assert_eq!(forge.approve(1, READ, "Read."), Ok(Approval::Approved(2)));
     forge.squash_merge(1, READ, "chore: bump pear", "Spec: GOV-R12").unwrap();
     let review = |event, body| json!({"commit_id": READ, "event": event, "body": body});
     assert_eq!(github.pull(1).reviews, [review("REQUEST_CHANGES", "Record it again."), review("APPROVE", "Read.")]);

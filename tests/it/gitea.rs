@@ -1,7 +1,7 @@
 //! The forge client against a real Gitea.
 
 use lfreview::catalogue::Commit;
-use lfreview::forge::{Approval, Ci, CiState, PullState};
+use lfreview::forge::{Approval, Ci, CiState, Pull, PullState};
 use reqwest::Method;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -14,6 +14,10 @@ fn push(gitea: &Gitea, checkout: &Repo, branch: &str, file: &str) -> Commit {
     let commit = checkout.write(file, file).commit(file);
     checkout.git(&["push", &gitea.remote_url(OWNER), &format!("HEAD:refs/heads/{branch}")]);
     commit.parse().unwrap()
+}
+
+fn heads(pulls: &[Pull]) -> Vec<Commit> {
+    pulls.iter().map(|pull| pull.head).collect()
 }
 
 #[test]
@@ -38,9 +42,9 @@ fn pull_requests_are_opened_listed_read_reviewed_merged_and_closed() {
     });
 
     // The oldest is on the second page.
-    assert_eq!(owner.open_pull(&fig.head_branch, "main", "Again", "").unwrap(), fig);
+    assert_eq!(owner.open_pull(&fig.head_branch, "main", "Again", "").unwrap().number, fig.number);
     let listing = reviewer.pulls();
-    assert_eq!((listing.pulls, listing.incomplete), (vec![pear.clone(), plum.clone(), fig.clone()], None));
+    assert_eq!((heads(&listing.pulls), listing.incomplete), (vec![pear.head, plum.head, fig.head], None));
 
     push(&gitea, checkout, &pear.head_branch, "second");
     let head = push(&gitea, checkout, &pear.head_branch, "third");
@@ -57,10 +61,11 @@ fn pull_requests_are_opened_listed_read_reviewed_merged_and_closed() {
     assert_eq!(reviewer.ci(head).unwrap(), Ci::default());
     let status = json!({"state": "success", "context": "Contributions / Judge (pull_request)"});
     gitea.api(Method::POST, &format!("repos/{REPOSITORY}/statuses/{head}"), &status);
-    assert_eq!(reviewer.ci(head).unwrap(), Ci { overall: CiState::Passed, judge: CiState::None });
+    let ci = reviewer.ci(head).unwrap();
+    assert_eq!((ci.overall, ci.judge, ci.checks.len()), (CiState::Passed, CiState::None, 1));
 
     assert_eq!(owner.approve(pear.number, head, "Read.").unwrap(), Approval::OwnPull);
-    assert_eq!(reviewer.approve(pear.number, head, "Read.").unwrap(), Approval::Approved);
+    assert!(matches!(reviewer.approve(pear.number, head, "Read."), Ok(Approval::Approved(_))));
     let review = &read(&format!("pulls/{}/reviews", pear.number))[0];
     assert_eq!((&review["state"], &review["commit_id"]), (&json!("APPROVED"), &json!(head)));
 
@@ -77,5 +82,5 @@ fn pull_requests_are_opened_listed_read_reviewed_merged_and_closed() {
     reviewer.close(fig.number, fig.head, "Superseded.").unwrap();
     let comments = read(&format!("issues/{}/comments", fig.number));
     assert_eq!([&comments[0]["body"], &comments[1]["body"]], ["A note to self.", "Superseded."]);
-    assert_eq!(reviewer.pulls().pulls, [plum]);
+    assert_eq!(heads(&reviewer.pulls().pulls), [plum.head]);
 }

@@ -1,6 +1,7 @@
 //! Tests that use real repositories, servers and processes. One binary, so that it links once.
 
 mod commands;
+mod conversation;
 mod corpus_bundle;
 mod corpus_checks;
 mod corpus_diff;

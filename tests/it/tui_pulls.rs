@@ -214,7 +214,7 @@ fn a_verdict_that_the_last_look_overturns_is_not_left_on_screen() {
 fn quitting_during_a_merge_waits_and_tells_how_it_ended() {
     let scene = Scene::with_a_routine_pull();
     let (resume, paused) = std::sync::mpsc::channel();
-    scene.github.before("POST", move |_| paused.recv().unwrap());
+    scene.github.before("POST /repos", move |_| paused.recv().unwrap());
     scene.github.answer_once("PUT", error(405, "Pull Request is not mergeable"));
     let mut tui = scene.world.tui(&["open", "1"]);
     tui.sees("Routine").rests().press("a").sees("y confirm").press("y").sees("ccepting");

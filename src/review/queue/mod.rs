@@ -139,6 +139,8 @@ pub struct Queue {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pulls {
     Remembered,
+    /// Asked only about what has changed.
+    Polled,
     Asked,
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Item, Pulls, Queue, Source};
 use crate::error::{Error, Result};
-use crate::forge::Pull;
+use crate::forge::{Ask, Pull};
 use crate::review::Workspace;
 use crate::text::{age, listed};
 
@@ -27,8 +27,12 @@ pub(super) fn list_pulls(workspace: &Workspace, pulls: Pulls) -> Listing {
 
 fn fill_listing(workspace: &Workspace, listing: &mut Listing, pulls: Pulls) -> Result<()> {
     let Some(forge) = workspace.forge()? else { return Ok(()) };
-    let asking = pulls == Pulls::Asked && !workspace.origins.is_offline();
-    let answer = if asking { forge.pulls() } else { forge.cached_pulls() };
+    let asking = pulls != Pulls::Remembered && !workspace.origins.is_offline();
+    let mut answer = if asking { forge.pulls() } else { forge.cached_pulls() };
+    if asking && answer.incomplete.is_none() {
+        let ask = if pulls == Pulls::Polled { Ask::Changed } else { Ask::All };
+        listing.notices.extend(forge.refresh_activity(&mut answer.pulls, ask).err());
+    }
     listing.pulls = answer.pulls.into_iter().rev().map(Arc::new).collect();
     if !asking {
         let message = answer.as_of.map_or("offline: pull requests were never listed".to_owned(), |moment| {

@@ -32,6 +32,22 @@ fn a_pull_request_is_approved_and_squashed_with_the_trailers() {
 }
 
 #[test]
+fn anothers_request_for_changes_stops_the_merge_and_ones_own_does_not() {
+    let (world, hosted, new) = hosted();
+    let (number, head) = hosted.open_entry("bump", "pear", &new);
+    let turn = || rows(&world.json(&["list"], 0)["items"], "id turn");
+    assert_eq!(turn(), ["pear reviewer"]);
+    hosted.github.state().pull(number).add_review("orchard", "CHANGES_REQUESTED", "do NOT merge this before 0.17");
+    assert_eq!(turn(), ["pear author"]);
+    accept(&world, number, &head, &passing(&world)).exits(1).says("orchard asked for changes").says("before 0.17");
+    assert_untouched(&hosted);
+
+    hosted.github.state().pull(number).add_review("orchard", "APPROVED", "");
+    hosted.github.state().pull(number).add_review("reviewer", "CHANGES_REQUESTED", "Record it again.");
+    accept(&world, number, &head, &passing(&world)).exits(0);
+}
+
+#[test]
 fn ones_own_pull_request_is_merged_without_an_approval() {
     let (world, hosted, new) = hosted();
     let (number, head) = hosted.open_entry("bump", "pear", &new);

@@ -1,6 +1,14 @@
-//! GitHub's REST API for one repository, on loopback, as its documentation describes it.
+//! GitHub's API for one repository, on loopback, as its documentation describes it.
+//!
+//! Each exchange is appended to the file that `LFREVIEW_TEST_EXCHANGES` names, for `.ci/github-api` to validate.
+
+pub mod graphql;
+mod merging;
+mod pull;
+pub mod shapes;
 
 use std::collections::BTreeMap;
+use std::io::Write as _;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -11,6 +19,8 @@ use serde_json::{Value, json};
 use sha2::{Digest as _, Sha256};
 use url::Url;
 
+pub use self::merging::Rules;
+pub use self::pull::{Kind, Pull, time};
 use super::http::{Request, Response, Server};
 
 pub const REPOSITORY: &str = "orchard/plugins";
@@ -32,6 +42,12 @@ pub struct State {
     pub workflow_runs: Vec<Value>,
     pub check_runs: Vec<Value>,
     pub statuses: Vec<(Commit, &'static str)>,
+    /// The errors that any check run with annotations has.
+    pub annotations: Vec<&'static str>,
+    pub rules: Rules,
+    /// The minute and new tip of each push to `main`, oldest first.
+    pub pushes: Vec<(usize, Commit)>,
+    anonymous_requests: u64,
     /// The repository that branches are pushed to. Without one, a new pull request gets a made-up head.
     pub git_dir: Option<PathBuf>,
     /// Every request so far, with the status of its answer.
@@ -40,91 +56,6 @@ pub struct State {
 }
 
 type Script = Box<dyn FnOnce(&mut State) -> Option<Response> + Send>;
-
-#[derive(Clone, Debug)]
-pub struct Pull {
-    pub title: String,
-    pub body: String,
-    pub author: String,
-    pub head: Commit,
-    pub branch: String,
-    pub base: String,
-    pub fork: bool,
-    pub draft: bool,
-    pub open: bool,
-    pub conflicts: bool,
-    /// Each commit's id, message, and whether its signature is verified.
-    pub commits: Vec<(Commit, String, bool)>,
-    /// The body of each accepted request.
-    pub reviews: Vec<Value>,
-    pub merge: Option<Value>,
-    pub comments: Vec<String>,
-}
-
-impl Pull {
-    /// By `contributor`, into `main`, with one commit that is signed and signed off.
-    pub fn new(branch: &str, head: Commit) -> Self {
-        let title = format!("chore: {branch}");
-        let message = format!("{title}\n\nSigned-off-by: contributor <contributor@forge.example>");
-        Self {
-            title,
-            body: String::new(),
-            author: "contributor".to_owned(),
-            head,
-            branch: branch.to_owned(),
-            base: "main".to_owned(),
-            fork: false,
-            draft: false,
-            open: true,
-            conflicts: false,
-            commits: vec![(head, message, true)],
-            reviews: Vec::new(),
-            merge: None,
-            comments: Vec::new(),
-        }
-    }
-
-    fn json(&self, number: u64) -> Value {
-        let repository = |id: u8| json!({"id": id, "default_branch": "main"});
-        json!({
-            "number": number, "title": self.title, "body": self.body, "user": {"login": self.author},
-            "state": if self.open { "open" } else { "closed" }, "draft": self.draft,
-            "created_at": "2026-01-02T03:04:05Z", "merged_at": self.merge.as_ref().map(|_| "2026-01-03T00:00:00Z"),
-            "head": {"ref": self.branch, "sha": self.head, "repo": repository(if self.fork { 2 } else { 1 })},
-            "base": {"ref": self.base, "repo": repository(1)},
-            "html_url": format!("https://forge.example/{REPOSITORY}/pull/{number}"),
-        })
-    }
-
-    fn commits_json(&self) -> Vec<Value> {
-        let author = json!({"name": self.author, "email": format!("{}@forge.example", self.author)});
-        let listed = self.commits.iter().take(250).map(|(id, message, verified)| {
-            json!({"sha": id, "commit": {"message": message, "author": author, "verification": {"verified": verified}}})
-        });
-        listed.collect()
-    }
-
-    fn review(&mut self, login: &str, review: Value) -> Response {
-        if login == self.author && review["event"] != "COMMENT" {
-            let verb = if review["event"] == "APPROVE" { "approve" } else { "request changes on" };
-            let errors = [format!("Can not {verb} your own pull request")];
-            return answer(422, &json!({"message": "Unprocessable Entity", "errors": errors}));
-        }
-        self.reviews.push(review);
-        answer(200, &json!({"id": self.reviews.len()}))
-    }
-
-    fn merge(&mut self, merge: Value) -> Response {
-        if merge.get("sha").is_some_and(|sha| *sha != json!(self.head)) {
-            return error(409, "Head branch was modified. Review and try the merge again.");
-        }
-        if self.conflicts || self.draft || !self.open {
-            return error(405, "Pull Request is not mergeable");
-        }
-        (self.open, self.merge) = (false, Some(merge));
-        answer(200, &json!({"merged": true, "message": "Pull Request successfully merged"}))
-    }
-}
 
 impl GitHub {
     pub fn start() -> Self {
@@ -207,7 +138,13 @@ impl State {
         let line = format!("{} {}", request.method, request.path);
         let script = self.scripts.iter().position(|(pattern, _)| line.contains(pattern));
         let scripted = script.and_then(|index| self.scripts.remove(index).1(self));
-        let response = scripted.unwrap_or_else(|| self.route(request));
+        let is_scripted = scripted.is_some();
+        let mut response = scripted.unwrap_or_else(|| self.route(request));
+        log_exchange(request, if is_scripted { None } else { Some(&response) });
+        if request.header("authorization").is_none() {
+            self.anonymous_requests += 1;
+            response = response.header("x-ratelimit-remaining", 60u64.saturating_sub(self.anonymous_requests));
+        }
         self.requests.push((request.clone(), response.status));
         response
     }
@@ -217,9 +154,15 @@ impl State {
             return error(403, "Please make sure your request has a User-Agent header");
         }
         let url = Url::parse(&format!("http://{}{}", request.header("host").unwrap(), request.path)).unwrap();
+        let login = request.header("authorization").map(|header| header.strip_prefix("Bearer token-of-"));
+        match (url.path(), login.flatten()) {
+            ("/graphql", Some(login)) => return self.graphql(login, &serde_json::from_slice(&request.body).unwrap()),
+            ("/user", Some(login)) => return answer(200, &shapes::profile(login)),
+            ("/graphql" | "/user", None) => return error(401, "Requires authentication"),
+            _ => {}
+        }
         let Some(path) = url.path().strip_prefix(&format!("/repos/{REPOSITORY}")) else { return not_found() };
         let path: Vec<&str> = path.split('/').skip(1).collect();
-        let login = request.header("authorization").map(|header| header.strip_prefix("Bearer token-of-"));
         match (request.method.as_str(), login) {
             (_, Some(None)) => error(401, "Bad credentials"),
             ("GET", _) => self.read(&path, &url).map_or_else(not_found, |fresh| conditional(request, fresh)),
@@ -232,8 +175,9 @@ impl State {
     }
 
     fn read(&self, path: &[&str], url: &Url) -> Option<Response> {
+        let pull = |number: &str| self.pulls.get(&number.parse().ok()?);
         Some(match path {
-            [] => answer(200, &json!({"id": 1, "default_branch": "main"})),
+            [] => answer(200, &shapes::repository(1)),
             ["pulls"] => {
                 let head = parameter(url, "head");
                 let wanted = |pull: &Pull| {
@@ -241,16 +185,33 @@ impl State {
                         && head.as_ref().is_none_or(|head| !pull.fork && *head == format!("orchard:{}", pull.branch))
                 };
                 let pulls = self.pulls.iter().rev().filter(|(_, pull)| wanted(pull));
-                page(url, None, pulls.map(|(number, pull)| pull.json(*number)).collect())
+                page_of(url, None, pulls.collect(), |(number, pull)| pull.json(**number))
             }
             ["pulls", number] => {
                 let (number, pull) = self.pulls.get_key_value(&number.parse().ok()?)?;
-                answer(200, &pull.json(*number))
+                answer(200, &pull.whole_json(*number, self.merge_state(*number)))
             }
-            ["pulls", number, "commits"] => page(url, None, self.pulls.get(&number.parse().ok()?)?.commits_json()),
+            ["pulls", number, "commits"] => page(url, None, pull(number)?.commits_json()),
+            ["pulls", number, "reviews"] => {
+                page(url, None, pull(number)?.entries_json(|kind| matches!(kind, Kind::Review(..))))
+            }
+            ["pulls", number, "comments"] => {
+                page(url, None, pull(number)?.entries_json(|kind| matches!(kind, Kind::LineComment(_))))
+            }
+            ["issues", number, "timeline"] => page(url, None, pull(number)?.timeline_json()),
+            ["rules", "branches", "main"] => page(url, None, self.rules.ruleset()),
+            ["activity"] => page_of(url, None, self.pushes.iter().rev().collect(), |(minute, tip)| {
+                json!({
+                    "id": minute, "node_id": tip, "before": tip, "after": tip, "ref": "refs/heads/main",
+                    "timestamp": time(*minute), "activity_type": "push", "actor": null,
+                })
+            }),
+            ["check-runs", _, "annotations"] => {
+                page_of(url, None, self.annotations.clone(), |message| shapes::annotation("failure", message))
+            }
             ["commits", head, "check-runs"] => {
                 let runs = self.check_runs.iter().filter(|run| run["head_sha"] == *head);
-                page(url, Some("check_runs"), runs.cloned().collect())
+                page(url, Some("check_runs"), runs.map(shapes::check_run).collect())
             }
             ["commits", head, "status"] => {
                 let on_head = self.statuses.iter().filter(|(commit, _)| commit.to_string() == *head);
@@ -260,12 +221,17 @@ impl State {
                     [_, ..] if !states.contains(&"pending") => "success",
                     _ => "pending",
                 };
-                answer(200, &json!({"state": state, "total_count": states.len()}))
+                let statuses: Vec<Value> = states.into_iter().map(shapes::status).collect();
+                let combined = json!({
+                    "state": state, "sha": head, "total_count": statuses.len(), "statuses": statuses,
+                    "repository": shapes::repository(1),
+                });
+                answer(200, &shapes::with(shapes::resource("status", 1, "commit"), &combined))
             }
             ["actions", "runs"] => {
                 let has = |run: &Value, key: &str| parameter(url, key).is_none_or(|wanted| run[key] == wanted);
                 let runs = self.workflow_runs.iter().rev().filter(|run| has(run, "head_sha") && has(run, "event"));
-                page(url, Some("workflow_runs"), runs.cloned().collect())
+                page(url, Some("workflow_runs"), runs.map(shapes::workflow_run).collect())
             }
             _ => return None,
         })
@@ -279,14 +245,17 @@ impl State {
         let pull = self.pulls.get_mut(&number)?;
         Some(match (method, path) {
             ("POST", ["pulls", _, "reviews"]) => pull.review(login, body),
-            ("PUT", ["pulls", _, "merge"]) => pull.merge(body),
+            ("PUT", ["pulls", _, "merge"]) => self.merge(number, body),
+            ("PUT", ["pulls", _, "update-branch"]) => self.update_branch(number, &body),
+            ("PUT", ["pulls", _, "reviews", id, "dismissals"]) => pull.dismiss(id.parse().ok()?)?,
             ("PATCH", ["pulls", _]) => {
                 pull.open = body["state"] != "closed";
-                answer(200, &pull.json(number))
+                answer(200, &pull.whole_json(number, "unknown"))
             }
             ("POST", ["issues", _, "comments"]) => {
                 pull.comments.push(body["body"].as_str()?.to_owned());
-                answer(201, &body)
+                let id = pull.add(login, Kind::Comment, body["body"].as_str()?);
+                answer(201, &pull.entry_json(id))
             }
             _ => return None,
         })
@@ -295,13 +264,14 @@ impl State {
     fn create(&mut self, login: &str, request: &Value) -> Response {
         let [branch, base, title, body] =
             ["head", "base", "title", "body"].map(|key| request[key].as_str().unwrap().to_owned());
-        let invalid = |detail: Value| answer(422, &json!({"message": "Validation Failed", "errors": [detail]}));
         if self.pulls.values().any(|pull| pull.open && !pull.fork && pull.branch == branch && pull.base == base) {
-            return invalid(json!({"message": format!("A pull request already exists for orchard:{branch}.")}));
+            return invalid(
+                &json!({"code": "custom", "message": format!("A pull request already exists for orchard:{branch}.")}),
+            );
         }
-        let Some(head) = self.tip(&branch) else { return invalid(json!({"field": "head", "code": "invalid"})) };
+        let Some(head) = self.tip(&branch) else { return invalid(&json!({"field": "head", "code": "invalid"})) };
         let number = self.open(Pull { title, body, base, author: login.to_owned(), ..Pull::new(&branch, head) });
-        answer(201, &self.pulls[&number].json(number))
+        answer(201, &self.pulls[&number].whole_json(number, "unknown"))
     }
 
     fn tip(&self, branch: &str) -> Option<Commit> {
@@ -325,6 +295,24 @@ pub fn secondary_limit(status: u16) -> Response {
     error(status, "You have exceeded a secondary rate limit. Please wait a few minutes before you try again.")
 }
 
+fn invalid(detail: &Value) -> Response {
+    answer(422, &json!({"message": "Validation Failed", "errors": [detail], "documentation_url": ""}))
+}
+
+/// `response` is `None` where the test wrote the answer itself.
+fn log_exchange(request: &Request, response: Option<&Response>) {
+    static LOG: Mutex<()> = Mutex::new(());
+    let Some(path) = std::env::var_os("LFREVIEW_TEST_EXCHANGES") else { return };
+    let parsed = |body: &[u8]| serde_json::from_slice::<Value>(body).unwrap_or_default();
+    let exchange = json!({
+        "method": request.method, "path": request.path, "request": parsed(&request.body),
+        "status": response.map(|response| response.status), "response": response.map(|response| parsed(&response.body)),
+    });
+    let line = format!("{exchange}\n");
+    let _turn = LOG.lock().unwrap();
+    std::fs::File::options().append(true).open(path).unwrap().write_all(line.as_bytes()).unwrap();
+}
+
 fn not_found() -> Response {
     error(404, "Not Found")
 }
@@ -343,12 +331,16 @@ fn parameter(url: &Url, name: &str) -> Option<String> {
     url.query_pairs().find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
 }
 
-/// One page of `items`, bare or as the `member` of an object, with links to its neighbours.
 fn page(url: &Url, member: Option<&str>, items: Vec<Value>) -> Response {
+    page_of(url, member, items, Value::clone)
+}
+
+/// One page of `items`, bare or as the `member` of an object, with links to its neighbours.
+fn page_of<T>(url: &Url, member: Option<&str>, items: Vec<T>, describe: impl Fn(&T) -> Value) -> Response {
     let number = |name, default: usize| parameter(url, name).map_or(default, |value| value.parse().unwrap());
     let (size, current) = (number("per_page", 30).min(100), number("page", 1));
     let last = items.len().div_ceil(size);
-    let shown = items.chunks(size).nth(current - 1).unwrap_or_default();
+    let shown: Vec<Value> = items.chunks(size).nth(current - 1).unwrap_or_default().iter().map(describe).collect();
     let body = member.map_or_else(|| json!(shown), |member| json!({"total_count": items.len(), member: shown}));
     let links = [("prev", current - 1), ("next", current + 1), ("last", last), ("first", 1)];
     let links = links.into_iter().filter(|(_, page)| *page != current && (1..=last).contains(page));

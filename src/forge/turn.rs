@@ -1,0 +1,148 @@
+//! Whose turn a pull request is, and who objects to it, worked out from its conversation.
+
+use indexmap::IndexMap;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::pull::Pull;
+use super::thread::{Event, EventKind, Stance};
+use crate::catalogue::Commit;
+use crate::text::clip;
+
+/// Who must act next.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Turn {
+    /// Also when nothing is known, so that no pull request is put aside by mistake.
+    #[default]
+    Reviewer,
+    Author,
+    Ci,
+}
+
+impl Turn {
+    pub fn heading(self) -> &'static str {
+        match self {
+            Self::Reviewer => "Needs you",
+            Self::Author => "Waiting on the author",
+            Self::Ci => "Waiting on CI",
+        }
+    }
+}
+
+/// What happened since a reviewer last spoke.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum News {
+    Pushed,
+    Replied,
+}
+
+/// A request for changes that still stands. A push does not end it: only its author's approval or a dismissal does.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Objection {
+    pub by: String,
+    pub at: Timestamp,
+    /// The start of what they wrote, on one line.
+    pub says: String,
+}
+
+/// What the queue needs to know of a pull request's conversation.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Activity {
+    pub turn: Turn,
+    pub news: Option<News>,
+    /// Other people's, never the reviewer's own.
+    pub objections: Vec<Objection>,
+    /// The commit of the reviewer's latest review.
+    pub reviewed: Option<Commit>,
+    /// Whether the reviewer's last word is an approval of the present head.
+    pub approved: bool,
+    /// When a person other than the reviewer last wrote.
+    pub last_remark_at: Option<Timestamp>,
+}
+
+impl Activity {
+    /// `events` are oldest first. `viewer` is the reviewer's login, where the forge gives one.
+    pub(super) fn of(pull: &Pull, events: &[Event], viewer: Option<&str>, ci_is_running: bool) -> Self {
+        let is_viewers = |event: &Event| !event.is_push() && viewer == Some(event.author.as_str());
+        let objections = objections(events, viewer);
+        let mut activity = Self::default();
+        let mut waits_on_author = false;
+
+        // On one's own pull request, one's comments are the author's.
+        let last_word = events.iter().rposition(|event| {
+            (is_viewers(event) && event.author != pull.author)
+                || objections.iter().any(|objection| objection.by == event.author && objection.at == event.at)
+        });
+        if let Some((word, later)) = last_word.and_then(|place| events[place..].split_first()) {
+            let (stance, commit, dismissed) = match word.kind {
+                EventKind::Review { stance, commit, dismissed } => (stance, commit, dismissed),
+                _ => (Stance::Comment, None, false),
+            };
+            // A review names its commit, which is surer than the dates that commits claim.
+            let pushed = commit.map_or_else(|| later.iter().any(Event::is_push), |commit| commit != pull.head);
+            if pushed {
+                activity.news = Some(News::Pushed);
+            } else if later.iter().any(|event| is_a_persons_remark(event) && event.author != word.author) {
+                activity.news = Some(News::Replied);
+            }
+            activity.approved = stance == Stance::Approve && !pushed && !dismissed;
+            // An approved pull request still needs merging, unless somebody objects.
+            let asks_nothing = dismissed || (stance == Stance::Approve && objections.is_empty());
+            waits_on_author = activity.news.is_none() && !asks_nothing;
+        }
+
+        for event in events {
+            match event.kind {
+                EventKind::Review { commit: Some(commit), .. } if is_viewers(event) => activity.reviewed = Some(commit),
+                _ if is_a_persons_remark(event) && !is_viewers(event) => activity.last_remark_at = Some(event.at),
+                _ => {}
+            }
+        }
+        if waits_on_author {
+            activity.turn = Turn::Author;
+        } else if ci_is_running {
+            activity.turn = Turn::Ci;
+        }
+        Self { objections, ..activity }
+    }
+}
+
+impl std::fmt::Display for Objection {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} asked for changes", self.by)?;
+        if self.says.is_empty() { Ok(()) } else { write!(f, ": \"{}\"", self.says) }
+    }
+}
+
+fn is_a_persons_remark(event: &Event) -> bool {
+    !event.is_push() && !event.author.ends_with("[bot]")
+}
+
+/// Each person's latest review for or against, unless it was dismissed. A later comment changes nothing.
+pub(super) fn standing_reviews<'a>(events: impl IntoIterator<Item = &'a Event>) -> Vec<(Stance, &'a Event)> {
+    let mut latest = IndexMap::new();
+    for event in events {
+        match event.kind {
+            EventKind::Review { dismissed: true, .. } => drop(latest.shift_remove(&event.author)),
+            EventKind::Review { stance, .. } if stance != Stance::Comment => {
+                latest.insert(&event.author, (stance, event));
+            }
+            _ => {}
+        }
+    }
+    latest.into_values().collect()
+}
+
+pub(super) fn objections<'a>(events: impl IntoIterator<Item = &'a Event>, viewer: Option<&str>) -> Vec<Objection> {
+    let mut objections = Vec::new();
+    for (stance, event) in standing_reviews(events) {
+        if stance == Stance::RequestChanges && viewer != Some(event.author.as_str()) {
+            let one_line = event.body.split_whitespace().collect::<Vec<_>>().join(" ");
+            objections.push(Objection { by: event.author.clone(), at: event.at, says: clip(&one_line, 200).into() });
+        }
+    }
+    objections
+}
