@@ -6,6 +6,7 @@ use std::str::FromStr;
 use serde::{Serialize, Serializer};
 use url::{Host, Url};
 
+use super::Commit;
 use crate::error::Error;
 
 /// Suffixes that name a machine on the reviewer's own network.
@@ -39,6 +40,21 @@ impl Origin {
         let mut url = self.url.clone();
         url.set_query(None);
         url.set_fragment(None);
+        url
+    }
+
+    /// The web page of a file at one revision. Forges agree on this address, other than Gitea and its kin.
+    pub fn link_to(&self, revision: Commit, path: &str, line: Option<u32>) -> Url {
+        let mut url = self.url();
+        let repository = url.path().trim_end_matches('/').trim_end_matches(".git").to_owned();
+        url.set_path(&repository);
+        let is_gitea =
+            self.host() == "codeberg.org" || ["gitea.", "forgejo."].iter().any(|name| self.host().starts_with(name));
+        if let Ok(mut segments) = url.path_segments_mut() {
+            segments.extend(if is_gitea { &["src", "commit"][..] } else { &["blob"] });
+            segments.push(&revision.to_string()).extend(path.split('/'));
+        }
+        url.set_fragment(line.map(|line| format!("L{line}")).as_deref());
         url
     }
 

@@ -50,7 +50,7 @@ const PLACEHOLDERS: &[&str] = &[
 ];
 
 crate::rules! {
-    LIVE_CREDENTIAL = Warning in Catalogue, "live-credential",
+    pub LIVE_CREDENTIAL = Warning in Catalogue, "live-credential",
         why: "Recordings and starting files are published, and a starting file gives every install the same key.",
         fix: "Revoke it. Redact it in a recording; write `{{secret:<id>}}` in a starting file.";
 }

@@ -19,6 +19,7 @@ mod unreadable;
 
 use self::case::{Case, Findings};
 pub use self::context::{Context, PluginRole};
+pub use self::credentials::LIVE_CREDENTIAL;
 pub use self::expect::Fault;
 pub use self::proofs::strength::WEAK_ASSERTION;
 pub use self::proofs::{AssertionOutcome, CONFORMANCE_NOT_JUDGED, Judged};

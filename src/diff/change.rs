@@ -10,7 +10,9 @@ use super::Flow;
 use crate::finding::Finding;
 
 /// Ordered worst first, so that sorting ranks changes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, IntoStaticStr, Display)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, IntoStaticStr, Display, strum::EnumIter,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Effect {
@@ -153,11 +155,6 @@ impl Comparison {
     /// The highest-ranked change that keeps it from being routine.
     pub fn most_telling(&self) -> Option<&Change> {
         self.changes.iter().find(|change| !change.routine)
-    }
-
-    /// The [folded](Self::folded) changes that come before any warning, and those that come after.
-    pub fn grave_and_lesser(&self) -> (Vec<Change>, Vec<Change>) {
-        self.folded().into_iter().partition(|change| change.effect < Effect::Code)
     }
 
     /// Whether every change is routine. A routine bump must also pass its checks.

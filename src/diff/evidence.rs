@@ -14,7 +14,7 @@ use crate::plugin::{Plugin, Role, recording_path};
 use crate::text::{clip, counted};
 
 crate::rules! {
-    NO_LONGER_HOLDS = Warning in Proofs, "old-assertion-fails",
+    pub NO_LONGER_HOLDS = Warning in Proofs, "old-assertion-fails",
         why: "An assertion edited together with its recording passes whatever the service now does. The old assertion shows what changed.",
         fix: "Check that the service is meant to answer differently, and say why in the contribution.";
     STALE_RECORDING = Warning in Proofs, "stale-recording",

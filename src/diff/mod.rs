@@ -15,6 +15,7 @@ mod wording;
 
 use self::change::Rank;
 pub use self::change::{Change, Comparison, Effect};
+pub use self::evidence::NO_LONGER_HOLDS;
 pub use self::files::{FileChange, FileStatus, files};
 pub use self::flows::{Flow, FlowStatus, Route, Source};
 pub use self::lookalikes::lookalikes;

@@ -3,11 +3,12 @@
 use serde::Serialize;
 
 use super::marks::Mark;
-use super::{Line, Page, Report, Section};
+use super::summary::summary;
+use super::{Group, Line, Page, Report, Section, Weight, next_steps};
 use crate::catalogue::layout::Part;
-use crate::diff::{Change, Effect, Flow, FlowStatus};
+use crate::diff::{Change, Effect, Flow};
 use crate::finding::{Finding, Outcome, Severity};
-use crate::review::{Audit, ChangeKind, JudgeName, Review, SubjectKind, Verdict};
+use crate::review::{Audit, ChangeKind, CommitStatus, JudgeName, Review, SubjectKind, Verdict};
 use crate::text::counted;
 
 #[derive(Serialize)]
@@ -15,6 +16,8 @@ struct Data<'a> {
     outcome: Outcome,
     judge: &'a JudgeName,
     subjects: Vec<Subject<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    omissions: Option<Vec<String>>,
 }
 
 #[derive(Serialize)]
@@ -46,7 +49,8 @@ impl Report for Audit {
                 flows: &review.comparison.flows,
             }),
         });
-        Data { outcome: self.outcome(), judge: &self.judge, subjects: subjects.collect() }
+        let omissions = self.commits.as_ref().map(CommitStatus::omissions);
+        Data { outcome: self.outcome(), judge: &self.judge, subjects: subjects.collect(), omissions }
     }
 
     fn page(&self) -> Page {
@@ -69,9 +73,10 @@ impl Report for Audit {
             format!("judged by {}", self.judged_by())
         };
         let conclusion = Line::new(self.outcome(), counts).aside(judged);
+        let commits = self.commits.as_ref().and_then(next_steps::for_commits);
         Page {
             annotations: self.reviews.iter().flat_map(annotations).collect(),
-            ..Page::new(self.reviews.iter().map(section), conclusion)
+            ..Page::new(self.reviews.iter().map(section).chain(commits), conclusion)
         }
     }
 }
@@ -86,7 +91,7 @@ fn needs_close_reading(review: &Review) -> bool {
 
 /// One subject: its verdict, what is wrong with it, and what it changes.
 pub(super) fn section(review: &Review) -> Section {
-    let Review { subject, verdict, comparison, .. } = review;
+    let Review { subject, verdict, .. } = review;
     let change = if subject.change == ChangeKind::Other { String::new() } else { subject.change.to_string() };
     let title = [subject.key.id.clone(), change, subject.movement()]
         .into_iter()
@@ -104,37 +109,24 @@ pub(super) fn section(review: &Review) -> Section {
     }
     let heading = Line::new(verdict.outcome, format!("{title}: {}", verdict.outcome)).aside(asides.join("; "));
 
-    // Ranked, since a summary that is too long loses its last lines.
-    let findings = |severities: &'static [Severity]| {
-        verdict.findings.iter().filter(|finding| severities.contains(&finding.severity)).map(Line::from)
-    };
-    let (grave, lesser) = comparison.grave_and_lesser();
-    let mut lines: Vec<Line> = findings(&[Severity::Error, Severity::Undecided]).collect();
-    lines.extend(grave.iter().map(Line::from));
-    lines.extend(comparison.flows.iter().filter(|flow| flow.status == FlowStatus::New).map(Line::from));
-    lines.extend(findings(&[Severity::Warning]));
-    lines.extend(lesser.iter().map(Line::from));
-    lines.extend(findings(&[Severity::Note]));
-    if comparison.has_new_image() {
-        lines.push(Line::new(
-            Mark::NOTE,
-            "Nobody has read the image: the checks cover the manifest and recordings only",
-        ));
+    let mut groups = summary(review);
+    if let Some(next_steps) = next_steps::for_review(review) {
+        groups.insert(1, next_steps);
     }
-    if subject.key.kind == SubjectKind::Plugin {
-        lines.extend(
-            verdict.assertions.iter().map(|judged| {
-                Line::new(judged.outcome, &judged.id).aside(format!("{}, {}", judged.kind, judged.outcome))
-            }),
-        );
-        let digests = [("manifest", verdict.manifest), ("tree", verdict.tree)];
-        lines.extend(
-            digests.into_iter().filter_map(|(name, digest)| Some(Line::new(Mark::NOTE, format!("{name} {}", digest?)))),
-        );
+    if subject.key.kind == SubjectKind::Plugin && !verdict.assertions.is_empty() {
+        let assertions = verdict.assertions.iter();
+        let lines = assertions.map(|it| Line::new(it.outcome, &it.id).aside(format!("{}, {}", it.kind, it.outcome)));
+        groups.push(Group::new("Assertions", Weight::Background, lines));
+    }
+    if let (SubjectKind::Plugin, Some(manifest)) = (subject.key.kind, verdict.manifest) {
+        let mut digests = vec![Line::new(Mark::NOTE, format!("manifest {manifest}"))];
+        digests.extend(verdict.tree.map(|tree| Line::new(Mark::NOTE, format!("tree {tree}"))));
+        groups.push(Group::new("Digests", Weight::Background, digests));
     }
     Section {
         urgent: verdict.outcome != Outcome::Passed || needs_close_reading(review),
-        ..Section::new(heading, lines)
+        groups,
+        ..Section::new(heading, [])
     }
 }
 

@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::marks::Mark;
+use super::summary::summary;
 use super::{Line, Page, Report, Section};
 use crate::diff::text::{Item, Layout, RowKind, TextDiff, first_difference};
 use crate::diff::{self, Difference, FileChange, FileStatus, Structure};
@@ -41,16 +42,10 @@ impl Report for Changes<'_> {
     }
 
     fn page(&self) -> Page {
-        let Review { subject, comparison, verdict, .. } = self.review;
-        let mut sections = vec![
-            Section::titled(
-                format!("{} {}", subject.key.id, subject.movement()).trim_end(),
-                comparison.folded().iter().map(Line::from),
-            ),
-            Section::titled("Reach", comparison.flows.iter().map(Line::from)),
-            Section::titled("Findings", verdict.findings.iter().map(Line::from)),
-        ];
-        sections.retain(|section| !section.lines.is_empty());
+        let Review { subject, comparison, .. } = self.review;
+        let title = format!("{} {}", subject.key.id, subject.movement());
+        let mut sections = vec![Section { groups: summary(self.review), ..Section::titled(title.trim_end(), []) }];
+        sections.retain(|section| !section.is_bare());
         sections.extend(self.file_sections());
         let conclusion = match comparison.worst() {
             None => Line::new(Mark::DONE, "No changes"),

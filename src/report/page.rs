@@ -1,9 +1,10 @@
 //! A report before it is laid out. All of its text is raw, and may be a stranger's.
 
 use super::marks::Mark;
-use crate::diff::{Change, Flow};
+use crate::diff::Change;
 use crate::error::Error;
 use crate::finding::{Finding, Severity};
+use crate::review::Quote;
 
 #[derive(Clone, Debug, Default)]
 pub struct Page {
@@ -18,10 +19,40 @@ pub struct Page {
 pub struct Section {
     pub heading: Line,
     pub lines: Vec<Line>,
+    /// After the lines, in order of weight.
+    pub groups: Vec<Group>,
     /// Lines of a unified diff, each starting with its sign.
     pub patch: Vec<String>,
     /// Where not everything fits, the sections that are urgent are kept.
     pub urgent: bool,
+}
+
+/// Some lines of a summary, under a title.
+#[derive(Clone, Debug)]
+pub struct Group {
+    pub title: String,
+    pub weight: Weight,
+    pub lines: Vec<Line>,
+    /// The lines make a drawing, which needs a fixed-width font.
+    pub aligned: bool,
+}
+
+/// How much a group asks of its reader, the most first. A format may fold all but the heaviest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Weight {
+    ToFix,
+    ToRead,
+    Background,
+    /// No doing of this change, so it is left out of what is written to the forge.
+    Inherited,
+}
+
+/// Where a line of a report points, in the old file or the new.
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub path: String,
+    pub old_line: Option<u32>,
+    pub line: Option<u32>,
 }
 
 #[derive(Clone, Debug)]
@@ -32,16 +63,23 @@ pub struct Line {
     pub aside: Option<String>,
     /// What to do about it.
     pub remedy: Option<String>,
+    pub place: Option<Place>,
+    pub quote: Option<Quote>,
 }
 
 impl Line {
     pub fn new(mark: impl Into<Mark>, text: impl Into<String>) -> Self {
-        Self { mark: mark.into(), text: text.into(), aside: None, remedy: None }
+        Self { mark: mark.into(), text: text.into(), aside: None, remedy: None, place: None, quote: None }
     }
 
     #[must_use]
     pub fn aside(self, aside: impl Into<String>) -> Self {
         Self { aside: Some(aside.into()).filter(|aside| !aside.is_empty()), ..self }
+    }
+
+    #[must_use]
+    pub fn about(self, path: &str, old_line: Option<u32>, line: Option<u32>) -> Self {
+        Self { place: Some(Place { path: path.to_owned(), old_line, line }), ..self }
     }
 }
 
@@ -49,21 +87,14 @@ impl From<&Finding> for Line {
     fn from(finding: &Finding) -> Self {
         let aside = finding.location().into_iter().chain([finding.code.to_owned()]).collect::<Vec<_>>().join(", ");
         let remedy = (finding.severity != Severity::Note).then(|| finding.remedy.to_string());
-        Self { remedy, ..Self::new(finding.severity, &finding.message).aside(aside) }
+        let place = finding.path.clone().map(|path| Place { path, old_line: None, line: finding.line });
+        Self { remedy, place, ..Self::new(finding.severity, &finding.message).aside(aside) }
     }
 }
 
 impl From<&Change> for Line {
     fn from(change: &Change) -> Self {
-        Self::new(change.effect, &change.summary).aside(change.effect.to_string())
-    }
-}
-
-impl From<&Flow> for Line {
-    fn from(flow: &Flow) -> Self {
-        let outside = if flow.outside { " (outside)" } else { "" };
-        let text = format!("{} → {}{outside}", flow.source.describe(&flow.value), flow.to);
-        Self::new(flow.status, text).aside(format!("{}, by {}", flow.status, flow.route))
+        Self::new(change.effect, &change.summary).about(&change.file, change.old_line, change.line)
     }
 }
 
@@ -73,9 +104,20 @@ impl From<&Error> for Line {
     }
 }
 
+impl Group {
+    pub fn new(title: impl Into<String>, weight: Weight, lines: impl IntoIterator<Item = Line>) -> Self {
+        Self { title: title.into(), weight, lines: lines.into_iter().collect(), aligned: false }
+    }
+}
+
 impl Section {
+    /// Whether it is only a heading.
+    pub fn is_bare(&self) -> bool {
+        self.lines.is_empty() && self.groups.is_empty() && self.patch.is_empty()
+    }
+
     pub fn new(heading: Line, lines: impl IntoIterator<Item = Line>) -> Self {
-        Self { heading, lines: lines.into_iter().collect(), patch: Vec::new(), urgent: false }
+        Self { heading, lines: lines.into_iter().collect(), groups: Vec::new(), patch: Vec::new(), urgent: false }
     }
 
     pub fn titled(title: impl Into<String>, lines: impl IntoIterator<Item = Line>) -> Self {

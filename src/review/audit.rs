@@ -7,13 +7,13 @@ use std::sync::Arc;
 use super::proposal::Changeset;
 use super::snapshot::parse;
 use super::{
-    Actor, CheckedCatalogue, JudgeName, Listed, Proposal, Review, Snapshot, SubjectKey, SubjectKind, Workspace, review,
-    target,
+    Actor, CheckedCatalogue, CommitStatus, JudgeName, Listed, Proposal, Review, Snapshot, SubjectKey, SubjectKind,
+    Workspace, review, target,
 };
 use crate::catalogue::Commit;
 use crate::error::{Error, Result};
 use crate::finding::Outcome;
-use crate::parallel::joined;
+use crate::parallel::{both, joined};
 
 /// What `--ci` is asked to judge.
 #[derive(Clone, Debug, Default)]
@@ -49,6 +49,8 @@ impl FromStr for Shard {
 pub struct Audit {
     pub judge: JudgeName,
     pub reviews: Vec<Review>,
+    /// The contribution's own commits, under `--ci --base`.
+    pub commits: Option<CommitStatus>,
 }
 
 impl Audit {
@@ -62,7 +64,13 @@ impl Audit {
             let proposal = proposal_while_fetching(workspace, tip, head)?.by(scope.actor);
             let merged = proposal.merged();
             let keys = scope.narrow(proposal.keys_to_judge(), &merged)?;
-            return Ok(Self::of_changes(workspace, &proposal, &keys));
+            let head = head.map_or_else(|| workspace.checkout.repository()?.resolve("HEAD"), Ok)?;
+            let (audit, commits) = both(
+                || Self::of_changes(workspace, &proposal, &keys),
+                || CommitStatus::of_commits(workspace, tip, head),
+            );
+            // They are advice, so a history that cannot be read changes no verdict.
+            return Ok(Self { commits: commits.ok(), ..audit });
         }
         let catalogue = CheckedCatalogue::whole(match head {
             Some(head) => workspace.snapshot_at(head)?,
@@ -92,7 +100,7 @@ impl Audit {
             Some(subject) => review(workspace, proposal, subject, None),
             None => Review::as_listed(workspace, &merged, key, judge),
         });
-        Self { judge: workspace.judges.name_of(judge, proposal.target()), reviews }
+        Self { judge: workspace.judges.name_of(judge, proposal.target()), reviews, commits: None }
     }
 
     fn of_listed(workspace: &Workspace, catalogue: &CheckedCatalogue, keys: &[SubjectKey]) -> Self {
@@ -106,7 +114,7 @@ impl Audit {
         });
         reviews
             .retain(|review| review.subject.key.kind != SubjectKind::Catalogue || !review.verdict.findings.is_empty());
-        Self { judge: workspace.judges.name_of(judge, catalogue.target.as_ref()), reviews }
+        Self { judge: workspace.judges.name_of(judge, catalogue.target.as_ref()), reviews, commits: None }
     }
 
     pub fn outcome(&self) -> Outcome {
@@ -136,7 +144,7 @@ impl Audit {
 
 impl From<Review> for Audit {
     fn from(review: Review) -> Self {
-        Self { judge: review.judge.clone(), reviews: vec![review] }
+        Self { judge: review.judge.clone(), reviews: vec![review], commits: None }
     }
 }
 

@@ -34,8 +34,12 @@ crate::rules! {
 static LASTING: [&Rule; 6] =
     [&OLDER_SPELLING, &WEAK_ASSERTION, &OTHER_TARGET, &BYTE_ORDER_MARK, &ENTRY_IGNORED_KEY, &BASE_FAULT];
 
+pub(super) fn can_last(finding: &Finding) -> bool {
+    finding.severity == Severity::Warning && LASTING.iter().any(|rule| finding.is(rule))
+}
+
 pub(super) fn casts_doubt(finding: &Finding) -> bool {
-    finding.severity == Severity::Warning && !LASTING.iter().any(|rule| finding.is(rule)) && !is_about_history(finding)
+    finding.severity == Severity::Warning && !can_last(finding) && !is_about_history(finding)
 }
 
 /// Each of these comes with a change that says the same, and that is never routine.

@@ -60,14 +60,19 @@ fn sign_offs(commit: &CommitInfo) -> impl Iterator<Item = &str> {
 }
 
 impl CommitStatus {
-    pub fn of(workspace: &Workspace, base: Commit, source: &Source) -> Result<CommitStatus> {
-        let Some(head) = source.head() else { return Ok(CommitStatus::default()) };
+    /// What git alone can say of the commits that `head` adds to `base`.
+    pub(super) fn of_commits(workspace: &Workspace, base: Commit, head: Commit) -> Result<Self> {
         let objects = workspace.checkout.repository()?.objects();
         // A shallow clone's history ends early, which hides nothing that the contribution added.
         let merged: HashSet<Commit> = objects.ancestry([base]).flatten().collect();
         let mut commits = objects.log(&[head], &merged, MOST_COMMITS)?;
         commits.retain(|commit| commit.parents.len() < 2);
-        let mut commit_status = CommitStatus { commits, ..CommitStatus::default() };
+        Ok(Self { commits, ..Self::default() })
+    }
+
+    pub fn of(workspace: &Workspace, base: Commit, source: &Source) -> Result<Self> {
+        let Some(head) = source.head() else { return Ok(Self::default()) };
+        let mut commit_status = Self::of_commits(workspace, base, head)?;
         if let (Source::Pull(pull), Some(forge), false) = (source, workspace.forge()?, workspace.origins.is_offline()) {
             commit_status.ci = Some(forge.ci(head));
             if commit_status.commits.iter().any(|commit| commit.signed) {

@@ -29,6 +29,7 @@ pub fn check(workspace: &Workspace, folder: &Path) -> Result<Review> {
         evidence: Evidence { new: Some(Arc::new(plugin)), ..Evidence::default() },
         comparison: Arc::default(),
         verdict,
+        inherited: Vec::new(),
         judge: judges.name(target),
     })
 }
@@ -49,6 +50,7 @@ pub fn compare(old_folder: &Path, new_folder: &Path) -> Result<Review> {
         evidence: Evidence { old: Some(Arc::new(old)), new: Some(Arc::new(new)), other_files, ..Evidence::default() },
         comparison: Arc::new(comparison),
         verdict,
+        inherited: Vec::new(),
         judge: JudgeName::BuiltIn,
     })
 }

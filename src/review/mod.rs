@@ -13,6 +13,7 @@ pub mod folders;
 mod judges;
 mod proposal;
 pub mod queue;
+mod quote;
 #[expect(clippy::module_inception, reason = "the pipeline's one function is `review`")]
 mod review;
 mod snapshot;
@@ -26,6 +27,7 @@ pub use self::documents::Document;
 pub use self::evidence::{Evidence, Lineage, OFFLINE};
 pub use self::judges::{JudgeChoice, JudgeKind, JudgeName, Judges, NO_ANSWER};
 pub use self::proposal::{Actor, ChangeKind, Listed, Proposal, Subject, SubjectKey, SubjectKind, draft};
+pub use self::quote::Quote;
 pub use self::review::{OnProgress, Progress, Review, review};
 pub use self::snapshot::{CheckedCatalogue, Snapshot};
 pub use self::verdict::Verdict;

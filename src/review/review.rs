@@ -19,6 +19,8 @@ pub struct Review {
     pub comparison: Arc<Comparison>,
     pub verdict: Verdict,
     pub judge: JudgeName,
+    /// The verdict's minor warnings that the plugin had before this change too.
+    pub inherited: Vec<Finding>,
 }
 
 /// What is known before a review is finished.
@@ -51,6 +53,7 @@ pub fn review(workspace: &Workspace, proposal: &Proposal, subject: &Subject, on_
         let mut verdict = verdict::judge(workspace, &merged, &subject.key, &evidence, judge);
         verdict.add(consequences.iter().cloned());
         Review {
+            inherited: inherited(workspace, proposal, subject, &evidence, &verdict),
             subject: subject.clone(),
             evidence: evidence.clone(),
             comparison: Arc::clone(&comparison),
@@ -63,6 +66,28 @@ pub fn review(workspace: &Workspace, proposal: &Proposal, subject: &Subject, on_
         tell(Progress::Provisional(Box::new(judged_by(JudgeKind::BuiltIn))));
     }
     judged_by(decider)
+}
+
+fn inherited(
+    workspace: &Workspace,
+    proposal: &Proposal,
+    subject: &Subject,
+    evidence: &Evidence,
+    verdict: &Verdict,
+) -> Vec<Finding> {
+    let mut minor: Vec<Finding> = verdict.findings.iter().filter(|it| catalogue_diff::can_last(it)).cloned().collect();
+    // Most plugins have none, and then the old revision need not be judged.
+    if minor.is_empty() || proposal.files.is_empty() {
+        return Vec::new();
+    }
+    let before = &proposal.before;
+    let mut had: Vec<Finding> =
+        before.findings().iter().filter(|(key, _)| *key == subject.key).map(|(_, it)| it.clone()).collect();
+    if let (Some(listed), Some(plugin)) = (&subject.old, &evidence.old) {
+        had.extend(workspace.judges.judge(plugin, listed.role(), before, JudgeKind::BuiltIn).findings);
+    }
+    minor.retain(|finding| had.iter().any(|old| (old.code, &old.message) == (finding.code, &finding.message)));
+    minor
 }
 
 impl Review {
@@ -84,6 +109,7 @@ impl Review {
             subject: Subject::unchanged(key.clone(), listed),
             evidence: Evidence::default(),
             comparison: Arc::default(),
+            inherited: Vec::new(),
             judge: workspace.judges.name_of(judge, catalogue.target.as_ref()),
         }
     }

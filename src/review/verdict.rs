@@ -1,12 +1,16 @@
 //! What the checks make of one subject.
 
+use bytes::Bytes;
 use serde::Serialize;
 
-use super::{CheckedCatalogue, Evidence, JudgeKind, Judges, Listed, Snapshot, SubjectKey, Workspace};
+use super::{CheckedCatalogue, Evidence, JudgeKind, Judges, Listed, Quote, Snapshot, SubjectKey, Workspace};
 use crate::catalogue::{Commit, Origin};
-use crate::checks::{self, AssertionOutcome, Judged, PluginRole};
+use crate::checks::{self, AssertionOutcome, Judged, LIVE_CREDENTIAL, PluginRole};
 use crate::finding::{Finding, Outcome, Stage};
 use crate::plugin::{Digest, Plugin};
+
+/// More errors than a report shows.
+const MOST_QUOTES: usize = 60;
 
 /// Whether one subject passes, and why not. Its outcome is always the worst of its findings.
 #[derive(Clone, Debug, Serialize)]
@@ -27,6 +31,8 @@ pub struct Verdict {
     /// The last stage that had something to work on.
     #[serde(skip)]
     pub reached: Stage,
+    #[serde(skip)]
+    quotes: Vec<Quote>,
 }
 
 /// Judges what `catalogue` lists under `key`, whose origin holds `evidence`.
@@ -39,6 +45,7 @@ pub(super) fn judge(
 ) -> Verdict {
     let mut verdict = Verdict::new(key.clone());
     verdict.add(catalogue.about(key).iter().cloned());
+    verdict.keep_quotes(|path| catalogue.files.0.get(path)?.bytes());
     let Some(listed) = Listed::in_catalogue(catalogue, key) else { return verdict };
 
     (verdict.origin, verdict.revision) = (Some(listed.origin().clone()), Some(listed.revision()));
@@ -71,6 +78,7 @@ impl Verdict {
             findings: Vec::new(),
             line: None,
             reached: Stage::Catalogue,
+            quotes: Vec::new(),
         }
     }
 
@@ -99,6 +107,31 @@ impl Verdict {
         };
         self.assertions = judgement.assertions;
         self.add(judgement.findings);
+        self.keep_quotes(|path| plugin.bytes(path));
+    }
+
+    /// Keeps the line that each error points at, where `read` has its file.
+    fn keep_quotes<'a>(&mut self, read: impl Fn(&str) -> Option<&'a Bytes>) {
+        for finding in self.findings.iter().filter(|finding| finding.blocks()).take(MOST_QUOTES) {
+            let may_leak = self.findings.iter().any(|other| other.is(&LIVE_CREDENTIAL) && other.path == finding.path);
+            if !may_leak
+                && self.quote(finding).is_none()
+                && let Some(mut quote) =
+                    finding.path.as_deref().and_then(&read).and_then(|file| Quote::of(finding, file))
+            {
+                // The origin is not known yet while the catalogue's own files are quoted.
+                if let (Some(origin), Some(revision)) = (&self.origin, self.revision) {
+                    quote.link = Some(origin.link_to(revision, &quote.path, Some(quote.line)));
+                }
+                self.quotes.push(quote);
+            }
+        }
+    }
+
+    /// The line at fault, for an error.
+    pub fn quote(&self, finding: &Finding) -> Option<&Quote> {
+        let (path, line) = (finding.path.as_ref()?, finding.line?);
+        self.quotes.iter().find(|quote| finding.blocks() && quote.path == *path && quote.line == line)
     }
 
     /// `None` for a stage that did not run.

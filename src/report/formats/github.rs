@@ -4,7 +4,8 @@ use std::fmt::Write as _;
 
 use super::{human, inert};
 use crate::finding::{Finding, Severity};
-use crate::report::Page;
+use crate::report::marks::Mark;
+use crate::report::{Group, Line, Page, Section, Weight};
 use crate::text::clip;
 
 /// The runner shows this many annotations of each level from one step.
@@ -15,8 +16,18 @@ const LONGEST_MESSAGE: usize = 2000;
 pub fn render(page: &Page) -> String {
     let plain = |page: &Page| anstream::adapter::strip_str(&human::render(page)).to_string();
     let mut text = String::new();
-    for section in &page.sections {
-        let body = plain(&Page { sections: vec![section.clone()], ..Page::default() });
+    let of_section = |section: Section| plain(&Page { sections: vec![section], ..Page::default() });
+    for mut section in page.sections.iter().cloned() {
+        // The runner folds each group of its log, and what there is to fix must be seen without a click.
+        let to_fix: Vec<Group> = section.groups.extract_if(.., |group| group.weight == Weight::ToFix).collect();
+        if !to_fix.is_empty() {
+            let heading = std::mem::replace(&mut section.heading, Line::new(Mark::PLAIN, "The rest of its report"));
+            text.push_str(&of_section(Section { groups: to_fix, ..Section::new(heading, []) }));
+            if section.is_bare() {
+                continue;
+            }
+        }
+        let body = of_section(section);
         let _ = match body.trim_end().split_once('\n') {
             Some((heading, body)) => writeln!(text, "::group::{}\n{body}\n::endgroup::", data(heading)),
             None => write!(text, "{body}"),

@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::inert;
 use crate::error::Error;
-use crate::report::marks::Tone;
+use crate::report::marks::{Mark, Tone};
 use crate::report::{Line, Page};
 
 pub fn render(page: &Page) -> String {
@@ -15,6 +15,13 @@ pub fn render(page: &Page) -> String {
         write_line(&mut text, "", &section.heading, Style::new().bold());
         for line in &section.lines {
             write_line(&mut text, "  ", line, Style::new());
+        }
+        for group in &section.groups {
+            let title = Style::new().underline();
+            let _ = writeln!(text, "  {} {title}{}{title:#}", Mark::PLAIN.sign, inert(&group.title));
+            for line in &group.lines {
+                write_line(&mut text, "    ", line, Style::new());
+            }
         }
         for line in &section.patch {
             let style = style(match line.as_bytes().first() {
@@ -25,7 +32,7 @@ pub fn render(page: &Page) -> String {
             });
             let _ = writeln!(text, "  │{style}{}{style:#}", inert(line));
         }
-        if !section.lines.is_empty() || !section.patch.is_empty() {
+        if !section.is_bare() {
             text.push('\n');
         }
     }
@@ -52,6 +59,12 @@ fn write_line(text: &mut String, indent: &str, line: &Line, emphasis: Style) {
         let _ = write!(text, "  {quiet}({}){quiet:#}", inert(aside));
     }
     text.push('\n');
+    if let Some(quote) = &line.quote {
+        let _ = writeln!(text, "{indent}  {quiet}{} │{quiet:#} {}", quote.line, inert(&quote.text));
+        if let Some(link) = &quote.link {
+            let _ = writeln!(text, "{indent}  {quiet}{}{quiet:#}", inert(link.as_str()));
+        }
+    }
     if let Some(remedy) = &line.remedy {
         let _ = writeln!(text, "{indent}  {quiet}→ {}{quiet:#}", inert(remedy));
     }

@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 
 use super::inert;
 use crate::report::marks::Mark;
-use crate::report::{Line, Page, Section};
+use crate::report::{Group, Line, Page, Section, Weight};
 use crate::text::{clip, counted};
 
 /// The runner drops a summary over 1 MiB whole.
@@ -42,7 +42,7 @@ pub fn render(page: &Page, most_bytes: usize) -> String {
 }
 
 fn is_brief(section: &Section) -> bool {
-    !section.urgent && section.lines.is_empty() && section.patch.is_empty()
+    !section.urgent && section.is_bare()
 }
 
 /// Only the text is large, since a phone has room for few words of that size.
@@ -55,25 +55,81 @@ fn heading(level: &str, line: &Line) -> String {
 
 fn section(section: &Section) -> String {
     let mut text = heading("###", &section.heading);
-    for line in section.lines.iter().take(MOST_LINES) {
-        let _ = writeln!(text, "- {}", inline(line));
-        if let Some(remedy) = &line.remedy {
-            let _ = writeln!(text, "  - → {}", quoted(remedy));
-        }
+    let mut room = MOST_LINES;
+    list(&mut text, &section.lines, &mut room);
+
+    // The heaviest groups stay open. With nothing to fix or to read, that is all of them.
+    let heaviest = section.groups.first().map_or(Weight::ToFix, |group| group.weight);
+    let is_open = |group: &&Group| group.weight == heaviest || heaviest >= Weight::Background;
+    let (open, folded): (Vec<_>, Vec<_>) = section.groups.iter().partition(is_open);
+    for open in open {
+        group(&mut text, open, &mut room);
     }
+    if !folded.is_empty() {
+        let lines = counted(folded.iter().map(|group| group.lines.len()).sum(), "more line");
+        let _ = writeln!(text, "<details><summary>{lines}</summary>\n");
+        for folded in folded {
+            group(&mut text, folded, &mut room);
+        }
+        text.push_str("</details>\n");
+    }
+
     if !section.patch.is_empty() {
         let patch: Vec<String> =
             section.patch.iter().take(MOST_PATCH_LINES).map(|line| inert(&clip(line, LONGEST_LINE))).collect();
         // A context line starts with a space, which a runner skips when it looks for `::`.
-        let patch = patch.join("\n").replace("\n ", "\n·");
-        let fence = fence_around(&patch, 3);
-        let _ = writeln!(text, "\n{fence}diff\n{patch}\n{fence}");
+        let _ = writeln!(text, "\n{}", code_block("diff", &patch.join("\n").replace("\n ", "\n·")));
+        say_what_is_cut(&mut text, section.patch.len() - patch.len());
     }
-    let cut = section.lines.len().saturating_sub(MOST_LINES) + section.patch.len().saturating_sub(MOST_PATCH_LINES);
-    if cut > 0 {
-        let _ = writeln!(text, "- … and {} not shown", counted(cut, "more line"));
+    text.trim_end().to_owned() + "\n\n"
+}
+
+fn group(text: &mut String, group: &Group, room: &mut usize) {
+    let _ = writeln!(text, "**{}**\n", quoted(&group.title));
+    if group.aligned {
+        let drawn = |line: &Line| {
+            let aside = line.aside.as_deref().unwrap_or_default();
+            inert(&clip(&format!("{} {}  ({aside})", line.mark.sign, line.text), LONGEST_LINE))
+        };
+        let lines: Vec<String> = group.lines.iter().take(MOST_LINES).map(drawn).collect();
+        let _ = writeln!(text, "{}", code_block("text", &lines.join("\n")));
+        say_what_is_cut(text, group.lines.len() - lines.len());
+    } else {
+        list(text, &group.lines, room);
     }
-    text + "\n"
+    text.push('\n');
+}
+
+/// Writes as many of the lines as there is `room` for, and takes them from it.
+fn list(text: &mut String, lines: &[Line], room: &mut usize) {
+    let shown = lines.len().min(*room);
+    *room -= shown;
+    for line in &lines[..shown] {
+        let _ = writeln!(text, "- {}", inline(line));
+        if let Some(quote) = &line.quote {
+            let at = match &quote.link {
+                // A parsed URL holds no space or angle bracket, so nothing in it can end the link.
+                Some(link) => format!("[Line {}](<{}>)", quote.line, inert(link.as_str()).replace('\\', "%5C")),
+                None => format!("Line {}", quote.line),
+            };
+            let _ = writeln!(text, "  - {at}: {}", code(&inert(&quote.text)));
+        }
+        if let Some(remedy) = &line.remedy {
+            let _ = writeln!(text, "  - → {}", quoted(remedy));
+        }
+    }
+    say_what_is_cut(text, lines.len() - shown);
+}
+
+fn say_what_is_cut(text: &mut String, lines: usize) {
+    if lines > 0 {
+        let _ = writeln!(text, "- … and {} not shown", counted(lines, "more line"));
+    }
+}
+
+fn code_block(language: &str, lines: &str) -> String {
+    let fence = fence_around(lines, 3);
+    format!("{fence}{language}\n{lines}\n{fence}")
 }
 
 fn inline(line: &Line) -> String {

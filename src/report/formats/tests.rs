@@ -3,7 +3,8 @@ use proptest::prelude::*;
 use super::{github, human, json, markdown};
 use crate::finding::{Finding, Rule, Severity};
 use crate::report::marks::Mark;
-use crate::report::{Line, Page, Section};
+use crate::report::{Group, Line, Page, Section, Weight};
+use crate::review::Quote;
 use crate::text::is_hidden;
 
 fn finding(text: &str) -> Finding {
@@ -12,9 +13,14 @@ fn finding(text: &str) -> Finding {
 
 /// A page with this text wherever a stranger's text can stand.
 fn page(text: &str) -> Page {
-    let line = Line { remedy: Some(text.to_owned()), ..Line::new(Mark::REFUSED, text).aside(text) };
+    let origin: crate::catalogue::Origin = "https://forge.example/a/b".parse().unwrap();
+    let link = origin.link_to("1".repeat(40).parse().unwrap(), text, Some(3));
+    let quote = Some(Quote { path: text.to_owned(), line: 3, text: text.to_owned(), link: Some(link) });
+    let line = Line { remedy: Some(text.to_owned()), quote, ..Line::new(Mark::REFUSED, text).aside(text) };
     let patch = vec!["@@ -1 +1 @@".to_owned(), format!(" {text}"), format!("+{text}")];
-    let section = Section { patch, ..Section::new(Line::new(Mark::REFUSED, text), [line.clone()]) };
+    let group = |weight, aligned| Group { aligned, ..Group::new(text, weight, [line.clone()]) };
+    let groups = vec![group(Weight::ToFix, false), group(Weight::ToRead, true), group(Weight::Background, false)];
+    let section = Section { patch, groups, ..Section::new(Line::new(Mark::REFUSED, text), [line.clone()]) };
     Page { annotations: vec![(text.to_owned(), finding(text))], ..Page::new([section], line) }
 }
 

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::report::summary::IMAGE_UNREAD;
 use crate::review::{Audit, ChangeKind, OFFLINE, Review};
 use crate::text::{clip, counted, visible};
 
@@ -25,9 +26,9 @@ pub fn commit_body(audit: &Audit) -> String {
         body.push('\n');
     }
     let unread = if audit.reviews.iter().any(|review| review.comparison.has_new_image()) {
-        " Nobody has read the image."
+        format!(" {IMAGE_UNREAD}.")
     } else {
-        ""
+        String::new()
     };
     let offline =
         if audit.reviews.iter().flat_map(|review| &review.verdict.findings).any(|finding| finding.is(&OFFLINE)) {

@@ -31,7 +31,7 @@ pub(super) fn rows(queue_row: &QueueRow) -> Vec<Row> {
             (_, Some(Outcome::Passed)) => body.push(Row::said(Mark::DONE, when_passed)),
             _ => {}
         }
-        body.extend(verdict.findings.iter().filter(|finding| finding.stage == stage).map(Row::of_finding));
+        body.extend(verdict.findings.iter().filter(|finding| finding.stage == stage).map(Row::new));
         section(&mut rows, title, body);
     }
     let digests = [("manifest", verdict.manifest), ("tree    ", verdict.tree)];

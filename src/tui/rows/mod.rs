@@ -13,21 +13,10 @@ use super::keys::Action;
 use super::state::{QueueRow, State, Tab};
 use crate::catalogue::Commit;
 use crate::diff::text::Side;
-use crate::diff::{Change, Difference, Effect, Places};
-use crate::finding::Finding;
+use crate::diff::{Difference, Places};
 use crate::report::Line;
 use crate::report::marks::{Mark, Tone};
 use crate::text::counted;
-
-/// The heading that each effect's changes stand under.
-const EFFECTS: [(Effect, &str); 6] = [
-    (Effect::Widens, "Widens what it may do"),
-    (Effect::Unknown, "Of unknown effect"),
-    (Effect::Weakens, "Weakens its evidence"),
-    (Effect::Code, "Runs other code, or answers differently"),
-    (Effect::Narrows, "Narrows what it may do"),
-    (Effect::Neutral, "Neutral"),
-];
 
 /// One row of a tab or a dialog. Its text is raw, and is wrapped and made safe when it is drawn.
 #[derive(Clone, Debug)]
@@ -50,7 +39,13 @@ pub enum Link {
 
 impl Row {
     pub fn new(line: impl Into<Line>) -> Self {
-        Self { key: String::new(), line: line.into(), heading: false, link: None, starts_here: false }
+        let line: Line = line.into();
+        let place = line.place.clone();
+        let row = Self { key: String::new(), line, heading: false, link: None, starts_here: false };
+        match place {
+            Some(place) => row.linking(&place.path, place.old_line, place.line),
+            None => row,
+        }
     }
 
     pub fn said(mark: impl Into<Mark>, text: impl Into<String>) -> Self {
@@ -80,15 +75,6 @@ impl Row {
     fn linking(self, path: &str, old_line: Option<u32>, line: Option<u32>) -> Self {
         let line = line.map(|line| (Side::New, line)).or(old_line.map(|line| (Side::Old, line)));
         Self { link: Some(Link::File { path: path.to_owned(), line }), ..self }
-    }
-
-    fn of_finding(finding: &Finding) -> Self {
-        let row = Self::new(finding);
-        finding.path.iter().fold(row, |row, path| row.linking(path, None, finding.line))
-    }
-
-    fn of_change(change: &Change) -> Self {
-        Self::said(change.effect, &change.summary).linking(&change.file, change.old_line, change.line)
     }
 
     /// Everything that it shows, for searching and copying.

@@ -1,13 +1,11 @@
 //! The Summary tab: the verdict, then the changes with the most dangerous first.
 
-use unicode_width::UnicodeWidthStr;
-
-use super::{EFFECTS, Row, missing, section, unready};
-use crate::diff::{Change, Effect, Flow, FlowStatus};
-use crate::finding::{Outcome, Severity};
+use super::{Row, missing, section, unready};
+use crate::finding::Outcome;
 use crate::forge::CiState;
-use crate::report::Line;
 use crate::report::marks::Mark;
+use crate::report::summary::{summary, verdict};
+use crate::report::{Line, Weight};
 use crate::review::queue::Source;
 use crate::review::{CommitStatus, Review};
 use crate::text::{age, listed};
@@ -19,44 +17,20 @@ pub(super) fn rows(state: &State, queue_row: &QueueRow) -> Vec<Row> {
     let mut rows = Vec::from_iter(unready(queue_row));
     if let Some(review) = &queue_row.review {
         rows.push(Row::new(verdict(review)));
-        let findings = |severity: fn(Severity) -> bool| {
-            review.verdict.findings.iter().filter(move |finding| severity(finding.severity)).map(Row::of_finding)
-        };
-        rows.extend(findings(|severity| severity < Severity::Warning));
+        let (to_fix, rest): (Vec<_>, Vec<_>) =
+            summary(review).into_iter().partition(|group| group.weight == Weight::ToFix);
+        rows.extend(to_fix.into_iter().flat_map(|group| group.lines).map(Row::new));
         if let Some(read) = &queue_row.last_read {
             section(&mut rows, format!("New since you read {}", read.head.short()), since_read(queue_row, read));
         }
         section(&mut rows, "Accepted together with", telling_partners(state, queue_row));
-        let (grave, lesser) = review.comparison.grave_and_lesser();
-        let (mut flows, mut warnings) = (Vec::new(), Vec::new());
-        section(&mut flows, "Reach", reach(&review.comparison.flows));
-        section(&mut warnings, "Worth a look", findings(|severity| severity == Severity::Warning));
-        rows.extend(by_effect(review, &grave));
-        // These two come before the lesser changes only when they hold something to weigh.
-        if review.comparison.flows.iter().any(|flow| flow.status == FlowStatus::New) {
-            rows.append(&mut flows);
+        for group in rest {
+            section(&mut rows, group.title, group.lines.into_iter().map(Row::new));
         }
-        if review.doubts().next().is_some() {
-            rows.append(&mut warnings);
-        }
-        rows.extend([by_effect(review, &lesser), flows, warnings].concat());
     }
     section(&mut rows, "Where it comes from", source(state, queue_row));
     section(&mut rows, "In its author's words", description(&queue_row.item.source));
     rows.extend(missing(state));
-    rows
-}
-
-fn by_effect(review: &Review, changes: &[Change]) -> Vec<Row> {
-    let is_new = review.evidence.old.is_none() && review.evidence.new.is_some();
-    let mut rows = Vec::new();
-    for alike in changes.chunk_by(|a, b| a.effect == b.effect) {
-        let heading = match EFFECTS.into_iter().find(|(effect, _)| *effect == alike[0].effect) {
-            Some((Effect::Widens, _)) if is_new => "What it may do",
-            found => found.map_or("", |(_, heading)| heading),
-        };
-        section(&mut rows, heading, alike.iter().map(Row::of_change));
-    }
     rows
 }
 
@@ -67,7 +41,7 @@ fn since_read(queue_row: &QueueRow, read: &LastRead) -> Vec<Row> {
     let mut rows = Vec::from_iter(
         (!unread.is_empty()).then(|| Row::said(Mark::WARNING, format!("It has new changes to {unread}"))),
     );
-    rows.extend(queue_row.since_read.iter().map(Row::of_change));
+    rows.extend(queue_row.since_read.iter().map(Row::new));
     if queue_row.since_read.is_empty() {
         rows.push(Row::said(Mark::NOTE, "This plugin is as it was; any other file that changed is unread"));
     }
@@ -85,54 +59,6 @@ fn telling_partners(state: &State, queue_row: &QueueRow) -> Vec<Row> {
         None => verdict(review),
     };
     reviews.into_iter().map(|review| Row::new(worst(review).aside(&review.subject.key.id))).collect()
-}
-
-pub(super) fn verdict(review: &Review) -> Line {
-    let reasons = review.why_not_routine();
-    match review.verdict.outcome {
-        Outcome::Passed if review.comparison.changes.is_empty() => {
-            Line::new(Mark::DONE, "Passes, at the revision that is listed")
-        }
-        Outcome::Passed if reasons.is_empty() => {
-            let unread = if review.comparison.has_new_image() { "nobody has read the new image" } else { "" };
-            Line::new(Mark::DONE, "Routine: it passes, and may do nothing new").aside(unread)
-        }
-        Outcome::Passed => Line::new(Mark::WARNING, format!("Passes, but is not routine: {}", reasons.join(", "))),
-        Outcome::Undecided => Line::new(Mark::UNSURE, "Undecided"),
-        Outcome::Refused => Line::new(Mark::REFUSED, "Refused"),
-    }
-}
-
-/// Each value once, with an arrow to each place that it goes.
-fn reach(flows: &[Flow]) -> Vec<Row> {
-    let mut by_value: indexmap::IndexMap<String, Vec<&Flow>> = indexmap::IndexMap::new();
-    for flow in flows {
-        by_value.entry(flow.source.describe(&flow.value)).or_default().push(flow);
-    }
-    let width = by_value.keys().map(|value| value.width()).max().unwrap_or(0).min(32);
-    let mut rows = Vec::new();
-    for (value, flows) in &by_value {
-        for (index, flow) in flows.iter().enumerate() {
-            let (from, arrow) = match (index, flows.len() - index) {
-                (0, 1) => (value.as_str(), "───▶"),
-                (0, _) => (value.as_str(), "─┬─▶"),
-                (_, 1) => ("", " └─▶"),
-                _ => ("", " ├─▶"),
-            };
-            let notes = [
-                (flow.status != FlowStatus::Kept).then(|| flow.status.to_string()),
-                flow.outside.then(|| "leaves the machine".to_owned()),
-            ];
-            let notes = notes
-                .into_iter()
-                .chain([(!flow.sent).then(|| "allowed, but not sent".to_owned()), Some(flow.route.to_string())]);
-            let line = Line::new(flow.status, format!("{from:width$} {arrow} {}", flow.to))
-                .aside(notes.flatten().collect::<Vec<_>>().join(", "));
-            let gone = flow.status == FlowStatus::Gone;
-            rows.push(Row::new(line).linking(&flow.file, gone.then_some(flow.line), (!gone).then_some(flow.line)));
-        }
-    }
-    rows
 }
 
 fn source(state: &State, queue_row: &QueueRow) -> Vec<Row> {

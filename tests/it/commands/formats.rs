@@ -104,3 +104,16 @@ fn thirty_errors_and_a_huge_summary_are_ranked_and_cut_and_say_so() {
     let summary = world.catalogue.read("../summary");
     assert!(summary.len() < 1 << 20 && summary.contains("30 refused") && summary.contains("Cut for size"));
 }
+
+#[test]
+fn a_refusal_leads_with_what_to_fix_and_quotes_links_and_reproduces_it() {
+    let world = World::demo();
+    let line = format!("{CI} --base main --head chore/bump-medlar --format markdown");
+    let report = world.run(&args(&line)).exits(1).stdout;
+    assert_snapshot!("refused_summary", report);
+    let (open, folded) = report.split_once("<details>").unwrap();
+    assert!(open.contains("/plugin.toml#L") && open.contains("lfreview check https://"), "{open}");
+    // The failing proof, the old proof and the recording's change have one cause.
+    assert!(!report.contains("old-assertion-fails") && open.contains("The old recording had"), "{report}");
+    assert!(folded.contains("no signature on"), "{folded}");
+}

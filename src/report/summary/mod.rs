@@ -1,0 +1,102 @@
+//! The one order in which a review is read. Every format, screen and dialog renders these groups.
+
+mod causes;
+mod reach;
+mod topics;
+
+use super::marks::Mark;
+use super::{Group, Line, Weight};
+use crate::diff::{Change, Effect, FlowStatus};
+use crate::finding::{Finding, Outcome, Severity};
+use crate::review::Review;
+use crate::text::{counted, listed};
+
+pub const IMAGE_UNREAD: &str = "Nobody has read the image";
+
+/// What each effect means, as a heading over changes and in the key to the signs.
+pub fn effect_heading(effect: Effect) -> &'static str {
+    match effect {
+        Effect::Widens => "Widens what it may do",
+        Effect::Unknown => "Of unknown effect",
+        Effect::Weakens => "Weakens its evidence",
+        Effect::Code => "Runs other code, or answers differently",
+        Effect::Narrows => "Narrows what it may do",
+        Effect::Neutral => "Changes no privilege",
+    }
+}
+
+/// The one line that says how much attention a review needs.
+pub fn verdict(review: &Review) -> Line {
+    let reasons = review.why_not_routine();
+    match review.verdict.outcome {
+        Outcome::Passed if review.comparison.changes.is_empty() => {
+            Line::new(Mark::DONE, "Passes, at the revision that is listed")
+        }
+        Outcome::Passed if reasons.is_empty() => Line::new(Mark::DONE, "Routine: it passes, and may do nothing new"),
+        Outcome::Passed => Line::new(Mark::WARNING, format!("Passes, but is not routine: {}", reasons.join(", "))),
+        Outcome::Undecided => Line::new(Mark::UNSURE, "Undecided"),
+        Outcome::Refused => Line::new(Mark::REFUSED, "Refused"),
+    }
+}
+
+/// What to fix, then what to read with the most dangerous first, then what is routine. No group is empty.
+pub fn summary(review: &Review) -> Vec<Group> {
+    let mut changes = review.comparison.folded();
+    let findings = causes::one_line_each(review, &mut changes);
+    let findings_that = |wanted: &dyn Fn(&Finding) -> bool| -> Vec<Line> {
+        findings.iter().filter(|(finding, _)| wanted(finding)).map(|(_, line)| line.clone()).collect()
+    };
+    let is_serious = |finding: &Finding| review.doubts().any(|doubt| doubt == finding);
+    let is_minor = |finding: &Finding| !finding.blocks() && !is_serious(finding) && !review.inherited.contains(finding);
+
+    let mut groups = vec![Group::new("What to fix", Weight::ToFix, findings_that(&Finding::blocks))];
+    if let Some(warning) = review.history_warning() {
+        let line = Line { remedy: Some(warning.remedy.to_string()), ..Line::from(&changes.remove(0)) };
+        groups.push(Group::new("Its history", Weight::ToRead, [line.aside(warning.code)]));
+    }
+
+    let (routine, to_read): (Vec<Change>, Vec<Change>) = changes.into_iter().partition(|change| change.routine);
+    let (grave, lesser): (Vec<Change>, Vec<Change>) =
+        to_read.into_iter().partition(|change| change.effect < Effect::Code);
+    let is_new_plugin = review.evidence.old.is_none() && review.evidence.new.is_some();
+    groups.extend(if is_new_plugin { topics::by_topic(review, &grave) } else { by_effect(&grave) });
+
+    let flows = &review.comparison.flows;
+    let has_new_flow = flows.iter().any(|flow| flow.status == FlowStatus::New);
+    let weight = if has_new_flow { Weight::ToRead } else { Weight::Background };
+    groups.push(Group { aligned: true, ..Group::new("Where values go", weight, reach::diagram(flows)) });
+    groups.push(Group::new("Warnings", Weight::ToRead, findings_that(&is_serious)));
+    groups.extend(by_effect(&lesser));
+
+    let mut routine: Vec<Line> = routine.iter().map(Line::from).collect();
+    if review.comparison.has_new_image() {
+        routine.push(Line::new(Mark::NOTE, IMAGE_UNREAD));
+    }
+    let title = if is_new_plugin { "The rest" } else { "Routine changes" };
+    groups.push(Group::new(title, Weight::Background, routine));
+    groups.push(Group::new("Notes", Weight::Background, findings_that(&is_minor)));
+    groups.push(Group::new("From before this change", Weight::Inherited, inherited(review)));
+
+    groups.retain(|group| !group.lines.is_empty());
+    groups.sort_by_key(|group| group.weight);
+    groups
+}
+
+fn by_effect(changes: &[Change]) -> Vec<Group> {
+    let mut groups = Vec::new();
+    for alike in changes.chunk_by(|a, b| a.effect == b.effect) {
+        groups.push(Group::new(effect_heading(alike[0].effect), Weight::ToRead, alike.iter().map(Line::from)));
+    }
+    groups
+}
+
+/// One line for all the warnings that the change did not bring.
+fn inherited(review: &Review) -> Option<Line> {
+    let warnings = review.inherited.iter().filter(|finding| finding.severity == Severity::Warning);
+    let codes: indexmap::IndexSet<&str> = warnings.clone().map(|finding| finding.code).collect();
+    if codes.is_empty() {
+        return None;
+    }
+    let text = format!("{} that it had already", counted(warnings.count(), "minor warning"));
+    Some(Line::new(Mark::NOTE, text).aside(listed(codes, 4)))
+}
