@@ -110,7 +110,7 @@ fn a_plugin_is_opened_removed_and_added_again() {
         .sees("Write it as https://forge.example/orchard/plugin-date");
     tui.press("ctrl-u")
         .type_in("https://forge.example/orchard/plugin-date")
-        .sees("What it may do")
+        .sees("What it runs")
         .press("b y")
         .sees("Wrote feat/add-date");
 }

@@ -6,11 +6,19 @@ use super::*;
 use crate::support::http::Response;
 
 #[test]
-fn this_repositorys_own_catalogue_passes() {
+fn this_repositorys_own_catalogue_needs_only_the_core_to_vouch_for_its_target() {
     let world = World::new();
-    let report = world.json(&["-C", env!("CARGO_MANIFEST_DIR"), "--ci"], 0);
-    assert!(world.requests.lock().unwrap().is_empty(), "an empty catalogue needs neither the core nor a judge");
-    assert_eq!((&report["outcome"], &report["subjects"]), (&json!("passed"), &json!([])));
+    world.intercept(|_| Some(Response::new(500, "")));
+    let report = world.json(&["-C", env!("CARGO_MANIFEST_DIR"), "--ci"], 2);
+    assert_eq!(rows(&report["subjects"], "id outcome"), ["catalogue undecided"]);
+    assert_eq!(column(&subject(&report, "catalogue")["findings"], "path"), ["targets.toml"]);
+}
+
+#[test]
+fn an_empty_catalogue_needs_neither_the_core_nor_a_judge() {
+    let world = World::new();
+    assert_eq!(world.json(&["--ci"], 0)["subjects"], json!([]));
+    assert!(world.requests.lock().unwrap().is_empty());
 }
 
 #[test]

@@ -117,3 +117,20 @@ fn a_refusal_leads_with_what_to_fix_and_quotes_links_and_reproduces_it() {
     assert!(!report.contains("old-assertion-fails") && open.contains("The old recording had"), "{report}");
     assert!(folded.contains("no signature on"), "{folded}");
 }
+
+#[test]
+fn a_minor_warning_from_before_the_change_folds_and_a_rollback_is_told_once() {
+    let world = World::new();
+    let origin = world.plugin("pear");
+    let old_manifest = format!("#:schema https://forge.example/old.json\n{MANIFEST}");
+    let first = origin.write("plugin.toml", &old_manifest).commit("Name a schema");
+    let second = origin.write("plugin.toml", old_manifest.replace("1.0.0", "1.0.1")).commit("Release");
+    world.catalogue.write("plugins/pear.toml", entry("pear", &first)).commit("feat: add pear");
+
+    let bump = world.run(&args("diff pear")).exits(0).says("1 minor warning that it had already");
+    assert!(!bump.stdout.contains("Write `#:schema"), "{}", bump.stdout);
+    world.run(&args(CI)).exits(0).says("Write `#:schema");
+
+    let rollback = world.run(&["diff", "pear", "--from", &second, "--to", &first]).exits(0).stdout;
+    assert_eq!(rollback.to_lowercase().matches("rollback: ").count(), 1, "{rollback}");
+}

@@ -168,3 +168,19 @@ fn a_dry_run_needs_no_key_and_shows_the_changes_and_the_tag() {
     world.catalogue.write("catalogue.pub", "a key").commit("chore: publish the key");
     world.run(&args(&format!("{RELEASE} --dry-run"))).exits(1).says("catalogue.pub");
 }
+
+#[test]
+fn a_commit_target_off_the_cores_main_passes_no_whole_run_and_signs_nothing() {
+    let (world, _) = signing();
+    let core = world.repository_at(lfreview::catalogue::target::CORE_ORIGIN);
+    let (merged, stray) = (core.commit("Merged"), core.branch("stray", |_| {}));
+
+    world.catalogue.write("targets.toml", format!("commit = \"{stray}\"\n")).commit("chore: stray");
+    assert_eq!(codes(&world.ci(&[], 1), "catalogue"), ["target-off-main"]);
+    world.run(&args(RELEASE)).exits(1).says("`main` does not hold");
+    assert!(!world.path("out/index.json").exists());
+
+    world.catalogue.write("targets.toml", format!("commit = \"{merged}\"\n")).commit("chore: merged");
+    assert_eq!(rows(&world.ci(&[], 0)["subjects"], "id outcome"), ["pear passed"]);
+    world.run(&args(RELEASE)).exits(0);
+}
