@@ -1,6 +1,7 @@
 //! The reviewer's decisions on a contribution. Each is bound to the commit that was read.
 
-use crate::catalogue::{Commit, TARGETS_FILE};
+use super::merge_branch::merge_branch;
+use crate::catalogue::TARGETS_FILE;
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Stage};
 use crate::forge::{Approval, Forge, Pull};
@@ -21,7 +22,6 @@ pub struct Acceptance {
     pub vouched_by_ci: bool,
     base: Branch,
     proposal: Proposal,
-    source: Source,
 }
 
 impl Acceptance {
@@ -63,15 +63,7 @@ impl Acceptance {
         if proposal.actor == Actor::ReleaseTrain {
             require_the_trains_own(&commit_status)?;
         }
-        Ok(Self {
-            title: Title::of(&proposal),
-            audit,
-            commit_status,
-            vouched_by_ci,
-            base,
-            proposal,
-            source: item.source.clone(),
-        })
+        Ok(Self { title: Title::of(&proposal), audit, commit_status, vouched_by_ci, base, proposal })
     }
 
     fn message(&self, reviewer: Option<String>) -> String {
@@ -94,27 +86,6 @@ impl Acceptance {
             Approval::OwnPull => format!("Merged #{}, without an approval since it is your own", pull.number),
         })
     }
-
-    fn merge_branch(&self, workspace: &Workspace, branch: &Branch) -> Result<String> {
-        let repository = workspace.checkout.repository()?;
-        if !repository.branches()?.contains(branch) {
-            return Err(Error::refused(format!("{} has moved since it was read", branch.label()))
-                .hint("Refresh the queue, and read what is new."));
-        }
-        if !repository.is_clean()? {
-            return Err(Error::refused("the work tree has uncommitted changes")
-                .hint("Commit or stash them, then accept again."));
-        }
-        let message = format!("{}\n\n{}", self.title.subject, self.message(Some(repository.identity()?)));
-        let merged: Commit = repository.merge(self.base.tip, branch.tip, &message)?;
-        if workspace.snapshot_at(merged)?.files != self.proposal.merged().files {
-            return Err(Error::refused("git's merge differs from the one that was judged")
-                .hint("Rebase the branch on the default branch."));
-        }
-        repository.advance(&self.base.name, merged)?;
-        let next = if repository.remote_name().is_some() { ", here only: `git push` publishes it" } else { "" };
-        Ok(format!("Merged {} into {} as {}{next}", branch.label(), self.base.name, merged.short()))
-    }
 }
 
 /// Weighs the contribution again by what its origins and the forge hold now, then merges it.
@@ -124,14 +95,16 @@ pub fn accept(workspace: &Workspace, item: &Item) -> Result<String> {
         repository.fetch_pulls(&repository.default_branch()?.name, &[])?;
     }
     workspace.forget_origins(&item.proposal.subjects);
-    let acceptance = Acceptance::weigh(workspace, item)?;
-    match &acceptance.source {
-        Source::Branch(branch) => acceptance.merge_branch(workspace, branch),
-        _ => {
-            let (forge, pull) = pull_of(workspace, item)?;
-            acceptance.merge_pull(forge, pull, repository.identity().ok())
-        }
+    if let Source::Branch(branch) = &item.source {
+        // Of two accepts at once, the second is weighed against what the first has merged.
+        let lock = repository.lock_for_writing()?;
+        let acceptance = Acceptance::weigh(workspace, item)?;
+        let message = format!("{}\n\n{}", acceptance.title.subject, acceptance.message(Some(repository.identity()?)));
+        return merge_branch(workspace, &lock, (&acceptance.base, branch), &acceptance.proposal, &message);
     }
+    let acceptance = Acceptance::weigh(workspace, item)?;
+    let (forge, pull) = pull_of(workspace, item)?;
+    acceptance.merge_pull(forge, pull, repository.identity().ok())
 }
 
 pub fn request_changes(workspace: &Workspace, item: &Item, comment: &str) -> Result<String> {

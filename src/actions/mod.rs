@@ -2,6 +2,8 @@
 
 pub mod decide;
 pub mod demo;
+mod merge_branch;
+mod open_pull;
 pub mod release;
 pub mod signing;
 pub mod target;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::open_pull::open_pull;
 use crate::error::{Error, Result};
 use crate::git::{Branch, Edit};
 use crate::report::Written;
@@ -90,7 +91,7 @@ impl Plan {
             audit: self.audit.clone(),
             commit: None,
             existed: false,
-            pushed: false,
+            pushed_to: None,
             pull: None,
             stopped: None,
         };
@@ -118,15 +119,20 @@ impl Plan {
         if repository.local_tip(name).is_some() {
             return Ok(());
         }
-        let remote = repository.remote_name();
+        let remote = repository.push_remote(name);
         let holds_this_change = |branch: &Branch| {
             let theirs = workspace.proposal_of(&self.proposal.before, self.base.tip, branch.tip);
             theirs.is_ok_and(|theirs| {
                 theirs.files == self.proposal.files && theirs.outside.is_empty() && theirs.conflicts.is_empty()
             })
         };
-        let pushed = repository.branches()?.into_iter().find(|branch| branch.name == *name && branch.remote == remote);
-        pushed.filter(holds_this_change).map_or(Ok(()), |branch| repository.advance(name, branch.tip))
+        let pushed = repository
+            .branches()?
+            .into_iter()
+            .find(|branch| branch.name == *name && branch.remote.as_deref() == remote);
+        pushed
+            .filter(holds_this_change)
+            .map_or(Ok(()), |branch| repository.lock_for_writing()?.fast_forward(name, branch.tip))
     }
 
     fn publish(&self, workspace: &Workspace, reach: Reach, trailers: &str, done: &mut Written) -> Result<()> {
@@ -141,20 +147,11 @@ impl Plan {
                 ))
                 .hint(format!("Push {} first, then run the same command again.", base.name)));
             }
-            repository.push(&title.branch)?;
-            done.pushed = true;
+            done.pushed_to = Some(repository.push(&title.branch)?);
         }
         if reach == Reach::PullRequest {
-            let forge = workspace.forge()?.ok_or_else(|| {
-                Error::undecided("the branch is pushed, but the remote is on no known forge")
-                    .hint("Set GITHUB_API_URL and GITHUB_REPOSITORY, and run the same command again.")
-            })?;
-            done.pull = Some(forge.open_pull(
-                &title.branch,
-                &base.name,
-                &title.subject,
-                &message::pull_body(audit, trailers),
-            )?);
+            let body = message::pull_body(audit, trailers);
+            done.pull = Some(open_pull(workspace, &title.branch, &base.name, &title.subject, &body)?);
         }
         Ok(())
     }

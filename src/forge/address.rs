@@ -41,6 +41,12 @@ impl Address {
         Self::new(api_url, &repository).map(Some)
     }
 
+    /// Whose repository a remote's URL names.
+    pub fn owner_in(remote_url: &str) -> Option<String> {
+        let (_, repository) = host_and_repository(remote_url)?;
+        owner_and_name(&repository).map(|(owner, _)| owner)
+    }
+
     pub(super) fn api(&self) -> &Url {
         &self.api
     }

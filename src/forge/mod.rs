@@ -9,6 +9,7 @@ mod api;
 mod ci;
 mod decide;
 mod dialect;
+mod fork;
 mod gitea;
 mod github;
 mod graphql;
@@ -45,6 +46,7 @@ pub struct Forge {
     api: Api,
     dialect: &'static dyn Dialect,
     store: Store,
+    parent: OnceLock<Option<fork::Parent>>,
     viewer: OnceLock<Option<String>>,
 }
 
@@ -59,7 +61,13 @@ impl Forge {
     pub fn new(address: Address, credentials: Credentials, cache_dir: &Path) -> Self {
         let store = Store::new(cache_dir.join("forge"));
         let dialect: &dyn Dialect = if gitea::serves(&address) { &gitea::Gitea } else { &github::GitHub };
-        Self { api: Api::new(address, credentials, store.clone()), dialect, store, viewer: OnceLock::new() }
+        Self {
+            api: Api::new(address, credentials, store.clone()),
+            dialect,
+            store,
+            parent: OnceLock::new(),
+            viewer: OnceLock::new(),
+        }
     }
 
     /// Its requests then take this client's proxies, certificates and connections.

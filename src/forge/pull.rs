@@ -1,9 +1,7 @@
-//! One pull request: reading it, and opening it.
+//! One pull request: reading it.
 
 use jiff::Timestamp;
-use reqwest::Method;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::Forge;
 use super::thread::{Event, EventKind};
@@ -86,29 +84,6 @@ impl Forge {
         let answer = self.api.get(self.address().url("", &[]), None)?;
         Ok(answer.json::<WireRepository>(&format!("read {}", self.address()))?.default_branch)
     }
-
-    /// Opens a pull request from a branch of this repository, or finds the one that is already open.
-    pub fn open_pull(&self, branch: &str, base: &str, title: &str, body: &str) -> Result<Pull> {
-        if let Some(open) = self.find_pull(branch, base)? {
-            return Ok(open);
-        }
-        let request = json!({"head": branch, "base": base, "title": title, "body": body});
-        let answer = self.api.write(&Method::POST, "pulls", &request)?;
-        match answer.json::<WirePull>(&format!("open a pull request for {branch}")) {
-            Ok(opened) => Ok(opened.into()),
-            // Another run may have opened it in the meantime.
-            Err(error) => self.find_pull(branch, base).ok().flatten().ok_or(error),
-        }
-    }
-
-    fn find_pull(&self, branch: &str, base: &str) -> Result<Option<Pull>> {
-        let head = format!("{}:{branch}", self.address().owner());
-        let url = self.address().url("pulls", &[("state", "open"), ("head", &head), self.dialect.full_page()]);
-        let pages = self.api.pages::<Vec<WirePull>>(url, &format!("list the pull requests for {branch}"))?;
-        // The filter only shortens the list: a forge ignores one that it cannot apply.
-        let mut pulls = pages.into_iter().flatten().map(Pull::from);
-        Ok(pulls.find(|pull| !pull.from_fork && pull.head_branch == branch && pull.base_branch == base))
-    }
 }
 
 #[derive(Deserialize)]
@@ -162,9 +137,14 @@ struct WireBase {
 struct WireRepository {
     id: u64,
     default_branch: String,
+    owner: Option<WireUser>,
 }
 
 impl WirePull {
+    pub fn head_owner(&self) -> Option<&str> {
+        Some(&self.head.repo.as_ref()?.owner.as_ref()?.login)
+    }
+
     pub fn default_branch(&self) -> &str {
         &self.base.repo.default_branch
     }

@@ -2,16 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::process::Command;
+use std::path::Path;
 use std::time::Duration;
 
 use bytes::Bytes;
 use gix::objs::tree::EntryKind;
-use gix::refs::transaction::PreviousValue;
 
-use super::Repository;
-use super::objects::object_id;
-use super::program::{git, run};
+use super::objects::HASH;
+use super::program::run;
+use super::{Merge, Repository};
 use crate::catalogue::Commit;
 use crate::error::{Context, Error, Result};
 
@@ -29,15 +28,9 @@ pub struct Written {
 }
 
 impl Repository {
-    pub(super) fn git(&self) -> Command {
-        let mut git = git();
-        git.arg("-C").arg(&self.root);
-        git
-    }
-
     /// Whether writing a commit may ask for a passphrase on the terminal.
     pub fn signs_commits(&self) -> bool {
-        self.local().config_snapshot().boolean("commit.gpgsign").unwrap_or(false)
+        self.config.boolean("commit.gpgsign").unwrap_or(false)
     }
 
     /// `Name <email>` of the person whom git commits as.
@@ -61,24 +54,20 @@ impl Repository {
         message: &str,
     ) -> Result<Written> {
         let full_name = self.check_branch_name(name)?;
-        let _one_writer = self.lock_out_other_writers()?;
+        let _one_writer = self.lock_for_writing()?;
         if let Some(commit) = self.existing_branch(name, base, edits)? {
             return Ok(Written { commit, existed: true });
         }
         if self.current_branch().as_deref() == Some(name) {
             return Err(Error::refused(format!("`{name}` is checked out")).hint("Choose another name with --branch."));
         }
-        let commit = self.commit(&self.edited_tree(Some(base), edits)?.to_string(), &[base], message)?;
-        self.clear_abandoned_lock(&full_name);
         let local = self.local();
-        let created = local.reference(
-            full_name.as_str(),
-            object_id(commit),
-            PreviousValue::MustNotExist,
-            "lfreview: branch created",
-        );
-        created
-            .could_not(format_args!("create the branch {name}"))
+        let commit = self.commit(edited_tree(&local, self.objects().tree(base)?.root, edits)?, &[base], message)?;
+        // A writer that was killed while creating this branch leaves its lock behind.
+        clear_abandoned_lock(&local.common_dir().join(format!("{full_name}.lock")));
+        // With an empty old value, the branch must not exist.
+        let create = ["update-ref", "-m", "lfreview: branch created", &full_name, &commit.to_string(), ""];
+        run(self.git().args(create), b"", &format!("create the branch {name}"))
             .map_err(|error| error.hint("Try again, or choose another name with --branch."))?;
         Ok(Written { commit, existed: false })
     }
@@ -94,7 +83,7 @@ impl Repository {
             "is not a valid branch name".to_owned()
         } else if self.default_branch()?.name == name {
             "is the default branch, which changes only by review".to_owned()
-        } else if is_under(name, "refs") || self.remote_name().is_some_and(|remote| is_under(name, &remote)) {
+        } else if is_under(name, "refs") || self.remote_names().iter().any(|remote| is_under(name, remote)) {
             "would hide one of git's own refs".to_owned()
         } else if let Some(other) = local.find(|other| is_under(name, &other.name) || is_under(&other.name, name)) {
             format!("cannot stand beside the branch `{}`", other.name)
@@ -121,78 +110,63 @@ impl Repository {
             .hint(format!("Delete it with `git branch -D {name}`, or choose another name with --branch.")))
     }
 
-    /// A merge commit that no ref names yet, made without the work tree.
-    pub fn merge(&self, base: Commit, head: Commit, message: &str) -> Result<Commit> {
-        let mut git = self.git();
-        git.args(["merge-tree", "--write-tree", "--no-messages", &base.to_string(), &head.to_string()]);
-        let tree = run(&mut git, b"", "merge")
-            .map_err(|error| error.hint("Rebase the branch; this also needs git 2.38 or later."))?;
-        self.commit(&tree, &[base, head], message)
+    /// A merge commit that no ref names yet.
+    pub fn commit_merge(&self, merge: &Merge, parents: [Commit; 2], message: &str) -> Result<Commit> {
+        if let Some(path) = merge.conflicts.first() {
+            return Err(Error::refused(format!("`{path}` conflicts with the base")).hint("Rebase the branch."));
+        }
+        merge.keep_in(self)?;
+        self.commit(merge.tree, &parents, message)
     }
 
     /// git writes it, so that its identity and signing settings all apply.
-    fn commit(&self, tree: &str, parents: &[Commit], message: &str) -> Result<Commit> {
+    fn commit(&self, tree: gix::ObjectId, parents: &[Commit], message: &str) -> Result<Commit> {
         let mut git = self.git();
-        git.args(["commit-tree", tree]).args(self.signs_commits().then_some("-S"));
+        git.args(["commit-tree", &tree.to_string()]).args(self.signs_commits().then_some("-S"));
         git.args(parents.iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]));
         let id = run(&mut git, message.as_bytes(), "write the commit");
         let id = id.map_err(|error| error.hint("Check that the disk has room and that `git commit` works here."))?;
         id.parse().map_err(|why| Error::undecided(format!("git answered `{id}`, which {why}")))
     }
+}
 
-    /// Moves a local branch forward, and the work tree with it where that branch is checked out.
-    pub fn advance(&self, branch: &str, to: Commit) -> Result<()> {
-        let mut git = self.git();
-        if self.current_branch().as_deref() == Some(branch) {
-            // From git 2.40, this keeps attributes that arrive with the change from starting a filter.
-            git.envs(self.head().map(|before| ("GIT_ATTR_SOURCE", before.to_string())));
-            git.args(["merge", "--quiet", "--ff-only", "--no-verify-signatures", &to.to_string()]);
-        } else {
-            // Unlike update-ref, this refuses a branch that another work tree has checked out.
-            git.args(["fetch", "--quiet", "--no-write-fetch-head", ".", &format!("{to}:refs/heads/{branch}")]);
+/// Writes the tree `root` with these edits made to it.
+pub(super) fn edited_tree(
+    local: &gix::Repository,
+    root: gix::ObjectId,
+    edits: &BTreeMap<String, Edit>,
+) -> Result<gix::ObjectId> {
+    if edits.is_empty() {
+        return Ok(root);
+    }
+    let write = || -> gix::Result<gix::ObjectId> {
+        let before = local.find_tree(root)?;
+        // Unlike the repository's own editor, this one does not insist on the files that a partial clone lacks.
+        let mut editor = gix::objs::tree::Editor::new(before.decode()?.into(), &local.objects, HASH);
+        // Deletions first, since a file may become a folder of the same name.
+        for (path, _) in edits.iter().filter(|(_, edit)| edit.is_none()) {
+            editor.remove(path.split('/'))?;
         }
-        run(&mut git, b"", &format!("move {branch}")).map(drop)
-    }
-
-    pub fn is_clean(&self) -> Result<bool> {
-        let status =
-            run(self.git().args(["--no-optional-locks", "status", "--porcelain"]), b"", "read the work tree's status")?;
-        Ok(status.is_empty())
-    }
-
-    pub(super) fn edited_tree(&self, base: Option<Commit>, edits: &BTreeMap<String, Edit>) -> Result<gix::ObjectId> {
-        let local = self.local();
-        let root = match base {
-            Some(base) => self.objects().tree(base)?.root,
-            None => local.empty_tree().id,
-        };
-        let write = || -> gix::Result<gix::ObjectId> {
-            let mut editor = local.edit_tree(root)?;
-            // Deletions first, since a file may become a folder of the same name.
-            for (path, _) in edits.iter().filter(|(_, edit)| edit.is_none()) {
-                editor.remove(path.as_str())?;
+        for (path, bytes) in edits.iter().filter_map(|(path, edit)| Some((path.as_str(), edit.as_ref()?))) {
+            for name in path.split('/') {
+                gix::validate::path::component(name.into(), None, Default::default())
+                    .map_err(gix::Error::from_error)?;
             }
-            for (path, bytes) in edits.iter().filter_map(|(path, edit)| Some((path.as_str(), edit.as_ref()?))) {
-                let mode = local.find_tree(root)?.lookup_entry_by_path(path)?.map(|entry| entry.mode().kind());
-                let mode = mode.filter(|mode| *mode == EntryKind::BlobExecutable).unwrap_or(EntryKind::Blob);
-                editor.upsert(path, mode, local.write_blob(bytes)?)?;
-            }
-            Ok(editor.write()?.detach())
-        };
-        write().could_not("write the change").map_err(|error| error.hint("Check that the disk has room."))
-    }
-
-    fn lock_out_other_writers(&self) -> Result<fs::File> {
-        let folder = fs::File::open(self.local().common_dir());
-        folder.and_then(|folder| folder.lock().map(|()| folder)).could_not("lock the repository")
-    }
-
-    /// A writer that was killed while creating this branch leaves its lock behind.
-    fn clear_abandoned_lock(&self, full_name: &str) {
-        let lock = self.local().common_dir().join(format!("{full_name}.lock"));
-        if let Ok(made) = fs::metadata(&lock).and_then(|lock| lock.modified()) {
-            std::thread::sleep(ABANDONED_AFTER.saturating_sub(made.elapsed().unwrap_or_default()));
-            let _ = fs::remove_file(lock);
+            let mode = before.lookup_entry_by_path(path)?.map(|entry| entry.mode().kind());
+            let mode = mode.filter(|mode| *mode == EntryKind::BlobExecutable).unwrap_or(EntryKind::Blob);
+            editor.upsert(path.split('/'), mode, local.write_blob(bytes)?.detach())?;
         }
+        editor.write(|tree| local.write_object(tree).map(gix::Id::detach))
+    };
+    write().could_not("write the change").map_err(|error| error.hint("Check that the disk has room."))
+}
+
+/// Deletes a lock file of git's, once it is clear that no running git holds it.
+pub(super) fn clear_abandoned_lock(lock: &Path) {
+    let made = || fs::metadata(lock).and_then(|lock| lock.modified()).ok();
+    let Some(first_seen) = made() else { return };
+    std::thread::sleep(ABANDONED_AFTER.saturating_sub(first_seen.elapsed().unwrap_or_default()));
+    if made() == Some(first_seen) {
+        let _ = fs::remove_file(lock);
     }
 }

@@ -4,13 +4,16 @@ use std::cell::RefCell;
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BinaryHeap, HashMap, HashSet, VecDeque};
 use std::fmt;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use gix::ObjectId;
 use gix::objs::tree::EntryKind;
-use gix::objs::{CommitRef, FindExt, FindHeader, TreeRefIter};
+use gix::objs::{CommitRef, Exists, FindExt, FindHeader, TreeRefIter};
 
+use super::partial::Promisor;
 use crate::catalogue::Commit;
+use crate::catalogue::layout::Part;
 use crate::error::{Context, Error, Result};
 use crate::limits;
 use crate::plugin::source::{Child, File, Kind, Source, spelled};
@@ -37,7 +40,11 @@ pub(super) fn is_blob(content: &[u8], id: ObjectId) -> bool {
 }
 
 /// One thread's view of a repository's objects.
-pub struct Objects(pub(super) gix::odb::Handle, RefCell<Parents>);
+pub struct Objects {
+    store: gix::odb::Handle,
+    parents: RefCell<Parents>,
+    promisor: Option<Arc<Promisor>>,
+}
 
 /// Of the commits walked so far. One review walks a history several times.
 type Parents = HashMap<Commit, Vec<Commit>>;
@@ -68,6 +75,29 @@ pub struct Blob {
 }
 
 impl Blob {
+    /// How git would store a file of the work tree that stands in place of `before`. One that was not read has no id.
+    pub fn of(file: &File, before: Option<Self>) -> Self {
+        let id = file.bytes().and_then(|bytes| gix::objs::compute_hash(HASH, gix::objs::Kind::Blob, bytes).ok());
+        let mode = before.map(|before| before.mode).filter(|mode| *mode == EntryKind::BlobExecutable);
+        Self { id: id.unwrap_or(HASH.null()), mode: mode.unwrap_or(EntryKind::Blob) }
+    }
+
+    /// From git's listings, in which an absent file has the mode 000000.
+    pub(super) fn listed_as(mode: &str, id: &str) -> Option<Self> {
+        let mode = match mode {
+            "000000" => return None,
+            "100755" => EntryKind::BlobExecutable,
+            "120000" => EntryKind::Link,
+            "160000" => EntryKind::Commit,
+            _ => EntryKind::Blob,
+        };
+        Some(Self { id: id.parse().ok()?, mode })
+    }
+
+    pub fn kind(&self) -> Kind {
+        kind_of(self.mode)
+    }
+
     /// Whether this is the stored form of `file`.
     pub fn holds(&self, file: &File) -> bool {
         match file {
@@ -91,19 +121,45 @@ pub struct Difference {
     pub new: Option<Blob>,
 }
 
+impl Difference {
+    /// Whether it concerns none of the catalogue's files.
+    pub fn is_outside(&self) -> bool {
+        Part::of(&self.path) == Part::Outside
+    }
+}
+
 impl Objects {
     pub(super) fn new(handle: gix::odb::Handle) -> Self {
-        Self(handle, RefCell::default())
+        Self { store: handle, parents: RefCell::default(), promisor: None }
+    }
+
+    pub(super) fn completed_by(self, promisor: Option<Arc<Promisor>>) -> Self {
+        Self { promisor, ..self }
+    }
+
+    /// In a partial clone, fetches both sides of these files in one request, where reading them would make one each.
+    pub fn prefetch<'a>(&self, changes: impl IntoIterator<Item = &'a Difference>) -> Result<()> {
+        let blobs = changes.into_iter().flat_map(|change| [change.old, change.new]).flatten();
+        self.require(blobs.filter(|blob| blob.kind() != Kind::Submodule).map(|blob| blob.id))
+    }
+
+    fn require(&self, ids: impl IntoIterator<Item = ObjectId>) -> Result<()> {
+        match &self.promisor {
+            Some(promisor) => promisor.supply(&self.store, ids.into_iter().collect()),
+            None => Ok(()),
+        }
     }
 
     pub fn is_commit(&self, commit: Commit) -> bool {
-        matches!(self.0.try_header(&object_id(commit)), Ok(Some(header)) if header.kind == gix::objs::Kind::Commit)
+        matches!(self.store.try_header(&object_id(commit)), Ok(Some(header)) if header.kind == gix::objs::Kind::Commit)
     }
 
     pub fn commit(&self, id: Commit) -> Result<CommitInfo> {
         let mut buffer = Vec::new();
-        let commit: CommitRef<'_> =
-            self.0.find_commit(&object_id(id), &mut buffer).could_not(format_args!("read commit {}", id.short()))?;
+        let commit: CommitRef<'_> = self
+            .store
+            .find_commit(&object_id(id), &mut buffer)
+            .could_not(format_args!("read commit {}", id.short()))?;
         let seconds = commit.committer().map_or(0, |committer| committer.seconds());
         let message = &commit.message[..commit.message.len().min(64 << 10)];
         Ok(CommitInfo {
@@ -123,11 +179,11 @@ impl Objects {
         let mut buffer = Vec::new();
         std::iter::from_fn(move || {
             let id = pending.pop_front()?;
-            let mut known = self.1.borrow_mut();
+            let mut known = self.parents.borrow_mut();
             let parents = match known.entry(id) {
                 Entry::Occupied(parents) => parents.into_mut(),
                 Entry::Vacant(unknown) => {
-                    let commit = self.0.find_commit_iter(&object_id(id), &mut buffer);
+                    let commit = self.store.find_commit_iter(&object_id(id), &mut buffer);
                     match commit.could_not(format_args!("read commit {}", id.short())) {
                         Ok(commit) => unknown.insert(commit.parent_ids().map(|parent| commit_id(&parent)).collect()),
                         Err(error) => return Some(Err(error)),
@@ -165,7 +221,7 @@ impl Objects {
 
     pub fn tree(&self, commit: Commit) -> Result<Tree<'_>> {
         let mut buffer = Vec::new();
-        let root = self.0.find_commit_iter(&object_id(commit), &mut buffer).and_then(|mut commit| commit.tree_id());
+        let root = self.store.find_commit_iter(&object_id(commit), &mut buffer).and_then(|mut commit| commit.tree_id());
         Ok(Tree { objects: self, root: root.could_not(format_args!("read commit {}", commit.short()))? })
     }
 
@@ -178,17 +234,17 @@ impl Objects {
 
     /// Every path at which two commits differ, in content or mode. `None` stands for an empty commit.
     pub fn differences(&self, old: Option<Commit>, new: Commit) -> Result<Vec<Difference>> {
-        self.compare(old, new, |_| true)
+        let old = old.map(|old| self.tree(old)).transpose()?.map(|tree| tree.root);
+        self.compare(old, self.tree(new)?.root, |_| true)
     }
 
     /// A commit's files as additions, going only where `wanted` accepts the path.
     pub fn listing(&self, commit: Commit, wanted: impl Fn(&str) -> bool) -> Result<Vec<Difference>> {
-        self.compare(None, commit, wanted)
+        self.compare(None, self.tree(commit)?.root, wanted)
     }
 
-    fn compare(&self, old: Option<Commit>, new: Commit, wanted: impl Fn(&str) -> bool) -> Result<Vec<Difference>> {
-        let old = old.map(|old| self.tree(old)).transpose()?.map(|tree| tree.root);
-        let mut pending = vec![(String::new(), old, Some(self.tree(new)?.root))];
+    fn compare(&self, old: Option<ObjectId>, new: ObjectId, wanted: impl Fn(&str) -> bool) -> Result<Vec<Difference>> {
+        let mut pending = vec![(String::new(), old, Some(new))];
         let mut differences = Vec::new();
         let (mut visited, mut compared) = (0, 0);
         while let Some((prefix, old, new)) = pending.pop().filter(|(_, old, new)| old != new) {
@@ -230,7 +286,7 @@ impl Objects {
                 .hint("Keep fewer files in one folder."));
         }
         let mut buffer = Vec::new();
-        let entries = self.0.find_tree_iter(&tree, &mut buffer).and_then(|entries: TreeRefIter<'_>| {
+        let entries = self.store.find_tree_iter(&tree, &mut buffer).and_then(|entries: TreeRefIter<'_>| {
             let own = |entry: gix::objs::tree::EntryRef<'_>| {
                 (entry.filename.to_vec(), Blob { id: entry.oid.into(), mode: entry.mode.kind() })
             };
@@ -241,7 +297,8 @@ impl Objects {
 
     /// Answered without inflating the object.
     fn is_over(&self, id: ObjectId, limit: u64) -> Result<bool> {
-        let header = self.0.try_header(&id).could_not(format_args!("read object {id}"))?;
+        self.require([id])?;
+        let header = self.store.try_header(&id).could_not(format_args!("read object {id}"))?;
         Ok(header.is_some_and(|header| header.size > limit))
     }
 
@@ -250,9 +307,7 @@ impl Objects {
             return Ok(None);
         }
         let mut buffer = Vec::new();
-        let blob = self.0.find_blob(&id, &mut buffer).could_not(format_args!("read blob {id}"));
-        let size =
-            blob.map_err(|error| error.hint("A partial clone lacks files: clone again without --filter."))?.data.len();
+        let size = self.store.find_blob(&id, &mut buffer).could_not(format_args!("read blob {id}"))?.data.len();
         buffer.truncate(size);
         Ok(Some(buffer.into()))
     }
@@ -286,6 +341,11 @@ impl Source for Tree<'_> {
     }
 
     fn read(&self, file: &ObjectId, limit: u64) -> Result<Option<Bytes>> {
-        self.objects.blob(*file, limit)
+        let objects = self.objects;
+        if objects.promisor.is_some() && !objects.store.exists(file) {
+            // The catalogue's other files are about to be read too.
+            objects.prefetch(&objects.compare(None, self.root, |path| Part::of(path) != Part::Outside)?)?;
+        }
+        objects.blob(*file, limit)
     }
 }

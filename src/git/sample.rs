@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use super::branch::edited_tree;
 use super::objects::{commit_id, object_id};
 use super::program::{git, run};
 use super::{Checkout, Edit};
@@ -27,7 +28,7 @@ impl Sample {
         for (key, value) in settings {
             run(git().arg("-C").arg(folder).args(["config", key, value]), b"", "configure a repository")?;
         }
-        Ok(Self { checkout: Checkout::open(folder)?, commits: 0 })
+        Ok(Self { checkout: Checkout::open(folder, false)?, commits: 0 })
     }
 
     /// Adds a signed-off commit to a branch. A new branch starts from `main`.
@@ -38,8 +39,13 @@ impl Sample {
         let (name, email) = Self::AUTHOR;
         let time = gix::date::Time::new(FIRST_DAY + self.commits * 3600, 0);
         let author = gix::actor::Signature { name: name.into(), email: email.into(), time };
+        let local = repository.local();
+        let before = match parent {
+            Some(parent) => repository.objects().tree(parent)?.root,
+            None => local.empty_tree().id,
+        };
         let commit = gix::objs::Commit {
-            tree: repository.edited_tree(parent, edits)?,
+            tree: edited_tree(&local, before, edits)?,
             parents: parent.map(object_id).into_iter().collect(),
             committer: author.clone(),
             author,
@@ -47,7 +53,7 @@ impl Sample {
             message: format!("{subject}\n\nSigned-off-by: {name} <{email}>\n").into(),
             extra_headers: Vec::new(),
         };
-        let id = commit_id(&repository.local().write_object(commit).could_not("write a commit")?);
+        let id = commit_id(&local.write_object(commit).could_not("write a commit")?);
         run(
             repository.git().args(["update-ref", &format!("refs/heads/{branch}"), &id.to_string()]),
             b"",

@@ -22,7 +22,8 @@ pub struct Written {
     /// `None` after a dry run.
     pub commit: Option<Commit>,
     pub existed: bool,
-    pub pushed: bool,
+    /// The remote's name, once it is pushed.
+    pub pushed_to: Option<String>,
     pub pull: Option<Pull>,
     /// Why the branch, though written, went no further.
     pub stopped: Option<Error>,
@@ -38,10 +39,12 @@ impl Written {
             (Some(commit), false) => format!("Wrote {branch} at {}", commit.short()),
             (Some(commit), true) => format!("{branch} exists already at {}, with this change", commit.short()),
         };
-        match (&self.pull, self.pushed) {
-            (Some(pull), _) => format!("{written}; its pull request is {}", pull.url),
-            (None, true) => format!("{written}, and pushed it"),
-            (None, false) => written,
+        match (&self.pushed_to, &self.pull) {
+            (Some(remote), Some(pull)) => {
+                format!("{written}, and pushed it to {remote}; its pull request is {}", pull.url)
+            }
+            (Some(remote), None) => format!("{written}, and pushed it to {remote}"),
+            (None, _) => written,
         }
     }
 }
@@ -52,7 +55,8 @@ impl Report for Written {
             "branch": self.title.branch,
             "commit": self.commit,
             "existed": self.existed,
-            "pushed": self.pushed,
+            "pushed": self.pushed_to.is_some(),
+            "remote": self.pushed_to,
             "pull": self.pull,
             "subject": self.title.subject,
             "files": self.proposal.files.keys().collect::<Vec<_>>(),

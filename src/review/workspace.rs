@@ -54,8 +54,8 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn open(folder: &Path, dirs: Dirs, options: Options) -> Result<Self> {
-        let checkout = Checkout::open(folder)?;
-        let routes = checkout.routes()?.with_variables(|name| std::env::var(name).ok());
+        let checkout = Checkout::open(folder, options.offline)?;
+        let routes = checkout.routes().with_variables(|name| std::env::var(name).ok());
         let per_host = options.jobs.map_or(ClientOptions::PER_HOST, NonZero::get);
         let http = Client::with(ClientOptions { per_host, ..ClientOptions::new(routes) });
         let fetching = FetchOptions::new(dirs.cache.clone(), http.clone());
@@ -88,14 +88,17 @@ impl Workspace {
         })
     }
 
-    /// The forge that the checkout's remote is on, if any. It opens no connection.
+    /// The forge that the catalogue's remote is on, if any. It opens no connection.
     pub fn forge(&self) -> Result<Option<&Forge>> {
-        let discover = || match self.checkout.repository()?.remote_url() {
-            Some(remote) => {
-                Ok(Forge::discover(Some(&remote), &self.dirs.cache)?.map(|forge| forge.through(self.http.clone())))
-            }
+        let discover = || {
+            let repository = self.checkout.repository()?;
             // Heads are fetched from the remote, so without one there are no pull requests to read.
-            None => Ok(None),
+            for url in repository.catalogue_remote().into_iter().flat_map(|remote| repository.urls_of(remote)) {
+                if let Some(forge) = Forge::discover(Some(&url), &self.dirs.cache)? {
+                    return Ok(Some(forge.through(self.http.clone())));
+                }
+            }
+            Ok(None)
         };
         self.forge.get_or_init(discover).as_ref().map(Option::as_ref).map_err(Clone::clone)
     }

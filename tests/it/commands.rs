@@ -6,6 +6,7 @@ mod ci;
 mod corpus;
 mod formats;
 mod judge;
+mod layouts;
 mod pulls;
 mod queue;
 mod release;

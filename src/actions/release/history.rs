@@ -38,7 +38,7 @@ impl History {
         if self.last_tag.as_ref().is_some_and(|(_, tagged)| *tagged == commit) {
             return Ok(Tagging::Done);
         }
-        let (tag, remote) = (self.next_tag(), repository.remote_name().unwrap_or("origin".into()));
+        let (tag, remote) = (self.next_tag(), repository.catalogue_remote().map_or("origin", |remote| remote.name));
         let push_first = match repository.default_branch() {
             Ok(base) if repository.merge_base(base.tip, commit)? != Some(commit) => {
                 return Ok(Tagging::NotOn(base.name));

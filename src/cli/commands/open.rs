@@ -23,7 +23,7 @@ pub struct Args {
 
 pub fn workstation(session: &Session) -> Result<Outcome> {
     let workspace = workspace(session)?;
-    let queue = Queue::of_contributions(&workspace, Pulls::Remembered)?;
+    let queue = Queue::for_first_frame(&workspace)?;
     tui::run(workspace, queue, None).map(|()| Outcome::Passed)
 }
 

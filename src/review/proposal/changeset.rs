@@ -2,141 +2,138 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use similar::TextMerge;
-
 use crate::catalogue::layout::{MOST_BYTES, Part};
 use crate::catalogue::{Commit, FileChanges};
 use crate::error::{Error, Result};
-use crate::git::{Blob, Checkout, Difference, Objects, Repository};
+use crate::git::{Blob, Checkout, Difference, Edit, Objects, Repository};
+use crate::limits::MIB;
 use crate::plugin::source::File;
 
+/// The result of merging a contribution into the base's tip, as git would merge it.
 #[derive(Clone, Debug, Default)]
 pub struct Changeset {
     /// The catalogue's files as the merge would leave them, where that differs from the base's tip.
+    /// A file that conflicts is as the contributor left it.
     pub files: FileChanges,
     /// Changes to anything else, which are never read to be judged.
     pub outside: Vec<Difference>,
     pub conflicts: Vec<String>,
 }
 
-/// One path of the catalogue as the contributor found it, and as they left it.
-struct Touched {
-    path: String,
-    found: Option<Blob>,
-    left: Option<File>,
+/// A path of the catalogue at which the work tree differs from `HEAD`.
+struct Uncommitted {
+    committed: Option<Blob>,
+    now: Option<File>,
 }
 
 impl Changeset {
     pub fn of_commit(repository: &Repository, tip: Commit, head: Commit) -> Result<Self> {
-        let objects = repository.objects();
-        let fork = repository.fork_point(tip, head)?;
-        let (outside, inside): (Vec<_>, Vec<_>) =
-            objects.differences(Some(fork), head)?.into_iter().partition(is_outside);
-        let mut bytes = 0;
-        let touched = inside.into_iter().map(|Difference { path, old, new }| {
-            let left = new.map(|blob| objects.file(blob, Part::of(&path).limit())).transpose()?;
-            bytes += left.as_ref().and_then(File::bytes).map_or(0, |content| content.len() as u64);
-            if bytes > MOST_BYTES {
-                return Err(Error::refused("the change is too large to read").hint("Split it into smaller changes."));
-            }
-            Ok(Touched { path, found: old, left })
-        });
-        Self::merged(&objects, fork, tip, touched.collect::<Result<_>>()?, outside)
+        Self::merging(repository, tip, head, &BTreeMap::new())
     }
 
     /// What the checked-out branch holds, and whatever is not committed yet.
     pub fn of_work_tree(checkout: &Checkout, tip: Commit) -> Result<Self> {
         let repository = checkout.repository()?;
-        let objects = repository.objects();
         let head = repository.resolve("HEAD")?;
-        let fork = repository.fork_point(tip, head)?;
-        let outside = objects.differences(Some(fork), head)?.into_iter().filter(is_outside).collect();
-        Self::merged(&objects, fork, tip, touched_in_work_tree(checkout, &objects, fork)?, outside)
+        Self::merging(repository, tip, head, &uncommitted(checkout, head)?)
     }
 
     /// The catalogue's paths that differ between `HEAD` and the work tree.
     pub fn uncommitted_paths(checkout: &Checkout) -> Result<Vec<String>> {
-        let repository = checkout.repository()?;
-        let touched = touched_in_work_tree(checkout, &repository.objects(), repository.resolve("HEAD")?)?;
-        Ok(touched.into_iter().map(|touched| touched.path).collect())
+        Ok(uncommitted(checkout, checkout.repository()?.resolve("HEAD")?)?.into_keys().collect())
     }
 
-    fn merged(
-        objects: &Objects,
-        fork: Commit,
+    fn merging(
+        repository: &Repository,
         tip: Commit,
-        touched: Vec<Touched>,
-        outside: Vec<Difference>,
+        head: Commit,
+        on_disk: &BTreeMap<String, Uncommitted>,
     ) -> Result<Self> {
-        let since =
-            if touched.is_empty() && outside.is_empty() { Vec::new() } else { objects.differences(Some(fork), tip)? };
-        let at_tip: HashMap<&str, Option<Blob>> =
-            since.iter().map(|change| (change.path.as_str(), change.new)).collect();
-        let mut changeset = Self::default();
-        for Touched { path, found, left } in touched {
-            let Some(now) = at_tip.get(path.as_str()) else {
-                changeset.files.insert(path, left);
-                continue;
+        let objects = repository.objects();
+        let fork = repository.fork_point(tip, head)?;
+        let mut theirs = with_uncommitted(objects.differences(Some(fork), head)?, on_disk);
+        if theirs.is_empty() {
+            return Ok(Self::default());
+        }
+        let ours = objects.differences(Some(fork), tip)?;
+        if !repository.changes_interact(tip, &ours, &theirs)? {
+            // A path that both sides changed, they changed alike.
+            theirs.retain(|change| ours.binary_search_by(|our| our.path.cmp(&change.path)).is_err());
+            return Self::read(&objects, theirs, on_disk);
+        }
+
+        let mut edits: BTreeMap<String, Edit> = BTreeMap::new();
+        for (path, Uncommitted { now, .. }) in on_disk {
+            if now.as_ref().is_none_or(|file| file.bytes().is_some()) {
+                edits.insert(path.clone(), now.as_ref().and_then(File::bytes).cloned());
+            }
+        }
+        let merge = repository.merge(fork, tip, head, &edits)?;
+        // A link or an oversized file on disk cannot be merged, and must still be seen to be refused.
+        let is_unmerged =
+            |path: &String| merge.conflicts.contains(path) || (on_disk.contains_key(path) && !edits.contains_key(path));
+        let mut merged = merge.differences.clone();
+        merged.retain(|change| !is_unmerged(&change.path));
+        // A conflict after a rename lies at a path that the contributor never touched.
+        if !merged.is_empty() || merge.conflicts.is_empty() || theirs.iter().any(|change| is_unmerged(&change.path)) {
+            theirs.retain(|change| is_unmerged(&change.path));
+        }
+
+        let mut changeset = Self::read(&merge.objects(), merged, &BTreeMap::new())?;
+        if !changeset.outside.is_empty() {
+            // These are read later, only to be shown, so a checkout that cannot be written is still judged.
+            let _ = merge.keep_in(repository);
+        }
+        let unmerged = Self::read(&objects, theirs, on_disk)?;
+        changeset.files.extend(unmerged.files);
+        changeset.outside.extend(unmerged.outside);
+        Ok(Self { conflicts: merge.conflicts, ..changeset })
+    }
+
+    fn read(objects: &Objects, changes: Vec<Difference>, on_disk: &BTreeMap<String, Uncommitted>) -> Result<Self> {
+        let (outside, inside): (Vec<_>, Vec<_>) = changes.into_iter().partition(Difference::is_outside);
+        objects.prefetch(inside.iter().filter(|change| !on_disk.contains_key(&change.path)))?;
+        let (mut files, mut bytes) = (FileChanges::new(), 0);
+        for Difference { path, new, .. } in inside {
+            let file = match on_disk.get(&path) {
+                Some(uncommitted) => uncommitted.now.clone(),
+                None => new.map(|blob| objects.file(blob, Part::of(&path).limit())).transpose()?,
             };
-            let now = read(objects, &path, *now)?;
-            match merge(read(objects, &path, found)?.as_ref(), now.as_ref(), left.as_ref()) {
-                Some(merged) if merged == now => {}
-                Some(merged) => drop(changeset.files.insert(path, merged)),
-                None => {
-                    changeset.conflicts.push(path.clone());
-                    changeset.files.insert(path, left);
-                }
+            bytes += file.as_ref().and_then(File::bytes).map_or(0, |content| content.len() as u64);
+            if bytes > MOST_BYTES {
+                return Err(Error::refused(format!("the change is over the limit of {} MiB", MOST_BYTES / MIB))
+                    .hint("Split it into smaller changes."));
             }
+            files.insert(path, file);
         }
-        for change in outside {
-            match at_tip.get(change.path.as_str()) {
-                Some(now) if *now == change.new => continue,
-                Some(now) => {
-                    let [found, now, left] =
-                        [change.old, *now, change.new].map(|blob| read(objects, &change.path, blob));
-                    if merge(found?.as_ref(), now?.as_ref(), left?.as_ref()).is_none() {
-                        changeset.conflicts.push(change.path.clone());
-                    }
-                }
-                None => {}
-            }
-            changeset.outside.push(change);
-        }
-        Ok(changeset)
+        Ok(Self { files, outside, conflicts: Vec::new() })
     }
 }
 
-fn is_outside(difference: &Difference) -> bool {
-    Part::of(&difference.path) == Part::Outside
-}
-
-fn read(objects: &Objects, path: &str, blob: Option<Blob>) -> Result<Option<File>> {
-    blob.map(|blob| objects.file(blob, Part::of(path).limit())).transpose()
-}
-
-fn touched_in_work_tree(checkout: &Checkout, objects: &Objects, since: Commit) -> Result<Vec<Touched>> {
-    let committed = objects.listing(since, |path| Part::of(path) != Part::Outside)?;
-    let mut committed: BTreeMap<String, Option<Blob>> =
-        committed.into_iter().map(|file| (file.path, file.new)).collect();
-    let mut touched = Vec::new();
+fn uncommitted(checkout: &Checkout, head: Commit) -> Result<BTreeMap<String, Uncommitted>> {
+    let listing = checkout.repository()?.objects().listing(head, |path| Part::of(path) != Part::Outside)?;
+    let mut committed: HashMap<String, Option<Blob>> = listing.into_iter().map(|file| (file.path, file.new)).collect();
+    let mut changed = BTreeMap::new();
     for (path, file) in checkout.work_tree()?.0 {
-        let found = committed.remove(&path).flatten();
-        if !found.is_some_and(|blob| blob.holds(&file)) {
-            touched.push(Touched { path, found, left: Some(file) });
+        let committed = committed.remove(&path).flatten();
+        if !committed.is_some_and(|blob| blob.holds(&file)) {
+            changed.insert(path, Uncommitted { committed, now: Some(file) });
         }
     }
-    touched.extend(committed.into_iter().map(|(path, found)| Touched { path, found, left: None }));
-    Ok(touched)
+    changed.extend(committed.into_iter().map(|(path, committed)| (path, Uncommitted { committed, now: None })));
+    Ok(changed)
 }
 
-/// The file after a line-by-line merge, itself `None` when deleted; or `None` for a conflict.
-fn merge(found: Option<&File>, now: Option<&File>, left: Option<&File>) -> Option<Option<File>> {
-    // Files that were not read cannot be known to be equal.
-    if now == left && now.is_none_or(|file| file.bytes().is_some()) {
-        return Some(now.cloned());
+/// A branch's changes, as they would be once the work tree is committed.
+fn with_uncommitted(committed: Vec<Difference>, on_disk: &BTreeMap<String, Uncommitted>) -> Vec<Difference> {
+    let mut changes: BTreeMap<String, Difference> =
+        committed.into_iter().map(|change| (change.path.clone(), change)).collect();
+    for (path, Uncommitted { committed, now }) in on_disk {
+        let old = changes.remove(path).map_or(*committed, |change| change.old);
+        let new = now.as_ref().map(|file| Blob::of(file, *committed));
+        if old != new {
+            changes.insert(path.clone(), Difference { path: path.clone(), old, new });
+        }
     }
-    let [found, now, left] = [found, now, left].map(|file| str::from_utf8(file?.bytes()?).ok());
-    let merge = TextMerge::from_lines(found?, now?, left?);
-    let mut merged = Vec::new();
-    (!merge.is_conflicted() && merge.to_writer(&mut merged).is_ok()).then(|| Some(File::Regular(merged.into())))
+    changes.into_values().collect()
 }

@@ -3,45 +3,92 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::landed::{Unmerged, landed};
 use super::{Item, Queue, Source};
 use crate::catalogue::Commit;
 use crate::catalogue::layout::Part;
 use crate::error::Result;
 use crate::forge::Pull;
+use crate::git::{Branch, Repository};
 use crate::review::proposal::Changeset;
 use crate::review::{Proposal, SubjectKind, Workspace};
 
-/// `seen` holds the commits that are listed already: a branch and its remote copy are one item.
+/// More branches than this, or one that lies further back than this many commits, would delay the first frame.
+const QUICK_BRANCHES: usize = 8;
+const QUICK_COMMITS: usize = 100;
+
+pub(super) fn are_quick_to_list(repository: &Repository, base: &Branch, branches: &[Branch]) -> bool {
+    let tips: HashSet<Commit> =
+        branches.iter().filter(|branch| branch.name != base.name).map(|branch| branch.tip).collect();
+    if tips.len() > QUICK_BRANCHES || tips.is_empty() {
+        return tips.is_empty();
+    }
+    let objects = repository.objects();
+    let newest = |tip: Commit| objects.ancestry([tip]).flatten().take(QUICK_COMMITS);
+    let recent: HashSet<Commit> = newest(base.tip).collect();
+    tips.into_iter().all(|tip| newest(tip).any(|commit| recent.contains(&commit)))
+}
+
 pub(super) fn add_branches(
     workspace: &Workspace,
     queue: &mut Queue,
+    branches: Vec<Branch>,
     pulls: &[Arc<Pull>],
-    seen: &mut HashSet<Commit>,
 ) -> Result<()> {
-    let repository = workspace.checkout.repository()?;
-    let (objects, mut branches) = (repository.objects(), repository.branches()?);
-    // Oldest first, like pull requests.
-    branches.sort_by_cached_key(|branch| objects.commit(branch.tip).map(|tip| tip.time).ok());
-    for branch in branches {
-        if branch.name == queue.base.name || !seen.insert(branch.tip) {
-            continue;
+    let (repository, tip) = (workspace.checkout.repository()?, queue.base.tip);
+    let branches = not_listed_yet(repository, queue, branches, pulls);
+    if branches.len() > QUICK_BRANCHES {
+        repository.remember_history(tip);
+    }
+
+    let mut unmerged = Vec::new();
+    let compared = workspace.for_each("comparing", &branches, |branch| Unmerged::of(repository, tip, branch));
+    for (branch, compared) in branches.iter().zip(compared) {
+        match compared {
+            Ok(compared) => unmerged.extend(compared),
+            // A branch that shares no history, such as a site's, is no contribution.
+            Err(_) if repository.merge_base(tip, branch.tip) == Ok(None) => {}
+            Err(error) => queue.gaps.push(error.about(branch.label())),
         }
-        let its_pull =
-            pulls.iter().find(|pull| !pull.from_fork && pull.head_branch == branch.name && seen.contains(&pull.head));
-        let behind = |pull: &Arc<Pull>| repository.merge_base(branch.tip, pull.head) == Ok(Some(branch.tip));
-        // A branch that shares no history, such as a site's, is no contribution.
-        let unrelated = || repository.merge_base(queue.base.tip, branch.tip) == Ok(None);
-        if its_pull.is_some_and(|pull| branch.remote.is_some() || behind(pull)) {
-            continue;
-        }
-        match workspace.proposal_of(&queue.catalogue, queue.base.tip, branch.tip) {
+    }
+    // A failure here is met again below, by the branch that it concerns.
+    let _ = repository.objects().prefetch(unmerged.iter().flat_map(|unmerged| &unmerged.changes));
+    match landed(repository, tip, &unmerged) {
+        Ok(landed) => unmerged.retain(|unmerged| !landed.contains(&unmerged.branch.tip)),
+        Err(error) => queue.notices.push(error.about("branches that were squash-merged may be listed")),
+    }
+
+    let proposals = workspace
+        .for_each("comparing", &unmerged, |unmerged| workspace.proposal_of(&queue.catalogue, tip, unmerged.branch.tip));
+    for (Unmerged { branch, .. }, proposal) in unmerged.into_iter().zip(proposals) {
+        match proposal {
             Ok(proposal) if proposal.files.is_empty() => {}
             Ok(proposal) => queue.items.extend(Item::all_of(proposal, &Source::Branch(branch))),
-            Err(_) if unrelated() => {}
             Err(error) => queue.gaps.push(error.about(branch.label())),
         }
     }
     Ok(())
+}
+
+/// Oldest first, like pull requests. A branch, its remote copy and its pull request are one item.
+fn not_listed_yet(
+    repository: &Repository,
+    queue: &Queue,
+    mut branches: Vec<Branch>,
+    pulls: &[Arc<Pull>],
+) -> Vec<Branch> {
+    let (objects, catalogues) = (repository.objects(), repository.catalogue_remote().map(|remote| remote.name));
+    let mut seen: HashSet<Commit> = queue.items.iter().filter_map(|item| item.source.head()).collect();
+    let listed_pulls: Vec<_> = pulls.iter().filter(|pull| !pull.from_fork && seen.contains(&pull.head)).collect();
+    let is_a_pulls = |branch: &Branch| {
+        listed_pulls.iter().filter(|pull| pull.head_branch == branch.name).any(|pull| {
+            let is_its_copy = branch.remote.is_some() && branch.remote.as_deref() == catalogues;
+            is_its_copy || repository.merge_base(branch.tip, pull.head) == Ok(Some(branch.tip))
+        })
+    };
+    branches.sort_by_cached_key(|branch| objects.commit(branch.tip).map(|tip| tip.time).ok());
+    branches.retain(|branch| branch.name != queue.base.name && !is_a_pulls(branch) && seen.insert(branch.tip));
+    branches
 }
 
 pub(super) fn add_work_tree(workspace: &Workspace, queue: &mut Queue, uncommitted: Result<Vec<String>>) {

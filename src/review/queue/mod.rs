@@ -1,11 +1,12 @@
 //! Everything that waits for the reviewer.
 
+mod forge_gaps;
 mod held_back;
+mod landed;
 mod local;
 mod moved;
 mod pulls;
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 pub use self::moved::Scan;
@@ -135,6 +136,13 @@ pub struct Queue {
     pub folded: usize,
 }
 
+/// Whether branches are listed, however long that takes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Branches {
+    All,
+    IfQuick,
+}
+
 /// Whether the forge is asked, or only remembered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pulls {
@@ -216,11 +224,35 @@ impl Queue {
 impl Queue {
     /// Pull requests, branches and uncommitted changes.
     pub fn of_contributions(workspace: &Workspace, pulls: Pulls) -> Result<Self> {
+        Self::listing(workspace, pulls, Branches::All)
+    }
+
+    /// What can be listed at once. The workstation's first refresh brings the rest.
+    pub fn for_first_frame(workspace: &Workspace) -> Result<Self> {
+        Self::listing(workspace, Pulls::Remembered, Branches::IfQuick)
+    }
+
+    /// What the first frame had to leave out, where a refresh would wait for the forge before it lists that.
+    pub fn after_first_frame(workspace: &Workspace) -> Result<Option<Self>> {
+        let repository = workspace.checkout.repository()?;
+        if !matches!(workspace.forge(), Ok(Some(_)))
+            || local::are_quick_to_list(repository, &repository.default_branch()?, &repository.branches()?)
+        {
+            return Ok(None);
+        }
+        Self::of_contributions(workspace, Pulls::Remembered).map(Some)
+    }
+
+    fn listing(workspace: &Workspace, pulls: Pulls, which: Branches) -> Result<Self> {
         let mut listing = pulls::list_pulls(workspace, pulls);
-        let (base, uncommitted) = both(|| workspace.base(), || Changeset::uncommitted_paths(&workspace.checkout));
-        let (base, catalogue) = base?;
+        let repository = workspace.checkout.repository()?;
+        let (base, (uncommitted, branches)) = both(
+            || workspace.base(),
+            || both(|| Changeset::uncommitted_paths(&workspace.checkout), || repository.branches()),
+        );
+        let ((base, catalogue), branches) = (base?, branches?);
         let (gaps, notices) = (std::mem::take(&mut listing.gaps), std::mem::take(&mut listing.notices));
-        let unpushed = workspace.checkout.repository()?.unpushed(&base);
+        let unpushed = repository.unpushed_among(&base, &branches);
         let mut queue = Queue {
             base,
             unpushed,
@@ -232,8 +264,9 @@ impl Queue {
             folded: 0,
         };
         pulls::add_pulls(workspace, &mut queue, &listing.pulls);
-        let mut seen: HashSet<Commit> = queue.items.iter().filter_map(|item| item.source.head()).collect();
-        local::add_branches(workspace, &mut queue, &listing.pulls, &mut seen)?;
+        if which == Branches::All || local::are_quick_to_list(repository, &queue.base, &branches) {
+            local::add_branches(workspace, &mut queue, branches, &listing.pulls)?;
+        }
         local::add_work_tree(workspace, &mut queue, uncommitted);
         Ok(queue)
     }

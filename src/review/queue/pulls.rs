@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use super::forge_gaps::{NoForge, require_no_fork, without_forge};
 use super::{Item, Pulls, Queue, Source};
 use crate::error::{Error, Result};
 use crate::forge::{Ask, Pull};
+use crate::parallel::both;
 use crate::review::Workspace;
 use crate::text::{age, listed};
 
@@ -26,9 +28,20 @@ pub(super) fn list_pulls(workspace: &Workspace, pulls: Pulls) -> Listing {
 }
 
 fn fill_listing(workspace: &Workspace, listing: &mut Listing, pulls: Pulls) -> Result<()> {
-    let Some(forge) = workspace.forge()? else { return Ok(()) };
+    let Some(forge) = workspace.forge()? else {
+        match without_forge(&workspace.checkout)? {
+            NoForge::Expected => {}
+            NoForge::Notice(notice) => listing.notices.push(notice),
+            NoForge::Gap(gap) => listing.gaps.push(gap),
+        }
+        return Ok(());
+    };
     let asking = pulls != Pulls::Remembered && !workspace.origins.is_offline();
-    let mut answer = if asking { forge.pulls() } else { forge.cached_pulls() };
+    let (mut answer, is_no_fork) = if asking {
+        both(|| forge.pulls(), || require_no_fork(&workspace.checkout, forge))
+    } else {
+        (forge.cached_pulls(), Ok(()))
+    };
     if asking && answer.incomplete.is_none() {
         let ask = if pulls == Pulls::Polled { Ask::Changed } else { Ask::All };
         listing.notices.extend(forge.refresh_activity(&mut answer.pulls, ask).err());
@@ -41,7 +54,7 @@ fn fill_listing(workspace: &Workspace, listing: &mut Listing, pulls: Pulls) -> R
         listing.gaps.extend(workspace.origins.is_offline().then(|| Error::undecided(message)));
         return Ok(());
     }
-    listing.gaps.extend(answer.incomplete);
+    listing.gaps.extend(answer.incomplete.or(is_no_fork.err()));
     match forge.missing_token() {
         Some(notice) => listing.notices.push(notice),
         None => listing.has_token = true,

@@ -101,6 +101,8 @@ impl Job<'_> {
         if again {
             workspace.origins.forget_all();
             workspace.judges.forget();
+        } else if let Some(remembered) = Queue::after_first_frame(workspace)? {
+            send(Answer::Listed(remembered));
         }
         let queue = Queue::of_contributions(workspace, Pulls::Asked)?;
         let arrived = queue.items.iter().filter(|item| item.source.head().is_some_and(|head| !known.contains(&head)));

@@ -16,7 +16,7 @@ use crate::text::counted;
 use crate::tui::message::{Decision, Intent, Preview};
 
 pub(super) fn of(workspace: &Workspace, intent: Intent) -> Result<Preview> {
-    let has_remote = workspace.checkout.repository()?.remote_name().is_some();
+    let has_remote = workspace.checkout.repository()?.catalogue_remote().is_some();
     let preview = match intent {
         Intent::Write(requests) => match Plan::new(workspace, &requests, Actor::Person)? {
             Some(plan) => of_branch(workspace, plan),

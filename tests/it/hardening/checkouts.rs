@@ -30,9 +30,6 @@ fn a_repository_that_cannot_be_read_says_why() {
     run_in(&world, "bare", &CI).exits(2).says("bare repository");
     world.catalogue.git(&["init", "-q", "--object-format=sha256", "../newer"]);
     run_in(&world, "newer", &CI).exits(2).says("SHA-1");
-    world.catalogue.git(&["config", "core.repositoryFormatVersion", "1"]);
-    world.catalogue.git(&["config", "extensions.refStorage", "reftable"]);
-    world.run(&CI).exits(2).says("--ref-format=files");
 }
 
 #[test]

@@ -28,12 +28,12 @@ fn a_rename_is_a_removal_and_an_addition() {
     world.catalogue.branch("renamed", |it| _ = it.git(&["mv", ENTRY, "plugins/plum.toml"]));
     assert_eq!(column(&world.judge_branch("renamed", 1)["subjects"], "id"), ["pear", "plum"]);
 
-    // git would follow the base's rename, and land the edit in the entry.
+    // git follows the base's rename, and lands the edit in the entry.
     world.catalogue.write("draft.toml", entry("plum", &world.plugin("plum").rev("main"))).commit("docs: draft");
     world.catalogue.branch("edited", |it| _ = it.edit("draft.toml", "orchard", "hedge"));
     world.catalogue.git(&["mv", "draft.toml", "plugins/plum.toml"]);
     world.catalogue.commit("feat: add plum");
-    message_of(&world.judge_branch("edited", 1), "catalogue", "conflict");
+    assert!(subject(&world.judge_branch("edited", 1), "plum").to_string().contains("hedge"));
 }
 
 #[test]

@@ -1,10 +1,12 @@
 //! Strangers' data, ordinary mistakes and crashes, through the real binary.
 
+mod accepting;
 mod checkouts;
 mod contributions;
 mod crashes;
 mod history;
 mod limits;
+mod merges;
 mod protocol;
 mod trees;
 mod trust;

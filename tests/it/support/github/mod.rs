@@ -50,6 +50,8 @@ pub struct State {
     anonymous_requests: u64,
     /// The repository that branches are pushed to. Without one, a new pull request gets a made-up head.
     pub git_dir: Option<PathBuf>,
+    /// Likewise, for a head that names another owner.
+    pub fork_git_dir: Option<PathBuf>,
     /// Every request so far, with the status of its answer.
     pub requests: Vec<(Request, u16)>,
     scripts: Vec<(&'static str, Script)>,
@@ -181,8 +183,7 @@ impl State {
             ["pulls"] => {
                 let head = parameter(url, "head");
                 let wanted = |pull: &Pull| {
-                    pull.open
-                        && head.as_ref().is_none_or(|head| !pull.fork && *head == format!("orchard:{}", pull.branch))
+                    pull.open && head.as_ref().is_none_or(|head| *head == format!("{}:{}", pull.owner(), pull.branch))
                 };
                 let pulls = self.pulls.iter().rev().filter(|(_, pull)| wanted(pull));
                 page_of(url, None, pulls.collect(), |(number, pull)| pull.json(**number))
@@ -264,18 +265,24 @@ impl State {
     fn create(&mut self, login: &str, request: &Value) -> Response {
         let [branch, base, title, body] =
             ["head", "base", "title", "body"].map(|key| request[key].as_str().unwrap().to_owned());
-        if self.pulls.values().any(|pull| pull.open && !pull.fork && pull.branch == branch && pull.base == base) {
+        let (fork, branch) = match branch.split_once(':') {
+            Some((owner, branch)) => (owner != "orchard", branch.to_owned()),
+            None => (false, branch),
+        };
+        if self.pulls.values().any(|pull| pull.open && pull.fork == fork && pull.branch == branch && pull.base == base)
+        {
             return invalid(
                 &json!({"code": "custom", "message": format!("A pull request already exists for orchard:{branch}.")}),
             );
         }
-        let Some(head) = self.tip(&branch) else { return invalid(&json!({"field": "head", "code": "invalid"})) };
-        let number = self.open(Pull { title, body, base, author: login.to_owned(), ..Pull::new(&branch, head) });
+        let Some(head) = self.tip(fork, &branch) else { return invalid(&json!({"field": "head", "code": "invalid"})) };
+        let number = self.open(Pull { title, body, base, fork, author: login.to_owned(), ..Pull::new(&branch, head) });
         answer(201, &self.pulls[&number].whole_json(number, "unknown"))
     }
 
-    fn tip(&self, branch: &str) -> Option<Commit> {
-        let Some(git_dir) = &self.git_dir else { return Some(Commit([0xab; 20])) };
+    fn tip(&self, fork: bool, branch: &str) -> Option<Commit> {
+        let git_dir = if fork { &self.fork_git_dir } else { &self.git_dir };
+        let Some(git_dir) = git_dir else { return Some(Commit([0xab; 20])) };
         let name = format!("refs/heads/{branch}");
         let found = Command::new("git").current_dir(git_dir).args(["rev-parse", "--verify", &name]).output().unwrap();
         String::from_utf8(found.stdout).unwrap().trim().parse().ok()

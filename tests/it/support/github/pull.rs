@@ -108,9 +108,16 @@ impl Pull {
         latest
     }
 
+    /// Of the repository that holds its branch.
+    pub(super) fn owner(&self) -> &str {
+        if self.fork { &self.author } else { "orchard" }
+    }
+
     /// As a list gives it.
     pub(super) fn json(&self, number: u64) -> Value {
         let side = |name: &str, sha: Commit, id| json!({"label": name, "ref": name, "sha": sha, "repo": repository(id), "user": user("orchard")});
+        let mut head = side(&self.branch, self.head, if self.fork { 2 } else { 1 });
+        head["repo"]["owner"] = user(self.owner());
         let urls = "comments commits diff issue patch review_comment review_comments statuses";
         all_of([
             resource(&format!("{REPOSITORY}/pull/{number}"), number, urls),
@@ -122,7 +129,7 @@ impl Pull {
                 "labels": [], "author_association": "CONTRIBUTOR",
                 "created_at": time(0), "updated_at": time(self.timeline.len()),
                 "merged_at": self.merge.as_ref().map(|_| time(self.timeline.len())),
-                "head": side(&self.branch, self.head, if self.fork { 2 } else { 1 }),
+                "head": head,
                 "base": side(&self.base, Commit([0xba; 20]), 1),
             }),
         ])

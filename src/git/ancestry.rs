@@ -1,0 +1,88 @@
+//! How the checkout's commits are related.
+
+use std::collections::HashSet;
+use std::sync::{Arc, PoisonError};
+
+use super::Repository;
+use super::objects::{commit_id, object_id};
+use crate::catalogue::Commit;
+use crate::error::{Context, Error, Result};
+
+/// A commit, and every commit before it.
+pub(super) struct Ancestors {
+    tip: Commit,
+    all: HashSet<Commit>,
+}
+
+impl Repository {
+    pub fn is_shallow(&self) -> bool {
+        self.local().is_shallow().unwrap_or(true)
+    }
+
+    pub fn merge_base(&self, one: Commit, other: Commit) -> Result<Option<Commit>> {
+        let local = self.local();
+        let base = local.merge_base(object_id(one), object_id(other)).could_not("find the merge base")?;
+        Ok(base.map(|id| commit_id(&id)))
+    }
+
+    /// How many commits `tip` has that `other` lacks.
+    pub fn commits_ahead(&self, tip: Commit, other: Commit) -> Result<usize> {
+        Ok(self.local().ahead_behind_counts(object_id(tip), object_id(other)).could_not("count commits")?.ahead)
+    }
+
+    /// Walks the history of `tip` once, so that finding where many branches left it does not walk it for each.
+    pub fn remember_history(&self, tip: Commit) {
+        if self.ancestors_of(tip).is_none()
+            && !self.is_shallow()
+            && let Ok(all) = self.objects().ancestry([tip]).collect()
+        {
+            *self.remembered.lock().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(Ancestors { tip, all }));
+        }
+    }
+
+    fn ancestors_of(&self, tip: Commit) -> Option<Arc<Ancestors>> {
+        self.remembered.lock().unwrap_or_else(PoisonError::into_inner).clone().filter(|known| known.tip == tip)
+    }
+
+    /// Where every path back from `head` enters the remembered history at one commit, that is the merge base.
+    fn remembered_fork_point(&self, tip: Commit, head: Commit) -> Option<Commit> {
+        let (ancestors, objects) = (self.ancestors_of(tip)?, self.objects());
+        let (mut pending, mut seen, mut entries) = (vec![head], HashSet::new(), Vec::new());
+        while let Some(commit) = pending.pop() {
+            if !seen.insert(commit) {
+                continue;
+            }
+            if ancestors.all.contains(&commit) {
+                entries.push(commit);
+            } else {
+                pending.extend(objects.commit(commit).ok()?.parents);
+            }
+        }
+        if let [only] = entries[..] { Some(only) } else { None }
+    }
+
+    /// The one commit from which git would merge `head` into `tip`.
+    ///
+    /// Measured from any other, a change that puts back older content would look like no change.
+    pub fn fork_point(&self, tip: Commit, head: Commit) -> Result<Commit> {
+        if let Some(fork) = self.remembered_fork_point(tip, head) {
+            return Ok(fork);
+        }
+        let local = self.local();
+        let bases = local.merge_bases_many(object_id(tip), &[object_id(head)]).could_not("find the merge base")?;
+        let both = format!("{} and {}", tip.short(), head.short());
+        let unknown = |why: &str| {
+            Error::undecided(format!("{both} {why}"))
+                .hint("Fetch the whole history; in Actions, check out with `fetch-depth: 0`.")
+        };
+        match bases.iter().map(|base| commit_id(base)).collect::<Vec<_>>()[..] {
+            [] => Err(unknown("share no history here")),
+            [only] if only == tip || only == head || !self.is_shallow() => Ok(only),
+            [_] => Err(unknown("may share more history than this shallow clone holds")),
+            _ => {
+                Err(Error::refused(format!("{both} have several merge bases, so what a merge would change is unclear"))
+                    .hint("Rebase the change on the default branch."))
+            }
+        }
+    }
+}
