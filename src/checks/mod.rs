@@ -40,6 +40,7 @@ const ON_THE_MODEL: &[fn(&Case, &mut Findings)] = &[
     schema::identities::check,
     schema::services::check,
     schema::references::check,
+    schema::placeholders::check,
     schema::claims::check,
     schema::contributions::check,
     schema::assertions::check,

@@ -4,35 +4,11 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 use serde_json::Value;
-use strum::{Display, IntoStaticStr};
 
-use super::Flow;
+use super::effect::Effect;
+use super::flows::Flow;
+use super::routine::Routine;
 use crate::finding::Finding;
-
-/// Ordered worst first, so that sorting ranks changes.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, IntoStaticStr, Display, strum::EnumIter,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Effect {
-    /// The plugin may do something that it could not.
-    Widens,
-    /// Nothing says which way this goes, so it is ranked as if it widened.
-    Unknown,
-    /// The plugin proves less than it did.
-    Weakens,
-    /// Something else runs, or answers, with the same privileges.
-    Code,
-    Narrows,
-    Neutral,
-}
-
-impl Effect {
-    pub fn is_harmless(self) -> bool {
-        matches!(self, Self::Narrows | Self::Neutral)
-    }
-}
 
 /// Orders the changes that have one effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,6 +23,7 @@ pub(super) enum Rank {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Kin {
     SameAnswer,
+    Varying,
     Reformatted,
     NewRecording,
     NewConformance,
@@ -59,7 +36,8 @@ pub(super) enum Kin {
 impl Kin {
     fn counted(self, count: usize) -> String {
         match self {
-            Self::SameAnswer => format!("{count} recordings are re-recorded with the same answers"),
+            Self::SameAnswer => format!("{count} recordings name another image, and hold the same answers"),
+            Self::Varying => format!("{count} recordings differ only where they are declared to vary"),
             Self::Reformatted => format!("{count} recordings are only reformatted"),
             Self::NewRecording => format!("Adds {count} recordings"),
             Self::NewConformance => format!("Adds {count} conformance recordings"),
@@ -86,8 +64,9 @@ pub struct Change {
     /// In the new file.
     pub line: Option<u32>,
     pub old_line: Option<u32>,
-    /// Whether a routine bump may hold this change.
-    pub routine: bool,
+    /// The row of the allow-list that covers it. Without one it needs a reader.
+    #[serde(serialize_with = "as_flag")]
+    pub routine: Option<Routine>,
     /// Whether it brings an image digest that was not there before.
     pub new_image: bool,
     #[serde(skip)]
@@ -96,8 +75,12 @@ pub struct Change {
     pub(super) kin: Option<Kin>,
 }
 
+fn as_flag<S: serde::Serializer>(routine: &Option<Routine>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bool(routine.is_some())
+}
+
 impl Change {
-    /// Routine where the effect is neutral or narrowing.
+    /// A change that needs a reader, until [`routine_as`](Self::routine_as) says why it does not.
     pub fn new(file: impl Into<String>, path: impl Into<String>, effect: Effect, summary: impl Into<String>) -> Self {
         Self {
             file: file.into(),
@@ -108,11 +91,21 @@ impl Change {
             effect,
             line: None,
             old_line: None,
-            routine: effect.is_harmless(),
+            routine: None,
             new_image: false,
             rank: Rank::Usual,
             kin: None,
         }
+    }
+
+    /// Names the row that covers this change. A row covers no change of another effect than its own.
+    #[must_use]
+    pub fn routine_as(self, row: Routine) -> Self {
+        Self { routine: (row.effect() == self.effect).then_some(row), ..self }
+    }
+
+    pub fn is_routine(&self) -> bool {
+        self.routine.is_some()
     }
 
     #[must_use]
@@ -133,8 +126,8 @@ impl Change {
         Self { kin: Some(kin), ..self }
     }
 
-    pub(super) fn order(&self) -> (Effect, Rank) {
-        (self.effect, self.rank)
+    pub(super) fn order(&self) -> (Effect, bool, Rank) {
+        (self.effect, self.is_routine(), self.rank)
     }
 }
 
@@ -154,12 +147,12 @@ impl Comparison {
 
     /// The highest-ranked change that keeps it from being routine.
     pub fn most_telling(&self) -> Option<&Change> {
-        self.changes.iter().find(|change| !change.routine)
+        self.changes.iter().find(|change| !change.is_routine())
     }
 
     /// Whether every change is routine. A routine bump must also pass its checks.
     pub fn is_routine(&self) -> bool {
-        self.changes.iter().all(|change| change.routine)
+        self.changes.iter().all(Change::is_routine)
     }
 
     /// Whether accepting this runs an image that nobody has read.
@@ -188,7 +181,10 @@ impl Comparison {
             let Some(kin) = change.kin else { return Some(change.clone()) };
             Some(match counts.remove(&kin)? {
                 1 => change.clone(),
-                count => Change::new(&change.file, "", change.effect, kin.counted(count)),
+                count => Change {
+                    routine: change.routine,
+                    ..Change::new(&change.file, "", change.effect, kin.counted(count))
+                },
             })
         };
         self.changes.iter().filter_map(fold).collect()

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::change::{Change, Effect, Kin, Rank};
+use super::change::{Change, Kin, Rank};
+use super::effect::Effect;
+use super::files::whole_file;
 use super::flows::Cast;
 use super::nodes::{bounded, text};
+use super::routine::Routine;
 use super::structure::Readers;
-use super::text::{first_changed_line, is_binary};
+use super::text::is_binary;
 use super::{Both, FileChange, FileStatus, Flow, FlowStatus, Route, recordings};
 use crate::catalogue::Target;
 use crate::plugin::{MANIFEST_FILE, Plugin, Role};
@@ -71,7 +74,7 @@ fn unread(new: &Plugin) -> Vec<Change> {
 /// The manifest's own flows are told with the fields that make them.
 fn embedded_secret(flow: &Flow) -> Option<Change> {
     let Route::StartingFile(path) = &flow.route else { return None };
-    let (what, name) = (flow.source.describe(&flow.value), starting_place(path).1);
+    let (what, name) = (flow.describe(), starting_place(path).1);
     let change = |effect, verb| {
         let summary = format!("{} {verb} {what} in its starting file {name}", flow.to);
         Change::new(path, format!("secret[{}]", flow.value), effect, summary)
@@ -139,15 +142,5 @@ fn target(file: &FileChange) -> Change {
         }
         (None, Some(new)) => (Effect::Neutral, format!("Is proved on lemonfiber {}", clip(new, 13))),
     };
-    whole_file(file, effect, summary).between(old, new)
-}
-
-/// A change that points at the first line that differs.
-pub(super) fn whole_file(file: &FileChange, effect: Effect, summary: String) -> Change {
-    let line = file.old.as_ref().zip(file.new.as_ref()).and_then(|(old, new)| first_changed_line(old, new));
-    let change = Change::new(&file.path, "", effect, summary).on_lines(line, line);
-    match &file.old_path {
-        Some(old_path) => change.between(&**old_path, &*file.path),
-        None => change,
-    }
+    whole_file(file, effect, summary).between(old, new).routine_as(Routine::ProvedOn)
 }

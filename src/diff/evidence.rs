@@ -1,9 +1,13 @@
 //! Doubts about new recordings that only the old revision can raise.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::LazyLock;
 
+use regex::Regex;
+
+use super::tags::release;
 use super::text::line_at;
-use super::wording::{BRIEF, release};
+use super::wording::BRIEF;
 use super::{Both, FileChange, FileStatus};
 use crate::checks::expect::{Answer, Fault};
 use crate::finding::Finding;
@@ -98,21 +102,64 @@ fn stale(file: &FileChange, services: &Both<HashMap<String, &Service>>) -> Optio
         return None;
     }
     let names = Both { old: was, new: is }.map(|service| names_of(service));
-    let answer = match &new.exchange {
+    let answers = Both { old: &old, new: &new }.map(answer_of);
+    let stale = |evidence: &str, doubt: String| {
+        let message = format!("it is said to be recorded from {}, but {doubt}", clip(&is.tag, BRIEF));
+        let line = line_at(bytes, memchr::memmem::find(bytes, evidence.as_bytes()).unwrap_or(0));
+        Some(STALE_RECORDING.found(message).at(&file.path, line))
+    };
+    for (part, text) in [("note", &new.note), ("answer", &answers.new)] {
+        let mut pairs = names.old.into_iter().zip(names.new);
+        if let Some((name, _)) = pairs.find(|(was, is)| mentions(text, was) && !mentions(text, is)) {
+            return stale(name, format!("its {part} still names the old image's {name}"));
+        }
+    }
+    let moment = unmoved_clock(&answers)?;
+    stale(moment, format!("its answer has the same timestamp as before, {moment}"))
+}
+
+fn answer_of(recording: &Recording) -> String {
+    match &recording.exchange {
         Exchange::Command { result, .. } => result.stdout_starts_with.clone(),
         Exchange::Http { response, .. } => {
             serde_json::json!([response.headers, response.json, response.body_starts_with]).to_string()
         }
-    };
-    [("note", &new.note), ("answer", &answer)].into_iter().find_map(|(part, text)| {
-        let mut pairs = names.old.into_iter().zip(names.new);
-        let (name, _) = pairs.find(|(was, is)| mentions(text, was) && !mentions(text, is))?;
-        let tag = clip(&is.tag, BRIEF);
-        let message =
-            format!("it is said to be recorded from {tag}, but its {part} still names the old image's {name}");
-        let line = line_at(bytes, memchr::memmem::find(bytes, name.as_bytes()).unwrap_or(0));
-        Some(STALE_RECORDING.found(message).at(&file.path, line))
-    })
+    }
+}
+
+/// A timestamp that a second recording would not have repeated.
+fn unmoved_clock(answers: &Both<String>) -> Option<&str> {
+    let (old, new) = (timestamps(&answers.old), timestamps(&answers.new));
+    if old != new {
+        return None;
+    }
+    // Where the answer did change, only the server's own clock shows that an editor changed it.
+    let is_clock = |key: &str| ["date", "timestamp", "time", "now"].contains(&key);
+    new.into_iter().find(|(key, _)| answers.old == answers.new || is_clock(key)).map(|(_, moment)| moment)
+}
+
+/// The first few moments in an answer that may be when it was given, each with its key in lower case.
+fn timestamps(answer: &str) -> Vec<(String, &str)> {
+    /// Keys of moments that belong to the image or to its data.
+    const FIXED: [&str; 8] = ["build", "built", "commit", "release", "publish", "modified", "expire", "mtime"];
+    static MOMENT: LazyLock<Regex> = LazyLock::new(|| {
+        let key = r#"(?:"(?<key>[A-Za-z_-]{1,40})\\?": ?\\?"?)?"#;
+        let iso = "20[0-9]{2}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-9]{2}";
+        let http = "[A-Z][a-z]{2}, [0-9]{2} [A-Z][a-z]{2} 20[0-9]{2} [0-9:]{8} GMT";
+        let unix = r"(?-u:\b)(?<unix>1[5-9][0-9]{8}(?:[0-9]{3})?)(?-u:\b)";
+        Regex::new(&format!("{key}(?<moment>{iso}|{http}|{unix})")).expect("the pattern is valid")
+    });
+
+    let mut found = Vec::new();
+    for captures in MOMENT.captures_iter(answer).take(100) {
+        let key = captures.name("key").map_or("", |key| key.as_str()).to_ascii_lowercase();
+        let moment = captures.name("moment").map_or("", |moment| moment.as_str());
+        let is_only_a_number = captures.name("unix").is_some() && !key.contains("time") && key != "now";
+        if !is_only_a_number && !moment.contains("00:00:00") && !FIXED.iter().any(|word| key.contains(word)) {
+            found.push((key, moment));
+        }
+    }
+    found
 }
 
 /// How a recording would name an image: by release, and by digest. A name too common to tell by is empty.

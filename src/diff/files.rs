@@ -7,7 +7,10 @@ use bytes::Bytes;
 use serde::Serialize;
 
 use super::Both;
+use super::change::Change;
+use super::effect::Effect;
 use super::nodes::bounded;
+use super::text::first_changed_line;
 use crate::plugin::manifest::assertion::Assertion;
 use crate::plugin::{Plugin, PluginFile, Role, recording_path};
 
@@ -131,4 +134,14 @@ fn fixtures<'a>(plugin: &'a Plugin, strays: &Strays<'a>) -> Vec<(&'a str, Assert
 fn question<'a>(assertion: &Assertion<'a>) -> Option<(&'a str, &'a str, &'a str)> {
     let request = assertion.request?;
     Some((bounded(&assertion.service?.id), &request.method, &request.path))
+}
+
+/// A change that points at the first line that differs.
+pub(super) fn whole_file(file: &FileChange, effect: Effect, summary: String) -> Change {
+    let line = file.old.as_ref().zip(file.new.as_ref()).and_then(|(old, new)| first_changed_line(old, new));
+    let change = Change::new(&file.path, "", effect, summary).on_lines(line, line);
+    match &file.old_path {
+        Some(old_path) => change.between(&**old_path, &*file.path),
+        None => change,
+    }
 }

@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::nodes::{bounded, entries, name, rows, text};
 use crate::plugin::document::Node;
 use crate::plugin::manifest::recipe::substitutions;
+use crate::plugin::placeholders::{HASHES, placeholders};
 use crate::plugin::{MANIFEST_FILE, Plugin, Role};
 
 /// One value going to one destination.
@@ -16,6 +17,9 @@ use crate::plugin::{MANIFEST_FILE, Plugin, Role};
 pub struct Flow {
     pub value: String,
     pub source: Source,
+    /// `bcrypt` or `pbkdf2`, where only a hash of the value goes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hash: Option<&'static str>,
     /// A service's id, or a host.
     pub to: String,
     /// Whether the value leaves the machine.
@@ -64,6 +68,17 @@ pub enum Route {
     StartingFile(String),
 }
 
+impl Flow {
+    /// What goes, as a sentence names it.
+    pub fn describe(&self) -> String {
+        let value = self.source.describe(&self.value);
+        match self.hash {
+            Some(hash) => format!("a {hash} hash of {value}"),
+            None => value,
+        }
+    }
+}
+
 impl Source {
     /// The value as a sentence names it, such as "the operator's pin".
     pub fn describe(&self, value: &str) -> String {
@@ -104,6 +119,8 @@ impl fmt::Display for Route {
 #[derive(Default)]
 pub(super) struct Cast<'a> {
     pub services: HashMap<&'a str, &'a Node>,
+    /// The services that provide each capability.
+    pub providers: HashMap<&'a str, Vec<&'a str>>,
     /// Every destination of a call or a pair.
     pub destinations: HashSet<&'a str>,
     /// Every service that a secret is `of`.
@@ -118,6 +135,11 @@ impl<'a> Cast<'a> {
     pub fn of(manifest: &'a Node) -> Self {
         let mut cast = Self::default();
         cast.services.extend(rows(manifest, "service").iter().rev().map(|service| (name(service, "id"), service)));
+        for service in rows(manifest, "service") {
+            for capability in rows(service, "provides").iter().filter_map(Node::as_str) {
+                cast.providers.entry(bounded(capability)).or_default().push(name(service, "id"));
+            }
+        }
         cast.secrets.extend(rows(manifest, "secret").iter().rev().map(|row| (name(row, "id"), name(row, "of"))));
         cast.secret_owners.extend(cast.secrets.values());
         rows(manifest, "recipe").iter().for_each(|recipe| cast.add_recipe(recipe));
@@ -194,7 +216,7 @@ fn flows_of(plugin: &Plugin) -> IndexMap<(String, Source, String, Route), Flow> 
     let cast = Cast::of(manifest);
     let mut flows = IndexMap::new();
     for flow in [in_recipes(manifest, &cast), in_services(manifest, &cast), in_starting_files(plugin, &cast)].concat() {
-        flows.entry((flow.value.clone(), flow.source.clone(), flow.to.clone(), flow.route.clone())).or_insert(flow);
+        flows.entry((flow.describe(), flow.source.clone(), flow.to.clone(), flow.route.clone())).or_insert(flow);
     }
     flows
 }
@@ -203,7 +225,19 @@ fn flow(value: &str, source: Source, to: &str, route: Route, line: u32) -> Flow 
     let file = if let Route::StartingFile(path) = &route { path } else { MANIFEST_FILE }.to_owned();
     let outside = matches!(route, Route::Recipe(_)) && is_outside(to);
     let (value, to) = (value.to_owned(), to.to_owned());
-    Flow { value, source, to, outside, route, release: None, sent: true, status: FlowStatus::New, file, line }
+    Flow {
+        value,
+        source,
+        hash: None,
+        to,
+        outside,
+        route,
+        release: None,
+        sent: true,
+        status: FlowStatus::New,
+        file,
+        line,
+    }
 }
 
 fn in_recipes(manifest: &Node, cast: &Cast<'_>) -> Vec<Flow> {
@@ -238,13 +272,10 @@ fn in_starting_files(plugin: &Plugin, cast: &Cast<'_>) -> Vec<Flow> {
     for (path, file) in plugin.files.iter().filter(|(_, file)| file.role == Role::Starting) {
         let service = path.split('/').nth(1).unwrap_or_default();
         let content = String::from_utf8_lossy(&file.bytes);
-        let (mut line, mut seen) = (1_u32, HashSet::new());
-        for piece in content.split_inclusive("}}") {
-            line = line.saturating_add(piece.matches('\n').count().try_into().unwrap_or(u32::MAX));
-            let secrets = substitutions(piece).filter_map(|inner| inner.strip_prefix("secret:"));
-            for secret in secrets.map(|id| bounded(id.trim())).filter(|id| seen.insert(*id)) {
-                flows.push(flow(secret, cast.secret(secret), service, Route::StartingFile(path.clone()), line));
-            }
+        for placeholder in placeholders(&content).into_iter().filter(|placeholder| placeholder.is_closed) {
+            let (secret, route) = (bounded(placeholder.id.trim()), Route::StartingFile(path.clone()));
+            let hash = HASHES.into_iter().find(|hash| placeholder.form == Some(hash));
+            flows.push(Flow { hash, ..flow(secret, cast.secret(secret), service, route, placeholder.line) });
         }
     }
     flows

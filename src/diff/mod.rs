@@ -1,7 +1,9 @@
 //! Pure functions from two revisions of a plugin to what changed, and what that means.
 
+mod build_inputs;
 mod change;
 mod contents;
+mod effect;
 mod evidence;
 mod files;
 mod flows;
@@ -9,17 +11,23 @@ mod lookalikes;
 mod manifest;
 mod nodes;
 mod recordings;
+mod routine;
 mod structure;
+mod tags;
 pub mod text;
 mod wording;
 
+pub use self::build_inputs::other_files;
 use self::change::Rank;
-pub use self::change::{Change, Comparison, Effect};
 pub use self::evidence::NO_LONGER_HOLDS;
+pub use self::change::{Change, Comparison};
+pub use self::effect::Effect;
 pub use self::files::{FileChange, FileStatus, files};
 pub use self::flows::{Flow, FlowStatus, Route, Source};
 pub use self::lookalikes::lookalikes;
+pub use self::routine::Routine;
 pub use self::structure::{Difference, DifferenceKind, Places, RawReason, Reader, Structure, structure, structures};
+pub use self::tags::{TagStep, release};
 use crate::plugin::{MANIFEST_FILE, Plugin};
 
 /// One thing, in each revision.
@@ -58,7 +66,7 @@ fn removal(old: &Plugin) -> Change {
     let id = old.document().and_then(|document| document.root.get("plugin")).map(|about| nodes::name(about, "id"));
     let summary = format!("Removes the plugin {}", id.unwrap_or_default());
     let change = Change::new(MANIFEST_FILE, "plugin", Effect::Narrows, summary.trim_end()).ranked(Rank::Top);
-    Change { routine: false, ..change.between(id, ()) }
+    change.between(id, ())
 }
 
 #[cfg(test)]

@@ -1,7 +1,9 @@
 //! What a changed recording says, in a few lines however much of it differs.
 
-use super::change::{Change, Effect, Kin, Rank};
-use super::contents::whole_file;
+use super::change::{Change, Kin, Rank};
+use super::effect::Effect;
+use super::files::whole_file;
+use super::routine::Routine;
 use super::structure::{Readers, flaw, is_decisive, places};
 use super::wording::file_name;
 use super::{Difference, FileChange, Places, RawReason};
@@ -18,11 +20,12 @@ pub fn changes(file: &FileChange, readers: &Readers<'_>) -> Vec<Change> {
         _ => format!("Recording {}", file_name(&file.path)),
     };
     let says = |effect, what: &str| whole_file(file, effect, format!("{subject} {what}"));
+    let routine = |what: &str| says(Effect::Neutral, what).routine_as(Routine::RecordingFile);
     let conformance = file.role == Role::Conformance;
     let Some(new) = &file.new else {
         return vec![match conformance {
             true => says(Effect::Weakens, "is removed"),
-            false => says(Effect::Neutral, "is no longer used").akin(Kin::Unused),
+            false => routine("is no longer used").akin(Kin::Unused),
         }];
     };
 
@@ -32,8 +35,8 @@ pub fn changes(file: &FileChange, readers: &Readers<'_>) -> Vec<Change> {
         changes.push(match (conformance, file.old == file.new) {
             // Its path says which case it answers.
             (true, _) => says(Effect::Weakens, &moved),
-            (false, true) => says(Effect::Neutral, &moved).akin(Kin::Moved),
-            (false, false) => says(Effect::Neutral, &moved),
+            (false, true) => routine(&moved).akin(Kin::Moved),
+            (false, false) => routine(&moved),
         });
         if file.old == file.new {
             return changes;
@@ -51,9 +54,7 @@ pub fn changes(file: &FileChange, readers: &Readers<'_>) -> Vec<Change> {
             None if file.old.is_some() => {
                 says(Effect::Code, &format!("replaces one that cannot be compared: {reason}"))
             }
-            None => {
-                says(Effect::Neutral, "is new").akin(if conformance { Kin::NewConformance } else { Kin::NewRecording })
-            }
+            None => routine("is new").akin(if conformance { Kin::NewConformance } else { Kin::NewRecording }),
         }),
     }
     changes
@@ -63,12 +64,16 @@ fn differences(file: &FileChange, subject: &str, places: &Places, hidden: Option
     let says = |effect, what: &str| whole_file(file, effect, format!("{subject} {what}"));
     let (notes, mut answers): (Vec<_>, Vec<_>) = places.differences.iter().partition(|it| it.place == "/note");
     if answers.is_empty() {
-        let same = |what| says(Effect::Neutral, what).ranked(Rank::Low);
+        let same = |what| says(Effect::Neutral, what).ranked(Rank::Low).routine_as(Routine::RecordingFile);
         return vec![match (hidden, notes.is_empty()) {
             (Some(reason), _) => same(&format!("is respelled: {reason}")),
             (None, false) => same("has a new note, and the same answer"),
             (None, true) if places.is_layout_only() => same("is only reformatted").akin(Kin::Reformatted),
-            (None, true) => same("is re-recorded with the same answer").akin(Kin::SameAnswer),
+            (None, true) if !places.varying.is_empty() => {
+                same("differs only where it is declared to vary").akin(Kin::Varying)
+            }
+            // Nothing shows whether it was recorded again, or only edited.
+            (None, true) => same("names another image, and holds the same answer").akin(Kin::SameAnswer),
         }];
     }
 
@@ -97,7 +102,7 @@ fn differences(file: &FileChange, subject: &str, places: &Places, hidden: Option
         changes.push(change.on_lines(first.old_line, first.line));
     }
     // Evidence is re-recorded with every new image. Whether it still holds is for the checks to say.
-    changes.into_iter().map(|change| Change { routine: change.effect == Effect::Code, ..change }).collect()
+    changes.into_iter().map(|change| change.routine_as(Routine::RecordedAnswer)).collect()
 }
 
 /// The value itself where it was short enough to keep whole, and otherwise the excerpt.

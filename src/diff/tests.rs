@@ -48,13 +48,13 @@ fn a_new_digest_with_its_recordings_is_routine() {
         "code: pear's image moves from 1.0.0 to 1.1.0",
         r#"code: Recording up.json: /version is "1.1.0" (was "1.0.0")"#,
         "neutral: The version is 1.1.0 (was 1.0.0)",
-        "neutral: Conformance recording fruit.serve@1/refuses.json is re-recorded with the same answer",
+        "neutral: Conformance recording fruit.serve@1/refuses.json names another image, and holds the same answer",
     ];
     assert_eq!(said(&comparison.changes), expected);
     assert!(comparison.is_routine() && comparison.has_new_image() && comparison.warnings.is_empty());
 
     let same_answers = after(&[NEW_DIGEST]).folded();
-    assert_eq!(said(&same_answers)[1..], ["neutral: 2 recordings are re-recorded with the same answers"]);
+    assert_eq!(said(&same_answers)[1..], ["neutral: 2 recordings name another image, and hold the same answers"]);
 }
 
 #[test]
@@ -135,6 +135,57 @@ fn a_recording_that_still_describes_the_old_image_is_questioned() {
     for innocent in [r#": "21.0.0""#, r#": "10.1.0.0""#, r#": "1.1.0, since 1.0.0""#] {
         assert_eq!(stale(&[(r#": "1.0.0""#, innocent)]), [], "{innocent}");
     }
+}
+
+#[test]
+fn a_timestamp_that_did_not_move_shows_that_nothing_was_recorded() {
+    let doubts = |old: &str, new: &str| {
+        let answering = |member| (r#""version": "1.0.0""#, member);
+        codes(&compare(Some(&edited(&[answering(old)])), Some(&edited(&[NEW_DIGEST, answering(new)]))).warnings)
+    };
+    let stamps =
+        [r#""at": "2026-03-04T05:06:07Z""#, r#""date": "Wed, 04 Mar 2026 05:06:07 GMT""#, r#""time": 1772600767"#];
+    for stamp in stamps {
+        assert_eq!(doubts(stamp, stamp), ["stale-recording"], "{stamp}");
+    }
+    assert!(doubts(stamps[0], r#""at": "2026-04-04T05:06:07Z""#).is_empty());
+    for fixed in [r#""buildTime": "2026-03-04T05:06:07Z""#, r#""at": "2026-03-04T00:00:00Z""#, r#""size": 1772600767"#]
+    {
+        assert!(doubts(fixed, fixed).is_empty(), "{fixed}");
+    }
+}
+
+#[test]
+fn a_hash_of_a_secret_is_told_from_the_secret() {
+    let declared = ("[[service]]", "[[secret]]\nid = 'password'\nof = 'pear'\nwhy = 'w'\n[[service]]");
+    let [without, hashed, plain] =
+        ["x", "{{secret:password|bcrypt}}", "{{secret:password}}"].map(|text| edited(&[declared, ("none", text)]));
+    let first = |old, new| said(&compare(Some(old), Some(new)).changes).remove(0);
+    assert_eq!(
+        first(&without, &hashed),
+        "widens: pear gets a bcrypt hash of the secret password in its starting file pear.ini"
+    );
+    assert_eq!(first(&hashed, &plain), "widens: pear gets the secret password in its starting file pear.ini");
+}
+
+#[test]
+fn a_git_lfs_pointer_is_refused_as_one() {
+    let pointer = format!("version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 9\n", "a".repeat(64));
+    for path in [RECORDING, STARTING, CONFORMANCE, MANIFEST_FILE] {
+        let mut tree = tree();
+        tree.push((path.to_owned(), pointer.clone().into()));
+        let faults = read(tree).faults;
+        assert_eq!((codes(&faults), faults[0].path.as_deref()), (vec!["lfs-pointer"], Some(path)));
+    }
+}
+
+#[test]
+fn a_folder_in_another_case_is_refused_where_some_disks_would_use_it() {
+    for (folder, other) in [("config/pear", "config/Pear"), ("config/", "CONFIG/"), ("conformance", "Conformance")] {
+        assert_eq!(codes(&edited(&[(folder, other)]).faults), ["path-clash"], "{other}");
+    }
+    assert!(edited(&[("Dockerfile", "dockerfile")]).unread_dockerfile.is_some());
+    assert_eq!(edited(&[("config/pear", "Config/plum")]).faults, []);
 }
 
 #[test]

@@ -23,25 +23,22 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-/// The numbers that a tag or a version starts with: `v1.4.0-ls12` gives `1.4.0`.
-pub fn release(label: &str) -> Option<&str> {
-    let label = label.strip_prefix('v').unwrap_or(label);
-    let numbers = label.split(|c: char| !c.is_ascii_digit() && c != '.').next()?.trim_end_matches('.');
-    let whole = numbers.len() == label.len();
-    (!numbers.is_empty() && (whole || numbers.contains('.'))).then_some(numbers)
+/// Prose with each run of spaces and line breaks as one space.
+pub fn on_one_line(prose: &str) -> String {
+    prose.split_ascii_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// Whether `new` names an earlier release than `old`.
-pub fn falls(old: &str, new: &str) -> bool {
-    let numbers = |label| release(label)?.split('.').map(|part| part.parse::<u128>().ok()).collect::<Option<Vec<_>>>();
-    let Some((before, after)) = numbers(old).zip(numbers(new)) else { return false };
-    match after.iter().zip(&before).find(|(after, before)| after != before) {
-        Some((after, before)) => after < before,
-        None => {
-            let semantic = |label: &str| semver::Version::parse(label.strip_prefix('v').unwrap_or(label)).ok();
-            semantic(old).zip(semantic(new)).is_some_and(|(old, new)| old.pre.is_empty() && !new.pre.is_empty())
-        }
-    }
+/// Each text from its first differing word to its last, with a few shared words on either side.
+pub fn differing_words(old: &str, new: &str) -> (String, String) {
+    const CONTEXT: usize = 4;
+
+    let [old, new] = [old, new].map(|text| text.split_ascii_whitespace().collect::<Vec<_>>());
+    let head = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
+    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(old, new)| old == new).count();
+    let (head, tail) = (head.saturating_sub(CONTEXT), tail.saturating_sub(CONTEXT));
+    let (before, after) = (if head > 0 { "…" } else { "" }, if tail > 0 { "…" } else { "" });
+    let excerpt = |words: &[&str]| format!("{before}{}{after}", words[head..words.len() - tail].join(" "));
+    (excerpt(&old), excerpt(&new))
 }
 
 #[cfg(test)]
@@ -54,15 +51,5 @@ mod tests {
         let (old, new) = contrast(&format!("{shared}old"), &format!("{shared}new"), BRIEF);
         assert_eq!((old.as_str(), new.as_str()), ("…ééééééééold", "…éééééééénew"));
         assert_eq!(contrast("a", "b", BRIEF), ("a".into(), "b".into()));
-    }
-
-    #[test]
-    fn versions_fall_by_number_not_by_text() {
-        for (old, new) in [("1.10.0", "1.9.0"), ("v2.0", "1.9.9-ls4"), ("1.0.0", "1.0.0-rc.1"), ("17", "16")] {
-            assert!(falls(old, new) && !falls(new, old), "{old} {new}");
-        }
-        for (old, new) in [("main-9f", "main-1a"), ("9f3a", "1b2c"), ("1.2.3", "1.2"), ("1.0.0-ls9", "1.0.0-ls10")] {
-            assert!(!falls(old, new), "{old} {new}");
-        }
     }
 }

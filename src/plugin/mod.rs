@@ -4,6 +4,7 @@ pub mod digest;
 pub mod document;
 pub mod manifest;
 pub mod place;
+pub mod placeholders;
 pub mod recording;
 pub mod source;
 mod tree;

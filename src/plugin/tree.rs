@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::document::{Node, Value};
 use super::manifest::Parsed;
 use super::source::{Kind, Source};
-use super::walk::{Found, TOO_LARGE, UNSAFE_PATH, Walker, is_safe_name};
+use super::walk::{Found, TOO_LARGE, UNSAFE_PATH, Walker, in_other_case, is_safe_name};
 use super::{MANIFEST_FILE, Plugin, PluginFile, Role};
 use crate::error::Result;
 use crate::finding::Finding;
@@ -18,6 +18,9 @@ crate::rules! {
     pub MISSING_RECORDING = Error in Fetch, "missing-recording",
         why: "Every recording that the manifest names is part of the plugin's tree.",
         fix: "Commit the recording, or correct the path; letter case counts.";
+    LFS_POINTER = Error in Fetch, "lfs-pointer",
+        why: "Git holds only a pointer to such a file. lemonfiber would get the pointer, and nobody can review the content.",
+        fix: "Take the file out of `.gitattributes`, then run `git add --renormalize .` and commit.";
 }
 
 /// The file that lemonfiber opens for a `fixture`, or `None` where it would leave the plugin.
@@ -136,7 +139,12 @@ impl<S: Source> Reader<'_, S> {
         match self.walker.find(path, Kind::File)? {
             Found::Here(handle) => self.take(path.to_owned(), &handle, role, in_tree).map(|()| true),
             Found::Refused => Ok(true),
-            Found::Missing => Ok(false),
+            // A builder on a disk that ignores case would use it.
+            Found::InOtherCase(written) if role == Role::Dockerfile => {
+                self.refuse(in_other_case(&written, path));
+                Ok(true)
+            }
+            Found::InOtherCase(_) | Found::Missing => Ok(false),
         }
     }
 
@@ -157,6 +165,8 @@ impl<S: Source> Reader<'_, S> {
         if self.full && is_counted {
             let most = format!("{} files or {} MiB", limits::TREE_FILES, limits::TREE_BYTES / MIB);
             self.refuse(TOO_LARGE.found(format!("the plugin's tree is over the limit of {most}")).in_file(path));
+        } else if bytes.as_deref().is_some_and(is_lfs_pointer) {
+            self.refuse(LFS_POINTER.found(format!("`{path}` is a Git LFS pointer, not the file itself")).at(path, 1));
         } else if let Some(bytes) = bytes {
             self.files.insert(path, PluginFile { bytes, role, in_tree });
         } else {
@@ -164,6 +174,12 @@ impl<S: Source> Reader<'_, S> {
         }
         Ok(())
     }
+}
+
+/// The second address is that of the format's earliest version, which Git LFS still reads.
+fn is_lfs_pointer(bytes: &[u8]) -> bool {
+    let versions = ["version https://git-lfs.github.com/spec/", "version https://hawser.github.com/spec/"];
+    versions.iter().any(|version| bytes.starts_with(version.as_bytes()))
 }
 
 /// Every string that is the value of `key`, at any depth, with its line.

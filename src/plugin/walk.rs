@@ -12,6 +12,7 @@ use crate::limits;
 
 /// Deeper than any real plugin, and shallow enough for any file system.
 const DEEPEST_FOLDER: usize = 64;
+const MOST_VISITED: usize = 2 * limits::TREE_FILES;
 /// In all the folders that are opened. A few git objects can put one long list under thousands of names.
 const MOST_NAMES: usize = 20 * limits::TREE_FILES;
 
@@ -50,6 +51,11 @@ pub fn folded(name: &str) -> String {
     }
 }
 
+pub(super) fn in_other_case(written: &str, meant: &str) -> Finding {
+    let message = format!("`{written}` differs from `{meant}` only in letter case or Unicode form");
+    PATH_CLASH.found(message).in_file(written).fix(format!("Rename it to `{meant}`, or delete it."))
+}
+
 /// One folder's children, by folded name.
 type Listing<Handle> = HashMap<String, Vec<Child<Handle>>>;
 
@@ -66,6 +72,8 @@ pub(super) struct Walker<'a, S: Source> {
 pub(super) enum Found<Handle> {
     Here(Handle),
     Missing,
+    /// Only under this path, which a file system that ignores letter case takes for the same.
+    InOtherCase(String),
     /// The reason is among the faults.
     Refused,
 }
@@ -83,38 +91,52 @@ impl<'a, S: Source> Walker<'a, S> {
             return Ok(Found::Refused);
         }
         let mut handle = self.source.root();
-        let mut start = 0;
-        for name in path.split('/') {
-            let listing = self.listing(&path[..start], &handle)?;
-            let walked = &path[..start + name.len()];
+        // The folders walked so far, as they are stored, each with its closing slash.
+        let mut stored = String::new();
+        let mut names = path.split('/').peekable();
+        while let Some(name) = names.next() {
+            let listing = self.listing(&stored, &handle)?;
             let alike = listing.get(&folded(name)).map_or(&[][..], Vec::as_slice);
-            let Some(child) = alike.iter().find(|child| child.name == name.as_bytes()) else {
+            let Some(child) = alike.iter().find(|child| child.name == name.as_bytes()).or(alike.first()) else {
                 return Ok(Found::Missing);
             };
-            let expected = if walked == path { wanted } else { Kind::Folder };
+            let expected = if names.peek().is_none() { wanted } else { Kind::Folder };
             if child.kind == Kind::File && expected == Kind::Folder {
                 return Ok(Found::Missing);
             }
-            if !self.admits(&path[..start], child, alike, expected) {
+            if !self.admits(&stored, child, alike, expected) {
                 return Ok(Found::Refused);
             }
             handle = child.handle.clone();
-            start = walked.len() + 1;
+            stored += &format!("{}/", String::from_utf8_lossy(&child.name));
         }
-        Ok(Found::Here(handle))
+        stored.pop();
+        Ok(if stored == path { Found::Here(handle) } else { Found::InOtherCase(stored) })
     }
 
     /// Every regular file in or below a folder, which need not exist. Stops at the limit on files.
     pub fn files_under(&mut self, folder: &str) -> Result<Vec<(String, S::Handle)>> {
         let mut files = Vec::new();
-        let Found::Here(handle) = self.find(folder, Kind::Folder)? else { return Ok(files) };
+        let handle = match self.find(folder, Kind::Folder)? {
+            Found::Here(handle) => handle,
+            Found::InOtherCase(written) => {
+                self.faults.push(in_other_case(&written, folder));
+                return Ok(files);
+            }
+            Found::Missing | Found::Refused => return Ok(files),
+        };
         let mut pending = vec![(format!("{folder}/"), handle)];
         while let Some((prefix, handle)) = pending.pop() {
             for alike in self.listing(&prefix, &handle)?.values() {
                 self.visited += 1;
-                if self.visited > 2 * limits::TREE_FILES || prefix.matches('/').count() > DEEPEST_FOLDER {
+                let limit = if self.visited > MOST_VISITED {
+                    Some(format!("{MOST_VISITED} files and folders"))
+                } else {
+                    (prefix.matches('/').count() > DEEPEST_FOLDER).then(|| format!("{DEEPEST_FOLDER} folders deep"))
+                };
+                if let Some(limit) = limit {
                     self.faults
-                        .push(TOO_LARGE.found(format!("`{folder}` holds too many files or folders")).in_file(folder));
+                        .push(TOO_LARGE.found(format!("`{folder}` is over the limit of {limit}")).in_file(folder));
                     return Ok(Vec::new());
                 }
                 let child = &alike[0];

@@ -8,7 +8,7 @@ use crate::catalogue::bundle::{BUNDLE_FILE, Pin};
 use crate::catalogue::entry::ENTRY_IGNORED_KEY;
 use crate::checks::bundle::{Gives, stack_changes};
 use crate::checks::{OLDER_SPELLING, OTHER_TARGET, WEAK_ASSERTION};
-use crate::diff::{self, Change, Comparison, Effect};
+use crate::diff::{self, Change, Comparison, Effect, Routine};
 use crate::finding::{Finding, Rule, Severity};
 use crate::plugin::Plugin;
 use crate::plugin::document::BYTE_ORDER_MARK;
@@ -52,7 +52,9 @@ pub(super) fn reason(effect: Effect, count: usize) -> String {
         Effect::Widens => ("widens what it may do", "widen what it may do"),
         Effect::Weakens => ("weakens its evidence", "weaken its evidence"),
         Effect::Unknown => ("is of unknown effect", "are of unknown effect"),
-        Effect::Code | Effect::Narrows | Effect::Neutral => ("alters what runs", "alter what runs"),
+        Effect::Code => ("alters what runs", "alter what runs"),
+        Effect::Narrows => ("removes what may be relied on", "remove what may be relied on"),
+        Effect::Neutral => ("needs reading", "need reading"),
     };
     format!("{} {}", counted(count, "change"), if count == 1 { one } else { many })
 }
@@ -69,7 +71,7 @@ pub(super) fn compare(proposal: &Proposal, after: &Snapshot, subject: &Subject, 
         SubjectKind::Entry => entry_changes(proposal, subject, &file),
         SubjectKind::Pin => pin_changes(after, subject, evidence),
     };
-    for change in own.into_iter().chain(other_files(&evidence.other_files)) {
+    for change in own.into_iter().chain(diff::other_files(&evidence.other_files, old, new)) {
         comparison.add(change);
     }
     if let Some((change, warning)) = history(subject, evidence, &file) {
@@ -98,11 +100,6 @@ fn lookalike(proposal: &Proposal, after: &Snapshot, id: &str) -> Option<Finding>
     (!alike.is_empty()).then(|| LOOKALIKE.found(format!("`{id}` looks like {}", listed(&alike, 5))))
 }
 
-pub(super) fn other_files(paths: &[String]) -> Option<Change> {
-    let summary = format!("Changes {} outside the plugin: {}", counted(paths.len(), "file"), listed(paths, 4));
-    paths.first().map(|first| Change::new(first, "", Effect::Neutral, summary))
-}
-
 /// Something differs, so it is never shown as no change.
 fn nothing_to_compare(subject: &Subject, evidence: &Evidence, file: &str) -> Change {
     let (effect, summary) = match (subject.change, &evidence.new) {
@@ -117,7 +114,7 @@ fn nothing_to_compare(subject: &Subject, evidence: &Evidence, file: &str) -> Cha
         (_, None) => (Effect::Unknown, "Writes an entry or a pin that is malformed"),
         _ => (Effect::Unknown, "Changes the catalogue's files, and not the plugin"),
     };
-    Change::new(file, "", effect, summary)
+    Change::new(file, "", effect, summary).routine_as(Routine::OutsideThePlugin)
 }
 
 fn history(subject: &Subject, evidence: &Evidence, file: &str) -> Option<(Change, Finding)> {
@@ -156,7 +153,10 @@ fn entry_changes(proposal: &Proposal, subject: &Subject, file: &str) -> Vec<Chan
     let only_the_revision = *text == File::Regular(old.bumped_to(new.revision()).into());
     let reworded = !only_the_revision && old.origin.identity() == new.origin().identity();
     reworded
-        .then(|| Change::new(file, "", Effect::Neutral, "Changes the entry's note, comments or spelling"))
+        .then(|| {
+            Change::new(file, "", Effect::Neutral, "Changes the entry's note, comments or spelling")
+                .routine_as(Routine::CatalogueLabel)
+        })
         .into_iter()
         .collect()
 }
@@ -179,7 +179,9 @@ fn pin_changes(after: &Snapshot, subject: &Subject, evidence: &Evidence) -> Vec<
             Gives::Less => Effect::Narrows,
             Gives::Other => Effect::Unknown,
         };
-        Change::new(BUNDLE_FILE, at(change.field), effect, change.summary).between(change.old, change.new)
+        let told = Change::new(BUNDLE_FILE, at(change.field), effect, change.summary).between(change.old, change.new);
+        // The stack may rely on all else that a pin gives up: a capability, a form, its stage, who moves it.
+        if change.field == "port" { told.routine_as(Routine::PrivilegeGivenUp) } else { told }
     });
     let labels = |pin: &Pin| {
         let release = pin.release.as_ref().map_or("none".to_owned(), ToString::to_string);
@@ -189,6 +191,7 @@ fn pin_changes(after: &Snapshot, subject: &Subject, evidence: &Evidence) -> Vec<
     let relabelled = relabelled.filter(|(old, new)| old != new).map(|((field, old), (_, new))| {
         Change::new(BUNDLE_FILE, at(field), Effect::Neutral, format!("Sets the pin's {field} to {new} (was {old})"))
             .between(old, new)
+            .routine_as(Routine::CatalogueLabel)
     });
     for_the_stack.chain(relabelled).collect()
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{
-    Evidence, JudgeName, Review, Snapshot, Subject, SubjectKey, SubjectKind, Verdict, Workspace, catalogue_diff,
+    Evidence, JudgeName, Review, Snapshot, Subject, SubjectKey, SubjectKind, Verdict, Workspace,
 };
 use crate::catalogue::{TARGETS_FILE, Target};
 use crate::checks::PluginRole;
@@ -40,7 +40,7 @@ pub fn compare(old_folder: &Path, new_folder: &Path) -> Result<Review> {
     let mut other_files = Folder::open(old_folder)?.differences(&Folder::open(new_folder)?)?;
     other_files.retain(|path| !old.files.contains_key(path) && !new.files.contains_key(path));
     let mut comparison = diff::compare(Some(&old), Some(&new));
-    if let Some(change) = catalogue_diff::other_files(&other_files) {
+    for change in diff::other_files(&other_files, Some(&old), Some(&new)) {
         comparison.add(change);
     }
     let mut verdict = Verdict::new(key_of(new_folder, &new));

@@ -127,7 +127,7 @@ impl Review {
         } else if self.subject.old.is_none() && self.subject.new.is_some() {
             reasons.push("nobody has read this plugin before".to_owned());
         } else {
-            let to_read: Vec<&Change> = self.comparison.changes.iter().filter(|change| !change.routine).collect();
+            let to_read: Vec<&Change> = self.comparison.changes.iter().filter(|change| !change.is_routine()).collect();
             for alike in to_read.chunk_by(|a, b| a.effect == b.effect) {
                 reasons.push(catalogue_diff::reason(alike[0].effect, alike.len()));
             }

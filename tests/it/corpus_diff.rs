@@ -1,6 +1,8 @@
 //! The real plugins' old and new revisions read as a reviewer would put it.
 
 use lfreview::diff::{self, Change, Comparison, Effect, FileStatus, FlowStatus, Structure};
+use lfreview::plugin::Plugin;
+use lfreview::plugin::source::Files;
 
 use crate::support::corpus;
 
@@ -114,4 +116,16 @@ fn a_new_plugin_fits_on_a_screen_or_so() {
         assert!((5..=35).contains(&changes.len()), "{name}: {}", changes.len());
         assert!(!changes.iter().any(|change| change.summary.contains("does not know")), "{name}");
     }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn hiding_gluetuns_api_key_rule_is_not_routine() {
+    let old = corpus::plugin("bundled/gluetun/new");
+    let manifest = old.document().unwrap().text.replacen("[[service]]", "[[service]]\ntmpfs = ['/gluetun/auth']", 1);
+    let files = old.files.iter().map(|(path, file)| (path.as_str(), file.bytes.clone()));
+    let files: Files = files.chain([("plugin.toml", manifest.into())]).collect();
+    let comparison = diff::compare(Some(&old), Some(&Plugin::read(&files).unwrap()));
+    assert_eq!(effect(&comparison, "service[gluetun].tmpfs"), Some(Effect::Widens));
+    assert!(!comparison.is_routine());
 }

@@ -7,6 +7,7 @@ pub mod fit;
 pub mod identities;
 mod known;
 pub mod older;
+pub mod placeholders;
 pub mod published;
 pub mod references;
 pub mod services;

@@ -3,20 +3,16 @@
 use std::collections::HashSet;
 
 use crate::checks::case::{Case, Findings, quoted, rows};
-use crate::checks::unreadable::as_text;
-use crate::finding::Severity;
-use crate::plugin::Role;
 use crate::plugin::document::Spot;
 use crate::plugin::manifest::TableOr;
 use crate::plugin::manifest::assertion::CHECK_POINT;
-use crate::plugin::manifest::recipe::substitutions;
 use crate::text::{clip, counted, listed};
 
 crate::rules! {
     UNSETTLED_SERVICE = Error in Schema, "unsettled-service",
         why: "A row may leave out its service only where the plugin has exactly one, and may name only the plugin's own.",
         fix: "Name one of the plugin's own services.";
-    UNDECLARED_SECRET = Error in Schema, "undeclared-secret",
+    pub(super) UNDECLARED_SECRET = Error in Schema, "undeclared-secret",
         why: "An operator is told of every secret that a plugin holds, and why.",
         fix: "Add a `[[secret]]` with that id, or correct the name.";
 }
@@ -26,7 +22,6 @@ pub fn check(case: &Case, found: &mut Findings) {
     siblings(case, found);
     let declared = case.manifest.secrets.iter().map(|secret| secret.id.as_str()).collect();
     secrets(case, &declared, found);
-    embedded_secrets(case, &declared, found);
 }
 
 fn owners(case: &Case, found: &mut Findings) {
@@ -76,20 +71,6 @@ fn secrets(case: &Case, declared: &HashSet<&str>, found: &mut Findings) {
         for (table, name, id) in env.chain(upstream).filter(|(_, _, id)| !declared.contains(id.as_str())) {
             let message = format!("{} is given the secret {}, which is not declared", quoted(name), quoted(id));
             found.add(&UNDECLARED_SECRET, spot.key(table).key(name), message);
-        }
-    }
-}
-
-/// Only a warning: in a starting file the same text may be a comment, or another program's template.
-fn embedded_secrets(case: &Case, declared: &HashSet<&str>, found: &mut Findings) {
-    for (path, file) in case.plugin.files.iter().filter(|(_, file)| file.role == Role::Starting) {
-        let lines = (1..).zip(as_text(&file.bytes).unwrap_or_default().lines()).filter(|(_, line)| line.contains("{{"));
-        let mut ids = lines.flat_map(|(number, line)| {
-            substitutions(line).filter_map(move |name| Some((number, name.strip_prefix("secret:")?)))
-        });
-        if let Some((line, id)) = ids.find(|(_, id)| !declared.contains(id)) {
-            let finding = UNDECLARED_SECRET.found(format!("the secret {} is embedded, but not declared", quoted(id)));
-            found.push(finding.at(path, line).weighing(Severity::Warning));
         }
     }
 }

@@ -170,11 +170,17 @@ fn a_starting_file_should_embed_only_declared_secrets() {
         judged(&with_files(&[("plugin.toml", manifest.as_bytes()), ("config/pear/a.ini", text.as_bytes())])).findings
     };
     assert_eq!(embedding("a = {{secret:key}} {{other}}"), []);
-    let found = embedding("a = {{secret:key}}\nb = {{secret:kye}}");
-    assert_eq!(
-        (codes(&found), found[0].line, Outcome::of(&found)),
-        (vec!["undeclared-secret"], Some(2), Outcome::Passed)
-    );
+    assert_eq!(embedding("a = {{secret:key|bcrypt}} {{secret:key|pbkdf2}}"), []);
+    let found = embedding("{{secret:key|bcrypt}}\n{{secret:kye}}\n{{secret:key|md5}}\n{{secret:key\n{{secret:lost}}");
+    let places: Vec<_> = found.iter().map(|finding| (finding.code, finding.line.unwrap())).collect();
+    let expected =
+        [("undeclared-secret", 2), ("invalid-placeholder", 3), ("invalid-placeholder", 4), ("undeclared-secret", 5)];
+    assert_eq!((places, Outcome::of(&found)), (expected.to_vec(), Outcome::Refused));
+    assert_eq!(Outcome::of(&embedding("{{ secret:kye }}")), Outcome::Passed);
+
+    let anothers = manifest.replace("of = 'pear'", "of = 'sonarr'");
+    let files = [("plugin.toml", anothers.as_bytes()), ("config/pear/a.ini", b"{{secret:key}}")];
+    assert_eq!(codes(&judged(&with_files(&files)).findings), ["invalid-placeholder"]);
 }
 
 fn claim(capability: &str, probes: &[(&str, &str)]) -> String {

@@ -1,10 +1,12 @@
 //! One value that differs, as a rule sees it, and the sentence that the rule answers with.
 
 use crate::diff::Both;
-use crate::diff::change::{Change, Effect, Kin, Rank};
+use crate::diff::change::{Change, Kin, Rank};
+use crate::diff::effect::Effect;
 use crate::diff::flows::Cast;
 use crate::diff::nodes::{LONGEST_NAME, bare};
-use crate::diff::wording::{BRIEF, contrast};
+use crate::diff::routine::Routine;
+use crate::diff::wording::{BRIEF, contrast, differing_words};
 use crate::plugin::MANIFEST_FILE;
 use crate::plugin::document::{Node, Value};
 use crate::text::{clip, listed};
@@ -32,6 +34,8 @@ pub struct Scope<'a> {
     /// Inside a field that the new row's own line covers.
     pub announced: bool,
     pub rank: Rank,
+    /// The rows of the allow-list that the field has.
+    pub routine: &'static [Routine],
 }
 
 #[derive(Clone, Copy)]
@@ -58,15 +62,31 @@ impl Said {
         Self { change: self.change.akin(kin), ..self }
     }
 
-    pub fn with_new_image(self, routine: bool) -> Self {
-        Self { change: Change { new_image: true, routine, ..self.change }, ..self }
+    pub fn with_new_image(self) -> Self {
+        Self { change: Change { new_image: true, ..self.change }, ..self }
+    }
+
+    /// Takes the change off the allow-list, where the reason that its row gives does not hold.
+    pub fn needs_reading_if(self, condition: bool) -> Self {
+        let routine = if condition { None } else { self.change.routine };
+        Self { change: Change { routine, ..self.change }, ..self }
     }
 }
 
 impl<'a> Edit<'a> {
-    /// A sentence that is already whole.
+    /// A sentence that is already whole. It is routine where the field has a row for that effect.
     pub fn state(&self, effect: Effect, sentence: String) -> Said {
-        Said { change: Change::new(MANIFEST_FILE, "", effect, sentence).ranked(self.scope.rank), understood: true }
+        let routine = self.scope.routine.iter().copied().find(|row| row.effect() == effect);
+        let change = Change { routine, ..Change::new(MANIFEST_FILE, "", effect, sentence) };
+        Said { change: change.ranked(self.scope.rank), understood: true }
+    }
+
+    /// `lead`, then every word in which the new prose differs from the old.
+    pub fn reworded(&self, effect: Effect, lead: &str) -> Said {
+        let (old, new) = self.texts();
+        let (old, new) = differing_words(old.unwrap_or_default(), new.unwrap_or_default());
+        let was = if old.is_empty() { old } else { format!(" (was \"{old}\")") };
+        self.state(effect, format!("{} \"{new}\"{was}", self.fill(lead)))
     }
 
     pub fn say(&self, effect: Effect, template: &str) -> Said {
@@ -150,6 +170,11 @@ impl<'a> Edit<'a> {
     pub fn differs(&self, key: &str) -> bool {
         let Both { old, new } = self.beside(key);
         old != new
+    }
+
+    /// Whether a recipe of the new revision calls the service that is the subject.
+    pub fn is_called_by_a_recipe(&self) -> bool {
+        self.cast.new.destinations.contains(self.scope.who.as_str())
     }
 
     pub fn texts(&self) -> (Option<&'a str>, Option<&'a str>) {

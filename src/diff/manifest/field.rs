@@ -1,7 +1,9 @@
 //! The vocabulary in which the tables say what a change to each field means.
 
 use super::edit::{Edit, Said};
-use crate::diff::change::{Effect, Kin, Rank};
+use crate::diff::change::Rank;
+use crate::diff::effect::Effect;
+use crate::diff::routine::Routine;
 use crate::plugin::document::{Node, Value};
 
 pub type Judge = fn(&Edit<'_>) -> Option<Said>;
@@ -16,6 +18,8 @@ pub struct Field {
     /// The line that announces a new row already covers this field.
     pub announced: bool,
     pub rank: Rank,
+    /// The rows of the allow-list that a change to it may fall under. A table's go for its keys too.
+    pub routine: &'static [Routine],
 }
 
 #[derive(Clone, Copy)]
@@ -70,12 +74,11 @@ pub enum Rule {
     Ceiling(&'static str, &'static str),
     /// The same effect in every direction.
     Always(Effect),
-    Prose,
     Custom(Judge),
 }
 
 pub const fn field(key: &'static str, shape: Shape) -> Field {
-    Field { key, shape, default: None, announced: false, rank: Rank::Usual }
+    Field { key, shape, default: None, announced: false, rank: Rank::Usual, routine: &[] }
 }
 
 pub const fn value(key: &'static str, rule: Rule) -> Field {
@@ -106,10 +109,6 @@ pub const fn custom(key: &'static str, judge: Judge) -> Field {
     value(key, Rule::Custom(judge))
 }
 
-pub const fn prose(key: &'static str) -> Field {
-    value(key, Rule::Prose).ranked(Rank::Low)
-}
-
 pub const fn neutral(key: &'static str) -> Field {
     value(key, Rule::Always(Effect::Neutral))
 }
@@ -136,6 +135,10 @@ impl Field {
     pub const fn ranked(self, rank: Rank) -> Self {
         Self { rank, ..self }
     }
+
+    pub const fn routine(self, routine: &'static [Routine]) -> Self {
+        Self { routine, ..self }
+    }
 }
 
 impl Rule {
@@ -161,10 +164,8 @@ impl Rule {
                 _ => edit.unclassified(),
             },
             Self::Ladder(rungs) => climb(edit, rungs),
-            Self::Always(effect) if effect.is_harmless() && edit.holds_a_table() => edit.unclassified(),
+            Self::Always(effect) if effect.gains_nothing() && edit.holds_a_table() => edit.unclassified(),
             Self::Always(effect) => edit.plainly(effect),
-            Self::Prose if edit.holds_a_table() => edit.unclassified(),
-            Self::Prose => edit.say(Neutral, "{who} has new wording in `{key}`").akin(Kin::Reworded),
             Self::Custom(judge) => return judge(edit),
         })
     }

@@ -16,9 +16,11 @@ use std::ops::Range;
 use self::edit::Scope;
 use self::walk::Walk;
 use super::Both;
-use super::change::{Change, Effect, Rank};
+use super::change::{Change, Rank};
+use super::effect::Effect;
 use super::flows::Cast;
 use super::nodes::{json, name};
+use super::routine::Routine;
 use super::text::first_changed_line;
 use crate::plugin::document::{Document, Node, Value};
 use crate::plugin::{MANIFEST_FILE, Plugin};
@@ -71,7 +73,8 @@ fn between(documents: Both<&Document>) -> Vec<Change> {
         (false, false) => return walk.changes,
     };
     let line = first_changed_line(documents.old.text.as_bytes(), documents.new.text.as_bytes());
-    walk.changes.push(Change::new(MANIFEST_FILE, "", Effect::Neutral, summary).on_lines(line, line).ranked(Rank::Low));
+    let change = Change::new(MANIFEST_FILE, "", Effect::Neutral, summary).routine_as(Routine::Layout);
+    walk.changes.push(change.on_lines(line, line).ranked(Rank::Low));
     walk.changes
 }
 

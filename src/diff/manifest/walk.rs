@@ -8,7 +8,8 @@ use super::edit::{Edit, Pair, Said, Scope};
 use super::field::{Field, Rows, Rule, Shape};
 use super::rows::{Group, Matching};
 use crate::diff::Both;
-use crate::diff::change::{Change, Effect, Rank};
+use crate::diff::change::{Change, Rank};
+use crate::diff::effect::Effect;
 use crate::diff::flows::Cast;
 use crate::diff::nodes::{bounded, implied, json};
 use crate::plugin::document::{Node, Value};
@@ -29,6 +30,7 @@ impl<'a> Scope<'a> {
             fresh: manifests.old.is_none(),
             announced: false,
             rank: Rank::Usual,
+            routine: &[],
         }
     }
 
@@ -45,7 +47,8 @@ impl Walk<'_> {
         for field in fields {
             let announced = scope.announced || scope.fresh && field.announced;
             if field.default.is_some() || differ(tables.map(|table| table?.get(field.key))) {
-                self.field(field, tables, &Scope { announced, rank: field.rank, ..scope.at(field.key) });
+                let routine = if field.routine.is_empty() { scope.routine } else { field.routine };
+                self.field(field, tables, &Scope { announced, rank: field.rank, routine, ..scope.at(field.key) });
             }
         }
         for key in keys(tables).into_iter().filter(|key| fields.iter().all(|field| field.key != *key)) {
@@ -132,7 +135,8 @@ impl Walk<'_> {
             }
             scope.fresh = true;
         }
-        self.table(rows.fields, row, &scope);
+        // What covers a whole row says nothing of a change inside one.
+        self.table(rows.fields, row, &Scope { routine: &[], ..scope });
     }
 
     /// Asks a rule about `values`, and reports its answer with the values `shown`.
@@ -148,7 +152,7 @@ impl Walk<'_> {
     }
 
     fn record(&mut self, said: Said, values: Pair<'_>, scope: &Scope<'_>) {
-        let covered = scope.announced || scope.fresh && said.change.effect.is_harmless();
+        let covered = scope.announced || scope.fresh && said.change.effect.gains_nothing();
         if !(covered && said.understood) {
             let (lines, values) = (values.map(|node| Some(node?.line)), values.map(|node| node.map(json)));
             let change = Change { path: scope.path.clone(), ..said.change };

@@ -23,7 +23,8 @@ pub fn request_for_changes(review: &Review, omissions: &[String]) -> String {
     let brought = review.verdict.findings.iter().filter(|finding| !review.inherited.contains(finding));
     let mut lines: Vec<Line> = brought.filter(|finding| finding.severity < Severity::Note).map(Into::into).collect();
     lines.extend(omissions.iter().map(|omission| Line::new(Mark::WARNING, format!("there is {omission}"))));
-    let telling = review.comparison.changes.iter().filter(|change| !change.routine && review.subject.old.is_some());
+    let telling =
+        review.comparison.changes.iter().filter(|change| !change.is_routine() && review.subject.old.is_some());
     lines.extend(
         telling.map(|change| Line { remedy: Some("Please say why this is needed.".to_owned()), ..change.into() }),
     );

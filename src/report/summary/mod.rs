@@ -55,7 +55,7 @@ pub fn summary(review: &Review) -> Vec<Group> {
         groups.push(Group::new("Its history", Weight::ToRead, [line.aside(warning.code)]));
     }
 
-    let (routine, to_read): (Vec<Change>, Vec<Change>) = changes.into_iter().partition(|change| change.routine);
+    let (routine, to_read): (Vec<Change>, Vec<Change>) = changes.into_iter().partition(Change::is_routine);
     let (grave, lesser): (Vec<Change>, Vec<Change>) =
         to_read.into_iter().partition(|change| change.effect < Effect::Code);
     let is_new_plugin = review.evidence.old.is_none() && review.evidence.new.is_some();

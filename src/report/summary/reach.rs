@@ -12,7 +12,7 @@ const WIDEST_NAME: usize = 32;
 pub(super) fn diagram(flows: &[Flow]) -> Vec<Line> {
     let mut by_value: IndexMap<String, Vec<&Flow>> = IndexMap::new();
     for flow in flows {
-        by_value.entry(flow.source.describe(&flow.value)).or_default().push(flow);
+        by_value.entry(flow.describe()).or_default().push(flow);
     }
     let width = by_value.keys().map(|value| value.width()).max().unwrap_or(0).min(WIDEST_NAME);
     let mut lines = Vec::new();

@@ -65,7 +65,7 @@ fn deep_nesting_is_refused() {
 fn a_tree_that_repeats_one_folder_is_refused() {
     let (world, pear) = with_pear();
     let bomb = repeated(&pear, 12, (FILE, pear.object("blob", "{}")));
-    refuses_revision(&world, &with_conformance(&pear, bomb), "too many files");
+    refuses_revision(&world, &with_conformance(&pear, bomb), "over the limit of 20000 files and folders");
 }
 
 #[test]

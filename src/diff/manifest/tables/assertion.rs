@@ -1,15 +1,19 @@
 //! Proofs, probes and checks.
 
+use super::words::{if_directing, instruction, label, new_wording, prose, reworded};
 use crate::diff::Both;
-use crate::diff::change::Effect::{Narrows, Neutral, Unknown, Weakens, Widens};
-use crate::diff::change::Rank::High;
+use crate::diff::change::Rank::{High, Low};
+use crate::diff::effect::Effect;
+use crate::diff::effect::Effect::{Code, Narrows, Neutral, Unknown, Weakens, Widens};
 use crate::diff::manifest::edit::{Edit, Said};
 use crate::diff::manifest::field::Rule::{Always, Custom, Demand, Excuse};
 use crate::diff::manifest::field::{
-    Field, Rows, custom, flag, identity, map, neutral, prose, rows, set, table, undirected, value,
+    Field, Rows, custom, flag, identity, map, neutral, rows, set, table, undirected, value,
 };
 use crate::diff::nodes::{self, bounded, name};
-use crate::diff::wording::{BRIEF, falls, release};
+use crate::diff::routine::Routine::{ExpectedVersion, Label, SameAssertion, StricterAssertion};
+use crate::diff::tags::{TagStep, release};
+use crate::diff::wording::{BRIEF, on_one_line};
 use crate::plugin::document::Node;
 use crate::plugin::manifest::assertion::{CHECK_POINT, REMEDY_POINT};
 use crate::text::clip;
@@ -24,7 +28,7 @@ pub const PROOFS: Rows = Rows {
 pub const CLAIMS: Rows = Rows {
     identity: &["capability"],
     who: Some(|edit| edit.fill("The claim of {.capability}")),
-    fields: &[covered("capability"), rows("probe", &PROBES)],
+    fields: &[covered("capability"), rows("probe", &PROBES).routine(&[StricterAssertion])],
     ..Rows::BY_ID
 };
 
@@ -45,39 +49,47 @@ const ASSERTION: &[Field] = &[
     identity("at"),
     value("service", Excuse("{who} asks {it}", "{who} no longer says which service it asks")).announced(),
     table("request", REQUEST).announced(),
-    table("run", &[undirected("args"), neutral("timeout_s")]).announced(),
-    table("expect", EXPECT),
+    table("run", RUN).announced(),
+    EXPECTATION,
     FIXTURE,
     EXPECTED,
     FIRES_ON,
     SHOWN_TO_FIRE,
-    neutral("category"),
-    neutral("timeout_s"),
-    neutral("for"),
+    TIMEOUT,
+    label("category"),
     prose("title"),
-    prose("why"),
-    prose("action"),
-    prose("detail"),
+    custom("why", why).ranked(Low).routine(&[Label]),
+    // The same instruction under another check is advice for another fault.
+    undirected("for").announced(),
+    custom("action", |edit| Some(instruction(edit, "{who} tells the operator:"))).announced(),
+    custom("detail", |edit| Some(instruction(edit, "{who} tells the operator, in `detail`:"))).announced(),
 ];
 
-/// An assertion under a new name. What it asks and expects is already known to be the same.
+/// An assertion under a new name, which is already known to ask the same service the same thing.
 pub const MOVED: &[Field] = &[
+    table("request", REQUEST),
+    table("run", RUN),
+    EXPECTATION,
     FIXTURE,
     EXPECTED,
     FIRES_ON,
     SHOWN_TO_FIRE,
     covered("id"),
     covered("at"),
-    covered("title"),
-    covered("why"),
+    custom("title", if_directing),
+    custom("why", |edit| why(edit).filter(|said| said.change.effect != Neutral)),
     covered("category"),
     covered("timeout_s"),
 ];
 
+const RUN: &[Field] = &[undirected("args"), TIMEOUT];
+
 const NEVER_FIRES: &str = "{who} is no longer shown to fail when it should";
 
-const FIXTURE: Field = custom("fixture", fixture);
-const FIRES_ON: Field = custom("fires_on", fires_on);
+const TIMEOUT: Field = neutral("timeout_s").routine(&[SameAssertion]);
+const EXPECTATION: Field = table("expect", EXPECT).routine(&[StricterAssertion, ExpectedVersion]);
+const FIXTURE: Field = custom("fixture", fixture).routine(&[SameAssertion]);
+const FIRES_ON: Field = custom("fires_on", fires_on).routine(&[StricterAssertion]);
 const SHOWN_TO_FIRE: Field = custom("expected", shown_to_fire);
 const EXPECTED: Field = rows(
     "expected",
@@ -93,7 +105,8 @@ const EXPECTED: Field = rows(
         ],
         ..Rows::BY_ID
     },
-);
+)
+.routine(&[StricterAssertion]);
 
 const REQUEST: &[Field] = &[
     // The same expectation of another path proves something else under the old title.
@@ -101,7 +114,8 @@ const REQUEST: &[Field] = &[
     value("accept", Always(Weakens)),
     undirected("method"),
     map("headers", Always(Unknown)),
-    map("varies", Excuse("{who} lets {key} vary as {value}", "{who} no longer lets {key} vary")),
+    map("varies", Excuse("{who} lets {key} vary as {value}", "{who} no longer lets {key} vary"))
+        .routine(&[StricterAssertion]),
 ];
 
 pub const EXPECT: &[Field] = &[
@@ -151,8 +165,24 @@ fn assertion(edit: &Edit<'_>) -> Option<Said> {
 fn contribution(edit: &Edit<'_>) -> Option<Said> {
     match name(edit.row()?, "at") {
         CHECK_POINT => assertion(edit),
-        REMEDY_POINT => Some(edit.say(Neutral, if edit.new.is_some() { "{who} is new" } else { "{who} is removed" })),
+        REMEDY_POINT => Some(remedy(edit)),
         _ => Some(edit.say(Unknown, "Contribution {.id} extends {.at}, which lfreview does not know")),
+    }
+}
+
+fn remedy(edit: &Edit<'_>) -> Said {
+    let Some(remedy) = edit.new else { return edit.say(Neutral, "{who} is removed") };
+    let texts = ["action", "detail"].into_iter().filter_map(|key| remedy.get(key));
+    let texts: Vec<_> = texts.map(|text| format!("\"{}\"", on_one_line(&nodes::bare(text)))).collect();
+    edit.state(Unknown, format!("{} {}", edit.fill("{who} tells the operator:"), texts.join(" ")))
+}
+
+/// A remedy's reason is part of its instruction, and a check's is shown beside it. A proof's is for the reviewer.
+fn why(edit: &Edit<'_>) -> Option<Said> {
+    match name(edit.row()?, "at") {
+        REMEDY_POINT if !edit.scope.fresh => Some(instruction(edit, "{who} tells the operator, in `why`:")),
+        "" if !edit.holds_a_table() => Some(new_wording(edit)),
+        _ => reworded(edit),
     }
 }
 
@@ -203,8 +233,8 @@ fn failing_fixtures(assertion: &Node) -> impl Iterator<Item = &str> {
 }
 
 fn exact(edit: &Edit<'_>, what: &'static str) -> Option<Said> {
-    if follows_the_tag(edit) {
-        return Some(edit.say_was(Neutral, "{who} expects the new version, {value}"));
+    if let Some(effect) = follows_the_image(edit) {
+        return Some(edit.say_was(effect, "{who} expects the new version, {value}"));
     }
     Demand(what).judge(edit)
 }
@@ -228,15 +258,20 @@ fn stricter(edit: &Edit<'_>, what: &str) -> Said {
     edit.say_was(Narrows, &format!("{{who}} now checks {what}"))
 }
 
-/// Whether an expected text changes only as the release of the service's new image does, and that rises.
-fn follows_the_tag(edit: &Edit<'_>) -> bool {
-    let id = edit.beside("service").new.and_then(Node::as_str).map(bounded).unwrap_or_default();
-    let services = Both { old: &edit.cast.old, new: &edit.cast.new }.map(|cast| cast.services.get(id).copied());
-    let (Some(before), Some(after), (Some(old), Some(new))) = (services.old, services.new, edit.texts()) else {
-        return false;
-    };
-    let releases = release(name(before, "tag")).zip(release(name(after, "tag")));
-    let new_image = name(before, "digest") != name(after, "digest");
-    new_image
-        && releases.is_some_and(|(was, is)| was.contains('.') && falls(is, was) && old.replacen(was, is, 1) == new)
+/// The effect of an expected version that rises with the service's new image. It is neutral where the tag vouches for it.
+fn follows_the_image(edit: &Edit<'_>) -> Option<Effect> {
+    let id = bounded(edit.beside("service").new?.as_str()?);
+    let (before, after) = (edit.cast.old.services.get(id)?, edit.cast.new.services.get(id)?);
+    let (Some(old), Some(new)) = edit.texts() else { return None };
+    if name(before, "digest") == name(after, "digest") {
+        return None;
+    }
+    let rises = |old, new| matches!(TagStep::between(old, new), TagStep::Rises | TagStep::NewMajor);
+    match (release(name(before, "tag")), release(name(after, "tag"))) {
+        (Some(was), Some(is)) if was.contains('.') && rises(was, is) && old.replacen(was, is, 1) == new => {
+            Some(Neutral)
+        }
+        (Some(_), Some(_)) => None,
+        _ => (release(old)?.contains('.') && rises(old, new)).then_some(Code),
+    }
 }

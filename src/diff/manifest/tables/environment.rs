@@ -1,7 +1,7 @@
 //! What a service is handed: its variables, and the secrets for its upstream.
 
-use crate::diff::change::Effect::{Narrows, Unknown, Widens};
 use crate::diff::change::Rank;
+use crate::diff::effect::Effect::{Narrows, Unknown, Widens};
 use crate::diff::flows::{Cast, Source};
 use crate::diff::manifest::edit::{Edit, Said};
 use crate::diff::nodes::{bounded, text};

@@ -1,40 +1,55 @@
 //! A service's image, digest and tag, which read as one sentence.
 
-use crate::diff::change::Effect::{Code, Neutral, Widens};
 use crate::diff::change::Rank;
+use crate::diff::effect::Effect::{Code, Neutral, Widens};
 use crate::diff::manifest::edit::{Edit, Said};
+use crate::diff::manifest::field::Rule::Always;
 use crate::diff::nodes::bounded;
-use crate::diff::wording::falls;
+use crate::diff::tags::TagStep;
 
 pub fn image(edit: &Edit<'_>) -> Option<Said> {
-    Some(edit.say_was(Widens, "{who} runs another image, {it}").with_new_image(false))
+    Some(edit.say_was(Widens, "{who} runs another image, {it}").with_new_image())
 }
 
 pub fn digest(edit: &Edit<'_>) -> Option<Said> {
     let tags = edit.beside("tag").map(|tag| bounded(tag.and_then(|tag| tag.as_str()).unwrap_or("no tag")));
     let (who, old, new) = (&edit.scope.who, tags.old, tags.new);
-    let code = |sentence| edit.state(Code, sentence);
-    Some(match edit.texts() {
-        (_, None) => edit.unclassified(),
-        _ if edit.differs("image") => code(format!("{who}'s other image is tagged {new}")).with_new_image(false),
-        _ if falls(old, new) => {
-            code(format!("{who}'s image falls back to {new} (was {old})")).ranked(Rank::Top).with_new_image(false)
-        }
-        _ if old == new => code(format!("{who}'s image digest changes while its tag stays {new}"))
-            .ranked(Rank::Top)
-            .with_new_image(true),
-        _ => code(format!("{who}'s image moves from {old} to {new}")).with_new_image(true),
-    })
+    if edit.texts().1.is_none() {
+        return Some(edit.unclassified());
+    }
+    if edit.differs("image") {
+        let said = edit.state(Code, format!("{who}'s other image is tagged {new}"));
+        return Some(said.with_new_image().needs_reading_if(true));
+    }
+    let step = TagStep::between(old, new);
+    let (rank, what) = match step {
+        TagStep::Same => (Rank::Top, format!("digest changes while its tag stays {new}")),
+        TagStep::Rises => (Rank::High, format!("moves from {old} to {new}")),
+        TagStep::NewMajor => (Rank::Top, format!("moves from {old} to {new}, a new major version")),
+        TagStep::Falls => (Rank::Top, format!("falls back to {new} (was {old})")),
+        TagStep::Unordered => (Rank::High, format!("moves from {old} to {new}; the tags do not say which is newer")),
+    };
+    let said = edit.state(Code, format!("{who}'s image {what}")).ranked(rank);
+    Some(said.with_new_image().needs_reading_if(!step.may_be_routine()))
 }
 
 /// Beside a new digest, the digest's sentence names both tags.
+///
+/// Alone it is held to the same order, or a relabelling in one bump could pass off a new major version in the next.
 pub fn tag(edit: &Edit<'_>) -> Option<Said> {
-    match edit.texts() {
-        (_, None) => Some(edit.unclassified()),
-        _ if edit.differs("digest") => None,
-        (Some(old), Some(new)) if falls(old, new) => {
-            Some(edit.say_was(Neutral, "{who}'s tag falls to {it}, on the same digest"))
-        }
-        _ => Some(edit.say_was(Neutral, "{who}'s tag becomes {it}, on the same digest")),
+    let (old, Some(new)) = edit.texts() else { return Some(edit.unclassified()) };
+    if edit.differs("digest") {
+        return None;
     }
+    let step = TagStep::between(old.unwrap_or_default(), new);
+    let verb = if step == TagStep::Falls { "falls to" } else { "becomes" };
+    let said = edit.say_was(Neutral, &format!("{{who}}'s tag {verb} {{it}}, on the same digest"));
+    Some(said.needs_reading_if(!step.may_be_routine()))
+}
+
+/// The release of the program inside a built image, which the image's own tag need not follow.
+pub fn release(edit: &Edit<'_>) -> Option<Said> {
+    let (old, new) = edit.texts();
+    let step = TagStep::between(old.unwrap_or_default(), new.unwrap_or_default());
+    Some(Always(Neutral).judge(edit)?.needs_reading_if(!step.may_be_routine()))
 }

@@ -1,22 +1,28 @@
-//! What a change to each field means. `docs/effects.md` says the same in prose.
+//! What a change to each field means, and which rows of the allow-list it may fall under.
+//!
+//! A field with no `.routine(…)` always needs a reader.
 
 pub mod assertion;
+mod capabilities;
 mod disclosure;
 mod environment;
 mod image;
 mod ports;
 mod recipe;
 mod service;
+mod words;
 
 use std::collections::HashSet;
 
+use self::words::{label, prose, reason};
 use super::edit::{Edit, Said};
-use super::field::Rule::{Always, Ceiling, Custom, Grant};
-use super::field::{Field, Rows, custom, flag, identity, neutral, prose, rows, set, table, undirected, value};
-use crate::diff::change::Effect::{Narrows, Neutral, Unknown, Widens};
+use super::field::Rule::{Ceiling, Custom, Grant};
+use super::field::{Field, Rows, custom, flag, identity, rows, set, table, undirected, value};
 use crate::diff::change::Rank::{High, Low, Top};
-use crate::diff::nodes::bare;
-use crate::diff::wording::falls;
+use crate::diff::effect::Effect::{Narrows, Neutral, Unknown, Widens};
+use crate::diff::nodes::{bare, entries, text};
+use crate::diff::routine::Routine::{Label, PrivilegeGivenUp, StricterAssertion, VersionLabel};
+use crate::diff::tags::TagStep;
 use crate::plugin::document::Node;
 
 pub const MANIFEST: &[Field] = &[
@@ -27,21 +33,21 @@ pub const MANIFEST: &[Field] = &[
     rows("recipe", &recipe::RECIPES),
     rows("reach", &REACHES).ranked(Low),
     rows("override", &OVERRIDES).ranked(High),
-    rows("ask", &ASKS),
+    rows("ask", &ASKS).routine(&[PrivilegeGivenUp]),
     rows("wiring", &WIRINGS),
     table("requires", REQUIRES),
-    rows("proof", &assertion::PROOFS),
+    rows("proof", &assertion::PROOFS).routine(&[StricterAssertion]),
     rows("claim", &assertion::CLAIMS),
-    rows("contribution", &assertion::CONTRIBUTIONS),
+    rows("contribution", &assertion::CONTRIBUTIONS).routine(&[StricterAssertion]),
 ];
 
 const ABOUT: &[Field] = &[
     undirected("id").announced().ranked(Top),
-    custom("version", version).announced(),
+    custom("version", version).announced().routine(&[VersionLabel]),
     undirected("upstream").announced(),
     undirected("license").announced(),
     set("forms", Grant("Is installed in the forms: {it}", "Is no longer installed in the forms: {it}")).ranked(Low),
-    neutral("name"),
+    label("name"),
     prose("description"),
     prose("without_it"),
 ];
@@ -62,7 +68,7 @@ const SECRETS: Rows = Rows {
         undirected("recorded_with").announced(),
         undirected("for"),
         undirected("was"),
-        prose("why"),
+        reason("why"),
     ],
     ..Rows::BY_ID
 };
@@ -71,33 +77,28 @@ const REACHES: Rows = Rows {
     identity: &["host"],
     who: Some(|edit| edit.fill("The reach to {.host}")),
     whole: Some(Grant("Declares that it reaches {.host}", "No longer declares that it reaches {.host}")),
-    fields: &[identity("host"), prose("stops")],
+    fields: &[identity("host"), reason("stops")],
     ..Rows::BY_ID
 };
 
 const OVERRIDES: Rows = Rows {
     who: Some(|edit| edit.fill("Override {.id}")),
     whole: Some(Grant("Overrides the stack's setting {.id}", "No longer overrides {.id}")),
-    fields: &[identity("id"), prose("why")],
+    fields: &[identity("id"), reason("why")],
     ..Rows::BY_ID
 };
 
+#[rustfmt::skip]
 const ASKS: Rows = Rows {
     identity: &["service", "capability"],
     who: Some(|edit| edit.sibling("service")),
-    whole: Some(Grant("{who} can reach whatever provides {.capability}", "{who} no longer asks for {.capability}")),
+    whole: Some(Custom(|edit| asked(edit, "{who} can reach whatever provides {.capability}", "{who} no longer asks for {.capability}"))),
     fields: &[
         identity("service"),
         identity("capability"),
-        flag(
-            "each",
-            Grant("{who} reaches every provider of {.capability}", "{who} reaches one provider of {.capability}"),
-        ),
-        set(
-            "native",
-            Grant("{who} uses {.capability}'s own API: {it}", "{who} no longer uses {.capability}'s {it} API"),
-        ),
-        custom("media_types", media_types).announced(),
+        flag("each", Custom(|edit| asked(edit, "{who} reaches every provider of {.capability}", "{who} reaches one provider of {.capability}"))).routine(&[PrivilegeGivenUp]),
+        set("native", Custom(|edit| asked(edit, "{who} uses {.capability}'s own API: {it}", "{who} no longer uses {.capability}'s {it} API"))).routine(&[PrivilegeGivenUp]),
+        custom("media_types", media_types).announced().routine(&[PrivilegeGivenUp]),
     ],
     ..Rows::BY_ID
 };
@@ -111,9 +112,11 @@ const WIRINGS: Rows = Rows {
         value("hostname", Grant("{who} gets the proxy hostname {it}", "{who} loses the proxy hostname {it}"))
             .or(|wiring| Some(wiring.get("service")?.value.clone()))
             .announced(),
-        neutral("dashboard_group"),
-        neutral("dashboard_icon"),
-        flag("dashboard_hidden", Always(Neutral)),
+        label("dashboard_group"),
+        label("dashboard_icon"),
+        // To hide a running service from the operator is to withdraw a disclosure.
+        flag("dashboard_hidden", Custom(|edit| Some(edit.plainly(Neutral).needs_reading_if(edit.new.is_some()))))
+            .routine(&[Label]),
         prose("dashboard_description"),
     ],
     ..Rows::BY_ID
@@ -125,6 +128,26 @@ fn version(edit: &Edit<'_>) -> Option<Said> {
         (_, Some(_)) => edit.say_was(Neutral, "The version is {it}").ranked(High),
         _ => edit.unclassified(),
     })
+}
+
+fn falls(old: &str, new: &str) -> bool {
+    match (semver::Version::parse(old), semver::Version::parse(new)) {
+        (Ok(old), Ok(new)) => new.cmp_precedence(&old).is_lt(),
+        _ => TagStep::between(old, new) == TagStep::Falls,
+    }
+}
+
+fn asked(edit: &Edit<'_>, gained: &'static str, lost: &'static str) -> Option<Said> {
+    Some(Grant(gained, lost).judge(edit)?.needs_reading_if(relies_on_the_ask(edit)))
+}
+
+/// Whether the service is tunnelled through what it asks for, or is still handed its address.
+fn relies_on_the_ask(edit: &Edit<'_>) -> bool {
+    let capability = edit.sibling("capability");
+    let Some(service) = edit.cast.new.services.get(edit.scope.who.as_str()) else { return true };
+    capability == "network.egress-guard"
+        || service.get("network").and_then(|network| text(network, "via")) == Some(&capability)
+        || entries(service, "env").any(|(_, source)| text(source, "url_of") == Some(&capability))
 }
 
 fn secret(edit: &Edit<'_>) -> Option<Said> {
@@ -147,7 +170,7 @@ fn media_types(edit: &Edit<'_>) -> Option<Said> {
     let effect = if old.is_empty() || new.is_subset(&old) { Narrows } else { Widens };
     (old != new).then(|| match new.len() {
         0 => edit.say(Widens, "{who} asks for {.capability} for every media type"),
-        _ => edit.say_was(effect, "{who} asks for {.capability} for {it}"),
+        _ => edit.say_was(effect, "{who} asks for {.capability} for {it}").needs_reading_if(relies_on_the_ask(edit)),
     })
 }
 

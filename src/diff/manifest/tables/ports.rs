@@ -1,11 +1,12 @@
 //! What a service publishes on the host. Each of these fields depends on the others.
 
 use crate::diff::Both;
-use crate::diff::change::Effect::{Narrows, Neutral, Unknown, Widens};
+use crate::diff::effect::Effect::{Narrows, Neutral, Unknown, Widens};
 use crate::diff::manifest::edit::{Edit, Said};
 use crate::diff::manifest::field::Rule::{Grant, Ladder};
 use crate::diff::manifest::field::{Rows, identity, value};
 use crate::diff::nodes::rows;
+use crate::plugin::document::Node;
 
 const TIERS: &[(&str, &str)] = &[
     ("loopback", "{who} listens on loopback only"),
@@ -31,7 +32,7 @@ pub const PUBLISHED: Rows = Rows {
 pub fn port(edit: &Edit<'_>) -> Option<Said> {
     let local = edit.sibling("bind") == "loopback";
     let opens = if local { "{who} opens port {it} on loopback" } else { "{who} opens port {it}" };
-    Grant(opens, "{who} closes port {it}").judge(edit)
+    Some(Grant(opens, "{who} closes port {it}").judge(edit)?.needs_reading_if(edit.is_called_by_a_recipe()))
 }
 
 /// A tier that comes or goes with its port is part of the port's sentence, unless it is more than loopback.
@@ -53,23 +54,21 @@ pub fn listens(edit: &Edit<'_>) -> Option<Said> {
     Some(match edit.numbers() {
         _ if edit.holds_a_table() => edit.unclassified(),
         _ if retargeted => edit.say_was(Widens, "{who} points port {.port} at container port {it}"),
-        (_, None) => edit.say(Neutral, "{who} no longer names its container port, {it}"),
+        (_, None) => edit.say(Neutral, "{who} no longer names its container port, {it}").needs_reading_if(true),
         (old, new) if old == new => {
             Edit { old: None, ..edit }.say(Neutral, "{who} still listens on {it} in its container")
         }
-        _ => edit.say_was(Neutral, "{who} listens on {it} in its container"),
+        _ => edit.say_was(Neutral, "{who} listens on {it} in its container").needs_reading_if(true),
     })
 }
 
 /// A contract on a port of its own stays on loopback, whatever the service's tier.
 pub fn contract(edit: &Edit<'_>) -> Option<Said> {
-    let listens = edit.beside("listens");
-    let apart = |contract: Option<_>, listens| contract.is_some() && contract != listens;
-    let published = edit.row().map_or(&[][..], |service| rows(service, "publish"));
-    let is_published = published.iter().any(|port| port.get("listens").or(port.get("port")) == edit.new);
-    Some(match (apart(edit.old, listens.old), apart(edit.new, listens.new)) {
+    let apart = contract_is_apart(edit);
+    Some(match (apart.old, apart.new) {
         _ if edit.holds_a_table() => edit.unclassified(),
-        (_, true) if is_published => {
+        _ if contract_goes_with_speaks(edit) => return None,
+        (_, true) if contract_is_published(edit) => {
             edit.say_was(Widens, "{who} answers its contract on {it}, which it also publishes")
         }
         (true, false) => edit.say(Widens, "{who} answers its contract on its main port, not on one kept to loopback"),
@@ -77,4 +76,22 @@ pub fn contract(edit: &Edit<'_>) -> Option<Said> {
         (false, true) => edit.say(Narrows, "{who} keeps its contract to loopback, on container port {it}"),
         (false, false) => edit.plainly(Neutral),
     })
+}
+
+/// Whether a port kept to loopback comes with the service's first contract, or goes with its last.
+pub fn contract_goes_with_speaks(edit: &Edit<'_>) -> bool {
+    let speaks = edit.scope.row.map(|service| service.is_some_and(|service| !rows(service, "speaks").is_empty()));
+    let apart = contract_is_apart(edit);
+    speaks.old != speaks.new && (apart.old, apart.new) == (speaks.old, speaks.new) && !contract_is_published(edit)
+}
+
+fn contract_is_apart(edit: &Edit<'_>) -> Both<bool> {
+    let is_apart = |service: &Node| service.get("contract").is_some_and(|port| Some(port) != service.get("listens"));
+    edit.scope.row.map(|service| service.is_some_and(is_apart))
+}
+
+fn contract_is_published(edit: &Edit<'_>) -> bool {
+    let Some(contract) = edit.beside("contract").new else { return false };
+    let published = edit.row().map_or(&[][..], |service| rows(service, "publish"));
+    published.iter().any(|port| port.get("listens").or(port.get("port")) == Some(contract))
 }

@@ -5,16 +5,16 @@ use std::collections::HashSet;
 use indexmap::IndexSet;
 
 use super::assertion::EXPECT;
-use crate::diff::change::Effect::{Narrows, Unknown, Widens};
+use super::words::{instruction, reason};
 use crate::diff::change::Rank::{High, Low, Top, Usual};
+use crate::diff::effect::Effect::{Narrows, Unknown, Widens};
 use crate::diff::flows::{carried, is_outside};
 use crate::diff::manifest::edit::{Edit, Said};
 use crate::diff::manifest::field::Rule::{Custom, Grant, Guard, Ladder};
-use crate::diff::manifest::field::{
-    Field, Rows, custom, flag, identity, map, prose, rows, table, undirected, value, word,
-};
+use crate::diff::manifest::field::{Field, Rows, custom, flag, identity, map, rows, table, undirected, value, word};
 use crate::diff::nodes::{bounded, name, text};
-use crate::diff::wording::BRIEF;
+use crate::diff::routine::Routine::{MaskedInput, PrivilegeGivenUp};
+use crate::diff::wording::{BRIEF, on_one_line};
 use crate::plugin::document::Node;
 use crate::plugin::manifest::recipe::substitutions;
 use crate::text::{clip, listed};
@@ -25,11 +25,11 @@ pub const RECIPES: Rows = Rows {
     fields: &[
         identity("id"),
         value("on", Ladder(TRIGGERS)).or(|_| word("install")).announced(),
-        rows("pair", &PAIRS),
+        rows("pair", &PAIRS).routine(&[PrivilegeGivenUp]),
         rows("step", &STEPS),
         rows("input", &INPUTS).ranked(Low),
-        prose("title"),
-        prose("why"),
+        reason("title"),
+        reason("why"),
     ],
     ordered: true,
     ..Rows::BY_ID
@@ -40,14 +40,7 @@ const TRIGGERS: &[(&str, &str)] = &[("demand", "{who} runs only on demand"), ("i
 const PAIRS: Rows = Rows {
     identity: &["value", "to"],
     whole: Some(Custom(pair)),
-    fields: &[
-        identity("value"),
-        identity("to"),
-        value(
-            "release",
-            Grant("Lets {.value} leave its service for {.to}: {value}", "No longer lets {.value} leave for {.to}"),
-        ),
-    ],
+    fields: &[identity("value"), identity("to"), custom("release", release)],
     ..Rows::BY_ID
 };
 
@@ -59,9 +52,9 @@ const INPUTS: Rows = Rows {
         identity("name"),
         value("origin", Grant("{who} takes {.name} from the {it}", "{who} takes {.name} from nowhere")).announced().ranked(High),
         value("of", Grant("{who} reads {it}'s credential as {.name}", "{who} no longer reads {it}'s credential")).announced().ranked(High),
-        flag("secret", Guard("{who} treats {.name} as a secret", "{who} no longer treats {.name} as a secret")),
+        flag("secret", Guard("{who} treats {.name} as a secret", "{who} no longer treats {.name} as a secret")).routine(&[MaskedInput]),
         // The question decides what the operator types, and so what is sent.
-        custom("ask", |edit| Some(edit.say_was(Unknown, "{who} asks for {.name} with {value}"))).announced(),
+        custom("ask", |edit| Some(instruction(edit, "{who} asks the operator for {.name}:"))).announced(),
     ],
     ..Rows::BY_ID
 };
@@ -74,6 +67,7 @@ const STEPS: Rows = Rows {
         table("call", CALL).announced(),
         custom("when", guard).announced(),
         rows("capture", &CAPTURES).ranked(Low),
+        // A stricter one can stop the recipe before the step that locks a service down.
         table("expect", EXPECT),
         undirected("retry").announced(),
     ],
@@ -127,7 +121,8 @@ fn pair(edit: &Edit<'_>) -> Option<Said> {
     let (recipe, value, to) = (recipe_id(edit), name(edit.row()?, "value"), name(edit.row()?, "to"));
     if edit.new.is_none() {
         let what = edit.cast.old.value(recipe, value).describe(value);
-        return Some(edit.state(Narrows, format!("May no longer send {what} to {to}")));
+        let said = edit.state(Narrows, format!("May no longer send {what} to {to}"));
+        return Some(said.needs_reading_if(edit.cast.new.sends(recipe, value, to)));
     }
     let what = edit.cast.new.value(recipe, value).describe(value);
     let sends = if edit.cast.new.sends(recipe, value, to) { "Sends" } else { "May send" };
@@ -138,9 +133,20 @@ fn pair(edit: &Edit<'_>) -> Option<Said> {
     })
 }
 
+/// The operator approves the flow on this reason.
+fn release(edit: &Edit<'_>) -> Option<Said> {
+    Some(match edit.new {
+        Some(_) => edit.reworded(Widens, "Lets {.value} leave its service for {.to}:"),
+        None => edit.say(Narrows, "No longer lets {.value} leave for {.to}"),
+    })
+}
+
 fn input(edit: &Edit<'_>) -> Option<Said> {
     Some(match edit.new.map(|input| name(input, "origin")) {
-        Some("operator") => edit.say(Widens, "{who} asks the operator for {.name}: \"{.ask}\""),
+        Some("operator") => {
+            let question = on_one_line(text(edit.new?, "ask").unwrap_or_default());
+            edit.state(Widens, format!("{} \"{question}\"", edit.fill("{who} asks the operator for {.name}:")))
+        }
         Some("credential-store") => edit.say(Widens, "{who} reads {.of}'s credential as {.name}").ranked(High),
         Some(_) => edit.say(Unknown, "{who} takes {.name} from {.origin}"),
         None => edit.say(Narrows, "{who} no longer takes {.name}"),

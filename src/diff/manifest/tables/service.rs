@@ -1,17 +1,19 @@
 //! `[[service]]`.
 
-use super::{disclosure, environment, image, ports};
-use crate::diff::change::Effect::{Narrows, Neutral, Unknown, Widens};
+use super::words::label;
+use super::{capabilities, disclosure, environment, image, ports};
 use crate::diff::change::Rank::{High, Low, Top};
+use crate::diff::effect::Effect;
+use crate::diff::effect::Effect::{Narrows, Neutral, Unknown, Weakens, Widens};
 use crate::diff::manifest::edit::{Edit, Said};
 use crate::diff::manifest::field::Rule::{Ceiling, Custom, Grant, Guard, Ladder};
 use crate::diff::manifest::field::{
-    Field, Rows, Shape, custom, direction, field, flag, identity, map, neutral, rows, set, table, undirected, value,
-    word,
+    Field, Rows, Rule, Shape, custom, direction, field, flag, identity, map, neutral, rows, set, table, undirected,
+    value, word,
 };
 use crate::diff::nodes::{self, bounded, text};
+use crate::diff::routine::Routine::{Label, Layout, NewImage, PrivilegeGivenUp, StricterAssertion, VersionLabel};
 use crate::plugin::document::{Node, Value};
-use crate::text::listed;
 
 pub const SERVICES: Rows = Rows {
     who: Some(|edit| edit.sibling("id")),
@@ -25,27 +27,27 @@ pub const SERVICES: Rows = Rows {
 const SERVICE: &[Field] = &[
     value("id", Grant("A service takes the new name {it}", "A service loses its name, {it}")).announced().ranked(High),
     custom("image", image::image).announced().ranked(High),
-    custom("digest", image::digest).announced().ranked(High),
-    custom("tag", image::tag).announced(),
-    table("built_on", &[undirected("image").announced(), neutral("release")]),
+    custom("digest", image::digest).announced().ranked(High).routine(&[NewImage]),
+    custom("tag", image::tag).announced().routine(&[VersionLabel]),
+    table("built_on", &[undirected("image").announced(), custom("release", image::release).routine(&[VersionLabel])]),
 
-    custom("shape", shape).ranked(High),
-    flag("takes_data", Grant("{who} can read and write the whole data root", "{who} loses the data root")).ranked(High),
+    custom("shape", shape).ranked(High).routine(&[PrivilegeGivenUp]),
+    flag("takes_data", Grant("{who} can read and write the whole data root", "{who} loses the data root")).ranked(High).routine(&[PrivilegeGivenUp]),
     value("shares_config", Grant("{who} shares its upstream's configuration, at {it}", "{who} no longer shares its upstream's configuration")).ranked(High),
     value("replaces", Grant("{who} takes the place of the bundled {it}", "{who} no longer replaces the bundled {it}")),
-    flag("config_ro", Guard("{who}'s configuration becomes read-only", "{who} can write to its configuration (was read-only)")),
-    value("posture", Ladder(POSTURES)).or(|_| word("standard")),
-    custom("user_mode", user_mode).or(default_user_mode),
+    flag("config_ro", Custom(config_ro)).routine(&[PrivilegeGivenUp]),
+    custom("posture", |edit| given_up(edit, Ladder(POSTURES))).or(|_| word("standard")).routine(&[PrivilegeGivenUp]),
+    custom("user_mode", user_mode).or(default_user_mode).routine(&[PrivilegeGivenUp]),
     table("network", NETWORK),
     value("mem_limit_mib", Ceiling("{who} may use up to {it} MiB of memory", "{who} loses its memory limit of {it} MiB")),
     custom("criticality", criticality),
     rows("mount", &MOUNTS).ranked(Low),
 
-    custom("bind", ports::bind).ranked(High),
-    custom("port", ports::port),
-    rows("publish", &ports::PUBLISHED),
-    custom("listens", ports::listens),
-    custom("contract", ports::contract),
+    custom("bind", ports::bind).ranked(High).routine(&[PrivilegeGivenUp]),
+    custom("port", ports::port).routine(&[PrivilegeGivenUp]),
+    rows("publish", &ports::PUBLISHED).routine(&[PrivilegeGivenUp]),
+    custom("listens", ports::listens).routine(&[Layout]),
+    custom("contract", ports::contract).routine(&[PrivilegeGivenUp, Layout]),
 
     map("env", Custom(environment::variable)),
     field("env", Shape::Overview(environment::overview)).ranked(Low),
@@ -53,8 +55,10 @@ const SERVICE: &[Field] = &[
     undirected("args"),
     undirected("schedule"),
 
-    set("provides", Custom(provides)).ranked(Low),
-    set("speaks", Grant("{who} answers the contract {it}", "{who} no longer answers the contract {it}")).ranked(Low),
+    set("provides", Custom(capabilities::provides)).ranked(Low).routine(&[Label]),
+    set("provides", Custom(capabilities::moved)),
+    set("speaks", Custom(capabilities::speaks)).ranked(Low),
+    set("media_types", Custom(capabilities::media_types)).ranked(Low),
     value("fronts", Grant("{who} stands in front of {it}", "{who} no longer stands in front of {it}")).announced(),
     value("native", Grant("{who} lets other services use its {it} API", "{who} no longer offers its {it} API")),
     value("api", Grant("{who} gives lemonfiber its API: {value}", "{who} no longer gives lemonfiber its API")),
@@ -63,14 +67,20 @@ const SERVICE: &[Field] = &[
     map("outside", Grant("{who} depends on {it} for case {key}, which is not re-recorded", "{who} no longer depends on {it} for case {key}")),
 
     custom("config_path", config_path).or(|_| word("/config")),
-    table("health", &[neutral("kind"), neutral("path"), neutral("timeout_s")]),
-    table("certificate", &[neutral("key"), neutral("certificate"), neutral("names")]),
-    set("tmpfs", Custom(inert_list)),
-    set("rebuilt", Custom(inert_list)),
-    set("media_types", Custom(inert_list)),
-    neutral("memory_mib"),
+    set("tmpfs", Grant("{who} hides whatever is at {it} under an empty, writable folder", "{who} no longer covers {it} with a scratch folder")),
+    set("rebuilt", Grant("{who} leaves {it} out of backups", "{who} has {it} backed up again")).ranked(Low),
+    value("certificate", Grant("{who} gets a certificate written into its configuration: {value}", "{who} no longer gets a certificate")),
+    table("health", HEALTH),
+    // Other containers may resolve this name.
     neutral("container_hostname"),
-    neutral("name"),
+    label("memory_mib"),
+    label("name"),
+];
+
+const HEALTH: &[Field] = &[
+    custom("kind", health_kind).routine(&[StricterAssertion]),
+    custom("path", |edit| health_detail(edit, Weakens)),
+    custom("timeout_s", |edit| health_detail(edit, Neutral)),
 ];
 
 const POSTURES: &[(&str, &str)] = &[
@@ -80,9 +90,9 @@ const POSTURES: &[(&str, &str)] = &[
 
 #[rustfmt::skip]
 const NETWORK: &[Field] = &[
-    custom("via", via).ranked(High),
-    flag("fenced", Guard("{who} is fenced off from private addresses", "{who} can reach private addresses (was fenced)")).ranked(High),
-    flag("internal", Guard("{who} is kept to an internal network", "{who} leaves its internal network")).ranked(High),
+    custom("via", via).ranked(High).routine(&[PrivilegeGivenUp]),
+    flag("fenced", Custom(|edit| given_up(edit, Guard("{who} is fenced off from private addresses", "{who} can reach private addresses (was fenced)")))).ranked(High).routine(&[PrivilegeGivenUp]),
+    flag("internal", Custom(|edit| given_up(edit, Guard("{who} is kept to an internal network", "{who} leaves its internal network")))).ranked(High).routine(&[PrivilegeGivenUp]),
     value("egress_for", Grant("{who} carries {it}'s traffic off the host", "{who} no longer carries {it}'s traffic")),
 ];
 
@@ -92,7 +102,8 @@ const MOUNTS: Rows = Rows {
     fields: &[
         identity("to"),
         value("from", Grant("{who} mounts {.to} from its folder {it}", "{who} mounts {.to} from nowhere")).announced(),
-        flag("ro", Guard("{who}'s mount at {.to} becomes read-only", "{who} can write to {.to} (was read-only)")),
+        flag("ro", Guard("{who}'s mount at {.to} becomes read-only", "{who} can write to {.to} (was read-only)"))
+            .routine(&[PrivilegeGivenUp]),
     ],
     ..Rows::BY_ID
 };
@@ -114,7 +125,46 @@ fn service(edit: &Edit<'_>) -> Option<Said> {
         _ => "",
     };
     let kind = if service.get("fronts").is_some() { "adapter {who} for {.fronts}" } else { "service {who}" };
-    Some(edit.say(Widens, &format!("Adds the {held}{kind}, running {{.image}}")).with_new_image(false))
+    Some(edit.say(Widens, &format!("Adds the {held}{kind}, running {{.image}}")).with_new_image())
+}
+
+/// Others depend on what a tunnel or a sibling's way out may do, so there a restriction can undo a safeguard.
+fn carries_traffic(edit: &Edit<'_>) -> bool {
+    let carries = |service: &Node| {
+        text(service, "shape") == Some("egress-guard")
+            || service.get("network").is_some_and(|network| network.get("egress_for").is_some())
+    };
+    edit.scope.row.old.is_some_and(carries)
+}
+
+fn given_up(edit: &Edit<'_>, rule: Rule) -> Option<Said> {
+    Some(rule.judge(edit)?.needs_reading_if(carries_traffic(edit)))
+}
+
+/// What a recipe sets, such as a password, lasts only if the service can save it.
+fn config_ro(edit: &Edit<'_>) -> Option<Said> {
+    let rule = Guard("{who}'s configuration becomes read-only", "{who} can write to its configuration (was read-only)");
+    Some(given_up(edit, rule)?.needs_reading_if(edit.is_called_by_a_recipe()))
+}
+
+fn health_kind(edit: &Edit<'_>) -> Option<Said> {
+    let health = edit.beside("health");
+    let path = health.new.and_then(|health| text(health, "path")).map(|path| format!(" of {}", bounded(path)));
+    Some(match (edit.old, edit.new) {
+        _ if edit.holds_a_table() => edit.unclassified(),
+        (_, None) => edit.say(Weakens, "{who} loses its {it} health check"),
+        (None, _) => edit.state(Narrows, edit.fill("{who} gains a health check, by {it}") + &path.unwrap_or_default()),
+        _ => edit.say_was(Weakens, "{who}'s health is checked by {it}"),
+    })
+}
+
+/// A health check that comes or goes whole is told with its kind.
+fn health_detail(edit: &Edit<'_>, effect: Effect) -> Option<Said> {
+    let has_kind = edit.beside("health").map(|health| health.is_some_and(|health| health.get("kind").is_some()));
+    if has_kind.old != has_kind.new && !edit.holds_a_table() {
+        return None;
+    }
+    Rule::Always(effect).judge(edit)
 }
 
 fn shape(edit: &Edit<'_>) -> Option<Said> {
@@ -125,7 +175,7 @@ fn shape(edit: &Edit<'_>) -> Option<Said> {
     };
     Some(match edit.new {
         Some(_) => edit.say_was(Widens, &format!("{{who}} gets {gives}")),
-        None => edit.say(Narrows, &format!("{{who}} loses {gives}")),
+        None => edit.say(Narrows, &format!("{{who}} loses {gives}")).needs_reading_if(carries_traffic(edit)),
     })
 }
 
@@ -137,7 +187,7 @@ fn via(edit: &Edit<'_>) -> Option<Said> {
         edit.scope.row.old.is_some_and(|old| text(old, "posture") == Some("confined") || is_internal(old));
     match edit.old {
         None if was_shut_in => Some(edit.say(Unknown, "{who} had no route out, and joins the tunnel of {it}")),
-        _ => Guard("{who} sends its traffic through {it}", "{who} leaves the tunnel of {it}").judge(edit),
+        _ => given_up(edit, Guard("{who} sends its traffic through {it}", "{who} leaves the tunnel of {it}")),
     }
 }
 
@@ -162,7 +212,7 @@ fn user_mode(edit: &Edit<'_>) -> Option<Said> {
     Some(match edit.old.map_or(Some(0), rung).zip(edit.new.and_then(rung)) {
         // An image that ignores the new variables stays root.
         Some((1, 1)) => edit.plainly(Unknown),
-        Some((old, new)) => edit.say_was(direction(old, new), USERS[new]),
+        Some((old, new)) => edit.say_was(direction(old, new), USERS[new]).needs_reading_if(carries_traffic(edit)),
         None => edit.unclassified(),
     })
 }
@@ -176,23 +226,6 @@ fn criticality(edit: &Edit<'_>) -> Option<Said> {
         }
         _ => edit.unclassified(),
     })
-}
-
-/// Only a core name draws other services to it. A plugin's own, `<plugin>:<name>`, is inert.
-fn provides(edit: &Edit<'_>) -> Option<Said> {
-    let names = edit.new.or(edit.old)?;
-    let names = names.as_array()?.iter().filter_map(Node::as_str);
-    let core = listed(names.filter(|name| !name.contains(':')).map(bounded), 8);
-    let who = &edit.scope.who;
-    Some(match (core.is_empty(), edit.new) {
-        (true, _) => return inert_list(edit),
-        (false, Some(_)) => edit.state(Widens, format!("{who} provides {core} to the stack")),
-        (false, None) => edit.state(Narrows, format!("{who} no longer provides {core}")),
-    })
-}
-
-fn inert_list(edit: &Edit<'_>) -> Option<Said> {
-    Some(edit.say(Neutral, if edit.new.is_some() { "{who} adds {it} to {key}" } else { "{who} drops {it} from {key}" }))
 }
 
 fn config_path(edit: &Edit<'_>) -> Option<Said> {

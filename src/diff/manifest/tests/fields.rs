@@ -1,6 +1,7 @@
 //! Every field, in both directions.
 
 use super::{ORCHARD, changes, replaced, written};
+use crate::diff::Change;
 use crate::diff::Effect::{self, Code, Narrows, Neutral, Unknown, Weakens, Widens};
 
 type Ways = (Effect, Effect);
@@ -13,14 +14,39 @@ const ALTERS: Ways = (Weakens, Weakens);
 const UNKNOWN: Ways = (Unknown, Unknown);
 const INERT: Ways = (Neutral, Neutral);
 
-/// The worst change each way has that effect, is routine only if harmless, and is at a path with that ending.
+/// The cases below that are routine, by the ending that each gives for its path. No other is.
+#[rustfmt::skip]
+const ROUTINE: &[(Effect, &[&str])] = &[
+    (Code, &["service[pear].digest"]),
+    (Narrows, &[
+        "service[pear].port", "service[pear].bind", "bind", "publish[443]", "contract", "takes_data", "config_ro",
+        "mount[/a].ro", "user_mode", "posture", "shape", "network.via", "network.fenced", "network.internal",
+        "ask[pear,a.b]", "ask[pear,library.curate].each", "library.curate].native", "library.curate].media_types",
+        "pair[pin,pear]", "secret", "health.kind", "proof[p]", "contribution[c]", "claim[fruit.serve].probe[p]",
+        "serves].expect.status", "expect.exit", "expect.json.a", "json_has_keys", "json_types.a", "json_at_least.a",
+        "json_array_min", "json_is_absent", "content_type", "body_starts_with", "stdout_starts_with", "varies.at",
+        "expected[f]", "fires_on",
+    ]),
+    (Neutral, &[
+        "plugin.name", "plugin.version", "plugin.description", "plugin.without_it", "service[pear].name",
+        "service[pear].provides", "listens", "memory_mib", "dashboard_group", "dashboard_description", "dashboard_icon",
+        "proof[pear.serves].title", "proof[pear.serves].why", "proof[pear.serves].fixture", "run.timeout_s", "reason",
+        "category", "timeout_s",
+    ]),
+];
+
+/// Routine one way only. Each has a test of its own.
+const ONE_WAY: [&str; 3] = ["service[pear].tag", "built_on.release", "dashboard_hidden"];
+
+/// The worst change each way has that effect, is routine only if listed, and is at a path with that ending.
 fn check(old: &str, new: &str, path: &str, (forth, back): Ways) {
     for (old, new, effect) in [(old, new, forth), (new, old, back)] {
         let changes = changes(old, new);
         let worst = changes.first().unwrap_or_else(|| panic!("{path}: no change"));
         let there = changes.iter().find(|change| change.path.ends_with(path) && change.effect == effect);
         assert!(worst.effect == effect && there.is_some(), "{path} should be {effect}: {changes:#?}");
-        assert_eq!(worst.routine, effect.is_harmless() || effect == Code, "{worst:?}");
+        let listed = ROUTINE.iter().any(|(its, paths)| *its == effect && paths.contains(&path));
+        assert!(ONE_WAY.contains(&path) || changes.iter().all(Change::is_routine) == listed, "{path}: {changes:#?}");
         assert!(!worst.summary.ends_with('.') && !worst.summary.contains("{who}"), "{worst:?}");
     }
 }
@@ -105,8 +131,8 @@ fn a_service() {
         ("", "mount = [{ from = 'a', to = '/a' }]", "mount[/a]", GRANTS),
         ("mount = [{ from = 'a', to = '/a' }]", "mount = [{ from = 'b', to = '/a' }]", "mount[/a].from", SWAPS),
         ("mount = [{ from = 'a', to = '/a' }]", "mount = [{ from = 'a', to = '/a', ro = true }]", "mount[/a].ro", RESTRICTS),
-        ("", "tmpfs = ['/tmp']", "tmpfs", INERT),
-        ("", "rebuilt = ['cache']", "rebuilt", INERT),
+        ("", "tmpfs = ['/tmp']", "tmpfs", GRANTS),
+        ("", "rebuilt = ['cache']", "rebuilt", GRANTS),
         ("", "env.A = 'x'", "env.A", UNKNOWN),
         ("env.A = 1", "env.A = '1'", "env.A", UNKNOWN),
         ("", "env.A = { setting = 's', default = 'x' }", "env.A", UNKNOWN),
@@ -127,7 +153,8 @@ fn a_service() {
         ("user_mode = 'puid-env'", "user_mode = { uid_env = 'U', gid_env = 'G' }", "user_mode", UNKNOWN),
         ("posture = 'confined'", "posture = 'confined'\nuser_mode = 'image'", "user_mode", GRANTS),
         ("", "posture = 'confined'", "posture", RESTRICTS),
-        ("", "shape = 'egress-guard'", "shape", GRANTS),
+        ("", "shape = 'render'", "shape", GRANTS),
+        ("", "shape = 'egress-guard'", "service[pear].shape", GRANTS),
         ("shape = 'render'", "shape = 'egress-guard'", "shape", SWAPS),
         ("", "network.via = 'network.egress-guard'", "network.via", RESTRICTS),
         ("", "network.fenced = true", "network.fenced", RESTRICTS),
@@ -156,10 +183,13 @@ fn a_service() {
         ("", "outside = { 'a.b@1/c' = 'a.example' }", "outside.a.b@1/c", GRANTS),
         ("", "schedule = { setting = 's', default = 'daily' }", "schedule", UNKNOWN),
         ("", "built_on = { image = 'i', release = '1' }", "built_on.image", UNKNOWN),
-        ("built_on = { image = 'i', release = '1' }", "built_on = { image = 'i', release = '2' }", "release", INERT),
-        ("", "certificate = { key = 'k', certificate = 'c', names = ['n'] }", "certificate.names", INERT),
-        ("", "health = { kind = 'http', path = '/', timeout_s = 9 }", "health.path", INERT),
-        ("", "media_types = ['tv']", "media_types", INERT),
+        ("built_on = { image = 'i', release = '1' }", "built_on = { image = 'i', release = '2' }", "built_on.release", INERT),
+        ("", "certificate = { key = 'k', certificate = 'c', names = ['n'] }", "certificate", GRANTS),
+        ("", "health = { kind = 'http', path = '/', timeout_s = 9 }", "health.kind", DEMANDS),
+        ("health = { kind = 'http' }", "health = { kind = 'tcp' }", "health.kind", ALTERS),
+        ("health = { kind = 'http', path = '/a' }", "health = { kind = 'http', path = '/b' }", "health.path", ALTERS),
+        ("health = { kind = 'tcp' }", "health = { kind = 'tcp', timeout_s = 9999 }", "health.timeout_s", INERT),
+        ("", "media_types = ['tv']", "media_types", GRANTS),
         ("", "memory_mib = 64", "memory_mib", INERT),
         ("", "container_hostname = 'p'", "container_hostname", INERT),
     ]);
@@ -170,11 +200,11 @@ fn a_service() {
 fn asks_wiring_and_secrets() {
     check_at("ask", &[
         ("", "each = true", "ask[pear,library.curate].each", GRANTS),
-        ("", "native = 'a'", "native", GRANTS),
-        ("native = 'a'", "native = ['a', 'b']", "native", GRANTS),
-        ("", "media_types = ['tv']", "media_types", RESTRICTS),
-        ("media_types = []", "media_types = ['tv']", "media_types", RESTRICTS),
-        ("media_types = ['tv']", "media_types = ['tv', 'music']", "media_types", GRANTS),
+        ("", "native = 'a'", "library.curate].native", GRANTS),
+        ("native = 'a'", "native = ['a', 'b']", "library.curate].native", GRANTS),
+        ("", "media_types = ['tv']", "library.curate].media_types", RESTRICTS),
+        ("media_types = []", "media_types = ['tv']", "library.curate].media_types", RESTRICTS),
+        ("media_types = ['tv']", "media_types = ['tv', 'music']", "library.curate].media_types", GRANTS),
     ]);
     check_at("wiring", &[
         ("", "hostname = 'fruit'", "wiring[pear].hostname", SWAPS),
@@ -216,7 +246,7 @@ fn whole_rows() {
         (&proof("run.args = ['ls']"), &proof("run.args = ['sh']"), "run.args", UNKNOWN),
         (&proof("run.args = ['ls']"), &proof("run = { args = ['ls'], timeout_s = 9 }"), "run.timeout_s", INERT),
         ("", "[[contribution]]\nat = 'doctor.check'\nid = 'c'\nrequest = { method = 'GET', path = '/c' }", "contribution[c]", DEMANDS),
-        ("", "[[contribution]]\nat = 'doctor.remedy'\nid = 'c'\naction = 'a'", "contribution[c]", INERT),
+        ("", "[[contribution]]\nat = 'doctor.remedy'\nid = 'c'\naction = 'a'", "contribution[c]", (Unknown, Neutral)),
         ("", "[[contribution]]\nat = 'boot.hook'\nid = 'c'", "contribution[c]", UNKNOWN),
     ]);
     let probe = "probe = [{ id = 'p', fixture = 'f', expect = {}, request = { method = 'GET', path = '/p' } }]";
@@ -227,7 +257,7 @@ fn whole_rows() {
 #[rustfmt::skip]
 fn an_assertion() {
     check_at("expect", &[
-        ("", "status = 200", "expect.status", DEMANDS),
+        ("", "status = 200", "serves].expect.status", DEMANDS),
         ("status = 401", "status = 200", "expect.status", ALTERS),
         ("", "exit = 0", "expect.exit", DEMANDS),
         ("", "json.a = 1", "expect.json.a", DEMANDS),
@@ -263,7 +293,7 @@ fn an_assertion() {
         ("fixture = 'f'", &format!("fixture = 'f'\n{declared}"), "expected[f]", EXCUSES),
         ("", "category = 'config'", "category", INERT),
         ("", "timeout_s = 5", "timeout_s", INERT),
-        ("", "for = 'x'\naction = 'a'\ndetail = 'd'", "action", INERT),
+        ("", "for = 'x'\naction = 'a'\ndetail = 'd'", "action", UNKNOWN),
     ]);
 }
 

@@ -1,7 +1,7 @@
 //! What folds away, what must not, and how it reads.
 
 use super::{ORCHARD, changes, replaced, summaries, written};
-use crate::diff::Effect;
+use crate::diff::{Change, Effect};
 
 const PLUM: &str =
     "[[service]]\nid = 'plum'\nname = 'Plum'\nimage = 'r/plum'\ndigest = 'd'\ntag = '1'\ncriticality = 'optional'\n";
@@ -155,7 +155,8 @@ fn digests_and_versions_are_shown_for_what_they_are() {
     ];
     for (tag, summary, routine) in cases {
         let changes = changes(ORCHARD, &image(tag));
-        let said: Vec<_> = changes.iter().map(|change| (&*change.summary, change.routine, change.new_image)).collect();
+        let said: Vec<_> =
+            changes.iter().map(|change| (&*change.summary, change.is_routine(), change.new_image)).collect();
         assert_eq!(said, [(summary, routine, true)]);
     }
     assert_eq!(summaries(ORCHARD, &replaced("1.0.0", "0.9.0")), ["unknown: The version falls to 0.9.0 (was 1.0.0)"]);
@@ -164,7 +165,7 @@ fn digests_and_versions_are_shown_for_what_they_are() {
 #[test]
 fn an_expected_version_may_follow_a_new_image_and_nothing_else() {
     let old = written("expect", "json.version = 'v1.4.0'");
-    let is_routine = |new: String| changes(&old, &new).iter().all(|change| change.routine);
+    let is_routine = |new: String| changes(&old, &new).iter().all(Change::is_routine);
     let rebuilt = old.replace("sha256:1111", "sha256:2222");
     assert!(is_routine(rebuilt.replace("1.4.0", "1.5.0")));
     assert!(!is_routine(old.replace("1.4.0", "1.5.0")));

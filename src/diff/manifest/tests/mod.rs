@@ -1,5 +1,6 @@
 mod fields;
 mod meaning;
+mod routine;
 
 use crate::diff::Change;
 use crate::testing::pear;
