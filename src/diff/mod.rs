@@ -19,9 +19,9 @@ mod wording;
 
 pub use self::build_inputs::other_files;
 use self::change::Rank;
-pub use self::evidence::NO_LONGER_HOLDS;
 pub use self::change::{Change, Comparison};
 pub use self::effect::Effect;
+pub use self::evidence::NO_LONGER_HOLDS;
 pub use self::files::{FileChange, FileStatus, files};
 pub use self::flows::{Flow, FlowStatus, Route, Source};
 pub use self::lookalikes::lookalikes;

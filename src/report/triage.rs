@@ -50,7 +50,7 @@ impl Attention {
         if subject.old.is_none() {
             return Self::NewPlugin;
         }
-        let needing_a_reader = review.comparison.changes.iter().filter(|change| !change.routine);
+        let needing_a_reader = review.comparison.changes.iter().filter(|change| !change.is_routine());
         match (needing_a_reader.map(|change| change.effect).min(), review.evidence.lineage) {
             (_, Lineage::Rollback { .. }) => Self::Rollback,
             (_, Lineage::Rewritten | Lineage::OldIsGone) => Self::Rewritten,

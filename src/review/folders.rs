@@ -3,9 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{
-    Evidence, JudgeName, Review, Snapshot, Subject, SubjectKey, SubjectKind, Verdict, Workspace,
-};
+use super::{Evidence, JudgeName, Review, Snapshot, Subject, SubjectKey, SubjectKind, Verdict, Workspace};
 use crate::catalogue::{TARGETS_FILE, Target};
 use crate::checks::PluginRole;
 use crate::diff;

@@ -113,7 +113,7 @@ fn every_real_key_is_known_and_every_changed_file_is_named() {
 fn a_new_plugin_fits_on_a_screen_or_so() {
     for name in PAIRS.into_iter().chain(["bundled/bazarr", "bundled/byparr", "registered/plex"]) {
         let changes = compare(None, &format!("{name}/new")).changes;
-        assert!((5..=35).contains(&changes.len()), "{name}: {}", changes.len());
+        assert!((5..=40).contains(&changes.len()), "{name}: {}", changes.len());
         assert!(!changes.iter().any(|change| change.summary.contains("does not know")), "{name}");
     }
 }

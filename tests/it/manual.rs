@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
 use lfreview::cli::Cli;
+use lfreview::diff::Routine;
 use lfreview::finding::Rule;
 use lfreview::tui::keys::TABLE;
 
@@ -94,6 +95,15 @@ fn the_findings() {
         }
     }
     holds("docs/findings.md", &text);
+}
+
+#[test]
+fn the_allow_list() {
+    let mut text = "\n| Row | Effect | Change | Why it cannot hurt an operator |\n|---|---|---|---|\n".to_owned();
+    for row in Routine::ALL {
+        writeln!(text, "| {row} | `{}` | {} | {} |", row.effect(), row.what(), row.why()).unwrap();
+    }
+    holds("docs/effects.md", &text);
 }
 
 #[test]

@@ -164,7 +164,7 @@ fn references_lead_somewhere() {
 }
 
 #[test]
-fn a_starting_file_should_embed_only_declared_secrets() {
+fn every_placeholder_that_lemonfiber_refuses_is_refused() {
     let manifest = format!("{PEAR_MANIFEST}[[secret]]\nid = 'key'\nof = 'pear'\nwhy = 'w'");
     let embedding = |text: &str| {
         judged(&with_files(&[("plugin.toml", manifest.as_bytes()), ("config/pear/a.ini", text.as_bytes())])).findings

@@ -144,7 +144,7 @@ impl Field {
 impl Rule {
     /// `None` where another field's sentence covers the edit.
     pub fn judge(self, edit: &Edit<'_>) -> Option<Said> {
-        use Effect::{Narrows, Neutral, Unknown, Weakens, Widens};
+        use Effect::{Narrows, Unknown, Weakens, Widens};
         let (added, removed) = (edit.old.is_none(), edit.new.is_none());
         Some(match self {
             Self::Grant(_, lost) | Self::Excuse(_, lost) if removed => edit.say(Narrows, lost),
