@@ -13,9 +13,14 @@ use crate::review::{Actor, NO_ANSWER, Review, SubjectKind, Workspace};
 ///
 /// A verdict that flips does not stop the branch: it is what the pull request is there to discuss.
 pub fn plan(workspace: &Workspace, target: &Target) -> Result<Option<(Plan, Consequences)>> {
-    let Some(mut plan) = Plan::new(workspace, &[ChangeRequest::Target(target.clone())], Actor::Person)? else {
+    let Some(plan) = Plan::new(workspace, &[ChangeRequest::Target(target.clone())], Actor::Person)? else {
         return Ok(None);
     };
+    Ok(Some(with_consequences(workspace, plan, target)))
+}
+
+/// Makes a judged plan say what moving to `target` would do.
+pub fn with_consequences(workspace: &Workspace, mut plan: Plan, target: &Target) -> (Plan, Consequences) {
     let consequences = Consequences::of(workspace, &plan.proposal, &plan.audit, target);
     plan.obstacle = plan.audit.reviews.iter().find_map(|Review { verdict, .. }| {
         let mut blocking = verdict.findings.iter().filter(|finding| finding.blocks());
@@ -28,5 +33,5 @@ pub fn plan(workspace: &Workspace, target: &Target) -> Result<Option<(Plan, Cons
     for PinAhead { id, commit } in &consequences.pins_ahead {
         let _ = writeln!(plan.body, "- {id} was proved on {}, which this target lacks", commit.short());
     }
-    Ok(Some((plan, consequences)))
+    (plan, consequences)
 }

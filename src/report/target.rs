@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::marks::Mark;
 use super::{Joined, Line, Page, Report, Section, Written};
+use crate::review::Audit;
 use crate::review::target::Consequences;
 use crate::text::counted;
 
@@ -16,7 +17,14 @@ impl Report for Moved<'_> {
     }
 
     fn page(&self) -> Page {
-        let Consequences { flips, pins_ahead, unknown } = self.1;
+        Page { sections: self.1.sections(&self.0.audit), ..self.0.page() }
+    }
+}
+
+impl Consequences {
+    /// `audit` is that of the catalogue under the new target.
+    pub fn sections(&self, audit: &Audit) -> Vec<Section> {
+        let Consequences { flips, pins_ahead, unknown } = self;
         let flipped = flips.iter().map(|flip| {
             Line::new(flip.to, format!("{}: {} → {}", flip.key.id, flip.from, flip.to))
                 .aside(flip.why.clone().unwrap_or_default())
@@ -30,12 +38,12 @@ impl Report for Moved<'_> {
                 ahead,
             ),
         ];
-        let verdicts = self.0.audit.reviews.iter().map(|review| &review.verdict);
+        let verdicts = audit.reviews.iter().map(|review| &review.verdict);
         let failing: Vec<Line> = verdicts
             .filter_map(|verdict| Some(Line::new(verdict.outcome, &verdict.key.id).aside(&verdict.obstacle()?.message)))
             .collect();
         sections.extend((!failing.is_empty()).then(|| Section::titled("These keep it from being merged", failing)));
         sections.extend((!unknown.is_empty()).then(|| Section::titled("Not known", unknown.iter().map(Line::from))));
-        Page { sections, ..self.0.page() }
+        sections
     }
 }

@@ -53,7 +53,7 @@ actions! {
         Log ["6"] "The origin's log",
         NextTab ["tab"] "Next tab",
         PreviousTab ["backtab"] "Previous tab",
-        Next ["n"] "Next change, on through the files; or next match",
+        Next ["n"] "Next change, the worst first, and on through the files; or next match",
         Previous ["N"] "Previous change or match",
         NextFile ["]"] "Next file",
         PreviousFile ["["] "Previous file",
@@ -63,6 +63,7 @@ actions! {
         SideBySide ["v"] "Side by side, or unified",
         Wrap ["w"] "Wrap long lines, or not",
         Expand ["e"] "The whole file, or only its changes",
+        HideFormatting ["i"] "Hide or show differences of layout and comments",
         Copy ["y"] "Copy the line; in the queue, the revision",
         Difftastic ["d"] "Show this file in difftastic",
         Explore ["x"] "Explore this recording in jnv",
@@ -83,6 +84,7 @@ actions! {
         Add ["A"] "Review a new plugin by its origin",
         NewPin ["P"] "Pin a new plugin in the bundle",
         Remove ["D"] "Write the branch that removes this entry or pin",
+        MoveTarget ["t"] "Move the target: the lemonfiber that judges the catalogue",
         Release ["R"] "Preview the next release",
     }
     Other {

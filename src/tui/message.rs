@@ -15,7 +15,7 @@ use crate::plugin::Digest;
 use crate::report::{Page, Tools};
 use crate::review::draft::{ChangeRequest, Revision};
 use crate::review::queue::{Item, Queue, Scan};
-use crate::review::{CommitStatus, Document, JudgeName, Listed, Proposal, Review, Snapshot, SubjectKey};
+use crate::review::{CommitStatus, Document, JudgeName, Listed, PinCandidate, Proposal, Review, Snapshot, SubjectKey};
 use crate::tools::{Companion, Input, Tool};
 use crate::user::Mark;
 
@@ -79,6 +79,7 @@ pub enum Answer {
     /// With its rows, which are too many to build between two keys.
     Structure(Structure, Vec<Row>),
     Proposed(Item),
+    PinCandidate(Box<PinCandidate>),
     Preview(Box<Preview>),
     Comment(Item, String),
     Acted(String),
@@ -107,6 +108,8 @@ pub enum Effect {
     },
     Open(Box<Document>),
     Propose(Arc<Snapshot>, Proposing),
+    /// Reads the manifest that a pin's form starts from.
+    ReadForPin(Arc<Snapshot>, Origin, Revision),
     Preview(Intent),
     Act(Decision),
     EditComment(Item, String),
@@ -138,6 +141,7 @@ pub enum Intent {
     /// Write the branch for what is on screen.
     WriteReviewed(Arc<Proposal>),
     Accept(Item),
+    MoveTarget(crate::catalogue::Target),
     Release,
 }
 

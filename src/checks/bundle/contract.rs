@@ -19,10 +19,10 @@ crate::rules! {
     WRONG_ID = Error in Bundle, "pin-id",
         why: "The stack knows a plugin by its pin's id, so the manifest must answer to it.",
         fix: "Pin the plugin under the id that its manifest gives.";
-    ASSEMBLED = Error in Bundle, "pin-assembled",
+    pub(super) ASSEMBLED = Error in Bundle, "pin-assembled",
         why: "An assembled plugin becomes one service of the stack, with no adapter and its recordings under its own name.",
         fix: "Pin it with `--stage installed`, or pin a revision of that shape.";
-    INSTALLED = Error in Bundle, "pin-installed",
+    pub(super) INSTALLED = Error in Bundle, "pin-installed",
         why: "An installed plugin takes the place of the stack's service of its own name, and speaks through an adapter.",
         fix: "Give the service with the pin's id `replaces` equal to it, and replace any `api` with an adapter.";
     REPLACES = Error in Bundle, "pin-replaces",
@@ -37,7 +37,7 @@ crate::rules! {
     UNOFFERED = Error in Bundle, "pin-fills",
         why: "Whatever asks for the capability would be wired to a plugin that cannot answer.",
         fix: "List only capabilities that one of the plugin's services `provides` or `speaks`.";
-    FORMS = Error in Bundle, "pin-forms",
+    pub(super) FORMS = Error in Bundle, "pin-forms",
         why: "The pin's profile decides which forms start the plugin, and its manifest must say the same.",
         fix: "Make `forms` the forms that list the pin's profile, or pin it in another profile.";
     LICENCE = Error in Bundle, "pin-licence",

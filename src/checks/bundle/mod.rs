@@ -1,6 +1,7 @@
 //! Holds the bundle's pins to their copies, to each other and to their origins.
 
 mod changes;
+mod choices;
 mod contract;
 mod copy;
 mod origin;
@@ -13,6 +14,7 @@ mod wiring;
 use std::collections::BTreeMap;
 
 pub use self::changes::{Gives, StackChange, stack_changes};
+pub use self::choices::PinChoices;
 pub use self::contract::release_for;
 pub use self::origin::against_origin;
 use crate::catalogue::PluginId;

@@ -47,7 +47,7 @@ impl Ending {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Lines {
     pub bytes: Bytes,
     /// Where each line starts, then where the last one ends.

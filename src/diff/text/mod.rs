@@ -4,6 +4,7 @@
 //! and a [`View`] works out any row from those when it is drawn.
 
 mod align;
+mod formatting;
 mod lines;
 mod view;
 mod words;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 pub(super) use self::align::{Deadline, Run, align};
+pub use self::formatting::json_tokens;
 use self::lines::Lines;
 pub use self::lines::{Ending, Line, Side};
 pub use self::view::{Gap, Item, Layout, Row, RowKind, View};
@@ -27,6 +29,8 @@ const OPENING_LINES: usize = 600;
 pub struct TextDiff {
     files: Both<Lines>,
     runs: Vec<Run>,
+    /// For each run, whether it differs only in layout or comments. Empty unless that has been worked out.
+    formatting: Vec<bool>,
     binary: bool,
     whole: bool,
 }
@@ -61,7 +65,7 @@ impl TextDiff {
         if !whole && runs.iter().filter(|run| !run.same).count() > 1 {
             runs.pop_if(|run| !run.same);
         }
-        Self { files, runs, binary, whole }
+        Self { files, runs, formatting: Vec::new(), binary, whole }
     }
 
     /// False for an opening that stopped before the end of the files.

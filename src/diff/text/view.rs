@@ -19,10 +19,13 @@ pub enum Item {
     Gap(Gap),
 }
 
-/// Unchanged lines that are not shown.
+/// Lines that are not shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Gap {
+    /// How many of them are unchanged.
     pub lines: usize,
+    /// How many of them differ, though only in layout or comments.
+    pub reformatted: usize,
     /// The numbers of the first hidden line.
     pub old: u32,
     pub new: u32,
@@ -61,34 +64,58 @@ pub struct View {
     layout: Layout,
     /// For each run, which of its lines are hidden.
     hidden: Vec<Range<usize>>,
+    /// For each run, whether it is hidden whole, for its formatting. Such runs in a row share one gap.
+    folded: Vec<bool>,
     /// For each run, the index of its first item; then the number of items.
     starts: Vec<usize>,
 }
 
 impl View {
     pub(super) fn new(diff: Arc<TextDiff>, layout: Layout, context: usize) -> Self {
-        let hide = |(index, run): (usize, &Run)| {
-            let above = if index == 0 { 0 } else { context };
-            let below = if index + 1 == diff.runs.len() { 0 } else { context };
-            worth_hiding(if run.same { above..run.old.len().saturating_sub(below) } else { 0..0 })
-        };
-        let hidden = diff.runs.iter().enumerate().map(hide).collect();
-        let mut view = Self { diff, layout, hidden, starts: Vec::new() };
+        let folded = folded_runs(&diff);
+        let mut hidden = Vec::with_capacity(diff.runs.len());
+        for (index, run) in diff.runs.iter().enumerate() {
+            // Context is kept only beside a change that is shown.
+            let above = if index > 0 && !folded[index - 1] { context } else { 0 };
+            let below = if folded.get(index + 1) == Some(&false) { context } else { 0 };
+            hidden.push(worth_hiding(if run.same { above..run.old.len().saturating_sub(below) } else { 0..0 }));
+        }
+        let mut view = Self { diff, layout, hidden, folded, starts: Vec::new() };
         view.count();
         view
     }
 
     fn count(&mut self) {
-        let height = |(run, hidden): (&Run, &Range<usize>)| match self.layout {
-            _ if run.same => run.old.len() - hidden.len() + usize::from(!hidden.is_empty()),
-            Layout::Unified => run.old.len() + run.new.len(),
-            Layout::SideBySide => run.old.len().max(run.new.len()),
-        };
-        let ends = self.diff.runs.iter().zip(&self.hidden).map(height).scan(0, |end, height| {
-            *end += height;
-            Some(*end)
-        });
-        self.starts = std::iter::once(0).chain(ends).collect();
+        self.starts = vec![0];
+        for (at, (run, hidden)) in self.diff.runs.iter().zip(&self.hidden).enumerate() {
+            let height = match self.layout {
+                // The last of the runs that share a gap holds its row.
+                _ if self.folded[at] => usize::from(self.folded.get(at + 1) != Some(&true)),
+                _ if run.same => run.old.len() - hidden.len() + usize::from(!hidden.is_empty()),
+                Layout::Unified => run.old.len() + run.new.len(),
+                Layout::SideBySide => run.old.len().max(run.new.len()),
+            };
+            self.starts.push(self.starts[at] + height);
+        }
+    }
+
+    /// The runs that share the gap which the folded run `last` holds.
+    fn fold_ending_at(&self, last: usize) -> Range<usize> {
+        self.folded[..last].iter().rposition(|folded| !folded).map_or(0, |shown| shown + 1)..last + 1
+    }
+
+    fn folded_gap(&self, last: usize) -> Gap {
+        let runs = &self.diff.runs[self.fold_ending_at(last)];
+        let mut gap =
+            Gap { lines: 0, reformatted: 0, old: runs[0].old.start as u32 + 1, new: runs[0].new.start as u32 + 1 };
+        for run in runs {
+            if run.same {
+                gap.lines += run.old.len();
+            } else {
+                gap.reformatted += run.old.len().max(run.new.len());
+            }
+        }
+        gap
     }
 
     pub fn diff(&self) -> &Arc<TextDiff> {
@@ -105,13 +132,16 @@ impl View {
 
     pub fn get(&self, index: usize) -> Option<Item> {
         let at = self.run_at(index)?;
+        if self.folded[at] {
+            return Some(Item::Gap(self.folded_gap(at)));
+        }
         let (run, hidden, nth) = (&self.diff.runs[at], &self.hidden[at], index - self.starts[at]);
         let old = |nth| run.old.clone().nth(nth).map(|line| self.diff.files.old.line(Side::Old, line));
         let new = |nth| run.new.clone().nth(nth).map(|line| self.diff.files.new.line(Side::New, line));
         let row = |kind, old, new, counterpart| Item::Row(Row { kind, old, new, counterpart });
         Some(match self.layout {
             _ if !hidden.is_empty() && nth == hidden.start => {
-                Item::Gap(Gap { lines: hidden.len(), old: old(nth)?.number, new: new(nth)?.number })
+                Item::Gap(Gap { lines: hidden.len(), reformatted: 0, old: old(nth)?.number, new: new(nth)?.number })
             }
             _ if run.same => {
                 let nth = if hidden.is_empty() || nth < hidden.start { nth } else { nth + hidden.len() - 1 };
@@ -137,6 +167,11 @@ impl View {
     /// Shows `lines` more of the gap at `index`, on each of its sides that touches a change.
     pub fn expand(&mut self, index: usize, lines: usize) {
         let Some(at) = self.run_at(index).filter(|_| matches!(self.get(index), Some(Item::Gap(_)))) else { return };
+        if self.folded[at] {
+            let fold = self.fold_ending_at(at);
+            self.folded[fold].fill(false);
+            return self.count();
+        }
         let Range { start, end } = self.hidden[at];
         let start = if at == 0 && self.hidden.len() > 1 { start } else { start.saturating_add(lines) };
         let end = if at + 1 == self.hidden.len() { end } else { end.saturating_sub(lines) };
@@ -146,16 +181,33 @@ impl View {
 
     /// The index of the row that holds a line, whose gap is opened if it was hidden.
     pub fn reveal(&mut self, side: Side, number: u32) -> Option<usize> {
+        let (at, nth) = self.run_holding(side, number)?;
+        if self.hidden[at].contains(&nth) || self.folded[at] {
+            self.hidden[at] = 0..0;
+            self.folded[at] = false;
+            self.count();
+        }
+        self.row_of(side, number)
+    }
+
+    /// The run that holds a line, and the line's place in it.
+    fn run_holding(&self, side: Side, number: u32) -> Option<(usize, usize)> {
         let line = (number as usize).checked_sub(1)?;
         let lines = |run: &Run| if side == Side::Old { run.old.clone() } else { run.new.clone() };
         let at = self.diff.runs.partition_point(|run| lines(run).end <= line);
-        let run = self.diff.runs.get(at)?.clone();
-        let nth = line - lines(&run).start;
-        if self.hidden[at].contains(&nth) {
-            self.hidden[at] = 0..0;
-            self.count();
+        Some((at, line - lines(self.diff.runs.get(at)?).start))
+    }
+
+    /// The index of the row that holds a line, or of the gap that hides it.
+    pub fn row_of(&self, side: Side, number: u32) -> Option<usize> {
+        let (at, nth) = self.run_holding(side, number)?;
+        let (run, hidden) = (&self.diff.runs[at], &self.hidden[at]);
+        if self.folded[at] {
+            return Some(self.starts[at]);
         }
-        let hidden = &self.hidden[at];
+        if hidden.contains(&nth) {
+            return Some(self.starts[at] + hidden.start);
+        }
         let skipped = if nth >= hidden.end { hidden.len().saturating_sub(1) } else { 0 };
         let below = if !run.same && side == Side::New && self.layout == Layout::Unified { run.old.len() } else { 0 };
         Some(self.starts[at] + below + nth - skipped)
@@ -163,24 +215,40 @@ impl View {
 
     /// The first row of the first change.
     pub fn first_change(&self) -> Option<usize> {
-        self.diff.runs.iter().position(|run| !run.same).map(|at| self.starts[at])
+        (0..self.diff.runs.len()).find(|&at| self.is_shown_change(at)).map(|at| self.starts[at])
     }
 
     /// The first row of the nearest change that starts below `index`.
     pub fn next_change(&self, index: usize) -> Option<usize> {
         let mut later = self.run_at(index)? + 1..self.diff.runs.len();
-        later.find(|&at| !self.diff.runs[at].same).map(|at| self.starts[at])
+        later.find(|&at| self.is_shown_change(at)).map(|at| self.starts[at])
     }
 
     /// The first row of the nearest change that starts above `index`.
     pub fn previous_change(&self, index: usize) -> Option<usize> {
         let earlier = 0..=self.run_at(index.min(self.len()).checked_sub(1)?)?;
-        earlier.rev().find(|&at| !self.diff.runs[at].same).map(|at| self.starts[at])
+        earlier.rev().find(|&at| self.is_shown_change(at)).map(|at| self.starts[at])
+    }
+
+    fn is_shown_change(&self, at: usize) -> bool {
+        !self.diff.runs[at].same && !self.folded[at]
     }
 
     fn run_at(&self, index: usize) -> Option<usize> {
         (index < self.len()).then(|| self.starts.partition_point(|&start| start <= index) - 1)
     }
+}
+
+/// Between two real changes, everything from the first difference of formatting to the last.
+fn folded_runs(diff: &TextDiff) -> Vec<bool> {
+    let mut folded = vec![false; diff.runs.len()];
+    for (at, _) in diff.formatting.iter().enumerate().filter(|(_, formatting)| **formatting) {
+        folded[at] = true;
+        if at >= 2 && folded[at - 2] && diff.runs[at - 1].same {
+            folded[at - 1] = true;
+        }
+    }
+    folded
 }
 
 /// A gap takes a row itself, so it is no use for a single line.

@@ -246,7 +246,11 @@ fn draft_pin(
     Ok(Drafted::Pin(id.clone(), Some(Box::new((pin, plugin)))))
 }
 
-fn plugin_at(workspace: &Workspace, origin: &Origin, revision: &Revision) -> Result<(Commit, Plugin)> {
+pub(in crate::review) fn plugin_at(
+    workspace: &Workspace,
+    origin: &Origin,
+    revision: &Revision,
+) -> Result<(Commit, Plugin)> {
     let read = |mirror: &Mirror| {
         let commit = revision.resolve(mirror)?;
         if mirror.holding(commit)? == Holding::NoBranch {
@@ -262,7 +266,7 @@ fn written(path: &str, text: String) -> FileChanges {
     [(path.to_owned(), Some(File::Regular(Bytes::from(text))))].into()
 }
 
-fn declared_id(plugin: &Plugin) -> Result<PluginId> {
+pub(in crate::review) fn declared_id(plugin: &Plugin) -> Result<PluginId> {
     let id = plugin.document().and_then(|document| document.root.get("plugin")?.get("id")?.as_str());
     match (id, plugin.faults.first()) {
         (Some(id), _) => id

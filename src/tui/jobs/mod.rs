@@ -9,15 +9,15 @@ use std::sync::Arc;
 use super::message::{Answer, Decision, Effect, Proposing};
 use super::rows;
 use super::state::LastRead;
-use crate::actions::decide;
 use crate::actions::write::Reach;
+use crate::actions::{decide, target};
 use crate::catalogue::Commit;
 use crate::diff::text::TextDiff;
 use crate::diff::{self, Structure};
 use crate::error::{Error, Result};
 use crate::report::Tools;
 use crate::review::queue::{Item, Pulls, Queue, Scan};
-use crate::review::{CommitStatus, Document, Evidence, Listed, Progress, Review, Snapshot, Workspace};
+use crate::review::{CommitStatus, Document, Evidence, Listed, PinCandidate, Progress, Review, Snapshot, Workspace};
 use crate::tools::{Cancel, Tool};
 use crate::user::{self, Config, Marks};
 
@@ -74,6 +74,9 @@ impl Job<'_> {
             }
             Effect::Propose(base, Proposing::Add(origin, to)) => {
                 send(Answer::Proposed(Item::adding(workspace, &base, &origin, to)?))
+            }
+            Effect::ReadForPin(base, origin, to) => {
+                send(Answer::PinCandidate(Box::new(PinCandidate::read(workspace, &base, origin, &to)?)))
             }
             Effect::Preview(intent) => send(Answer::Preview(Box::new(preview::of(workspace, intent)?))),
             Effect::Act(decision) => send(Answer::Acted(self.act(decision)?)),
@@ -170,7 +173,13 @@ impl Job<'_> {
     fn act(&self, decision: Decision) -> Result<String> {
         match decision {
             Decision::Write(plan, reach) => {
-                let done = plan.judged_afresh(self.workspace).carry_out(self.workspace, reach)?;
+                let mut plan = plan.judged_afresh(self.workspace);
+                if plan.proposal.moves_target()
+                    && let Some(new) = plan.proposal.target().cloned()
+                {
+                    (plan, _) = target::with_consequences(self.workspace, plan, &new);
+                }
+                let done = plan.carry_out(self.workspace, reach)?;
                 let summary = done.summary();
                 done.stopped.map_or(Ok(summary.clone()), |error| {
                     Err(Error { message: format!("{summary}; but {error}"), ..error })

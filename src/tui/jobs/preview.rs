@@ -2,7 +2,9 @@
 
 use crate::actions::decide::Acceptance;
 use crate::actions::release::Release;
+use crate::actions::target;
 use crate::actions::write::{Plan, Reach};
+use crate::catalogue::Target;
 use crate::catalogue::layout::Part;
 use crate::error::{Error, Result};
 use crate::forge::CiState;
@@ -11,8 +13,9 @@ use crate::plugin::source::File;
 use crate::report::marks::Mark;
 use crate::report::{Line, Page, Report, Section, patch};
 use crate::review::queue::{Item, Source};
-use crate::review::{Actor, Audit, Document, Proposal, Workspace};
+use crate::review::{Actor, Audit, Document, JudgeKind, Proposal, Workspace};
 use crate::text::counted;
+use crate::tools::Tool;
 use crate::tui::message::{Decision, Intent, Preview};
 
 pub(super) fn of(workspace: &Workspace, intent: Intent) -> Result<Preview> {
@@ -27,6 +30,7 @@ pub(super) fn of(workspace: &Workspace, intent: Intent) -> Result<Preview> {
             }
         },
         Intent::WriteReviewed(proposal) => of_branch(workspace, Plan::of_reviewed(workspace, &proposal)?),
+        Intent::MoveTarget(target) => of_target(workspace, &target)?,
         Intent::Accept(item) => of_acceptance(workspace, item)?,
         Intent::Release => {
             let page =
@@ -67,6 +71,23 @@ fn of_branch(workspace: &Workspace, plan: Plan) -> Preview {
         decision: plan.obstacle.is_none().then(|| Decision::Write(Box::new(plan), Reach::Branch)),
         ..Preview::default()
     }
+}
+
+fn of_target(workspace: &Workspace, new: &Target) -> Result<Preview> {
+    // Verdicts are compared between like judges.
+    let is_pinned = |target| workspace.judges.decider(target) == JudgeKind::Pinned;
+    let base = workspace.base()?.1;
+    if is_pinned(base.target.as_ref()) && !is_pinned(Some(new)) {
+        workspace.judges.install(&Tool::Judge(new.clone()), false, None)?;
+    }
+    let (plan, consequences) =
+        target::plan(workspace, new)?.ok_or_else(|| Error::refused(format!("the target is {new} already")))?;
+    let sections = consequences.sections(&plan.audit);
+    let mut preview = of_branch(workspace, plan);
+    preview.page.sections.extend(sections);
+    // The one line that changes is in the preview.
+    preview.to_read.clear();
+    Ok(preview)
 }
 
 fn of_acceptance(workspace: &Workspace, item: Item) -> Result<Preview> {

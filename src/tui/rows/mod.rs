@@ -3,17 +3,19 @@
 mod checks;
 mod help;
 mod log;
+mod places;
 mod preview;
 pub mod signs;
 mod summary;
 
 pub use self::help::of_help;
+pub use self::places::of_places;
 pub use self::preview::of_preview;
 use super::keys::Action;
 use super::state::{QueueRow, State, Tab};
 use crate::catalogue::Commit;
 use crate::diff::text::Side;
-use crate::diff::{Difference, Places};
+
 use crate::report::Line;
 use crate::report::marks::{Mark, Tone};
 use crate::text::counted;
@@ -117,28 +119,6 @@ fn unready(queue_row: &QueueRow) -> Option<Row> {
         (None, None) => Some(Row::said(Mark::NOTE, "Asking the origin…")),
         (None, Some(_)) => None,
     }
-}
-
-pub fn of_places(places: &Places, path: &str) -> Vec<Row> {
-    let rows_of = |difference: &Difference| {
-        let row = Row::new(difference).linking(path, difference.old_line, difference.line);
-        // The sentence has room for short values only.
-        let values = [(Side::Old, &difference.old), (Side::New, &difference.new)]
-            .into_iter()
-            .filter(|_| row.line.text.contains('…'));
-        let values: Vec<Row> = values.filter_map(|(side, value)| Some(Row::of_side(side, value.as_ref()?))).collect();
-        [row].into_iter().chain(values)
-    };
-    let (read, unread): (Vec<_>, Vec<_>) =
-        places.differences.iter().partition(|difference| !difference.readers.is_empty());
-    let mut rows = Vec::new();
-    section(&mut rows, "Read by an assertion", read.into_iter().flat_map(rows_of));
-    section(&mut rows, "Read by no assertion", unread.into_iter().flat_map(rows_of));
-    rows.extend(places.folded().map(|folded| Row::said(Mark::NOTE, folded)));
-    if rows.is_empty() {
-        rows.push(Row::said(Mark::NOTE, "Its content is unchanged"));
-    }
-    rows
 }
 
 fn empty_queue(state: &State) -> Vec<Row> {

@@ -1,11 +1,10 @@
 //! A dialog that asks for a few values.
 
-use crate::catalogue::Commit;
-use crate::catalogue::bundle::Pin;
+use crate::catalogue::{Commit, Origin, PluginId};
 use crate::report::Line;
 use crate::review::queue::Item;
 
-/// A form, with what has been typed into it so far.
+/// A form, with what has been entered so far. A refusal brings it back as it was.
 #[derive(Clone, Debug)]
 pub struct Form {
     pub title: String,
@@ -22,8 +21,14 @@ pub struct Form {
 pub enum Purpose {
     Add,
     OpenPlugin,
-    MovePin(Box<Pin>, Commit),
+    /// Reads the manifest at an origin, to fill in the form for its pin.
     NewPin,
+    Pin {
+        id: PluginId,
+        origin: Origin,
+        to: Commit,
+    },
+    MoveTarget,
     Close(Item),
 }
 
@@ -36,19 +41,38 @@ pub enum FieldName {
     Profile,
     Fills,
     LastRelease,
+    Target,
     Reason,
 }
 
 impl FieldName {
     pub fn label(self) -> &'static str {
+        self.words().0
+    }
+
+    /// Shown while the field has the cursor.
+    pub fn help(self) -> &'static str {
+        self.words().1
+    }
+
+    fn words(self) -> (&'static str, &'static str) {
         match self {
-            Self::Origin => "Origin",
-            Self::Id => "Id",
-            Self::Stage => "Stage",
-            Self::Profile => "Profile",
-            Self::Fills => "Fills",
-            Self::LastRelease => "Last release",
-            Self::Reason => "Reason",
+            Self::Origin => ("Origin", "The https address of the plugin's git repository."),
+            Self::Id => ("Id", "The id of a plugin that the catalogue lists."),
+            Self::Stage => (
+                "Stage",
+                "An assembled plugin is built into the stack. An installed one is installed as any plugin is. An offered one runs only if an operator chooses it.",
+            ),
+            Self::Profile => {
+                ("Profile", "The part of the stack that it runs in. It must agree with the manifest's forms.")
+            }
+            Self::Fills => ("Fills", "The capabilities that the stack gets from it by default."),
+            Self::LastRelease => ("Last release", "When the packaged software last had a release, as YYYY-MM-DD."),
+            Self::Target => (
+                "Target",
+                "The lemonfiber that judges the catalogue: a release such as 0.17.0, or all 40 digits of a commit. If the present one is installed, this one is installed too.",
+            ),
+            Self::Reason => ("Reason", "The contributor gets this as a comment."),
         }
     }
 }
@@ -56,16 +80,33 @@ impl FieldName {
 #[derive(Clone, Debug)]
 pub struct Field {
     pub name: FieldName,
-    pub text: String,
+    pub input: Input,
+}
+
+/// How a field's value is entered.
+#[derive(Clone, Debug)]
+pub enum Input {
+    Text(String),
+    OneOf {
+        choices: Vec<String>,
+        chosen: usize,
+    },
+    /// Each choice with whether it is ticked.
+    AnyOf {
+        choices: Vec<(String, bool)>,
+        cursor: usize,
+    },
 }
 
 impl Field {
-    pub fn text(name: FieldName, text: impl Into<String>) -> Self {
-        Self { name, text: text.into() }
+    pub fn blank(name: FieldName) -> Self {
+        Self { name, input: Input::Text(String::new()) }
     }
 
-    pub fn blank(name: FieldName) -> Self {
-        Self::text(name, "")
+    /// Starts on `preferred` if that is a choice, and otherwise on the first.
+    pub fn one_of(name: FieldName, choices: Vec<String>, preferred: Option<&str>) -> Self {
+        let chosen = choices.iter().position(|choice| Some(choice.as_str()) == preferred).unwrap_or(0);
+        Self { name, input: Input::OneOf { choices, chosen } }
     }
 }
 
@@ -74,9 +115,21 @@ impl Form {
         Self { title: title.into(), purpose, fields: fields.into(), at: 0, errors: Vec::new() }
     }
 
-    /// `None` where the field is empty, or the form has no such field.
+    /// Several choices are joined by commas. `None` where the field is empty, or the form has no such field.
     pub fn value(&self, name: FieldName) -> Option<String> {
-        let text = self.fields.iter().find(|field| field.name == name)?.text.trim();
-        if text.is_empty() { None } else { Some(text.to_owned()) }
+        let value = match &self.fields.iter().find(|field| field.name == name)?.input {
+            Input::Text(text) => text.trim().to_owned(),
+            Input::OneOf { choices, chosen } => choices.get(*chosen)?.clone(),
+            Input::AnyOf { choices, .. } => {
+                let ticked = choices.iter().filter(|(_, ticked)| *ticked);
+                ticked.map(|(choice, _)| choice.as_str()).collect::<Vec<_>>().join(",")
+            }
+        };
+        if value.is_empty() { None } else { Some(value) }
+    }
+
+    /// The input that takes the keys.
+    pub fn input_mut(&mut self) -> Option<&mut Input> {
+        Some(&mut self.fields.get_mut(self.at)?.input)
     }
 }

@@ -2,6 +2,7 @@
 
 mod dialog;
 mod form;
+mod line_notes;
 mod open_file;
 mod pane;
 mod queue_list;
@@ -10,9 +11,10 @@ mod queue_row;
 use std::collections::HashMap;
 
 pub use self::dialog::Dialog;
-pub use self::form::{Field, FieldName, Form, Purpose};
+pub use self::form::{Field, FieldName, Form, Input, Purpose};
+pub use self::line_notes::{LineNote, Pass};
 pub use self::open_file::{FileKey, OpenFile, PendingJump};
-pub use self::pane::{Body, ReviewPane, Tab};
+pub use self::pane::{Body, DiffOptions, ReviewPane, Tab};
 pub use self::queue_list::{Order, QueueList};
 pub use self::queue_row::{LastRead, QueueRow, Step};
 use super::Opening;
@@ -59,6 +61,8 @@ pub struct State {
     /// The search or filter is being typed.
     pub typing: bool,
     pub dialog: Option<Dialog>,
+    /// The form that led to the dialog, which comes back if the dialog is refused or cancelled.
+    pub form_behind_dialog: Option<Form>,
     /// Shown until the next key.
     pub status: Option<Line>,
     pub task: Option<PendingTask>,
@@ -92,6 +96,8 @@ pub struct PendingTask {
     pub doing: &'static str,
     /// `None` where it only looks something up.
     pub decision: Option<Decision>,
+    /// The form that led to it, which comes back if it fails.
+    pub form: Option<Form>,
 }
 
 /// The install of a tool that is under way. There is at most one.
@@ -124,6 +130,7 @@ impl State {
             pane: ReviewPane::new(config),
             typing: false,
             dialog: None,
+            form_behind_dialog: None,
             status: config.warnings.first().map(|warning| Line::new(Mark::WARNING, warning)),
             task: None,
             drafts: HashMap::new(),
@@ -169,8 +176,14 @@ impl State {
             return false;
         }
         let decision = if let Effect::Act(decision) = &effect { Some(decision.clone()) } else { None };
-        self.task = Some(PendingTask { job_id: self.start_job(effect), doing, decision });
+        self.task = Some(PendingTask { job_id: self.start_job(effect), doing, decision, form: None });
         true
+    }
+
+    pub fn remember_form_with_task(&mut self, form: Option<Form>) {
+        if let Some(task) = &mut self.task {
+            task.form = form;
+        }
     }
 
     pub fn take_effects(&mut self) -> Vec<(JobId, Effect)> {

@@ -2,8 +2,10 @@
 
 use std::cell::OnceCell;
 use std::ops::Range;
+use std::sync::Arc;
 
-use crate::diff::text::{Side, View};
+use super::{LineNote, Pass};
+use crate::diff::text::{Side, TextDiff, View};
 use crate::diff::{FileChange, Structure};
 use crate::review::Document;
 use crate::tui::message::JobId;
@@ -32,8 +34,12 @@ pub struct OpenFile {
     /// The job that works out its diff.
     pub job_id: JobId,
     pub file: FileChange,
-    /// The diff by line.
+    /// The diff by line, and its rows as the reader wants them shown.
+    pub diff: Option<Arc<TextDiff>>,
     pub view: Option<View>,
+    pub notes: Vec<LineNote>,
+    /// Set where the reader asked to hide layout and comments, and that cannot be done.
+    pub formatting_is_shown_because: Option<&'static str>,
     /// The diff by structure, which only a recording has, and its rows.
     pub structure: Option<Structure>,
     pub places: Vec<Row>,
@@ -42,6 +48,10 @@ pub struct OpenFile {
     /// The reader asked for the text, or was already reading it when the structure arrived.
     pub raw: bool,
     pub text_cursor: usize,
+    /// Until then the cursor stays on the most important note.
+    pub reader_has_moved: bool,
+    /// Which of its passes `n` is on.
+    pub pass: Pass,
     pub place_cursor: Option<usize>,
     pub pending_jump: Option<PendingJump>,
 }
@@ -58,12 +68,17 @@ impl OpenFile {
         Self {
             job_id,
             file,
+            diff: None,
             view: None,
+            notes: Vec::new(),
+            formatting_is_shown_because: None,
             structure: None,
             places: Vec::new(),
             lowercase: OnceCell::new(),
             raw: false,
             text_cursor: 0,
+            reader_has_moved: false,
+            pass: Pass::FailedChecks,
             place_cursor: None,
             pending_jump: None,
         }

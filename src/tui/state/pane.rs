@@ -64,9 +64,16 @@ pub struct ReviewPane {
     /// How far the text is scrolled sideways, in steps.
     pub shift: usize,
 
-    pub layout: Layout,
     pub wrap: bool,
+    pub options: DiffOptions,
+}
+
+/// Which rows a text diff has.
+#[derive(Clone, Copy, Debug)]
+pub struct DiffOptions {
+    pub layout: Layout,
     pub whole_files: bool,
+    pub hide_formatting: bool,
 }
 
 /// What fills the pane below its tabs and its list of files.
@@ -89,9 +96,12 @@ impl ReviewPane {
             wanted_file: None,
             search: String::new(),
             shift: 0,
-            layout: if config.side_by_side { Layout::SideBySide } else { Layout::Unified },
             wrap: config.wrap,
-            whole_files: false,
+            options: DiffOptions {
+                layout: if config.side_by_side { Layout::SideBySide } else { Layout::Unified },
+                whole_files: false,
+                hide_formatting: false,
+            },
         }
     }
 
@@ -173,6 +183,7 @@ impl ReviewPane {
                 let is_whole = file.view.as_ref().is_some_and(|view| view.diff().is_whole());
                 file.pending_jump = if row == usize::MAX && !is_whole { Some(PendingJump::End) } else { None };
                 file.text_cursor = clamped;
+                file.reader_has_moved = true;
             }
             None => {
                 self.cursors.insert(self.tab, clamped);

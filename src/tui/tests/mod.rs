@@ -1,5 +1,7 @@
 //! Drives `update` and `view` on the demo, running each job in place of the runtime.
 
+mod diffs;
+mod forms;
 mod queue;
 mod random;
 mod reading;
@@ -48,6 +50,14 @@ impl Demo {
         git(root, &["checkout", "-q", branch]);
         commit(root, files);
         git(root, &["checkout", "-q", "main"]);
+    }
+
+    /// Commits files on the default branch of one of the demo's origins.
+    fn commit_at_origin(&self, origin: &str, files: &[(&str, &str)]) {
+        let clone = tempfile::tempdir().unwrap();
+        git(clone.path(), &["clone", "-q", self.workspace.checkout.root.join(origin).to_str().unwrap(), "."]);
+        commit(clone.path(), files);
+        git(&self.workspace.checkout.root.join(origin), &["fetch", "-qu", clone.path().to_str().unwrap(), "main:main"]);
     }
 
     /// The workstation before any job has run.

@@ -183,7 +183,7 @@ fn context_expands_and_a_line_is_copied() {
         .sees("unchanged lines")
         .press("e")
         .lacks("unchanged lines");
-    assert!(matches!(&tui.held[..], [(_, Effect::Copy(line))] if line == r#"version     = "1.4.0""#));
+    assert!(matches!(&tui.held[..], [(_, Effect::Copy(line))] if line == r#"bind          = "lan""#));
 }
 
 #[test]
@@ -224,7 +224,7 @@ fn a_worker_that_panics_fails_only_its_own_review() {
 #[test]
 fn a_key_typed_hard_on_the_heels_of_escape_is_not_lost() {
     let demo = Demo::new();
-    demo.open().at("pear").press("a alt-2").lacks("y confirm").sees("+version");
+    demo.open().at("pear").press("a alt-2").lacks("y confirm").sees("plugin.toml");
 }
 
 #[test]

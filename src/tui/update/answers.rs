@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{dialogs, reading, tools};
+use super::{dialogs, diffs, forms, tools};
 use crate::error::Error;
 use crate::report::Triage;
 use crate::report::marks::Mark;
@@ -10,7 +10,7 @@ use crate::review::queue::{Queue, Source};
 use crate::review::{CommitStatus, Listed};
 use crate::tui::message::{Answer, Decision, JobId};
 use crate::tui::rows::Row;
-use crate::tui::state::{Dialog, Focus, QueueRow, State, Step};
+use crate::tui::state::{Dialog, Focus, PendingTask, QueueRow, State, Step};
 
 pub(super) fn receive(state: &mut State, job_id: JobId, answer: Answer) {
     let holds = |held: Option<JobId>| held == Some(job_id);
@@ -25,7 +25,7 @@ pub(super) fn receive(state: &mut State, job_id: JobId, answer: Answer) {
     } else if matches!(state.dialog, Some(Dialog::Waiting { job_id: awaited, .. }) if awaited == job_id) {
         dialogs::previewed(state, answer);
     } else if state.pane.open_files.values().any(|file| file.job_id == job_id) {
-        reading::loaded(state, job_id, answer);
+        diffs::arrived(state, job_id, answer);
     } else if let Some(at) = state.list.rows.iter().position(|row| holds(row.job_id)) {
         let row = &state.list.rows[at];
         state.pane.stale |=
@@ -129,7 +129,7 @@ fn commit_status_arrived(state: &mut State, job_id: JobId, answer: Answer) {
 }
 
 fn task_done(state: &mut State, answer: Answer) {
-    let decision = state.task.take().and_then(|task| task.decision);
+    let Some(PendingTask { decision, form, .. }) = state.task.take() else { return };
     match answer {
         Answer::Proposed(item) => {
             state.list.show(item, true);
@@ -145,7 +145,12 @@ fn task_done(state: &mut State, answer: Answer) {
             state.start_refresh(false);
         }
         Answer::Failed(error) => {
-            failed(state, &error);
+            match form {
+                Some(form) if state.dialog.is_none() && !state.typing => {
+                    forms::reopen(state, form, vec![(&error).into()])
+                }
+                _ => failed(state, &error),
+            }
             // The usual cause is that something moved, which the reviewer should see next.
             // Only a decision looks at the origins again, and so can have overturned a verdict.
             state.start_refresh(decision.is_some());

@@ -1,6 +1,7 @@
 //! Keys that lead to a decision. Each ends in a dialog that must be confirmed.
 
 use super::dialogs::{await_preview, comment_sheet};
+use super::forms;
 use crate::catalogue::Commit;
 use crate::report::marks::Mark;
 use crate::report::message::request_for_changes;
@@ -17,9 +18,16 @@ pub(super) fn begin(state: &mut State, action: Action) {
         Action::Add => Form::new("Review a new plugin", Purpose::Add, [Field::blank(FieldName::Origin)]),
         Action::OpenPlugin => Form::new("Open a listed plugin", Purpose::OpenPlugin, [Field::blank(FieldName::Id)]),
         Action::NewPin => {
-            use FieldName::{Fills, Id, LastRelease, Origin, Profile, Stage};
-            let fields = [Id, Origin, Stage, Profile, Fills, LastRelease].map(Field::blank);
-            Form::new("Pin a new plugin, at its origin's head", Purpose::NewPin, fields)
+            Form::new("Pin a new plugin, at its latest commit", Purpose::NewPin, [Field::blank(FieldName::Origin)])
+        }
+        Action::MoveTarget => {
+            let now =
+                state.queue.catalogue.target.as_ref().map(|target| format!(" from lemonfiber {}", target.short()));
+            Form::new(
+                format!("Move the target{}", now.unwrap_or_default()),
+                Purpose::MoveTarget,
+                [Field::blank(FieldName::Target)],
+            )
         }
         _ => return await_preview(state, Intent::Release, "Checking every listed plugin"),
     };
@@ -88,18 +96,7 @@ fn bump(state: &mut State, item: &Item) {
         Some(Listed::Pin(pin)) if item.proposal.before.moves_by_train(&pin.id) => {
             state.notify(Mark::REFUSED, format!("{} builds an image, so only the release train moves its pin", pin.id));
         }
-        Some(Listed::Pin(pin)) => {
-            let stage = pin.stage().map(|stage| stage.to_string()).unwrap_or_default();
-            let fields = [
-                Field::text(FieldName::LastRelease, pin.last_release.to_string()),
-                Field::text(FieldName::Stage, stage),
-                Field::text(FieldName::Fills, pin.fills().join(",")),
-                Field::text(FieldName::Profile, &pin.profile),
-            ];
-            let title = format!("Pin {} at {}", pin.id, to.short());
-            state.dialog =
-                Some(Dialog::Form(Form::new(title, Purpose::MovePin(Box::new((**pin).clone()), to), fields)));
-        }
+        Some(Listed::Pin(pin)) => forms::begin_pin(state, pin.origin.clone(), Revision::Commit(to)),
         _ if item.source.is_origin() && item.subject.to() == Some(to) && !item.proposal.files.is_empty() => {
             await_preview(state, Intent::WriteReviewed(item.proposal.clone()), "Judging");
         }

@@ -1,18 +1,15 @@
 //! Keys and answers for the dialog that is open.
 
-use crossterm::event::KeyCode;
-
-use super::{answers, deciding, moved, tools};
+use super::{answers, forms, moved, tools};
 use crate::actions::write::Reach;
-use crate::catalogue::Origin;
-use crate::error::{Error, Result};
-use crate::review::Listed;
-use crate::review::draft::{ChangeRequest, Revision, TypedPinFields};
+
+use crate::report::Line;
+
 use crate::review::queue::Item;
 use crate::tui::keys::Action;
-use crate::tui::message::{Answer, Decision, Effect, Intent, Proposing};
+use crate::tui::message::{Answer, Decision, Effect, Intent};
 use crate::tui::rows::{self, Row};
-use crate::tui::state::{Dialog, FieldName, Form, Purpose, State};
+use crate::tui::state::{Dialog, State};
 
 pub(super) fn await_preview(state: &mut State, intent: Intent, doing: &'static str) {
     state.dialog = Some(Dialog::Waiting { job_id: state.start_job(Effect::Preview(intent)), doing });
@@ -20,7 +17,19 @@ pub(super) fn await_preview(state: &mut State, intent: Intent, doing: &'static s
 
 pub(super) fn previewed(state: &mut State, answer: Answer) {
     match answer {
+        Answer::PinCandidate(candidate) => forms::show_pin(state, *candidate),
         Answer::Preview(preview) => {
+            if preview.decision.is_none()
+                && let Some(form) = state.form_behind_dialog.take()
+            {
+                let findings = preview.reviews.iter().flat_map(|review| &review.verdict.findings);
+                let reasons = findings.filter(|finding| finding.blocks()).map(Line::from);
+                return forms::reopen(
+                    state,
+                    form,
+                    preview.page.conclusion.clone().into_iter().chain(reasons).collect(),
+                );
+            }
             let rows = rows::of_preview(&preview, &state.marks);
             state.dialog = Some(Dialog::Sheet {
                 title: preview.title,
@@ -34,7 +43,10 @@ pub(super) fn previewed(state: &mut State, answer: Answer) {
             state.drafts.insert(item.source.label(), comment.clone());
             state.dialog = Some(comment_sheet(item, comment));
         }
-        Answer::Failed(error) => answers::failed(state, &error),
+        Answer::Failed(error) => match state.form_behind_dialog.take() {
+            Some(form) => forms::reopen(state, form, vec![(&error).into()]),
+            None => answers::failed(state, &error),
+        },
         _ => {}
     }
 }
@@ -58,7 +70,7 @@ pub(super) fn act(state: &mut State, action: Action) {
     match (&mut state.dialog, action) {
         (Some(Dialog::Tools { .. }), _) => tools::in_panel(state, action),
         (_, Action::Cancel) | (Some(Dialog::Sheet { decision: None, .. }), Action::Confirm | Action::Help) => {
-            state.dialog = None
+            state.dialog = state.form_behind_dialog.take().map(Dialog::Form);
         }
         (Some(Dialog::Sheet { decision: Some(Decision::RequestChanges(item, comment)), .. }), Action::Edit) => {
             let edit = Effect::EditComment(item.clone(), comment.clone());
@@ -86,82 +98,8 @@ fn carry_out(state: &mut State, decision: Decision) {
         Decision::RequestChanges(..) | Decision::Close(..) => "telling the forge",
     };
     if state.start_task(Effect::Act(decision), doing) {
+        let form = state.form_behind_dialog.take();
+        state.remember_form_with_task(form);
         state.dialog = None;
     }
-}
-
-pub(super) fn in_form(state: &mut State, key: KeyCode) {
-    let Some(Dialog::Form(form)) = &mut state.dialog else { return };
-    let count = form.fields.len().max(1);
-    match key {
-        KeyCode::Esc => state.dialog = None,
-        KeyCode::Tab | KeyCode::Down => form.at = (form.at + 1) % count,
-        KeyCode::BackTab | KeyCode::Up => form.at = (form.at + count - 1) % count,
-        KeyCode::Enter => {
-            let Some(Dialog::Form(form)) = state.dialog.take() else { return };
-            if let Err(error) = submit(state, &form) {
-                state.dialog = Some(Dialog::Form(Form { errors: vec![(&error).into()], ..form }));
-            }
-        }
-        _ => {}
-    }
-}
-
-fn submit(state: &mut State, form: &Form) -> Result<()> {
-    let required = |name: FieldName| {
-        form.value(name)
-            .ok_or_else(|| Error::refused(format!("{} is empty", name.label())).hint("Tab moves between the fields."))
-    };
-    let pin_fields = |fills| {
-        TypedPinFields {
-            origin: form.value(FieldName::Origin),
-            last_release: form.value(FieldName::LastRelease),
-            stage: form.value(FieldName::Stage),
-            fills,
-            profile: form.value(FieldName::Profile),
-        }
-        .parse()
-    };
-    match &form.purpose {
-        Purpose::Add => {
-            deciding::propose(state, Proposing::Add(Origin::typed(&required(FieldName::Origin)?)?, Revision::Head))
-        }
-        Purpose::OpenPlugin => deciding::propose(
-            state,
-            Proposing::Move(Listed::named(&state.queue.catalogue, &required(FieldName::Id)?)?, Revision::Head),
-        ),
-        Purpose::MovePin(pin, to) => {
-            // Emptying the field empties the list, except on an offered pin, which has none.
-            let fields = pin_fields(form.value(FieldName::Fills).or(pin.stage().map(|_| String::new())))?;
-            await_preview(
-                state,
-                Intent::Write(vec![ChangeRequest::Pin { id: pin.id.clone(), to: Revision::Commit(*to), fields }]),
-                "Judging",
-            );
-        }
-        Purpose::NewPin => {
-            for name in [FieldName::Origin, FieldName::Stage, FieldName::Profile, FieldName::LastRelease] {
-                required(name)?;
-            }
-            let request = ChangeRequest::Pin {
-                id: Error::parsing("the id", &required(FieldName::Id)?)?,
-                to: Revision::Head,
-                fields: pin_fields(form.value(FieldName::Fills))?,
-            };
-            await_preview(state, Intent::Write(vec![request]), "Judging");
-        }
-        Purpose::Close(item) => {
-            let reason =
-                form.value(FieldName::Reason).ok_or_else(|| Error::refused("the contributor is owed a reason"))?;
-            let (rows, decision) = (vec![Row::plain(&reason)], Some(Decision::Close(item.clone(), reason)));
-            state.dialog = Some(Dialog::Sheet {
-                title: format!("{}, saying", form.title),
-                rows,
-                cursor: 0,
-                decision,
-                has_remote: true,
-            });
-        }
-    }
-    Ok(())
 }

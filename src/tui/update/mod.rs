@@ -3,6 +3,8 @@
 mod answers;
 mod deciding;
 mod dialogs;
+mod diffs;
+mod forms;
 mod queue;
 mod reading;
 mod search;
@@ -15,7 +17,7 @@ pub use self::settle::settle;
 use super::keys::{Action, Key};
 use super::message::{Answer, Effect, Message, Target};
 use super::rows;
-use super::state::{Dialog, Focus, Order, State, Tab};
+use super::state::{Dialog, Focus, Input, Order, State, Tab};
 
 /// Call [`settle`] after a message, or after a run of answers, before drawing.
 pub fn update(state: &mut State, message: Message) {
@@ -82,7 +84,7 @@ fn press(state: &mut State, key: Key) {
     }
     match (state.keymap.action(key, state.dialog.is_some()), &state.dialog) {
         (Some(Action::Suspend), _) => state.start_untracked(Effect::Suspend),
-        (_, Some(Dialog::Form(_))) => dialogs::in_form(state, key.0),
+        (_, Some(Dialog::Form(_))) => forms::press(state, key.0),
         _ if state.typing => finish_typing(state, key.0),
         (Some(action), Some(_)) => dialogs::act(state, action),
         (Some(action), None) => act(state, action),
@@ -103,7 +105,9 @@ fn act(state: &mut State, action: Action) {
         Action::Accept | Action::Bump | Action::RequestChanges | Action::Close | Action::Remove => {
             deciding::about_current(state, action)
         }
-        Action::Add | Action::NewPin | Action::OpenPlugin | Action::Release => deciding::begin(state, action),
+        Action::Add | Action::NewPin | Action::OpenPlugin | Action::MoveTarget | Action::Release => {
+            deciding::begin(state, action)
+        }
         _ if queue::act(state, action) => {}
         _ => reading::act(state, action),
     }
@@ -148,7 +152,10 @@ fn show_tab(state: &mut State, tab: Tab) {
 
 fn field_being_typed(state: &mut State) -> Option<&mut String> {
     match (&mut state.dialog, state.typing, state.focus) {
-        (Some(Dialog::Form(form)), ..) => form.fields.get_mut(form.at).map(|field| &mut field.text),
+        (Some(Dialog::Form(form)), ..) => match form.input_mut()? {
+            Input::Text(text) => Some(text),
+            Input::OneOf { .. } | Input::AnyOf { .. } => None,
+        },
         (None, true, Focus::Queue) => Some(&mut state.list.filter),
         (None, true, Focus::Review) => Some(&mut state.pane.search),
         _ => None,

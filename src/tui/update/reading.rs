@@ -1,20 +1,17 @@
-//! Keys that move through one review, and the diffs that arrive for it.
-
-use std::sync::Arc;
+//! Keys that move through one review.
 
 use super::search::{self, Direction};
-use super::{deciding, moved, settle, show_tab, tools};
-use crate::diff::text::{Item, Layout, Side, TextDiff, View};
+use super::{deciding, diffs, moved, settle, show_tab, tools};
+use crate::diff::text::{Item, Side};
 use crate::report::marks::Mark;
 use crate::review::Document;
 use crate::text::visible;
 use crate::tui::keys::Action;
-use crate::tui::message::{Answer, Effect, JobId};
+use crate::tui::message::Effect;
 use crate::tui::rows::Link;
-use crate::tui::state::{Body, Focus, OpenFile, PendingJump, QueueRow, ReviewPane, State, Tab};
+use crate::tui::state::{Body, Focus, Pass, PendingJump, QueueRow, ReviewPane, State, Tab};
 use crate::user::Mark as Saved;
 
-const CONTEXT: usize = 3;
 const EXPAND_BY: usize = 20;
 
 pub(super) fn act(state: &mut State, action: Action) {
@@ -38,83 +35,36 @@ pub(super) fn act(state: &mut State, action: Action) {
         Action::Next if searching => search::find(state, Direction::Forward),
         Action::Previous if searching => search::find(state, Direction::Backward),
         Action::Next | Action::Previous => next_change(state, action == Action::Next),
-        Action::NextFile | Action::PreviousFile => drop(next_file(state, action == Action::NextFile, |_| true)),
+        Action::NextFile | Action::PreviousFile => {
+            next_file(state, action == Action::NextFile, |_| true);
+        }
         Action::MarkRead => mark_read(state),
-        Action::Raw => state.pane.file_mut().into_iter().for_each(|file| file.raw = !file.raw),
+        Action::Raw => {
+            if let Some(file) = state.pane.file_mut() {
+                file.raw = !file.raw;
+            }
+        }
         Action::Wrap => state.pane.wrap = !state.pane.wrap,
-        Action::SideBySide | Action::Expand => lay_out(&mut state.pane, action),
+        Action::SideBySide | Action::Expand | Action::HideFormatting => diffs::toggle(&mut state.pane, action),
         Action::Copy => copy(state, current_text(&state.pane)),
         Action::Difftastic | Action::Explore => tools::launch(state, action),
-        _ => moved(action, state.pane.cursor(), state.page()).into_iter().for_each(|row| state.pane.move_to(row)),
-    }
-}
-
-pub(super) fn loaded(state: &mut State, job_id: JobId, answer: Answer) {
-    let (layout, whole_files) = (state.pane.layout, state.pane.whole_files);
-    let Some(file) = state.pane.open_files.values_mut().find(|file| file.job_id == job_id) else { return };
-    match answer {
-        Answer::Text(diff) => show_text(file, &diff, layout, whole_files),
-        Answer::Structure(structure, places) => {
-            // A large recording's text comes first, and is not pulled from under its reader.
-            file.raw |= file.view.is_some();
-            (file.structure, file.places) = (Some(structure), places);
-        }
-        Answer::Failed(error) => state.status = Some((&error).into()),
-        _ => {}
-    }
-}
-
-/// Lays a diff out afresh, with the cursor on the line that it was on.
-fn show_text(file: &mut OpenFile, diff: &Arc<TextDiff>, layout: Layout, whole_files: bool) {
-    let unchanged = diff.counts() == (0, 0);
-    let mut view = diff.view(layout, if whole_files || unchanged { usize::MAX / 4 } else { CONTEXT });
-    let was_on = file
-        .view
-        .as_ref()
-        .and_then(|old| line_at(old, file.text_cursor))
-        .map(|(side, line)| PendingJump::Line(side, line));
-    let row = match if diff.is_whole() { file.pending_jump.take().or(was_on) } else { was_on } {
-        Some(PendingJump::Line(side, line)) => view.reveal(side, line),
-        Some(PendingJump::End) => view.len().checked_sub(1),
-        None => view.first_change(),
-    };
-    (file.text_cursor, file.view) = (row.unwrap_or(0), Some(view));
-}
-
-fn line_at(view: &View, row: usize) -> Option<(Side, u32)> {
-    match view.get(row)? {
-        Item::Row(row) => row.new.or(row.old).map(|line| (line.side, line.number)),
-        Item::Gap(gap) => Some((Side::New, gap.new)),
-    }
-}
-
-fn lay_out(pane: &mut ReviewPane, action: Action) {
-    match (action, pane.layout) {
-        (Action::Expand, _) => pane.whole_files = !pane.whole_files,
-        (_, Layout::Unified) => pane.layout = Layout::SideBySide,
-        (_, Layout::SideBySide) => pane.layout = Layout::Unified,
-    }
-    for file in pane.open_files.values_mut() {
-        if let Some(diff) = file.view.as_ref().map(|view| Arc::clone(view.diff())) {
-            show_text(file, &diff, pane.layout, pane.whole_files);
+        _ => {
+            if let Some(row) = moved(action, state.pane.cursor(), state.page()) {
+                state.pane.move_to(row);
+            }
         }
     }
 }
 
 fn follow(state: &mut State) {
     let cursor = state.pane.cursor();
-    let link = match state.pane.body() {
-        Body::Rows(rows) => rows.get(cursor).and_then(|row| row.link.clone()),
-        _ => {
-            return state
-                .pane
-                .file_mut()
-                .and_then(|file| file.view.as_mut())
-                .into_iter()
-                .for_each(|view| view.expand(cursor, EXPAND_BY));
+    let Body::Rows(rows) = state.pane.body() else {
+        if let Some(view) = state.pane.file_mut().and_then(|file| file.view.as_mut()) {
+            view.expand(cursor, EXPAND_BY);
         }
+        return;
     };
-    match link {
+    match rows.get(cursor).and_then(|row| row.link.clone()) {
         Some(Link::Commit(commit)) => deciding::review_commit(state, commit),
         Some(Link::File { path, line }) => go_to_line(state, &path, line),
         None => {}
@@ -136,13 +86,11 @@ fn go_to_line(state: &mut State, path: &str, line: Option<(Side, u32)>) {
     let from_its_structure = state.pane.is_on(document);
     state.pane.go_to(document);
     settle(state);
-    let (layout, whole_files) = (state.pane.layout, state.pane.whole_files);
+    let options = state.pane.options;
     if let (Some(file), Some((side, line))) = (state.pane.file_mut(), line) {
         file.raw |= from_its_structure || line > 1;
         file.pending_jump = Some(PendingJump::Line(side, line));
-        if let Some(diff) = file.view.as_ref().map(|view| Arc::clone(view.diff())) {
-            show_text(file, &diff, layout, whole_files);
-        }
+        diffs::lay_out(file, options);
     }
 }
 
@@ -150,8 +98,10 @@ fn next_change(state: &mut State, forward: bool) {
     state.focus = Focus::Review;
     let cursor = state.pane.cursor();
     let within = match state.pane.body() {
-        Body::Text(view) if forward => view.next_change(cursor).or((!view.diff().is_whole()).then_some(cursor)),
-        Body::Text(view) => view.previous_change(cursor),
+        Body::Text(view) => {
+            let is_whole = view.diff().is_whole();
+            next_stop(state, forward).or(if forward && !is_whole { Some(cursor) } else { None })
+        }
         // Going on now would pass over changes that have not been shown.
         Body::Loading => Some(cursor),
         Body::Rows(rows) if state.pane.tab.shows_files() => {
@@ -167,6 +117,18 @@ fn next_change(state: &mut State, forward: bool) {
             state.notify(Mark::NOTE, if forward { "That was the last change" } else { "That was the first change" })
         }
     }
+}
+
+/// The row of the text diff that comes next, in the order of its passes.
+fn next_stop(state: &mut State, forward: bool) -> Option<usize> {
+    let file = state.pane.file_mut()?;
+    let (pass, row) = if forward { file.next_stop() } else { file.previous_stop() }?;
+    let leaves_the_notes = pass == Pass::Rest && file.pass != Pass::Rest && !file.notes.is_empty();
+    file.pass = pass;
+    if leaves_the_notes {
+        state.notify(Mark::NOTE, "Those were this file's marked lines. Its other differences follow, from the top.");
+    }
+    Some(row)
 }
 
 /// Goes on through the tabs, and answers whether there was a file to go to.

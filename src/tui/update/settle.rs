@@ -20,9 +20,15 @@ pub fn settle(state: &mut State) {
     if state.list.current.is_none() || state.list.current != before {
         state.focus = Focus::Queue;
     }
+    if state.dialog.is_none() {
+        state.form_behind_dialog = None;
+    }
     follow_cursor(state);
     choose_file(state);
     load_file(state);
+    if state.pane.stale {
+        super::diffs::update_notes(state);
+    }
     start_reviews(state);
     ask_about_commit_statuses(state);
     if std::mem::take(&mut state.pane.stale) || state.list.current().is_none() {

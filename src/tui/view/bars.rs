@@ -16,7 +16,7 @@ use crate::text::counted;
 use crate::tools::{Managed, Tool};
 use crate::tui::keys::Action;
 use crate::tui::message::Decision;
-use crate::tui::state::{Dialog, Focus, PendingTask, State, Tab};
+use crate::tui::state::{Dialog, Focus, Form, Input, PendingTask, State, Tab};
 
 /// How much is open on the left, and which judge decides on the right.
 pub fn header(context: DrawContext<'_>, area: Rect, buffer: &mut Buffer) {
@@ -139,9 +139,7 @@ fn hints(state: &State) -> Vec<(&str, &'static str)> {
         _ => Vec::new(),
     };
     let mut hints = match (&state.dialog, state.focus) {
-        (Some(Dialog::Form(_)), _) => {
-            return vec![("enter", "go on"), ("tab", "next field"), ("ctrl-u", "clear"), ("esc", "cancel")];
-        }
+        (Some(Dialog::Form(form)), _) => return form_hints(form),
         (Some(dialog), _) => dialog_hints(state, dialog),
         (None, Focus::Queue) => [
             vec![(Action::Open, "open")],
@@ -165,18 +163,38 @@ fn hints(state: &State) -> Vec<(&str, &'static str)> {
     hints.into_iter().map(|(action, what)| (state.keymap.label(action), what)).collect()
 }
 
+/// These keys cannot be rebound.
+fn form_hints(form: &Form) -> Vec<(&'static str, &'static str)> {
+    let mut hints = match form.fields.get(form.at).map(|field| &field.input) {
+        Some(Input::OneOf { .. }) => vec![("left/right", "choose")],
+        Some(Input::AnyOf { .. }) => vec![("left/right", "move"), ("space", "tick")],
+        _ => vec![("ctrl-u", "clear")],
+    };
+    if form.fields.len() > 1 {
+        hints.push(("tab", "next field"));
+    }
+    hints.extend([("enter", "go on"), ("esc", "cancel")]);
+    hints
+}
+
 fn reading_hints(state: &State) -> Vec<(Action, &'static str)> {
     let next = (Action::Next, if state.pane.search.is_empty() { "next change" } else { "next match" });
+    let hide = if state.pane.options.hide_formatting { "show layout" } else { "hide layout" };
     match state.pane.tab {
         Tab::Summary | Tab::Checks => vec![(Action::Open, "go to line"), next],
         Tab::Log => vec![(Action::Open, "review this commit")],
         Tab::Recordings => vec![next, (Action::MarkRead, "mark read"), (Action::Raw, "text or structure")],
-        Tab::Manifest | Tab::Files => vec![next, (Action::MarkRead, "mark read"), (Action::SideBySide, "side by side")],
+        Tab::Manifest | Tab::Files => vec![
+            next,
+            (Action::MarkRead, "mark read"),
+            (Action::HideFormatting, hide),
+            (Action::SideBySide, "side by side"),
+        ],
     }
 }
 
 fn dialog_hints(state: &State, dialog: &Dialog) -> Vec<(Action, &'static str)> {
-    let cancel = (Action::Cancel, "cancel");
+    let cancel = (Action::Cancel, if state.form_behind_dialog.is_some() { "back to the form" } else { "cancel" });
     match dialog {
         Dialog::Sheet { decision: Some(Decision::Write(..)), has_remote: true, .. } => {
             vec![(Action::Confirm, "write the branch"), (Action::Publish, "write, push and open a PR"), cancel]

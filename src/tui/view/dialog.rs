@@ -10,7 +10,7 @@ use super::DrawContext;
 use super::list::{self, List};
 use super::styled::StyledText;
 use crate::tui::rows::Row;
-use crate::tui::state::{Dialog, Field, Form};
+use crate::tui::state::Dialog;
 
 const WIDEST: u16 = 100;
 
@@ -32,7 +32,7 @@ pub fn draw(context: DrawContext<'_>, over: Rect, buffer: &mut Buffer, top: &mut
         Dialog::Sheet { title, rows, .. } => (title.as_str(), prose(rows, None)),
         Dialog::Form(form) => {
             let error = prose(&Vec::from_iter(form.errors.iter().cloned().map(Row::new)), None);
-            (form.title.as_str(), [fields(context, form, inner_width), error].concat())
+            (form.title.as_str(), [super::form::lines(context, form, inner_width), error].concat())
         }
         Dialog::Tools { cursor } => {
             let installing = state
@@ -66,23 +66,4 @@ pub fn draw(context: DrawContext<'_>, over: Rect, buffer: &mut Buffer, top: &mut
         _ => list::paint(&lines, block.inner(area), buffer),
     }
     block.render(area, buffer);
-}
-
-fn fields(context: DrawContext<'_>, form: &Form, width: u16) -> Vec<Line<'static>> {
-    let palette = context.palette;
-    let label_width = form.fields.iter().map(|field| field.name.label().len()).max().unwrap_or(0) + 3;
-    let field = |(index, Field { name, text }): (usize, &Field)| {
-        let active = index == form.at;
-        let value =
-            StyledText::new(palette).with(text, Style::new()).with(if active { "▏" } else { "" }, palette.accent);
-        let pieces =
-            value.wrapped(usize::from(width).saturating_sub(label_width + 1).max(1), false).into_iter().enumerate();
-        let label = format!(" {}", name.label());
-        pieces.map(move |(at, piece)| {
-            let label = StyledText::new(palette)
-                .with(if at == 0 { &label } else { "" }, if active { palette.accent.bold() } else { palette.quiet });
-            label.fitted(label_width, Style::new()).followed_by(piece).line()
-        })
-    };
-    form.fields.iter().enumerate().flat_map(field).collect()
 }

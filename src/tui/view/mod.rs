@@ -2,6 +2,7 @@
 
 mod bars;
 mod dialog;
+mod form;
 mod list;
 mod palette;
 mod queue;

@@ -158,7 +158,7 @@ fn file_line(
 /// Why the file on screen is shown as it is.
 fn notes_on_file(context: DrawContext<'_>) -> Vec<String> {
     let Some(file) = context.state.pane.file() else { return Vec::new() };
-    let diff = file.view.as_ref().map(|view| view.diff());
+    let diff = file.diff.as_ref();
     let counts = diff.filter(|diff| diff.is_whole()).map(|diff| diff.counts()).filter(|counts| *counts != (0, 0));
     let counts = counts.map(|(added, removed)| format!("+{added} −{removed}"));
     let how = match &file.structure {
@@ -166,7 +166,12 @@ fn notes_on_file(context: DrawContext<'_>) -> Vec<String> {
         Some(Structure::Raw(reason)) => Some(format!("as text, because {reason}")),
         Some(Structure::Places(_)) => Some(if file.raw { "as text" } else { "by structure" }.to_owned()),
     };
-    counts.into_iter().chain(how).collect()
+    let formatting = match file.formatting_is_shown_because {
+        _ if !context.state.pane.options.hide_formatting || file.by_structure() => None,
+        Some(why) => Some(format!("layout and comments are shown: {why}")),
+        None => Some("layout and comments are hidden".to_owned()),
+    };
+    counts.into_iter().chain(formatting).chain(how).collect()
 }
 
 /// A horizontal line that starts with a note.

@@ -7,64 +7,113 @@ use ratatui::text::Line;
 use super::DrawContext;
 use super::styled::{StyledText, matches, within};
 use super::syntax::Language;
-use crate::diff::text::{self, Item, Layout, Row, RowKind, Side, View};
+use crate::diff::text::{self, Gap, Item, Layout, Row, RowKind, Side, View};
+use crate::report::marks::Mark;
 use crate::text::counted;
 use crate::tui::keys::Action;
+use crate::tui::state::LineNote;
 
 /// A wrapped line takes at most this share of the pane. The rest of it is reached by scrolling sideways.
 const MOST_OF_THE_HEIGHT: usize = 3;
 
+/// Sentences beside short lines all start in this column, or half way across a narrower pane.
+const NOTE_COLUMN: usize = 72;
+
+/// After the cursor's bar comes the sign of the line's most important note.
 pub fn lines(context: DrawContext<'_>, view: &View, index: usize, area: Rect, is_cursor: bool) -> Vec<Line<'static>> {
     let DrawContext { state, palette } = context;
-    let width = usize::from(area.width).saturating_sub(1);
+    let width = usize::from(area.width).saturating_sub(2);
+    let mut mark = Mark::NONE;
     let pieces = match view.get(index) {
         None => Vec::new(),
-        Some(Item::Gap(gap)) => {
-            let how =
-                if is_cursor { format!("; {} shows more", state.keymap.label(Action::Open)) } else { String::new() };
-            vec![
-                StyledText::new(palette)
-                    .with(&format!("   ⋯ {}{how}", counted(gap.lines, "unchanged line")), palette.quiet),
-            ]
-        }
+        Some(Item::Gap(gap)) => vec![gap_line(context, gap, is_cursor)],
         Some(Item::Row(row)) => {
             let most_rows = if state.pane.wrap { (usize::from(area.height) / MOST_OF_THE_HEIGHT).max(1) } else { 1 };
-            let half = Half { context, view, row: &row, most_rows };
-            match state.pane.layout {
-                Layout::Unified => half.draw(row.new.as_ref().or(row.old.as_ref()), &[&row.old, &row.new], width),
-                Layout::SideBySide => {
-                    let (left, right) = (width.saturating_sub(1) / 2, width.saturating_sub(1).div_ceil(2));
-                    let (old, new) = (
-                        half.draw(row.old.as_ref(), &[&row.old], left),
-                        half.draw(row.new.as_ref(), &[&row.new], right),
-                    );
-                    let blank = |width| StyledText::new(palette).fitted(width, Style::new());
-                    let join = |at: usize| {
-                        let old = old.get(at).cloned().unwrap_or_else(|| blank(left));
-                        old.with("│", palette.quiet).followed_by(new.get(at).cloned().unwrap_or_else(|| blank(right)))
-                    };
-                    (0..old.len().max(new.len())).map(join).collect()
-                }
-            }
+            let notes = state.pane.file().map_or(&[][..], |file| &file.notes);
+            let notes: Vec<&LineNote> = notes.iter().filter(|note| note.is_on(&row)).collect();
+            mark = notes.first().map_or(Mark::NONE, |note| note.mark);
+            RowPainter { context, view, row: &row, most_rows }.with_notes(&notes, width)
         }
     };
-    pieces
-        .into_iter()
-        .map(|piece| {
-            StyledText::new(palette).with(if is_cursor { "▌" } else { " " }, palette.accent).followed_by(piece).line()
-        })
-        .collect()
+    let mut lines = Vec::new();
+    for piece in pieces {
+        let gutter = context.cursor_bar(is_cursor).with(&format!("{:1}", mark.sign), palette.tone(mark.tone));
+        lines.push(gutter.followed_by(piece).line());
+        mark = Mark::NONE;
+    }
+    lines
 }
 
-/// Draws one side of a row.
-struct Half<'a, 'r> {
+fn gap_line(context: DrawContext<'_>, gap: Gap, is_cursor: bool) -> StyledText<'_> {
+    let mut text = match gap.reformatted {
+        0 => format!("  ⋯ {}", counted(gap.lines, "unchanged line")),
+        1 => "  ⋯ 1 line differs only in layout or comments".to_owned(),
+        count => format!("  ⋯ {count} lines differ only in layout or comments"),
+    };
+    if is_cursor {
+        text += &format!("; press {} to show", context.state.keymap.label(Action::Open));
+    }
+    context.text(&text, context.palette.quiet)
+}
+
+/// Draws a row, one side at a time.
+struct RowPainter<'a, 'r> {
     context: DrawContext<'a>,
     view: &'r View,
     row: &'r Row,
     most_rows: usize,
 }
 
-impl<'a> Half<'a, '_> {
+impl<'a> RowPainter<'a, '_> {
+    /// One note goes beside its line where both fit. Otherwise the notes go underneath.
+    fn with_notes(&self, notes: &[&LineNote], width: usize) -> Vec<StyledText<'a>> {
+        let DrawContext { state, palette } = self.context;
+        let sentence = |note: &LineNote| self.context.text(&note.text, palette.tone(note.mark.tone));
+        if let ([note], Layout::Unified, Some(line)) =
+            (notes, state.pane.options.layout, self.row.new.as_ref().or(self.row.old.as_ref()))
+        {
+            let line_width = 2 * (self.digits() + 1) + 2 + self.content(line, width, Style::new()).width();
+            let column = line_width.max(NOTE_COLUMN.min(width / 2));
+            if column + 1 + sentence(note).width() <= width
+                && let Some(line) = self.both_sides(column).pop()
+            {
+                return vec![line.with(" ", Style::new()).followed_by(sentence(note))];
+            }
+        }
+        let mut pieces = self.both_sides(width);
+        let indent = 2 * (self.digits() + 1);
+        for note in notes {
+            let mut lead = "└ ";
+            for piece in sentence(note).wrapped(width.saturating_sub(indent + 2).max(1), true) {
+                pieces.push(self.context.text(&format!("{:indent$}{lead}", ""), palette.quiet).followed_by(piece));
+                lead = "  ";
+            }
+        }
+        pieces
+    }
+
+    fn both_sides(&self, width: usize) -> Vec<StyledText<'a>> {
+        let (DrawContext { state, palette }, row) = (self.context, self.row);
+        if state.pane.options.layout == Layout::Unified {
+            return self.draw(row.new.as_ref().or(row.old.as_ref()), &[&row.old, &row.new], width);
+        }
+        let (left, right) = (width.saturating_sub(1) / 2, width.saturating_sub(1).div_ceil(2));
+        let old = self.draw(row.old.as_ref(), &[&row.old], left);
+        let new = self.draw(row.new.as_ref(), &[&row.new], right);
+        let blank = |width| StyledText::new(palette).fitted(width, Style::new());
+        let mut pieces = Vec::new();
+        for at in 0..old.len().max(new.len()) {
+            let old = old.get(at).cloned().unwrap_or_else(|| blank(left));
+            pieces.push(old.with("│", palette.quiet).followed_by(new.get(at).cloned().unwrap_or_else(|| blank(right))));
+        }
+        pieces
+    }
+
+    /// The width of a line number.
+    fn digits(&self) -> usize {
+        self.view.diff().most_lines().max(99).ilog10() as usize + 1
+    }
+
     fn draw(&self, line: Option<&text::Line>, numbered: &[&Option<text::Line>], width: usize) -> Vec<StyledText<'a>> {
         let palette = self.context.palette;
         let Some(line) = line else { return Vec::new() };
@@ -73,7 +122,7 @@ impl<'a> Half<'a, '_> {
             (_, Side::Old) => ("-", palette.removed, palette.removed_word),
             (_, Side::New) => ("+", palette.added, palette.added_word),
         };
-        let digits = self.view.diff().most_lines().max(99).ilog10() as usize + 1;
+        let digits = self.digits();
         let number = |line: &&Option<text::Line>| {
             line.as_ref().map_or(" ".repeat(digits + 1), |line| format!("{:digits$} ", line.number))
         };
