@@ -55,7 +55,7 @@ jobs:
           CATALOGUE_SIGNING_KEY: ${{ secrets.CATALOGUE_SIGNING_KEY }}
           COSIGN_PASSWORD: ${{ secrets.CATALOGUE_SIGNING_PASSWORD }}
           GH_TOKEN: ${{ github.token }}
-        run: lfreview release --out "$OUT" ${PREVIOUS:+--previous "$PREVIOUS"}
+        run: lfreview release --out "$OUT" --notes "$OUT/notes.md" ${PREVIOUS:+--previous "$PREVIOUS"}
 
       - name: Verify it as a client would
         if: hashFiles('catalogue.pub') != ''
@@ -97,4 +97,4 @@ jobs:
           GH_TOKEN: ${{ github.token }}
         run: >-
           gh release create "$GITHUB_REF_NAME" index.json index.json.sig --repo "$GITHUB_REPOSITORY"
-          --verify-tag --latest --title "$GITHUB_REF_NAME" --notes "The signed index of the register at $GITHUB_SHA."
+          --verify-tag --latest --title "$GITHUB_REF_NAME" --notes-file notes.md

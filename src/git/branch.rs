@@ -1,4 +1,4 @@
-//! Writes commits and branches in the catalogue's repository.
+//! Writes commits, branches and tags in the catalogue's repository.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -117,6 +117,21 @@ impl Repository {
         }
         merge.keep_in(self)?;
         self.commit(merge.tree, &parents, message)
+    }
+
+    /// Whether writing a tag may ask for a passphrase on the terminal.
+    pub fn signs_tags(&self) -> bool {
+        self.config.boolean("tag.gpgsign").unwrap_or_else(|| self.signs_commits())
+    }
+
+    /// Writes an annotated tag, unless one has this name.
+    pub fn write_tag(&self, name: &str, commit: Commit, message: &str) -> Result<()> {
+        let mut git = self.git();
+        // Any other cleanup would take Markdown's headings for comments.
+        git.args(["tag", if self.signs_tags() { "--sign" } else { "--annotate" }, "--cleanup=whitespace", "--file=-"]);
+        let written =
+            run(git.args(["--", name, &commit.to_string()]), message.as_bytes(), &format!("create the tag {name}"));
+        written.map(drop).map_err(|error| error.hint("Mend the cause, and preview the release again."))
     }
 
     /// git writes it, so that its identity and signing settings all apply.

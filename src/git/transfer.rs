@@ -7,8 +7,16 @@ use crate::error::{Error, Result};
 use crate::user::Trusted;
 
 /// A fetch that changes nothing but what it is asked for on its standard input.
-pub(super) const FETCH: [&str; 7] =
-    ["fetch", "--quiet", "--stdin", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"];
+pub(super) const FETCH: [&str; 8] = [
+    "fetch",
+    "--quiet",
+    "--stdin",
+    "--no-tags",
+    "--no-prune",
+    "--no-write-fetch-head",
+    "--no-recurse-submodules",
+    "--no-auto-gc",
+];
 
 impl Repository {
     /// Pushes a branch where `git push` would, and returns the name of that remote.
@@ -17,23 +25,19 @@ impl Repository {
     pub fn push(&self, branch: &str) -> Result<String> {
         let remote = self.push_remote(branch).ok_or_else(no_remote)?;
         let name = shown(remote);
-        match self.push_new_ref(remote, &format!("refs/heads/{branch}")) {
-            Ok(()) => Ok(name),
+        let mut git = self.folder.git(Trusted::WithTokens);
+        git.args(["push", "--quiet", "--no-follow-tags"]);
+        // With nothing after the colon, the lease is that the branch does not exist.
+        git.arg(format!("--force-with-lease=refs/heads/{branch}:"));
+        git.args(["--", remote, &format!("refs/heads/{branch}:refs/heads/{branch}")]);
+        match run(&mut git, b"", &format!("push {branch} to {name}")) {
+            Ok(_) => Ok(name),
             Err(error) if error.message.contains("stale info") => {
                 Err(Error::refused(format!("{name} has another branch named {branch}, so this one was not pushed"))
                     .hint("Choose another name with --branch."))
             }
             Err(error) => Err(error.hint("The branch is safe here. Mend the cause, and run the same command again.")),
         }
-    }
-
-    fn push_new_ref(&self, remote: &str, full_name: &str) -> Result<()> {
-        let mut git = self.folder.git(Trusted::WithTokens);
-        git.args(["push", "--quiet", "--no-follow-tags"]);
-        // With nothing after the colon, the lease is that the ref does not exist.
-        git.args([&format!("--force-with-lease={full_name}:"), "--", remote, &format!("{full_name}:{full_name}")]);
-        let name = full_name.splitn(3, '/').last().unwrap_or_default();
-        run(&mut git, b"", &format!("push {name} to {}", shown(remote))).map(drop)
     }
 
     /// Updates the copy of the catalogue's default branch, and fetches the heads of these pull requests.
@@ -59,13 +63,10 @@ impl Repository {
         self.fetch(self.catalogue_remote().ok_or_else(no_remote)?.name, &pull_refspec("*"))
     }
 
-    /// The names of the tags that the catalogue's remote has now.
-    pub fn remote_tags(&self) -> Result<Vec<String>> {
-        let remote = self.catalogue_remote().ok_or_else(no_remote)?.name;
-        let mut git = self.folder.unattended_git();
-        let listed =
-            run(git.args(["ls-remote", "--tags", "--refs", "--", remote]), b"", &format!("list the tags of {remote}"))?;
-        Ok(listed.lines().filter_map(|line| line.split_once("\trefs/tags/")).map(|(_, name)| name.to_owned()).collect())
+    /// Updates the copy of the catalogue's default branch, and fetches the release tags that this clone lacks.
+    pub fn fetch_releases(&self, default_branch: &str) -> Result<()> {
+        self.fetch_pulls(default_branch, &[])?;
+        self.fetch(self.catalogue_remote().ok_or_else(no_remote)?.name, "refs/tags/v*:refs/tags/v*\n")
     }
 
     fn fetch(&self, remote: &str, refspecs: &str) -> Result<()> {

@@ -15,6 +15,7 @@ mod pin_candidate;
 mod proposal;
 pub mod queue;
 mod quote;
+mod released;
 #[expect(clippy::module_inception, reason = "the pipeline's one function is `review`")]
 mod review;
 mod snapshot;
@@ -30,6 +31,7 @@ pub use self::judges::{JudgeChoice, JudgeKind, JudgeName, Judges, NO_ANSWER};
 pub use self::pin_candidate::PinCandidate;
 pub use self::proposal::{Actor, ChangeKind, Listed, Proposal, Subject, SubjectKey, SubjectKind, draft};
 pub use self::quote::Quote;
+pub use self::released::Released;
 pub use self::review::{OnProgress, Progress, Review, review};
 pub use self::snapshot::{CheckedCatalogue, Snapshot};
 pub use self::verdict::Verdict;

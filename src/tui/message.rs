@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::keys::Key;
 use super::rows::Row;
 use super::state::{Focus, LastRead, Tab};
+use crate::actions::release::Tag;
 use crate::actions::write::{Plan, Reach};
 use crate::catalogue::{Commit, Origin};
 use crate::diff::text::TextDiff;
@@ -152,6 +153,7 @@ pub enum Decision {
     Accept(Item),
     RequestChanges(Item, String),
     Close(Item, String),
+    Tag(Tag),
 }
 
 #[derive(Debug, Default)]

@@ -48,7 +48,20 @@ fn the_next_release_is_the_default_branchs_whatever_is_checked_out() {
     let main = world.catalogue.rev("main");
     world.catalogue.git(&["checkout", "-qb", "side"]);
     world.registered("plum");
-    world.tui(&[]).rests().press("R").sees("with 1 plugin").sees(&format!("-m v0.1.0 {}", &main[..7]));
+    let mut tui = world.tui(&[]);
+    tui.rests()
+        .press("R")
+        .sees("with 1 plugin")
+        .sees(&format!("Tag {} as v0.1.0", &main[..7]))
+        .sees("pear 1.0.0 is new");
+    tui.press("y").sees("git push origin v0.1.0");
+    assert_eq!(world.catalogue.rev("v0.1.0^{commit}"), main);
+    let message = world.catalogue.git(&["tag", "--list", "--format=%(contents)"]);
+    assert!(
+        message.starts_with("v0.1.0\n\n## 1 change in the first release") && message.contains("is new"),
+        "{message}"
+    );
+    tui.press("R").sees("has its tag already");
 }
 
 #[test]

@@ -2,89 +2,90 @@
 
 mod history;
 mod publish;
-mod report;
+mod swap;
+mod tag;
 mod verify;
 
-use self::history::{History, Tagging};
+use self::history::{History, behind_the_remote};
+pub use self::publish::publish;
+pub use self::tag::Tag;
 pub use self::verify::{read_index, verify};
-use super::signing::PublicKey;
 use crate::catalogue::Commit;
-use crate::catalogue::index::{About, Difference, Index, Listing};
+use crate::catalogue::index::{About, Index, Listing};
 use crate::catalogue::layout::Part;
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Outcome};
-use crate::review::{Audit, SubjectKind, Workspace};
+use crate::report::Release;
+use crate::review::{Audit, Released, SubjectKind, Workspace};
 
-/// What releasing a commit would publish. It needs no key.
-#[derive(Debug)]
-pub struct Release {
-    pub commit: Commit,
-    pub index: Index,
-    pub audit: Audit,
-    /// What it is compared with: an index's serial or a tag. `None` for a first release.
-    pub since: Option<String>,
-    pub differences: Vec<Difference>,
-    pub obstacles: Vec<Error>,
-    pub tagging: Tagging,
-    /// What clients verify with, where the catalogue has committed it.
-    committed_key: Option<PublicKey>,
-    /// Where the files are, once they are written.
-    pub written_to: Option<String>,
+/// What releasing `commit`, or else the default branch, would publish, after asking the remote what is new there.
+pub fn preview(workspace: &Workspace, commit: Option<Commit>, previous: Option<&Index>) -> Result<Release> {
+    let repository = workspace.checkout.repository()?;
+    let mut fetched = Ok(());
+    if repository.catalogue_remote().is_some() && !workspace.origins.is_offline() {
+        fetched = repository.default_branch().and_then(|base| repository.fetch_releases(&base.name));
+    }
+    let commit = match commit {
+        Some(commit) => commit,
+        None => repository.default_branch()?.tip,
+    };
+    let mut release = prepare(workspace, commit, previous)?;
+    if let Err(error) = fetched {
+        release.cautions.push(format!("The remote may have newer commits or tags: {error}"));
+    }
+    Ok(release)
 }
 
-impl Release {
-    pub fn prepare(workspace: &Workspace, commit: Commit, previous: Option<&Index>) -> Result<Self> {
-        let repository = workspace.checkout.repository()?;
-        let history = History::of(repository, commit)?;
-        let serial = history.serial;
+/// What releasing a commit would publish. It needs no key.
+pub fn prepare(workspace: &Workspace, commit: Commit, previous: Option<&Index>) -> Result<Release> {
+    let repository = workspace.checkout.repository()?;
+    let history = History::of(repository, commit)?;
+    let serial = history.serial;
 
-        let audit = audit_register(workspace, commit)?;
-        let (listings, undescribed) = listings(workspace, &audit);
-        let index = Index::new(serial, listings).published_at(repository.objects().commit(commit)?.time);
+    let audit = audit_register(workspace, commit)?;
+    let (listings, undescribed) = listings(workspace, &audit);
+    let index = Index::new(serial, listings).published_at(repository.objects().commit(commit)?.time);
+    let (since, differences) = match (previous, &history.last_tag) {
+        (Some(previous), _) => (Some(format!("serial {}", previous.serial)), index.differences_from(previous)),
+        (None, Some((tag, tagged))) => {
+            (Some(tag.clone()), index.differences_from(&register_at(workspace, *tagged, &index)?))
+        }
+        (None, None) => (None, index.differences_from(&Index::default())),
+    };
 
-        let (since, differences) = match (previous, &history.last_tag) {
-            (Some(previous), _) => (Some(format!("serial {}", previous.serial)), index.differences_from(previous)),
-            (None, Some((tag, tagged))) => {
-                (Some(tag.clone()), index.differences_from(&register_at(workspace, *tagged, &index)?))
-            }
-            (None, None) => (None, index.differences_from(&Index::default())),
-        };
-        let failing = audit.reviews.iter().filter(|review| review.verdict.outcome != Outcome::Passed).count();
-        let committed_key = publish::committed_key(repository, commit);
-        let obstacles = [
-            repository.is_shallow().then(|| {
-                Error::refused("this clone is shallow, so its commit count is no serial")
-                    .hint("Run `git fetch --unshallow`; in Actions, use `fetch-depth: 0`.")
-            }),
-            previous.filter(|previous| serial <= previous.serial).map(|previous| {
-                Error::refused(format!(
-                    "the serial would be {serial}, which is not above the previous release's {}",
-                    previous.serial
-                ))
-                .hint("Release a later commit of the default branch.")
-            }),
-            committed_key.as_ref().err().cloned(),
-            workspace.origins.is_offline().then(|| {
-                Error::refused("an offline verdict cannot make a release").hint("Run again without --offline.")
-            }),
-            audit.require_pass(&format!("{failing} of {} do not pass", audit.reviews.len())).err().or(undescribed),
-        ];
-        Ok(Self {
-            commit,
-            index,
-            audit,
-            since,
-            differences,
-            obstacles: obstacles.into_iter().flatten().collect(),
-            tagging: history.tagging(repository, commit)?,
-            committed_key: committed_key.unwrap_or_default(),
-            written_to: None,
-        })
+    let mut obstacles = Vec::new();
+    if repository.is_shallow() {
+        obstacles.push(
+            Error::refused("this clone is shallow, so its commit count is no serial")
+                .hint("Run `git fetch --unshallow`; in Actions, use `fetch-depth: 0`."),
+        );
     }
-
-    pub fn outcome(&self) -> Outcome {
-        self.obstacles.iter().map(|obstacle| obstacle.outcome).max().unwrap_or(Outcome::Passed)
+    if let Some(previous) = previous
+        && serial <= previous.serial
+    {
+        let message =
+            format!("the serial would be {serial}, which is not above the previous release's {}", previous.serial);
+        obstacles.push(Error::refused(message).hint("Release a later commit of the default branch."));
     }
+    obstacles.extend(publish::committed_key(repository, commit).err());
+    if workspace.origins.is_offline() {
+        obstacles.push(Error::refused("an offline verdict cannot make a release").hint("Run again without --offline."));
+    }
+    let failing = audit.reviews.iter().filter(|review| review.verdict.outcome != Outcome::Passed).count();
+    obstacles
+        .extend(audit.require_pass(&format!("{failing} of {} do not pass", audit.reviews.len())).err().or(undescribed));
+
+    Ok(Release {
+        commit,
+        index,
+        audit,
+        since,
+        changes: Released::all(workspace, &differences),
+        obstacles,
+        cautions: Vec::from_iter(behind_the_remote(repository, commit)),
+        tagging: history.tagging(repository, commit)?,
+        written_to: None,
+    })
 }
 
 /// A listing for each entry that was read, and the first reason why one of them lacks its description.

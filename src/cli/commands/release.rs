@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
-use crate::actions::release::{Release, read_index};
+use crate::actions::release::{prepare, preview, publish, read_index};
 use crate::actions::signing::SigningKey;
 use crate::cli::Session;
-use crate::error::Result;
+use crate::error::{Context, Result};
 use crate::finding::Outcome;
 use crate::review::JudgeChoice;
 
@@ -18,6 +18,10 @@ pub struct Args {
     #[arg(long, value_name = "INDEX")]
     previous: Option<PathBuf>,
 
+    /// Also write the release's notes to this file, as Markdown
+    #[arg(long, value_name = "FILE")]
+    notes: Option<PathBuf>,
+
     /// Show what would change and what blocks it; needs no key
     #[arg(long)]
     dry_run: bool,
@@ -30,10 +34,21 @@ impl Args {
         // The key is opened first, so that a wrong password does not wait for every origin.
         let signing =
             self.out.filter(|_| !self.dry_run).map(|out| SigningKey::from_env().map(|key| (key, out))).transpose()?;
-        let mut release =
-            Release::prepare(&workspace, workspace.checkout.repository()?.resolve("HEAD")?, previous.as_ref())?;
-        if let Some((key, out)) = signing.filter(|_| release.outcome() == Outcome::Passed) {
-            release.publish(&key, &out)?;
+        let repository = workspace.checkout.repository()?;
+        let head = repository.resolve("HEAD")?;
+        let mut release = match signing {
+            Some(_) => prepare(&workspace, head, previous.as_ref())?,
+            None => preview(&workspace, Some(head), previous.as_ref())?,
+        };
+        if release.outcome() == Outcome::Passed {
+            if let Some((key, out)) = signing {
+                publish(repository, &mut release, &key, &out)?;
+            }
+            if let Some(path) = self.notes {
+                let written =
+                    std::fs::write(&path, release.notes()).could_not(format_args!("write {}", path.display()));
+                written.map_err(|error| error.hint("Give --notes a file in a folder that exists."))?;
+            }
         }
         session.print(&release)?;
         workspace.origins.tidy();

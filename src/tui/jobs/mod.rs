@@ -39,6 +39,9 @@ pub fn needs_terminal(workspace: &Workspace, effect: &Effect) -> bool {
         Effect::Act(Decision::Write(..) | Decision::Accept(_)) => {
             workspace.checkout.repository().is_ok_and(|repository| repository.signs_commits())
         }
+        Effect::Act(Decision::Tag(_)) => {
+            workspace.checkout.repository().is_ok_and(|repository| repository.signs_tags())
+        }
         _ => false,
     }
 }
@@ -187,6 +190,7 @@ impl Job<'_> {
             }
             Decision::Accept(item) => decide::accept(self.workspace, &item),
             Decision::RequestChanges(item, comment) => decide::request_changes(self.workspace, &item, &comment),
+            Decision::Tag(tag) => tag.create(self.workspace),
             Decision::Close(item, reason) => decide::close(self.workspace, &item, &reason),
         }
     }

@@ -1,7 +1,7 @@
 //! What the reviewer sees before confirming.
 
 use crate::actions::decide::Acceptance;
-use crate::actions::release::Release;
+use crate::actions::release::{self, Tag};
 use crate::actions::target;
 use crate::actions::write::{Plan, Reach};
 use crate::catalogue::Target;
@@ -32,13 +32,20 @@ pub(super) fn of(workspace: &Workspace, intent: Intent) -> Result<Preview> {
         Intent::WriteReviewed(proposal) => of_branch(workspace, Plan::of_reviewed(workspace, &proposal)?),
         Intent::MoveTarget(target) => of_target(workspace, &target)?,
         Intent::Accept(item) => of_acceptance(workspace, item)?,
-        Intent::Release => {
-            let page =
-                Release::prepare(workspace, workspace.checkout.repository()?.default_branch()?.tip, None)?.page();
-            Preview { title: "The next release".to_owned(), page, ..Preview::default() }
-        }
+        Intent::Release => of_release(workspace)?,
     };
     Ok(Preview { has_remote, ..preview })
+}
+
+fn of_release(workspace: &Workspace) -> Result<Preview> {
+    let release = release::preview(workspace, None, None)?;
+    let (mut page, tag) = (release.page(), Tag::of(&release));
+    let mut title = "The next release".to_owned();
+    if let (Some(tag), Some(conclusion)) = (&tag, &mut page.conclusion) {
+        title = format!("Tag {} as {}", release.commit.short(), tag.name);
+        conclusion.remedy = Some("The tag holds these notes. Nothing is released until you push it.".to_owned());
+    }
+    Ok(Preview { title, page, decision: tag.map(Decision::Tag), ..Preview::default() })
 }
 
 fn of_branch(workspace: &Workspace, plan: Plan) -> Preview {

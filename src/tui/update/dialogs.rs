@@ -95,6 +95,7 @@ fn carry_out(state: &mut State, decision: Decision) {
     let doing = match decision {
         Decision::Write(..) => "writing the branch",
         Decision::Accept(_) => "accepting",
+        Decision::Tag(_) => "creating the tag",
         Decision::RequestChanges(..) | Decision::Close(..) => "telling the forge",
     };
     if state.start_task(Effect::Act(decision), doing) {

@@ -205,6 +205,9 @@ fn dialog_hints(state: &State, dialog: &Dialog) -> Vec<(Action, &'static str)> {
         Dialog::Sheet { decision: Some(Decision::RequestChanges(..)), .. } => {
             vec![(Action::Confirm, "send"), (Action::Edit, "edit"), cancel]
         }
+        Dialog::Sheet { decision: Some(Decision::Tag(_)), .. } => {
+            vec![(Action::Confirm, "create the tag"), (Action::Down, "scroll"), cancel]
+        }
         Dialog::Sheet { decision: Some(_), .. } => vec![(Action::Confirm, "confirm"), cancel],
         Dialog::Sheet { decision: None, .. } => vec![(Action::Down, "scroll"), (Action::Cancel, "close")],
         Dialog::Tools { .. } if state.install.is_some() => {

@@ -184,3 +184,82 @@ fn a_commit_target_off_the_cores_main_passes_no_whole_run_and_signs_nothing() {
     assert_eq!(rows(&world.ci(&[], 0)["subjects"], "id outcome"), ["pear passed"]);
     world.run(&args(RELEASE)).exits(0);
 }
+
+const PREVIEW: &str = "release --judge built-in --dry-run";
+
+#[test]
+fn the_next_tag_follows_the_highest_version_that_is_reachable_and_is_free() {
+    let (world, _) = signing();
+    let catalogue = &world.catalogue;
+    let proposed = || {
+        let preview = world.json(&args(PREVIEW), 0);
+        format!("{} {}", text(&preview["since"]), args(&text(&preview["tag_command"]))[3])
+    };
+    // After the merge, the older tag is the nearer one.
+    catalogue.git(&args("tag v0.9.0"));
+    catalogue.branch("side", |_| {});
+    catalogue.commit("chore: one");
+    catalogue.git(&args("tag -a -m Ten v0.10.0"));
+    for subject in ["chore: two", "chore: three"] {
+        catalogue.commit(subject);
+    }
+    catalogue.git(&args("merge -q --no-ff side -m merge"));
+    for no_release in ["vendored", "v2.0.0-rc1"] {
+        catalogue.git(&["tag", no_release]);
+    }
+    assert_eq!(proposed(), "v0.10.0 v0.11.0");
+
+    catalogue.git(&["tag", "v0.11.0", &catalogue.branch("abandoned", |_| {})]);
+    assert_eq!(proposed(), "v0.10.0 v0.12.0");
+}
+
+#[test]
+fn the_preview_asks_the_remote_and_says_what_this_clone_lacks() {
+    let (mut world, _) = signing();
+    let hosted = world.host();
+    assert_eq!(world.json(&args(PREVIEW), 0)["cautions"], json!([]));
+    world.catalogue.git(&args("tag v0.1.0-mine"));
+    world.catalogue.git(&args("config fetch.prune true"));
+    hosted.stranger.commit("chore: elsewhere");
+    hosted.stranger.git(&args("tag v0.1.0"));
+    hosted.stranger.git(&args("push -q origin main v0.1.0"));
+    world
+        .run(&args(PREVIEW))
+        .exits(0)
+        .says("Your main is 1 commit behind origin/main, and this release leaves out")
+        .says("git tag -s v0.2.0");
+    assert_eq!(world.catalogue.git(&["tag"]), "v0.1.0\nv0.1.0-mine");
+
+    std::fs::remove_dir_all(&hosted.remote.0).unwrap();
+    world.run(&args(PREVIEW)).exits(0).says("The remote may have newer commits or tags");
+}
+
+#[test]
+fn the_notes_give_versions_and_what_widened() {
+    let (world, pear) = signing();
+    let [plum, sloe] = ["plum", "sloe"].map(|id| world.registered(id));
+    world.run(&args("release --judge built-in --out ../first")).exits(0);
+    world.catalogue.git(&args("tag v0.1.0"));
+    plum.edit("plugin.toml", "loopback", "lan");
+    sloe.git(&args("commit -q --amend -m Rewritten"));
+    for (id, origin, version) in [("pear", &pear, "1.0.1"), ("plum", &plum, "2.0.0"), ("sloe", &sloe, "1.1.0")] {
+        world.catalogue.write(&format!("plugins/{id}.toml"), entry(id, &new_version(origin, version)));
+    }
+    let fig =
+        world.plugin("fig").edit("plugin.toml", "description = \"", "description = \"@everyone ").commit("Describe");
+    world.catalogue.write("plugins/fig.toml", entry("fig", &fig)).commit("feat: add fig");
+
+    let preview = world.json(&args(PREVIEW), 0);
+    assert_eq!(
+        rows(&preview["changes"], "id from_version to_version"),
+        ["fig null 1.0.0", "pear 1.0.0 1.0.1", "plum 1.0.0 2.0.0", "sloe null 1.1.0"]
+    );
+    assert_eq!(rows(&preview["changes"][2]["notable"], "effect path"), ["widens service[plum].bind"]);
+    world.run(&args(PREVIEW)).says("pear 1.0.0 → 1.0.1").says("fig 1.0.0 is new").says("What widened is unknown");
+
+    world.run(&args(&format!("{RELEASE} --previous ../first/index.json --notes ../notes.md"))).exits(0);
+    let notes = world.catalogue.read("../notes.md");
+    let place = |text: &str| notes.find(text).unwrap_or_else(|| panic!("no {text} in {notes}"));
+    assert!(place("4 changes since serial 4") < place("LAN") && place("LAN") < place("fig"));
+    assert!(notes[..place("@everyone")].matches('`').count() % 2 == 1, "{notes}");
+}
