@@ -30,6 +30,10 @@ jobs:
       - id: setup
         uses: ./.github/actions/setup
 
+      # This installs the template's judge too, so that no pull request has to build it.
+      - uses: ./.github/actions/template
+        continue-on-error: true
+
       - name: Pack it, keeping its permissions
         run: tar -cf "$RUNNER_TEMP/checker.tar" -C "$RUNNER_TEMP/checker" .
 

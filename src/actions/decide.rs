@@ -174,7 +174,7 @@ fn require_pass_from_ci(audit: &Audit, proposal: &Proposal, commit_status: &Comm
     let why_not = match &commit_status.ci {
         _ if findings.any(ours_to_decide) => return audit.require_pass(DECLINED),
         // Such a change could have rewritten the workflow that vouches for it.
-        _ if !proposal.outside.is_empty() || proposal.files.contains_key(TARGETS_FILE) => {
+        _ if !proposal.sensitive_paths().is_empty() || proposal.files.contains_key(TARGETS_FILE) => {
             "CI cannot speak for a change outside plugins/ and bundle/".to_owned()
         }
         Some(Ok(ci)) if ci.judge_passed() => return Ok(()),

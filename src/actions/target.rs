@@ -27,6 +27,9 @@ pub fn with_consequences(workspace: &Workspace, mut plan: Plan, target: &Target)
         let obstacle = blocking.find(|finding| verdict.key.kind == SubjectKind::Catalogue || finding.is(&NO_ANSWER))?;
         Some(obstacle.clone().into())
     });
+    if consequences.release_exists == Some(false) {
+        let _ = writeln!(plan.body, "- lemonfiber {target} is not published yet");
+    }
     for flip in consequences.flips.iter().filter(|flip| flip.key.id.parse::<PluginId>().is_ok()) {
         let _ = writeln!(plan.body, "- {} was {}, and is {}", flip.key.id, flip.from, flip.to);
     }

@@ -76,6 +76,13 @@ impl Entry {
         format!("schema = 1\n\n[plugin]\nid       = \"{id}\"\norigin   = \"{origin}\"\nrevision = \"{revision}\"\n")
     }
 
+    /// The line that adds a note to [`render`](Self::render)'s text.
+    pub fn render_note(note: &str) -> String {
+        let line = note.split_whitespace().collect::<Vec<_>>().join(" ");
+        // Without control characters, a JSON string is a TOML string.
+        format!("note     = {}\n", serde_json::Value::from(crate::text::visible(&clip(&line, 300))))
+    }
+
     /// This entry's text with another revision. Only the forty digits change.
     pub fn bumped_to(&self, revision: Commit) -> String {
         let written = &self.text[self.revision_span.clone()];

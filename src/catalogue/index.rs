@@ -75,11 +75,9 @@ impl Listing {
 }
 
 impl About {
-    /// Reads the document and not the typed model, because the pinned judge may pass a manifest that the model cannot hold.
     pub fn of(plugin: &Plugin) -> Result<Self> {
-        let table = plugin.document().and_then(|document| document.root.get("plugin"));
         let [description, name, version, without_it] =
-            DESCRIBING_KEYS.map(|key| match table.and_then(|table| table.get(key)?.as_str()) {
+            DESCRIBING_KEYS.map(|key| match plugin.declared(key) {
                 Some(text) if !text.trim().is_empty() => Ok(Some(text.to_owned())),
                 _ => {
                     Err(Error::refused(format!("its manifest has no text for `[plugin].{key}`, which the index lists"))

@@ -2,6 +2,7 @@
 
 use super::bundle::{BUNDLE_FILE, COPIES_FOLDER};
 use super::entry::ENTRIES_FOLDER;
+use super::readme::README_FILE;
 use super::{PluginId, TARGETS_FILE};
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Stage};
@@ -32,7 +33,9 @@ pub enum Part<'a> {
     Bundle,
     /// A file under `bundle/plugins/`, with the name of its folder there.
     Copy(&'a str),
-    /// A README or a `.gitkeep`.
+    /// The README at the root, which may have a row for each entry.
+    Readme,
+    /// A README or a `.gitkeep` among the entries or in the bundle.
     Note,
     Stray,
     Outside,
@@ -44,6 +47,7 @@ impl<'a> Part<'a> {
         let copied = path.strip_prefix(COPIES_FOLDER).and_then(|rest| rest.strip_prefix('/'));
         match (folder, inside, copied) {
             (TARGETS_FILE, "", _) => Self::Targets,
+            (README_FILE, "", _) => Self::Readme,
             (.., Some(copied)) => Self::Copy(copied.split('/').next().unwrap_or(copied)),
             _ if path == BUNDLE_FILE => Self::Bundle,
             (ENTRIES_FOLDER | BUNDLE_FOLDER, "README.md" | "README" | ".gitkeep", _) => Self::Note,
@@ -65,6 +69,15 @@ impl<'a> Part<'a> {
             _ => limits::SMALL_FILE,
         }
     }
+}
+
+/// Whether only people read this file, so that it can affect no verdict and reach no secret.
+/// Instructions to coding agents are not such files, since an agent may act on them.
+pub fn is_documentation(path: &str) -> bool {
+    let name = folded(path.rsplit('/').next().unwrap_or(path));
+    let in_the_manual = path.starts_with("docs/") && path.ends_with(".md") && !path.contains("/.");
+    [README_FILE, "CHANGELOG.md", "CONTRIBUTING.md"].contains(&path)
+        || (in_the_manual && !["agents.", "claude.", "gemini."].iter().any(|start| name.starts_with(start)))
 }
 
 /// Every file of the catalogue in a commit or a work tree.

@@ -6,6 +6,7 @@ pub mod index;
 pub mod layout;
 mod names;
 mod origin;
+pub mod readme;
 pub mod target;
 mod whole;
 

@@ -186,6 +186,7 @@ impl ParsedFile {
             }
             // The bundle's rules judge the copies.
             (Part::Copy(_), _) => (Content::Unparsed, Vec::new()),
+            (Part::Readme, _) => (Content::Unparsed, Vec::new()),
             (Part::Note | Part::Stray, bytes) => (Content::Unparsed, bytes.and_then(Result::err).into_iter().collect()),
         };
         Self { path, file, content, faults }

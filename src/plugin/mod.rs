@@ -64,6 +64,11 @@ impl Plugin {
         self.parsed.as_ref()?.model.as_ref().ok()
     }
 
+    /// A text of the manifest's `[plugin]` table, whether or not the rest fits the model.
+    pub fn declared(&self, key: &str) -> Option<&str> {
+        self.document()?.root.get("plugin")?.get(key)?.as_str()
+    }
+
     pub fn assertions(&self) -> Vec<Assertion<'_>> {
         self.manifest()
             .zip(self.document())

@@ -24,7 +24,7 @@ impl Report for Moved<'_> {
 impl Consequences {
     /// `audit` is that of the catalogue under the new target.
     pub fn sections(&self, audit: &Audit) -> Vec<Section> {
-        let Consequences { flips, pins_ahead, unknown } = self;
+        let Consequences { release_exists, flips, pins_ahead, unknown } = self;
         let flipped = flips.iter().map(|flip| {
             Line::new(flip.to, format!("{}: {} → {}", flip.key.id, flip.from, flip.to))
                 .aside(flip.why.clone().unwrap_or_default())
@@ -38,6 +38,14 @@ impl Consequences {
                 ahead,
             ),
         ];
+        if let Some(exists) = release_exists {
+            let line = if *exists {
+                Line::new(Mark::DONE, "It is published")
+            } else {
+                Line::new(Mark::WARNING, "It is not published, so CI can judge nothing with it yet")
+            };
+            sections.insert(0, Section::titled("The release", [line]));
+        }
         let verdicts = audit.reviews.iter().map(|review| &review.verdict);
         let failing: Vec<Line> = verdicts
             .filter_map(|verdict| Some(Line::new(verdict.outcome, &verdict.key.id).aside(&verdict.obstacle()?.message)))

@@ -1,11 +1,12 @@
 //! What a change means beyond the plugin's own files: its history, its listing and the stack.
 
 use super::evidence::UNLISTED;
-use super::proposal::BASE_FAULT;
+use super::proposal::{BASE_FAULT, readme_rows};
 use super::{ChangeKind, Evidence, Lineage, Listed, Proposal, Snapshot, Subject, SubjectKey, SubjectKind};
 use crate::catalogue::TARGETS_FILE;
 use crate::catalogue::bundle::{BUNDLE_FILE, Pin};
 use crate::catalogue::entry::ENTRY_IGNORED_KEY;
+use crate::catalogue::layout::is_documentation;
 use crate::checks::bundle::{Gives, stack_changes};
 use crate::checks::{OLDER_SPELLING, OTHER_TARGET, WEAK_ASSERTION};
 use crate::diff::{self, Change, Comparison, Effect, Routine};
@@ -83,6 +84,11 @@ pub(super) fn compare(proposal: &Proposal, after: &Snapshot, subject: &Subject, 
     }
     if comparison.changes.is_empty() && proposal.subject(&subject.key).is_some() {
         comparison.add(nothing_to_compare(subject, evidence, &file));
+    }
+    if subject.key.kind != SubjectKind::Catalogue {
+        for change in readme_rows::change(proposal, subject).into_iter().chain(documentation_beside(proposal)) {
+            comparison.add(change);
+        }
     }
     comparison
 }
@@ -212,16 +218,28 @@ fn catalogue_changes(proposal: &Proposal, after: &Snapshot) -> Vec<Change> {
             }
             _ => {
                 let verb = verb(proposal.before.files.0.contains_key(path), after.files.0.contains_key(path));
-                Change::new(path, "", Effect::Unknown, format!("{verb} {path}"))
+                whole_file(verb, path, "")
             }
         });
     let outside = proposal.outside.iter().map(|change| {
-        let summary = format!(
-            "{} {}, which is not catalogue data",
-            verb(change.old.is_some(), change.new.is_some()),
-            change.path
-        );
-        Change::new(&change.path, "", Effect::Unknown, summary)
+        whole_file(verb(change.old.is_some(), change.new.is_some()), &change.path, ", which is not catalogue data")
     });
     own.chain(outside).collect()
+}
+
+/// Accepting any subject merges this too, so none of them is routine.
+fn documentation_beside(proposal: &Proposal) -> Option<Change> {
+    let outside = proposal.outside.iter().map(|change| &change.path);
+    let mut paths: Vec<&String> = proposal.paths_of(&SubjectKey::catalogue()).iter().chain(outside).collect();
+    paths.retain(|path| is_documentation(path));
+    let summary = format!("Comes with a change to the documentation: {}", listed(&paths, 5));
+    Some(Change::new(*paths.first()?, "", Effect::Neutral, summary))
+}
+
+fn whole_file(verb: &str, path: &str, remark: &str) -> Change {
+    if is_documentation(path) {
+        Change::new(path, "", Effect::Neutral, format!("{verb} {path}, which is documentation"))
+    } else {
+        Change::new(path, "", Effect::Unknown, format!("{verb} {path}{remark}"))
+    }
 }

@@ -1,26 +1,52 @@
-//! Reviews of plugins in folders, which no catalogue lists.
+//! Reviews of plugins that no catalogue lists: in folders, or where they are published.
 
 use std::path::Path;
 use std::sync::Arc;
 
+use super::draft::{Revision, plugin_at};
+use super::snapshot::parse;
 use super::{Evidence, JudgeName, Review, Snapshot, Subject, SubjectKey, SubjectKind, Verdict, Workspace};
-use crate::catalogue::{TARGETS_FILE, Target};
+use crate::catalogue::{Origin, TARGETS_FILE, Target};
 use crate::checks::PluginRole;
 use crate::diff;
 use crate::error::Result;
 use crate::git::Folder;
 use crate::plugin::Plugin;
+use crate::plugin::source::File;
+
+/// Whose `targets.toml` names the judge of a plugin that is not listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WhoseTarget {
+    /// Or the plugin's, outside a catalogue.
+    TheCatalogues,
+    ThePlugins,
+}
 
 /// Judges an author's folder, against this catalogue where there is one.
-pub fn check(workspace: &Workspace, folder: &Path) -> Result<Review> {
+pub fn check(workspace: &Workspace, folder: &Path, whose: WhoseTarget) -> Result<Review> {
     let plugin = Plugin::read(&Folder::open(folder)?)?;
+    check_plugin(workspace, key_of(folder.display(), &plugin), plugin, whose)
+}
+
+/// [`check`] for a revision that a branch of `origin` holds.
+pub fn check_origin(workspace: &Workspace, origin: &Origin, to: &Revision, whose: WhoseTarget) -> Result<Review> {
+    let (revision, plugin) = plugin_at(workspace, origin, to)?;
+    let mut review = check_plugin(workspace, key_of(origin, &plugin), plugin, whose)?;
+    (review.verdict.origin, review.verdict.revision) = (Some(origin.clone()), Some(revision));
+    Ok(review)
+}
+
+fn check_plugin(workspace: &Workspace, key: SubjectKey, plugin: Plugin, whose: WhoseTarget) -> Result<Review> {
     let mut catalogue = workspace.work_tree()?;
-    if catalogue.target.is_none() {
+    if whose == WhoseTarget::ThePlugins {
+        let own = plugin.bytes(TARGETS_FILE).cloned().map(File::Regular);
+        catalogue = Arc::new(catalogue.with(&parse(&[(TARGETS_FILE.to_owned(), own)].into())));
+    } else if catalogue.target.is_none() {
         let own = plugin.bytes(TARGETS_FILE).filter(|bytes| Target::read(bytes).is_ok());
         catalogue = Arc::new(Snapshot::of(own.map(|bytes| (TARGETS_FILE, bytes.clone())).into_iter().collect()));
     }
     let (judges, target) = (&workspace.judges, catalogue.target.as_ref());
-    let mut verdict = Verdict::new(key_of(folder, &plugin));
+    let mut verdict = Verdict::new(key);
     verdict.add_plugin(judges, &plugin, PluginRole::Folder, &catalogue, judges.decider(target));
     Ok(Review {
         subject: Subject::unchanged(verdict.key.clone(), None),
@@ -41,7 +67,7 @@ pub fn compare(old_folder: &Path, new_folder: &Path) -> Result<Review> {
     for change in diff::other_files(&other_files, Some(&old), Some(&new)) {
         comparison.add(change);
     }
-    let mut verdict = Verdict::new(key_of(new_folder, &new));
+    let mut verdict = Verdict::new(key_of(new_folder.display(), &new));
     verdict.add(comparison.warnings.iter().cloned());
     Ok(Review {
         subject: Subject::unchanged(verdict.key.clone(), None),
@@ -61,9 +87,9 @@ fn read_plugin(folder: &Path) -> Result<Plugin> {
     }
 }
 
-fn key_of(folder: &Path, plugin: &Plugin) -> SubjectKey {
-    match plugin.document().and_then(|document| document.root.get("plugin")?.get("id")?.as_str()) {
+fn key_of(place: impl ToString, plugin: &Plugin) -> SubjectKey {
+    match plugin.declared("id") {
         Some(id) => SubjectKey::new(SubjectKind::Plugin, id),
-        None => SubjectKey::new(SubjectKind::Plugin, folder.display()),
+        None => SubjectKey::new(SubjectKind::Plugin, place),
     }
 }

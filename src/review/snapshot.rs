@@ -52,7 +52,7 @@ impl Snapshot {
 
     /// Whether a pin is the release train's to move.
     pub fn moves_by_train(&self, id: &PluginId) -> bool {
-        self.bundled_manifest(id).is_some_and(Manifest::builds_an_image)
+        self.catalogue.bundle.pin(id).zip(self.bundled_manifest(id)).is_some_and(|(pin, it)| bundle::moves_by_train(pin, it))
     }
 
     /// Everything wrong with the catalogue's own files, and whom it is about.

@@ -10,6 +10,7 @@ use crate::catalogue::{Commit, PluginId, TARGETS_FILE, Target};
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Outcome};
 use crate::git::origins::{Mirror, Origins};
+use crate::tools::Judge;
 
 crate::rules! {
     TARGET_OFF_MAIN = Error in Catalogue, "target-off-main",
@@ -20,6 +21,8 @@ crate::rules! {
 /// What moving the target would do to the plugins that are listed.
 #[derive(Debug, Default, Serialize)]
 pub struct Consequences {
+    /// `None` for a commit, and where it could not be found out.
+    pub release_exists: Option<bool>,
     pub flips: Vec<Flip>,
     /// Pins proved on a commit of the core that the new target lacks.
     pub pins_ahead: Vec<PinAhead>,
@@ -58,6 +61,10 @@ impl Consequences {
                 consequences.flips.push(Flip { key: verdict.key.clone(), from, to: verdict.outcome, why });
             }
         }
+        match release_exists(workspace, target) {
+            Ok(exists) => consequences.release_exists = exists,
+            Err(error) => consequences.unknown.push(error.about("whether the release exists is unknown")),
+        }
         match pins_ahead_of(workspace, &proposal.before, target) {
             Ok(pins) => consequences.pins_ahead = pins,
             Err(error) => consequences.unknown.push(error.about("which pins are ahead of it is unknown")),
@@ -68,6 +75,14 @@ impl Consequences {
         }
         consequences
     }
+}
+
+fn release_exists(workspace: &Workspace, target: &Target) -> Result<Option<bool>> {
+    let Target::Release(release) = target else { return Ok(None) };
+    if workspace.origins.is_offline() {
+        return Err(Error::undecided("nobody is asked offline").hint("Run again without --offline."));
+    }
+    Judge::is_published(&workspace.toolbox, release).map(Some)
 }
 
 pub(super) fn is_a_commit(catalogue: &Snapshot) -> bool {

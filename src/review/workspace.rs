@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::proposal::Changeset;
 use super::{JudgeChoice, Judges, Proposal, Snapshot, Subject};
+use crate::catalogue::layout::is_documentation;
 use crate::catalogue::{Commit, Target};
 use crate::checks::PublishedSchema;
 use crate::error::{Context, Error, Result};
@@ -115,7 +116,7 @@ impl Workspace {
     pub fn base(&self) -> Result<(Branch, Arc<Snapshot>)> {
         let branch = self.checkout.repository()?.default_branch()?;
         let snapshot = self.snapshot_at(branch.tip)?;
-        if snapshot.files.0.is_empty() {
+        if snapshot.files.0.keys().all(|path| is_documentation(path)) {
             return Err(Error::undecided(format!(
                 "{} holds no catalogue on {}",
                 self.checkout.root.display(),

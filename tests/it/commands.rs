@@ -2,6 +2,7 @@
 
 mod accept;
 mod bundle;
+mod check_origin;
 mod ci;
 mod corpus;
 mod formats;
@@ -9,6 +10,7 @@ mod judge;
 mod layouts;
 mod pulls;
 mod queue;
+mod readme;
 mod release;
 mod target;
 mod workflow_scripts;

@@ -1,5 +1,6 @@
 //! `bundle/bundle.toml`: the stack that lemonfiber ships, and the plugins pinned into it.
 
+mod fence;
 mod pin;
 mod row;
 mod stack;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 
 use jiff::civil::Date;
 
+pub use self::fence::FenceBuild;
 pub use self::pin::{Pin, PinStage, Placement, is_commit_tag, parse_date};
 use self::row::{Row, UNKNOWN_KEY};
 pub use self::stack::{Link, Profile, Wiring};

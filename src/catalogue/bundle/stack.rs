@@ -3,16 +3,13 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-use super::pin::is_commit_tag;
+use super::fence::{FENCE_IMAGE, check_tag};
 use super::row::{BAD_VALUE, Row};
 use super::{BUNDLE_FILE, Bundle, rows};
-use crate::catalogue::Release;
 use crate::finding::Finding;
 use crate::plugin::Digest;
 use crate::plugin::document::Node;
 use crate::text::clip;
-
-const FENCE_IMAGE: &str = "ghcr.io/lemonfiber/fence";
 
 crate::rules! {
     pub(super) UNKNOWN_PROFILE = Error in Bundle, "bundle-unknown-profile",
@@ -148,10 +145,7 @@ impl Bundle {
         };
         row.parsed("image", |image| (image == FENCE_IMAGE).then_some(()).ok_or("is not ghcr.io/lemonfiber/fence"));
         row.parsed("digest", str::parse::<Digest>);
-        row.parsed("tag", |tag| {
-            let valid = is_commit_tag(tag) || tag.parse::<Release>().is_ok();
-            valid.then_some(()).ok_or("is neither a release (X.Y.Z) nor `main-` and 12 lowercase hex digits")
-        });
+        row.parsed("tag", check_tag);
         findings.extend(row.finish());
     }
 }

@@ -126,7 +126,7 @@ fn has_known_rendering(document: &Document, start: usize) -> bool {
 }
 
 /// The free text, and the pins below it.
-fn split(text: &str) -> (&str, &str) {
+pub(super) fn split(text: &str) -> (&str, &str) {
     let starts_pins =
         |line: &str| ["[[plugin]]", "[[offered]]", "plugin =", "offered ="].iter().any(|start| line.starts_with(start));
     text.split_at(text.split_inclusive('\n').take_while(|line| !starts_pins(line)).map(str::len).sum())

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::moves_by_train;
 use crate::catalogue::bundle::{Bundle, Pin, PinStage};
 use crate::plugin::Manifest;
 use crate::plugin::manifest::service::Bind;
@@ -139,10 +140,10 @@ fn profile(old: Side<'_>, new: Side<'_>) -> Option<StackChange> {
 
 /// Who moves the pin from now on, where that changes.
 fn actor(old: Side<'_>, new: Side<'_>) -> Option<StackChange> {
-    let [old, new] = [old, new].map(|side| side.map(|(_, manifest)| manifest.builds_an_image()));
+    let [old, new] = [old, new].map(|side| side.map(|(pin, manifest)| moves_by_train(pin, manifest)));
     let (gives, summary) = match (old, new?) {
-        (None | Some(false), true) => (Gives::More, "Builds an image, so the pin becomes the train's to move"),
-        (Some(true), false) => (Gives::Less, "Builds no image any more, so the pin moves by reviewed pull request"),
+        (None | Some(false), true) => (Gives::More, "Builds a released image, so the pin becomes the train's to move"),
+        (Some(true), false) => (Gives::Less, "Builds no released image any more, so the pin moves by reviewed pull request"),
         _ => return None,
     };
     let [old, new] = [old, new].map(|side| side.map(|built| if built { "release train" } else { "pull request" }));

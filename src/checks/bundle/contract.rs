@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::{Part, offered};
 use crate::catalogue::Release;
-use crate::catalogue::bundle::{Bundle, PinStage, is_commit_tag};
+use crate::catalogue::bundle::{Bundle, Pin, PinStage, is_commit_tag};
 use crate::checks::case::quoted;
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Rule};
@@ -48,7 +48,7 @@ crate::rules! {
         fix: "Leave `release` out, or pin the revision whose built images carry that tag.";
     UNFENCED = Error in Bundle, "pin-fence",
         why: "A fenced service runs behind the image that `[fence]` pins.",
-        fix: "Add a `[fence]` table to the bundle, with `image`, `tag` and `digest`.";
+        fix: "Give `lfreview pin` the fence's image with --fence TAG@DIGEST, which adds the table in the same branch.";
 }
 
 pub(super) fn check(bundle: &Bundle, part: Part<'_>) -> Vec<Finding> {
@@ -69,6 +69,11 @@ pub(super) fn check(bundle: &Bundle, part: Part<'_>) -> Vec<Finding> {
     findings.extend(licence(part));
     release(bundle, part, &mut findings);
     findings
+}
+
+/// Whether a pin is the release train's. One that builds no image, or builds only from commits, is a person's.
+pub fn moves_by_train(pin: &Pin, manifest: &Manifest) -> bool {
+    manifest.builds_an_image() && (pin.release.is_some() || release_for(manifest) != Ok(None))
 }
 
 /// The `release` of a pin of this manifest: none where it builds no image, or builds them from commits.

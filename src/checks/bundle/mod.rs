@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 
 pub use self::changes::{Gives, StackChange, stack_changes};
 pub use self::choices::PinChoices;
-pub use self::contract::release_for;
+pub use self::contract::{moves_by_train, release_for};
 pub use self::origin::against_origin;
 use crate::catalogue::PluginId;
 use crate::catalogue::bundle::{Bundle, Pin};

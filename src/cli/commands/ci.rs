@@ -27,7 +27,7 @@ pub struct Args {
     #[arg(long, value_name = "I/N", requires = "ci")]
     shard: Option<Shard>,
 
-    /// The change is the release train's, which moves the pins of plugins that build an image
+    /// The change is the release train's, which moves the pins of plugins whose images are released
     #[arg(long, requires = "ci")]
     train: bool,
 }

@@ -30,7 +30,7 @@ pub enum Command {
     Open(open::Args),
     /// Build a sample catalogue, and open it
     Demo(demo::Args),
-    /// Judge a plugin's folder
+    /// Judge a plugin, in a folder or where it is published
     Check(check::Args),
     /// List what waits for review
     List,

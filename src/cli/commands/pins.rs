@@ -35,7 +35,11 @@ pub struct Pin {
     #[arg(long, value_name = "URL")]
     origin: Option<String>,
 
-    /// Act as the release train, which moves the pins of plugins that build an image
+    /// Also set the bundle's fence, which a plugin with a fenced service needs
+    #[arg(long, value_name = "TAG@DIGEST")]
+    fence: Option<String>,
+
+    /// Act as the release train, which moves the pins of plugins whose images are released
     #[arg(long)]
     train: bool,
 
@@ -54,10 +58,10 @@ pub struct Unpin {
 
 impl Pin {
     pub fn run(self, session: &Session) -> Result<Outcome> {
-        let Self { ids, to, last_release, stage, fills, profile, origin, train, options } = self;
+        let Self { ids, to, last_release, stage, fills, profile, origin, fence, train, options } = self;
         one_id_for("--to", to.is_some(), ids.len())?;
         one_id_for("--origin", origin.is_some(), ids.len())?;
-        let fields = TypedPinFields { origin, last_release, stage, fills, profile }.parse()?;
+        let fields = TypedPinFields { origin, last_release, stage, fills, profile, fence }.parse()?;
         let request = |id: &String| {
             let id =
                 Error::parsing("the id", id).map_err(|error| error.hint("Use the `[plugin].id` of its manifest."))?;

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use bytes::Bytes;
 use jiff::civil::Date;
 
-use super::actor::moves_with_the_train;
+use super::actor::{moves_with_the_train, only_the_train_moves};
 use super::{Actor, Listed, Proposal, SubjectKey, SubjectKind};
-use crate::catalogue::bundle::{BUNDLE_FILE, Pin, PinStage, Placement, parse_date};
+use crate::catalogue::bundle::{BUNDLE_FILE, FenceBuild, Pin, PinStage, Placement, parse_date};
+use crate::catalogue::readme::{PluginTable, README_FILE};
 use crate::catalogue::{Commit, Entry, FileChanges, Origin, PluginId, TARGETS_FILE, Target};
-use crate::checks::bundle::release_for;
+use crate::checks::bundle::{moves_by_train, release_for};
 use crate::error::{Error, Result};
 use crate::finding::Stage;
 use crate::git::origins::{Holding, Mirror};
@@ -63,6 +64,8 @@ pub struct PinFields {
     pub stage: Option<PinStage>,
     pub fills: Option<Vec<String>>,
     pub profile: Option<String>,
+    /// The bundle's fence, which is set in the same change.
+    pub fence: Option<FenceBuild>,
 }
 
 /// [`PinFields`] as a person types them, in options or in a form.
@@ -74,6 +77,7 @@ pub struct TypedPinFields {
     /// Separated by commas.
     pub fills: Option<String>,
     pub profile: Option<String>,
+    pub fence: Option<String>,
 }
 
 impl TypedPinFields {
@@ -84,6 +88,9 @@ impl TypedPinFields {
         let stage = |text: String| {
             Error::parsing("the stage", &text).map_err(|error| error.hint("Use assembled or installed."))
         };
+        let fence = |text: String| {
+            Error::parsing("the fence", &text).map_err(|error| error.hint("Write it as 1.2.0@sha256:<64 hex digits>."))
+        };
         let names = |text: String| text.split([',', ' ']).filter(|name| !name.is_empty()).map(str::to_owned).collect();
         Ok(PinFields {
             origin: self.origin.as_deref().map(Origin::typed).transpose()?,
@@ -91,6 +98,7 @@ impl TypedPinFields {
             stage: self.stage.map(stage).transpose()?,
             fills: self.fills.map(names),
             profile: self.profile.map(|text| text.trim().to_owned()),
+            fence: self.fence.map(fence).transpose()?,
         })
     }
 }
@@ -105,10 +113,20 @@ impl ChangeRequest {
     }
 }
 
-/// What one request comes to. A pin's line in the bundle is written with all the others.
+/// What one request comes to. The bundle and the README are shared, so each is written once for all of them.
 enum Drafted {
     Files(FileChanges),
+    NewEntry(Box<NewEntry>),
+    RemovedEntry(String),
     Pin(PluginId, Option<Box<(Pin, Plugin)>>),
+}
+
+struct NewEntry {
+    id: PluginId,
+    origin: Origin,
+    revision: Commit,
+    name: String,
+    description: String,
 }
 
 /// Nothing is judged here: a draft that would be refused is still worth reading.
@@ -120,9 +138,26 @@ pub fn draft(
 ) -> Result<Proposal> {
     let mut files = FileChanges::new();
     let mut pins = None;
+    let mut readme = base.files.0.get(README_FILE).cloned();
     for drafted in workspace.for_each("fetching", requests, |request| draft_one(workspace, base, request, actor)) {
         match drafted? {
             Drafted::Files(changes) => files.extend(changes),
+            Drafted::NewEntry(entry) => {
+                let NewEntry { id, origin, revision, name, description } = *entry;
+                let mut text = Entry::render(&id, &origin, revision);
+                // Where there is a table, an entry's note and its row say the same.
+                if let Some(table) = PluginTable::in_file(readme.as_ref()) {
+                    readme = Some(File::Regular(table.with(&id, &origin, &name, &description).into()));
+                    text.push_str(&Entry::render_note(&description));
+                }
+                files.extend(written(&Entry::path_for(&id), text));
+            }
+            Drafted::RemovedEntry(id) => {
+                if let Some(table) = PluginTable::in_file(readme.as_ref()) {
+                    readme = Some(File::Regular(table.without(&[&id]).into()));
+                }
+                files.extend(SubjectKey::new(SubjectKind::Entry, id).file().map(|path| (path, None)));
+            }
             Drafted::Pin(id, new) => {
                 let pins: &mut Vec<Pin> = pins.get_or_insert_with(|| base.bundle.pins().cloned().collect());
                 pins.retain(|pin| pin.id != id);
@@ -140,8 +175,15 @@ pub fn draft(
         }
     }
     if let Some(pins) = pins {
-        files.extend(written(BUNDLE_FILE, base.bundle.with_pins(&pins)?));
+        let mut text = base.bundle.with_pins(&pins)?;
+        for request in requests {
+            if let ChangeRequest::Pin { fields: PinFields { fence: Some(fence), .. }, .. } = request {
+                text = fence.written_into(&text)?;
+            }
+        }
+        files.extend(written(BUNDLE_FILE, text));
     }
+    files.insert(README_FILE.to_owned(), readme);
     files.retain(|path, file| base.files.0.get(path) != file.as_ref());
     Ok(Proposal::of_files(Arc::clone(base), files).by(actor))
 }
@@ -158,7 +200,8 @@ fn draft_one(workspace: &Workspace, base: &Snapshot, request: &ChangeRequest, ac
                 ))
                 .hint(format!("Move it with `lfreview bump {id}`.")));
             }
-            Ok(Drafted::Files(written(&Entry::path_for(&id), Entry::render(&id, origin, revision))))
+            let [name, description] = ["name", "description"].map(|key| plugin.declared(key).unwrap_or_default().to_owned());
+            Ok(Drafted::NewEntry(Box::new(NewEntry { id, origin: origin.clone(), revision, name, description })))
         }
         ChangeRequest::Bump { id, to } => {
             let entry = entry_named(base, id, "pin")?;
@@ -173,9 +216,7 @@ fn draft_one(workspace: &Workspace, base: &Snapshot, request: &ChangeRequest, ac
             if !base.entries.contains_key(id) {
                 entry_named(base, id, "unpin")?;
             }
-            Ok(Drafted::Files(
-                SubjectKey::new(SubjectKind::Entry, id).file().map(|path| (path, None)).into_iter().collect(),
-            ))
+            Ok(Drafted::RemovedEntry(id.clone()))
         }
         ChangeRequest::Pin { id, to, fields } => draft_pin(workspace, base, id, to, fields, actor),
         ChangeRequest::Unpin { id } => match base.pin(id) {
@@ -214,7 +255,11 @@ fn draft_pin(
     };
     let (revision, plugin) = plugin_at(workspace, origin, to)?;
 
-    if actor == Actor::Person && base.moves_by_train(id) && old.is_some_and(|pin| pin.revision != revision) {
+    if actor == Actor::Person
+        && let Some(old) = old
+        && old.revision != revision
+        && only_the_train_moves(base, id, plugin.manifest().is_some_and(|manifest| moves_by_train(old, manifest)))
+    {
         return Err(moves_with_the_train(id).into());
     }
 
@@ -246,6 +291,7 @@ fn draft_pin(
     Ok(Drafted::Pin(id.clone(), Some(Box::new((pin, plugin)))))
 }
 
+/// The plugin at a revision that a branch of its origin holds.
 pub(in crate::review) fn plugin_at(
     workspace: &Workspace,
     origin: &Origin,
@@ -267,8 +313,7 @@ fn written(path: &str, text: String) -> FileChanges {
 }
 
 pub(in crate::review) fn declared_id(plugin: &Plugin) -> Result<PluginId> {
-    let id = plugin.document().and_then(|document| document.root.get("plugin")?.get("id")?.as_str());
-    match (id, plugin.faults.first()) {
+    match (plugin.declared("id"), plugin.faults.first()) {
         (Some(id), _) => id
             .parse()
             .map_err(|why| Error::refused(format!("the manifest's id `{id}` {why}")).hint("Correct `[plugin].id`.")),

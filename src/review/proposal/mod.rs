@@ -3,6 +3,7 @@
 mod actor;
 mod changeset;
 pub mod draft;
+pub(super) mod readme_rows;
 mod rules;
 mod subject;
 
@@ -15,7 +16,7 @@ pub(super) use self::rules::BASE_FAULT;
 pub use self::subject::{ChangeKind, Listed, Subject, SubjectKey, SubjectKind};
 use super::snapshot::parse;
 use super::{CheckedCatalogue, Snapshot};
-use crate::catalogue::layout::Part;
+use crate::catalogue::layout::{Part, is_documentation};
 use crate::catalogue::{Catalogue, FileChanges, ParsedFile, TARGETS_FILE, Target};
 use crate::git::Difference;
 use crate::plugin::source::File;
@@ -50,7 +51,7 @@ impl Proposal {
         let after = before.bundle_alone().with(&parsed);
         let mut owners: BTreeMap<SubjectKey, Vec<String>> = BTreeMap::new();
         for (path, file) in &files {
-            for key in owners_of(path, file.as_ref(), &before, &after) {
+            for key in owners_of(path, file.as_ref(), &files, &before, &after) {
                 owners.entry(key).or_default().push(path.clone());
             }
         }
@@ -87,6 +88,11 @@ impl Proposal {
     /// The catalogue's changed files that are this subject's doing.
     pub fn paths_of(&self, key: &SubjectKey) -> &[String] {
         self.owners.get(key).map_or(&[], Vec::as_slice)
+    }
+
+    /// The changed files that are neither catalogue data nor documentation. Any of them may affect a verdict or a secret.
+    pub fn sensitive_paths(&self) -> Vec<&str> {
+        self.outside.iter().map(|change| change.path.as_str()).filter(|path| !is_documentation(path)).collect()
     }
 
     /// The target that judges it: the base's, unless moving the target is all that it does to the catalogue.
@@ -139,7 +145,7 @@ impl Proposal {
 }
 
 /// Whom a changed file is about. Every file has at least one owner, so that no change goes unlisted.
-fn owners_of(path: &str, file: Option<&File>, before: &Catalogue, after: &Catalogue) -> Vec<SubjectKey> {
+fn owners_of(path: &str, file: Option<&File>, files: &FileChanges, before: &Catalogue, after: &Catalogue) -> Vec<SubjectKey> {
     let pin = |id: &str| SubjectKey::new(SubjectKind::Pin, id);
     match Part::of(path) {
         Part::Entry(id) => vec![SubjectKey::new(SubjectKind::Entry, id)],
@@ -154,6 +160,10 @@ fn owners_of(path: &str, file: Option<&File>, before: &Catalogue, after: &Catalo
             }
             owners
         }
+        Part::Readme => match readme_rows::owners(before.files.0.get(path), file, files) {
+            owners if owners.is_empty() => vec![SubjectKey::catalogue()],
+            owners => owners,
+        },
         _ => vec![SubjectKey::catalogue()],
     }
 }

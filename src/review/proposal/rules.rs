@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Proposal, SubjectKey, SubjectKind};
+use super::{Proposal, SubjectKey, SubjectKind, readme_rows};
 use crate::catalogue::{ID_COLLISION, ORIGIN_COLLISION, TARGETS_FILE};
 use crate::finding::{Finding, Stage};
 use crate::review::Snapshot;
@@ -53,6 +53,9 @@ pub(super) fn check(proposal: &Proposal, after: &Snapshot) -> Vec<(SubjectKey, F
         if let Some(fault) = proposal.actor.fault(subject, &proposal.before, after) {
             found.push((subject.key.clone(), fault));
         }
+        if let Some(note) = readme_rows::check(proposal, subject) {
+            found.push((subject.key.clone(), note));
+        }
     }
     found.extend(shared.into_iter().map(|finding| (SubjectKey::catalogue(), finding)));
     found
@@ -71,10 +74,10 @@ fn about_the_change_itself(proposal: &Proposal) -> Vec<Finding> {
     for path in &proposal.conflicts {
         found.push(CONFLICT.found(format!("`{path}` conflicts with the base")).in_file(path));
     }
-    if let Some(first) = proposal.outside.first() {
-        let paths = listed(proposal.outside.iter().map(|change| change.path.as_str()), 5);
-        let message = format!("it changes files outside plugins/ and bundle/: {paths}");
-        found.push(CHANGES_OUTSIDE.found(message).in_file(&first.path));
+    let sensitive = proposal.sensitive_paths();
+    if let Some(first) = sensitive.first() {
+        let message = format!("it changes files outside plugins/ and bundle/: {}", listed(&sensitive, 5));
+        found.push(CHANGES_OUTSIDE.found(message).in_file(*first));
     }
     if proposal.chooses_its_own_judge() {
         let message = "this change edits targets.toml, and an entry or a pin as well";

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::landed::{Unmerged, landed};
 use super::{Item, Queue, Source};
 use crate::catalogue::Commit;
-use crate::catalogue::layout::Part;
+use crate::catalogue::layout::{Part, is_documentation};
 use crate::error::Result;
 use crate::forge::Pull;
 use crate::git::{Branch, Repository};
@@ -62,7 +62,7 @@ pub(super) fn add_branches(
         .for_each("comparing", &unmerged, |unmerged| workspace.proposal_of(&queue.catalogue, tip, unmerged.branch.tip));
     for (Unmerged { branch, .. }, proposal) in unmerged.into_iter().zip(proposals) {
         match proposal {
-            Ok(proposal) if proposal.files.is_empty() => {}
+            Ok(proposal) if proposal.files.keys().all(|path| is_documentation(path)) => {}
             Ok(proposal) => queue.items.extend(Item::all_of(proposal, &Source::Branch(branch))),
             Err(error) => queue.gaps.push(error.about(branch.label())),
         }
@@ -92,7 +92,8 @@ fn not_listed_yet(
 }
 
 pub(super) fn add_work_tree(workspace: &Workspace, queue: &mut Queue, uncommitted: Result<Vec<String>>) {
-    let items = uncommitted.and_then(|paths| {
+    let items = uncommitted.and_then(|mut paths| {
+        paths.retain(|path| !is_documentation(path));
         if paths.is_empty() {
             return Ok(Vec::new());
         }

@@ -115,7 +115,8 @@ impl Item {
 }
 
 fn is_a_train_pin(proposal: &Proposal, subject: &Subject) -> bool {
-    subject.old.as_ref().and_then(Listed::pin).is_some_and(|pin| proposal.before.moves_by_train(&pin.id))
+    let [old, new] = [&subject.old, &subject.new].map(|side| side.as_ref().and_then(Listed::pin));
+    old.is_some_and(|old| proposal.before.moves_by_train(&old.id) || new.is_some_and(|new| new.release.is_some()))
 }
 
 /// The contributions, which can be listed without asking any origin.

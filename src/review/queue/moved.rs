@@ -60,7 +60,14 @@ impl Item {
     /// The item for moving a listed plugin. It is judged as whoever may make that move would propose it.
     pub fn moving(workspace: &Workspace, base: &Arc<Snapshot>, listed: &Listed, to: Revision) -> Result<Self> {
         let the_trains = listed.pin().is_some_and(|pin| base.moves_by_train(&pin.id));
-        let proposal = draft(workspace, base, &[ChangeRequest::moving(listed, to)], Actor::by_train(the_trains))?;
+        let requests = [ChangeRequest::moving(listed, to)];
+        let proposal = match draft(workspace, base, &requests, Actor::by_train(the_trains)) {
+            // A pin that is a person's today is the train's to move to its first release.
+            Err(error) if !the_trains && listed.pin().is_some() && error.outcome == Outcome::Refused => {
+                draft(workspace, base, &requests, Actor::ReleaseTrain).map_err(|_| error)?
+            }
+            drafted => drafted?,
+        };
         let mut items = Self::all_of(proposal, &Source::Origin { behind: None }).into_iter();
         Ok(items.find(|item| item.subject.key == listed.key()).unwrap_or_else(|| Self::unchanged(base, listed)))
     }

@@ -22,7 +22,7 @@ use super::receipt::JudgeReceipt;
 use super::root::Root;
 use super::scratch;
 use super::toolbox::{Tool, Toolbox};
-use crate::catalogue::Target;
+use crate::catalogue::{Release, Target};
 use crate::error::{Context, Error, Result};
 use crate::plugin::{Digest, Plugin, Role};
 use crate::text::{clip, visible};
@@ -56,6 +56,11 @@ impl Judge {
         toolbox.install(&tool, cancel)?;
         let root = toolbox.root(&tool);
         Ok(Self::new(toolbox, root.executable(), Some(root)))
+    }
+
+    /// Whether there is such a release to install.
+    pub fn is_published(toolbox: &Toolbox, release: &Release) -> Result<bool> {
+        release::is_published(release, &toolbox.environment)
     }
 
     /// The executable at `path`. A bare name is a file in the current folder, never one on `PATH`.

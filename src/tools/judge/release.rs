@@ -24,8 +24,7 @@ const MOST_UNPACKED: u64 = 512 * MIB;
 
 /// The executable's bytes. Nothing of the archive reaches the disk.
 pub fn download(release: &Release, environment: &Environment, job: &Job) -> Result<Vec<u8>> {
-    let base = environment.get("LFREVIEW_RELEASES_URL").unwrap_or(CORE_RELEASES).trim_end_matches('/');
-    let base = format!("{base}/v{release}");
+    let base = folder_of(release, environment);
     // A silent server holds up the thread that reads from it, so that is not the thread which hears a cancel.
     let (sender, result) = mpsc::channel();
     let (client, worker) = (environment.http.clone(), job.clone());
@@ -37,6 +36,23 @@ pub fn download(release: &Release, environment: &Environment, job: &Job) -> Resu
             Err(RecvTimeoutError::Disconnected) => return Err(job.error("the download stopped unexpectedly")),
         }
     }
+}
+
+/// Whether the release has a build for this platform.
+pub fn is_published(release: &Release, environment: &Environment) -> Result<bool> {
+    let action = format!("look for {NAME} {release}");
+    let url = format!("{}/{NAME}-{}.tar.xz.sha256", folder_of(release, environment), host_triple());
+    let request = Request::get(Url::parse(&url).could_not(&action)?).trusted();
+    match environment.http.fetch(&request, MOST_CHECKSUM).could_not(&action)?.status {
+        StatusCode::OK => Ok(true),
+        StatusCode::NOT_FOUND => Ok(false),
+        status => Err(Error::undecided(format!("could not {action}: the server answered {status}")).hint("Try again later.")),
+    }
+}
+
+fn folder_of(release: &Release, environment: &Environment) -> String {
+    let base = environment.get("LFREVIEW_RELEASES_URL").unwrap_or(CORE_RELEASES).trim_end_matches('/');
+    format!("{base}/v{release}")
 }
 
 fn fetch_and_unpack(client: &Client, base: &str, job: &Job) -> Result<Vec<u8>> {

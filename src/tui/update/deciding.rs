@@ -93,7 +93,7 @@ fn bump(state: &mut State, item: &Item) {
         return state.notify(Mark::WARNING, "This change names no revision to move to");
     };
     match &item.subject.old {
-        Some(Listed::Pin(pin)) if item.proposal.before.moves_by_train(&pin.id) => {
+        Some(Listed::Pin(pin)) if item.is_the_trains() || item.proposal.before.moves_by_train(&pin.id) => {
             state.notify(Mark::REFUSED, format!("{} builds an image, so only the release train moves its pin", pin.id));
         }
         Some(Listed::Pin(pin)) => forms::begin_pin(state, pin.origin.clone(), Revision::Commit(to)),

@@ -60,7 +60,10 @@ fn ones_own_pull_request_is_merged_without_an_approval() {
 #[test]
 fn it_needs_a_pinned_pass_here_or_from_ci_on_that_very_head() {
     let (world, hosted, new) = hosted();
-    let (number, head) = hosted.open_entry("bump", "pear", &new);
+    // Documentation can affect no verdict, so it does not forfeit CI's pass.
+    let (number, head) = hosted.open("bump", |clone| {
+        clone.write("plugins/pear.toml", entry("pear", &new)).write("README.md", "Pears").write("docs/pear.md", "More");
+    });
     let (sly, sly_head) = hosted.open("sly", |clone| {
         clone.write("plugins/pear.toml", entry("pear", &new)).write(".github/workflows/contributions.yml", "pass");
     });

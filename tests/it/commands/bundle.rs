@@ -59,6 +59,16 @@ fn copied(world: &World) -> String {
     world.catalogue.git(&args("-C bundle ls-files plugins")).replace("plugins/pear/", "")
 }
 
+/// Commits a plugin from [`pinnable`] as one that builds its own image, with this tag.
+pub fn build_image(origin: &Repo, tag: &str) -> String {
+    for path in ["plugin.toml", "fixtures/up.json"] {
+        origin.write(path, origin.read(path).replace("registry.example/orchard/", "ghcr.io/lemonfiber/"));
+    }
+    let manifest = origin.read("plugin.toml");
+    let old = manifest.lines().find(|line| line.starts_with("tag")).unwrap();
+    origin.edit("plugin.toml", old, &format!("tag = \"{tag}\"")).commit(tag)
+}
+
 #[test]
 fn a_plugin_is_pinned_moved_and_unpinned() {
     let world = World::new();
@@ -193,14 +203,57 @@ fn a_person_moves_the_pin_that_thereby_becomes_the_trains() {
     let world = World::new();
     let pear = pinnable(&world, "pear");
     pin_on_main(&world, "pear");
-    for path in ["plugin.toml", "fixtures/up.json"] {
-        pear.edit(path, "registry.example/orchard/", "ghcr.io/lemonfiber/");
-    }
-    pear.commit("Build an image");
+    build_image(&pear, "1.0.0");
     world.run(&args("pin pear --dry-run")).exits(0).says("train's");
     merge(&world, "pin pear");
     new_version(&pear, "1.1.0");
     world.run(&args("pin pear")).exits(1).says("moves with the release train");
+}
+
+#[test]
+fn a_person_moves_images_built_from_commits_until_the_train_pins_a_release() {
+    let world = World::new();
+    let pear = pinnable(&world, "pear");
+    build_image(&pear, "main-0123456789ab");
+    pin_on_main(&world, "pear");
+    let read_only = || rows(&world.json(&["list"], 0)["items"], "source read_only outcome").pop().unwrap();
+
+    build_image(&pear, "main-ba9876543210");
+    assert_eq!(read_only(), "origin false passed");
+    world.run(&args("pin pear --train")).exits(1).says("builds its images from commits");
+    merge(&world, "pin pear");
+
+    build_image(&pear, "1.1.0");
+    assert_eq!(read_only(), "origin true passed");
+    world.run(&args("pin pear")).exits(1).says("moves with the release train");
+    world.run(&args("pin pear --train --branch train")).exits(0);
+    world.ci(&args("--base main --head train --train"), 0);
+    // Leaving `release` out does not make the move a person's.
+    world.catalogue.git(&args("checkout -qb by-hand train"));
+    world.catalogue.edit(BUNDLE, "release      = \"1.1.0\"\n", "").commit("chore: drop the release");
+    for branch in ["train", "by-hand"] {
+        assert_eq!(codes(&world.ci(&["--base", "main", "--head", branch], 1), "pear")[0], "train-pin");
+    }
+}
+
+#[test]
+fn a_pin_adds_the_fence_that_it_needs_and_moves_one_in_place() {
+    let world = World::new();
+    let pear = pinnable(&world, "pear");
+    pear.write("plugin.toml", pear.read("plugin.toml") + "network = { fenced = true }\n").commit("Fence it");
+    let [first, second] = ["1", "2"].map(|digit| format!("sha256:{}", digit.repeat(64)));
+    world.run(&args(&first_pin("pear"))).exits(1).says("--fence TAG@DIGEST");
+    for bad in ["1.0.0", "1.0.0@sha256:1", &format!("latest@{first}"), &format!("1.0.0-rc.1@{first}")] {
+        world.run(&args(&format!("{} --fence {bad}", first_pin("pear")))).exits(1).says("Write it as");
+    }
+    merge(&world, &format!("{} --fence main-0123456789ab@{first}", first_pin("pear")));
+    let table = format!("[fence]\nimage  = \"ghcr.io/lemonfiber/fence\"\ntag    = \"main-0123456789ab\"\ndigest = \"{first}\"\n");
+    let before = world.catalogue.read(BUNDLE);
+    assert!(before.starts_with(&format!("{HEAD}{table}\n[[plugin]]\n")), "{before}");
+
+    merge(&world, &format!("pin pear --fence ghcr.io/lemonfiber/fence:1.0.0@{second}"));
+    let moved = table.replace("main-0123456789ab", "1.0.0").replace(&first, &second);
+    assert_eq!(world.catalogue.read(BUNDLE), before.replace(&table, &moved));
 }
 
 #[test]

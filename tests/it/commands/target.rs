@@ -69,3 +69,14 @@ fn a_commit_must_be_on_main_and_pins_proved_on_a_later_one_are_listed() {
     }
     assert_eq!(world.json(&["target", &later], 0)["pins_ahead"], json!([]));
 }
+
+#[test]
+fn it_says_whether_the_release_exists() {
+    let (mut world, releases) = (World::new(), crate::support::judge::release_server(&[StandIn::new("0.17.0")]));
+    world.set_env([("LFREVIEW_RELEASES_URL", releases.url())]);
+    for (options, exists) in [("0.17.0", json!(true)), ("0.71.0", json!(false)), ("0.17.0 --offline", json!(null))] {
+        assert_eq!(world.json(&args(&format!("target {options} --dry-run")), 0)["release_exists"], exists);
+    }
+    world.run(&args("target 0.71.0 --branch typo")).exits(0).says("It is not published");
+    assert!(world.catalogue.git(&args("log -1 --format=%B typo")).contains("0.71.0 is not published"));
+}

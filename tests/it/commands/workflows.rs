@@ -39,6 +39,11 @@ fn every_command_line_does_its_job_on_the_demo() {
     }
     step("--shard", &[("SHARD", "1/4")]).exits(0).says("3 passed");
 
+    let template = origin_of("plum");
+    for own in ["", "yes"] {
+        step(" check ", &[("TEMPLATE", &template), ("OWN", own)]).exits(0).says("lemonfiber 0.16.0");
+    }
+
     let revision = Repo(world.catalogue.0.join(".git/demo-origins/plugin-press")).rev("main");
     step(" pin ", &[("ID", "press"), ("REVISION", &revision), ("ORIGIN", &(origin_of("press") + ".git"))]).exits(0);
     let pull = hosted.github.pull(1);
