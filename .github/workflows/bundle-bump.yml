@@ -1,8 +1,11 @@
-# The release train moves the pin of a plugin that builds an image.
+# The release train moves the pin of a plugin whose images are released, in one rolling pull request.
+# When main leaves that pull request behind, this rebuilds it: a head that a person pushed would not pass as the train's.
 name: Bundle bump
-run-name: Pin ${{ inputs.id }} at ${{ inputs.revision }}
+run-name: ${{ inputs.id && format('Pin {0} at {1}', inputs.id, inputs.revision) || 'Keep the rolling pull request up to date' }}
 
 on:
+  push:
+    branches: [main]
   workflow_dispatch:
     inputs:
       id:
@@ -21,10 +24,39 @@ concurrency:
   group: bundle-bump-${{ inputs.id }}
 
 jobs:
+  look:
+    name: See whether the rolling pull request is behind
+    if: github.event_name == 'push'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 5
+    permissions:
+      contents: read
+      pull-requests: read # to find it
+    outputs:
+      state: ${{ steps.pull.outputs.state }}
+    steps:
+      # GitHub works the state out after a push, and says UNKNOWN until then.
+      - name: Ask for its state
+        id: pull
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          for _ in 1 2 3 4 5 6; do
+            sleep 5
+            state=$(gh pr list --repo "$GITHUB_REPOSITORY" --head release/bundle-pins --json isCrossRepository,mergeStateStatus \
+              --jq 'map(select(.isCrossRepository | not))[0].mergeStateStatus // "NONE"')
+            [[ $state == UNKNOWN ]] || break
+          done
+          echo "state=$state" >> "$GITHUB_OUTPUT"
+
   pin:
     name: Move the pin
     # Decided before any code is built or the App's key is read. Which App it is is checked below.
-    if: github.ref == 'refs/heads/main' && github.event.sender.type == 'Bot'
+    if: >-
+      !cancelled() && github.ref == 'refs/heads/main'
+      && ((github.event_name == 'workflow_dispatch' && github.event.sender.type == 'Bot')
+      || needs.look.outputs.state == 'BEHIND' || needs.look.outputs.state == 'DIRTY')
+    needs: look
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     environment: train
@@ -55,6 +87,7 @@ jobs:
           permission-pull-requests: write
 
       - name: Admit only the release App, with a commit that it merged
+        if: github.event_name == 'workflow_dispatch'
         env:
           APP: ${{ steps.app.outputs.app-slug }}[bot]
           GH_TOKEN: ${{ github.token }}
@@ -70,13 +103,13 @@ jobs:
             and (.head.ref | IN("release/adapter-pin", "release/image-pin")))')
           [[ $merged == true ]] || refuse "The revision is not the merge of the release App's pull request."
 
-      - name: Tell git who commits and pushes
+      - name: Tell git who signs off, and how to fetch
         run: |
           git config user.name "lemonfiber release"
           git config user.email release@lemonfiber.app
           git config "credential.$GITHUB_SERVER_URL.helper" '!gh auth git-credential'
 
-      - name: Write the branch and open its pull request
+      - name: Rebuild the rolling branch, and arm its pull request
         env:
           GH_TOKEN: ${{ steps.app.outputs.token }}
-        run: lfreview pin "$ID" --to "$REVISION" --origin "$ORIGIN" --train --push --pr
+        run: lfreview pin ${ID:+"$ID" --to "$REVISION" --origin "$ORIGIN"} --train --pr

@@ -7,4 +7,5 @@ mod open_pull;
 pub mod release;
 pub mod signing;
 pub mod target;
+pub mod train;
 pub mod write;

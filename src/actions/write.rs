@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::open_pull::open_pull;
+use crate::catalogue::Commit;
 use crate::error::{Error, Result};
 use crate::git::{Branch, Edit};
 use crate::report::Written;
@@ -78,23 +79,8 @@ impl Plan {
             );
         }
         let repository = workspace.checkout.repository()?;
-        let edits: BTreeMap<String, Edit> = self
-            .proposal
-            .files
-            .iter()
-            .map(|(path, file)| (path.clone(), file.as_ref().and_then(|file| file.bytes()).cloned()))
-            .collect();
+        let (edits, mut done) = (self.edits(), self.unwritten());
         let Self { title, base, body, .. } = &self;
-        let mut done = Written {
-            title: title.clone(),
-            proposal: Arc::clone(&self.proposal),
-            audit: self.audit.clone(),
-            commit: None,
-            existed: false,
-            pushed_to: None,
-            pull: None,
-            stopped: None,
-        };
         if reach == Reach::DryRun {
             repository.check_branch_name(&title.branch)?;
             done.existed = repository.existing_branch(&title.branch, base.tip, &edits)?.is_some();
@@ -113,6 +99,32 @@ impl Plan {
         Ok(done)
     }
 
+    pub(super) fn edits(&self) -> BTreeMap<String, Edit> {
+        let files = self.proposal.files.iter();
+        files.map(|(path, file)| (path.clone(), file.as_ref().and_then(|file| file.bytes()).cloned())).collect()
+    }
+
+    /// The report of this plan before any step of it is taken.
+    pub(super) fn unwritten(&self) -> Written {
+        Written {
+            title: self.title.clone(),
+            proposal: Arc::clone(&self.proposal),
+            audit: self.audit.clone(),
+            commit: None,
+            existed: false,
+            pushed_to: None,
+            pull: None,
+            stopped: None,
+        }
+    }
+
+    /// Whether merging `commit` would make this change and no other.
+    pub(super) fn is_held_by(&self, workspace: &Workspace, commit: Commit) -> bool {
+        workspace.proposal_of(&self.proposal.before, self.base.tip, commit).is_ok_and(|theirs| {
+            theirs.files == self.proposal.files && theirs.outside.is_empty() && theirs.conflicts.is_empty()
+        })
+    }
+
     /// Another clone may have pushed this very change, and a second commit of it could never be pushed.
     fn adopt_remote_branch(&self, workspace: &Workspace) -> Result<()> {
         let (repository, name) = (workspace.checkout.repository()?, &self.title.branch);
@@ -120,18 +132,12 @@ impl Plan {
             return Ok(());
         }
         let remote = repository.push_remote(name);
-        let holds_this_change = |branch: &Branch| {
-            let theirs = workspace.proposal_of(&self.proposal.before, self.base.tip, branch.tip);
-            theirs.is_ok_and(|theirs| {
-                theirs.files == self.proposal.files && theirs.outside.is_empty() && theirs.conflicts.is_empty()
-            })
-        };
         let pushed = repository
             .branches()?
             .into_iter()
             .find(|branch| branch.name == *name && branch.remote.as_deref() == remote);
         pushed
-            .filter(holds_this_change)
+            .filter(|branch| self.is_held_by(workspace, branch.tip))
             .map_or(Ok(()), |branch| repository.lock_for_writing()?.fast_forward(name, branch.tip))
     }
 

@@ -76,14 +76,11 @@ impl Listing {
 
 impl About {
     pub fn of(plugin: &Plugin) -> Result<Self> {
-        let [description, name, version, without_it] =
-            DESCRIBING_KEYS.map(|key| match plugin.declared(key) {
-                Some(text) if !text.trim().is_empty() => Ok(Some(text.to_owned())),
-                _ => {
-                    Err(Error::refused(format!("its manifest has no text for `[plugin].{key}`, which the index lists"))
-                        .hint("Bump it to a revision that has, or remove it."))
-                }
-            });
+        let [description, name, version, without_it] = DESCRIBING_KEYS.map(|key| match plugin.declared(key) {
+            Some(text) if !text.trim().is_empty() => Ok(Some(text.to_owned())),
+            _ => Err(Error::refused(format!("its manifest has no text for `[plugin].{key}`, which the index lists"))
+                .hint("Bump it to a revision that has, or remove it.")),
+        });
         Ok(Self { description: description?, name: name?, version: version?, without_it: without_it? })
     }
 }

@@ -24,7 +24,8 @@ impl<'a> PluginTable<'a> {
 
     pub fn find(readme: &'a [u8]) -> Option<Self> {
         let lines: Vec<&str> = str::from_utf8(readme).ok()?.split_inclusive('\n').collect();
-        let headings = lines.iter().position(|line| line.trim().trim_matches('|').split('|').map(str::trim).eq(HEADINGS))?;
+        let headings =
+            lines.iter().position(|line| line.trim().trim_matches('|').split('|').map(str::trim).eq(HEADINGS))?;
         // The line of dashes comes between.
         let first = headings + 2;
         let count = lines.get(first..)?.iter().take_while(|line| line.starts_with('|')).count();

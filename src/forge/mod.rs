@@ -20,6 +20,7 @@ mod pull;
 mod store;
 mod thread;
 mod token;
+mod train;
 mod turn;
 
 use std::path::Path;
@@ -37,6 +38,7 @@ pub use self::pull::{Pull, PullCommit, PullState};
 use self::store::Store;
 pub use self::thread::{Event, EventKind, Stance, Thread};
 pub use self::token::{Credentials, Token};
+pub use self::train::{NewCommit, RollingBranch};
 pub use self::turn::{Activity, News, Objection, Turn};
 use crate::error::{Error, Result};
 use crate::http::Client;

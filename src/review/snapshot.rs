@@ -52,7 +52,11 @@ impl Snapshot {
 
     /// Whether a pin is the release train's to move.
     pub fn moves_by_train(&self, id: &PluginId) -> bool {
-        self.catalogue.bundle.pin(id).zip(self.bundled_manifest(id)).is_some_and(|(pin, it)| bundle::moves_by_train(pin, it))
+        self.catalogue
+            .bundle
+            .pin(id)
+            .zip(self.bundled_manifest(id))
+            .is_some_and(|(pin, it)| bundle::moves_by_train(pin, it))
     }
 
     /// Everything wrong with the catalogue's own files, and whom it is about.

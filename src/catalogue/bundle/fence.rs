@@ -44,7 +44,9 @@ impl FenceBuild {
         let document = Document::parse(BUNDLE_FILE, bundle.as_bytes(), Stage::Bundle)?;
         let Some(fence) = document.root.get("fence") else {
             let (head, pins) = text::split(bundle);
-            return Ok(format!("{head}[fence]\nimage  = \"{FENCE_IMAGE}\"\ntag    = \"{tag}\"\ndigest = \"{digest}\"\n\n{pins}"));
+            return Ok(format!(
+                "{head}[fence]\nimage  = \"{FENCE_IMAGE}\"\ntag    = \"{tag}\"\ndigest = \"{digest}\"\n\n{pins}"
+            ));
         };
         let (Some(old_tag), Some(old_digest)) = (fence.get("tag"), fence.get("digest")) else {
             return Err(Error::refused("the bundle's `[fence]` has no `tag` and `digest` to replace")

@@ -143,7 +143,9 @@ fn actor(old: Side<'_>, new: Side<'_>) -> Option<StackChange> {
     let [old, new] = [old, new].map(|side| side.map(|(pin, manifest)| moves_by_train(pin, manifest)));
     let (gives, summary) = match (old, new?) {
         (None | Some(false), true) => (Gives::More, "Builds a released image, so the pin becomes the train's to move"),
-        (Some(true), false) => (Gives::Less, "Builds no released image any more, so the pin moves by reviewed pull request"),
+        (Some(true), false) => {
+            (Gives::Less, "Builds no released image any more, so the pin moves by reviewed pull request")
+        }
         _ => return None,
     };
     let [old, new] = [old, new].map(|side| side.map(|built| if built { "release train" } else { "pull request" }));

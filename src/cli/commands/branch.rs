@@ -2,10 +2,12 @@
 
 use serde_json::json;
 
+use crate::actions::train::{self, Dispatched};
 use crate::actions::write::{Plan, Reach};
 use crate::cli::Session;
 use crate::error::{Error, Result};
 use crate::finding::Outcome;
+use crate::forge::Forge;
 use crate::report::marks::Mark;
 use crate::report::{Brief, Joined, Line, Page, Report, Written};
 use crate::review::draft::ChangeRequest;
@@ -34,10 +36,38 @@ pub struct Options {
 impl Options {
     pub fn write(&self, session: &Session, requests: &[ChangeRequest], actor: Actor) -> Result<Outcome> {
         let workspace = session.workspace()?;
-        let Some(plan) = Plan::new(&workspace, requests, actor)? else { return nothing_to_write(session, actor) };
-        let done = self.carry_out(session, &workspace, plan)?;
+        let done = match self.forge_of_the_train(&workspace, requests, actor)? {
+            Some(forge) => match train::dispatch(&workspace, forge, requests)? {
+                Dispatched::NothingToMove => return nothing_to_write(session, actor),
+                Dispatched::Refused(plan) => self.carry_out(session, &workspace, *plan)?,
+                Dispatched::Written(written) => *written,
+            },
+            None if requests.is_empty() => {
+                return Err(Error::refused("no pin is named, and there is no rolling pull request to rebuild")
+                    .hint("Name a pin, or give only --train and --pr in a clone of a catalogue on GitHub."));
+            }
+            None => match Plan::new(&workspace, requests, actor)? {
+                Some(plan) => self.carry_out(session, &workspace, plan)?,
+                None => return nothing_to_write(session, actor),
+            },
+        };
         session.print(&done)?;
         done.stopped.map_or(Ok(Outcome::Passed), Err)
+    }
+
+    /// The forge, where this change belongs in the train's rolling pull request and not in a branch of its own.
+    fn forge_of_the_train<'a>(
+        &self,
+        workspace: &'a Workspace,
+        requests: &[ChangeRequest],
+        actor: Actor,
+    ) -> Result<Option<&'a Forge>> {
+        let rolls =
+            actor == Actor::ReleaseTrain && self.pr && self.branch.is_none() && train::only_moves_revisions(requests);
+        if !rolls || workspace.origins.is_offline() {
+            return Ok(None);
+        }
+        Ok(workspace.forge()?.filter(|forge| forge.can_run_the_train()))
     }
 
     /// Where the plan may not be written, this prints the verdicts that say why.

@@ -7,12 +7,12 @@ use crate::review::draft::{ChangeRequest, Revision, TypedPinFields};
 
 #[derive(Debug, clap::Args)]
 pub struct Pin {
-    /// The pins to move, all in one branch
-    #[arg(value_name = "ID", required = true)]
+    /// The pins to move, all in one branch; with none, `--train --pr` rebuilds the train's pull request
+    #[arg(value_name = "ID", required_unless_present = "train")]
     ids: Vec<String>,
 
     /// A commit, branch or tag of the origin [default: its head]
-    #[arg(long, value_name = "REV")]
+    #[arg(long, value_name = "REV", requires = "ids")]
     to: Option<String>,
 
     /// When the packaged software last had a release, as YYYY-MM-DD

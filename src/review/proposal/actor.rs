@@ -30,7 +30,7 @@ impl Actor {
         if train { Self::ReleaseTrain } else { Self::Person }
     }
 
-    /// Why this change is not this actor's to make. 
+    /// Why this change is not this actor's to make.
     pub(super) fn fault(self, subject: &Subject, before: &Snapshot, after: &Snapshot) -> Option<Finding> {
         let [old, new] = [&subject.old, &subject.new].map(|side| side.as_ref().and_then(Listed::pin));
         if self == Self::ReleaseTrain

@@ -200,7 +200,8 @@ fn draft_one(workspace: &Workspace, base: &Snapshot, request: &ChangeRequest, ac
                 ))
                 .hint(format!("Move it with `lfreview bump {id}`.")));
             }
-            let [name, description] = ["name", "description"].map(|key| plugin.declared(key).unwrap_or_default().to_owned());
+            let [name, description] =
+                ["name", "description"].map(|key| plugin.declared(key).unwrap_or_default().to_owned());
             Ok(Drafted::NewEntry(Box::new(NewEntry { id, origin: origin.clone(), revision, name, description })))
         }
         ChangeRequest::Bump { id, to } => {

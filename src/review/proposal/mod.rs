@@ -145,7 +145,13 @@ impl Proposal {
 }
 
 /// Whom a changed file is about. Every file has at least one owner, so that no change goes unlisted.
-fn owners_of(path: &str, file: Option<&File>, files: &FileChanges, before: &Catalogue, after: &Catalogue) -> Vec<SubjectKey> {
+fn owners_of(
+    path: &str,
+    file: Option<&File>,
+    files: &FileChanges,
+    before: &Catalogue,
+    after: &Catalogue,
+) -> Vec<SubjectKey> {
     let pin = |id: &str| SubjectKey::new(SubjectKind::Pin, id);
     match Part::of(path) {
         Part::Entry(id) => vec![SubjectKey::new(SubjectKind::Entry, id)],

@@ -46,7 +46,9 @@ pub fn is_published(release: &Release, environment: &Environment) -> Result<bool
     match environment.http.fetch(&request, MOST_CHECKSUM).could_not(&action)?.status {
         StatusCode::OK => Ok(true),
         StatusCode::NOT_FOUND => Ok(false),
-        status => Err(Error::undecided(format!("could not {action}: the server answered {status}")).hint("Try again later.")),
+        status => {
+            Err(Error::undecided(format!("could not {action}: the server answered {status}")).hint("Try again later."))
+        }
     }
 }
 

@@ -247,7 +247,9 @@ fn a_pin_adds_the_fence_that_it_needs_and_moves_one_in_place() {
         world.run(&args(&format!("{} --fence {bad}", first_pin("pear")))).exits(1).says("Write it as");
     }
     merge(&world, &format!("{} --fence main-0123456789ab@{first}", first_pin("pear")));
-    let table = format!("[fence]\nimage  = \"ghcr.io/lemonfiber/fence\"\ntag    = \"main-0123456789ab\"\ndigest = \"{first}\"\n");
+    let table = format!(
+        "[fence]\nimage  = \"ghcr.io/lemonfiber/fence\"\ntag    = \"main-0123456789ab\"\ndigest = \"{first}\"\n"
+    );
     let before = world.catalogue.read(BUNDLE);
     assert!(before.starts_with(&format!("{HEAD}{table}\n[[plugin]]\n")), "{before}");
 

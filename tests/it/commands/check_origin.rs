@@ -12,7 +12,10 @@ fn a_published_plugin_is_judged_at_its_head_or_a_revision_and_nothing_is_written
     pear.git(&["tag", "v1", &good]);
     for (options, code, revision) in [("", 1, &bad), ("--to v1", 0, &good), (&format!("--to {good}"), 0, &good)] {
         let report = world.json(&args(&format!("{check} {options}")), code);
-        assert_eq!(rows(&report["subjects"], "kind id origin revision"), [format!("plugin pear {} {revision}", origin_of("pear"))]);
+        assert_eq!(
+            rows(&report["subjects"], "kind id origin revision"),
+            [format!("plugin pear {} {revision}", origin_of("pear"))]
+        );
     }
     world.run(&args(&format!("{check} --to v1 -C ../home"))).exits(0);
     assert_eq!(world.catalogue.git(&args("status --short --branch")), "## main");

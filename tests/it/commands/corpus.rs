@@ -6,13 +6,13 @@ use super::bundle::{merge, pin_of};
 use super::*;
 use crate::support::corpus::path;
 
-fn published_pins() -> Vec<Value> {
+pub fn published_pins() -> Vec<Value> {
     let pins: Value = toml::from_str(&fs::read_to_string(path("bundled/pins.toml")).unwrap()).unwrap();
     pins["plugin"].as_array().unwrap().clone()
 }
 
 /// Commits a tree of the corpus in place of what the origin held.
-fn publish(origin: &Repo, tree: &str) -> String {
+pub fn publish(origin: &Repo, tree: &str) -> String {
     origin.git(&args("rm -rq --ignore-unmatch ."));
     origin.write("targets.toml", "lemonfiber = \"0.16.0\"\n").copy_in(&path(tree)).commit(tree)
 }

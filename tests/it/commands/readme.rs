@@ -3,7 +3,8 @@
 use super::bundle::merge;
 use super::*;
 
-pub const README: &str = "# Plugins\n\n| Plugin | What it gives you | Reviewed revision |\n| --- | --- | --- |\n\nMore.\n";
+pub const README: &str =
+    "# Plugins\n\n| Plugin | What it gives you | Reviewed revision |\n| --- | --- | --- |\n\nMore.\n";
 
 fn with_a_table() -> World {
     let world = World::new();
@@ -23,7 +24,10 @@ fn add_and_remove_keep_the_row_which_is_reviewed_with_its_entry() {
 
     world.catalogue.git(&args("merge -q --ff-only pear"));
     assert_eq!(world.catalogue.read("README.md"), README.replace("\n\nMore", &format!("\n{row}\n\nMore")));
-    assert_eq!(world.catalogue.read("plugins/pear.toml"), entry("pear", &pear.rev("main")) + "note     = \"Serves pears\"\n");
+    assert_eq!(
+        world.catalogue.read("plugins/pear.toml"),
+        entry("pear", &pear.rev("main")) + "note     = \"Serves pears\"\n"
+    );
     merge(&world, "remove pear");
     assert_eq!(world.catalogue.read("README.md"), README);
 }
@@ -32,7 +36,10 @@ fn add_and_remove_keep_the_row_which_is_reviewed_with_its_entry() {
 fn a_readme_without_the_table_is_left_alone_and_a_missing_row_is_a_note() {
     let world = with_a_table();
     world.propose("pear", "pear", &world.plugin("pear").rev("main"));
-    assert_eq!(rows(&subject(&world.ci(&args("--base main --head pear"), 0), "pear")["findings"], "severity code"), ["note readme-row"]);
+    assert_eq!(
+        rows(&subject(&world.ci(&args("--base main --head pear"), 0), "pear")["findings"], "severity code"),
+        ["note readme-row"]
+    );
 
     world.catalogue.write("README.md", "# Plugins\n").commit("docs: say less");
     assert_eq!(world.json(&["add", &origin_of("pear")], 0)["files"], json!(["plugins/pear.toml"]));
@@ -56,7 +63,11 @@ fn a_changed_row_or_anything_else_in_the_readme_is_never_routine() {
             catalogue.edit("plugins/pear.toml", &old, &new);
             catalogue.write("README.md", catalogue.read("README.md").replace(from, "elsewhere"));
         });
-        assert_eq!(rows(&world.ci(&["--base", "main", "--head", branch], 0)["subjects"], "kind routine"), routine, "{branch}");
+        assert_eq!(
+            rows(&world.ci(&["--base", "main", "--head", branch], 0)["subjects"], "kind routine"),
+            routine,
+            "{branch}"
+        );
     }
 }
 
@@ -64,7 +75,8 @@ fn a_changed_row_or_anything_else_in_the_readme_is_never_routine() {
 fn only_what_can_affect_a_verdict_or_a_secret_is_a_warning() {
     let world = World::new();
     let documentation = ["README.md", "CONTRIBUTING.md", "docs/guide/start.md"];
-    let sensitive = ["AGENTS.md", "docs/Claude.md", "docs/.agent/run.md", "docs/build.sh", "catalogue.pub", ".github/README.md"];
+    let sensitive =
+        ["AGENTS.md", "docs/Claude.md", "docs/.agent/run.md", "docs/build.sh", "catalogue.pub", ".github/README.md"];
     for (number, path) in documentation.iter().chain(&sensitive).enumerate() {
         let head = world.catalogue.branch(&format!("edit-{number}"), |catalogue| {
             catalogue.write(path, "Text\n");

@@ -46,6 +46,7 @@ fn every_command_line_does_its_job_on_the_demo() {
 
     let revision = Repo(world.catalogue.0.join(".git/demo-origins/plugin-press")).rev("main");
     step(" pin ", &[("ID", "press"), ("REVISION", &revision), ("ORIGIN", &(origin_of("press") + ".git"))]).exits(0);
+    step(" pin ", &[("ID", "")]).exits(0).says("exists already");
     let pull = hosted.github.pull(1);
     assert_eq!(pull.title, "chore(bundle): pin press 0.16.0");
     for (train, code) in [("", 1), ("yes", 0)] {

@@ -14,7 +14,11 @@ impl State {
         let data = match operation {
             Some("Survey") => self.survey(login, variables),
             Some("Protection") => self.protection(variables["number"].as_u64().unwrap()),
-            _ => return graphql_error("The stand-in does not know this operation"),
+            other => match self.train_operation(other.unwrap_or_default(), login, variables) {
+                Some(Ok(data)) => data,
+                Some(Err(message)) => return graphql_error(&message),
+                None => return graphql_error("The stand-in does not know this operation"),
+            },
         };
         answer(200, &json!({"data": data}))
     }

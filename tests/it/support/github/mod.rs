@@ -6,6 +6,7 @@ pub mod graphql;
 mod merging;
 mod pull;
 pub mod shapes;
+mod train;
 
 use std::collections::BTreeMap;
 use std::io::Write as _;
@@ -45,6 +46,7 @@ pub struct State {
     /// The errors that any check run with annotations has.
     pub annotations: Vec<&'static str>,
     pub rules: Rules,
+    pub train: train::Train,
     /// The minute and new tip of each push to `main`, oldest first.
     pub pushes: Vec<(usize, Commit)>,
     anonymous_requests: u64,
