@@ -7,7 +7,7 @@ use url::Url;
 use crate::error::{Error, Result};
 use crate::http::is_loopback;
 
-const GITHUB_API: &str = "https://api.github.com";
+pub(super) const GITHUB_API: &str = "https://api.github.com";
 const GITHUB_HOSTS: [&str; 3] = ["github.com", "www.github.com", "ssh.github.com"];
 
 /// A repository, and an API that a token can safely be sent to. Shown as `owner/name`.
@@ -61,8 +61,7 @@ impl Address {
 
     /// The name under which `gh` keeps its login for this API.
     pub(super) fn login_host(&self) -> &str {
-        let host = self.api.authority();
-        host.strip_prefix("api.").filter(|site| *site == "github.com" || site.ends_with(".ghe.com")).unwrap_or(host)
+        login_host(&self.api)
     }
 
     /// `path` is inside the repository's part of the API.
@@ -83,8 +82,14 @@ impl fmt::Display for Address {
     }
 }
 
+/// The site that an API belongs to.
+pub(super) fn login_host(api: &Url) -> &str {
+    let host = api.authority();
+    host.strip_prefix("api.").filter(|site| *site == "github.com" || site.ends_with(".ghe.com")).unwrap_or(host)
+}
+
 /// The errors do not repeat `text`, which may hold a password.
-fn api(text: &str) -> Result<Url> {
+pub(super) fn api(text: &str) -> Result<Url> {
     let bad = |why: &str| {
         Error::undecided(format!("the forge's API address {why}"))
             .hint(format!("Set GITHUB_API_URL to the API's root, such as {GITHUB_API}."))

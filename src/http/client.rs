@@ -25,6 +25,9 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 /// Of an error's body, which is no part of what the caller's limit is for.
 const LONGEST_COMPLAINT: u64 = 64 * 1024;
 
+/// Gives the `Authorization` for git's requests to a URL, if that URL is on the forge's own host.
+pub type GitLogin = Arc<dyn Fn(&Url) -> Option<String> + Send + Sync>;
+
 /// What a [`Client`] is made with.
 #[derive(Clone)]
 pub struct ClientOptions {
@@ -34,13 +37,20 @@ pub struct ClientOptions {
     /// How long a server may stay silent, before its answer or within it.
     pub patience: Duration,
     pub resolver: Resolver,
+    pub git_login: GitLogin,
 }
 
 impl ClientOptions {
     pub const PER_HOST: usize = 32;
 
     pub fn new(routes: Routes) -> Self {
-        Self { routes, per_host: Self::PER_HOST, patience: Duration::from_secs(20), resolver: system_resolver() }
+        Self {
+            routes,
+            per_host: Self::PER_HOST,
+            patience: Duration::from_secs(20),
+            resolver: system_resolver(),
+            git_login: Arc::new(|_| None),
+        }
     }
 }
 
@@ -53,6 +63,7 @@ struct Shared {
     patience: Duration,
     hosts: Hosts,
     connections: Connections,
+    git_login: GitLogin,
 }
 
 impl Client {
@@ -61,13 +72,19 @@ impl Client {
     }
 
     pub fn with(options: ClientOptions) -> Self {
-        let ClientOptions { routes, per_host, patience, resolver } = options;
+        let ClientOptions { routes, per_host, patience, resolver, git_login } = options;
         let (hosts, connections) = (Hosts::new(per_host), Connections::new(resolver, patience));
-        Self(Arc::new(Shared { routes, patience, hosts, connections }))
+        Self(Arc::new(Shared { routes, patience, hosts, connections, git_login }))
     }
 
     pub fn routes(&self) -> &Routes {
         &self.0.routes
+    }
+
+    /// The forge's token as an `Authorization` value, if the endpoint is the forge. No request carries it unasked.
+    /// Send it only to a repository that has just answered an anonymous request.
+    pub fn git_login(&self, endpoint: &Endpoint) -> Option<String> {
+        (self.0.git_login)(&endpoint.url)
     }
 
     /// The response with its whole body, of at most `most_bytes`.
@@ -127,7 +144,7 @@ impl Client {
                 Route::Local(path) => {
                     let (status, headers, source) = folder::answer(&request.method, &path)?;
                     let body = Body { source, turn: None, clock: *clock, received: 0, most_bytes };
-                    return Ok(Response { status, headers, url: request.url.clone(), body });
+                    return Ok(Response { status, headers, url: request.url.clone(), queued: clock.queued, body });
                 }
             };
             let response = self.send(request, &endpoint, authorization, most_bytes, clock)?;
@@ -198,7 +215,7 @@ impl Client {
             (Box::new(answer.take(LONGEST_COMPLAINT)), LONGEST_COMPLAINT)
         };
         let body = Body { source, turn: None, clock: *clock, received: 0, most_bytes };
-        let mut response = Response { status, headers, url: endpoint.url.clone(), body };
+        let mut response = Response { status, headers, url: endpoint.url.clone(), queued: clock.queued, body };
         if says_slow_down(&response) {
             turn.slow_down();
         }

@@ -23,7 +23,7 @@ mod routes;
 pub use reqwest::{Method, StatusCode, header};
 
 pub use self::address::{Resolver, is_loopback};
-pub use self::client::{Client, ClientOptions};
+pub use self::client::{Client, ClientOptions, GitLogin};
 pub use self::error::HttpError;
 pub use self::request::Request;
 pub use self::response::{Body, Response};

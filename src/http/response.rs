@@ -18,6 +18,8 @@ pub struct Response<B = Vec<u8>> {
     pub headers: HeaderMap,
     /// Who answered, after rewrites and redirects.
     pub url: Url,
+    /// How long the request waited for its turn at the host.
+    pub queued: Duration,
     pub body: B,
 }
 
@@ -49,7 +51,7 @@ impl Response<Body> {
     pub(super) fn read_whole(mut self) -> Result<Response, HttpError> {
         let mut body = Vec::new();
         self.body.read_to_end(&mut body)?;
-        Ok(Response { status: self.status, headers: self.headers, url: self.url, body })
+        Ok(Response { status: self.status, headers: self.headers, url: self.url, queued: self.queued, body })
     }
 }
 
@@ -87,11 +89,6 @@ pub struct Body {
 }
 
 impl Body {
-    /// How long the request waited for its turn.
-    pub fn queued(&self) -> Duration {
-        self.clock.queued
-    }
-
     fn receive(&mut self, buffer: &mut [u8]) -> Result<usize, HttpError> {
         if self.clock.left().is_zero() {
             return Err(HttpError::TimedOut(self.clock.allowed));

@@ -188,5 +188,5 @@ pub(super) fn lineage(mirror: &Mirror, old: Commit, new: Commit) -> Result<Linea
 
 /// A revision that a branch holds. One that is only left in the cache would make a review depend on the cache.
 pub(super) fn held_plugin(mirror: &Mirror, revision: Commit) -> Result<Option<Arc<Plugin>>> {
-    (mirror.holding(revision)? != Holding::NoBranch).then(|| mirror.plugin(revision).map(Arc::new)).transpose()
+    mirror.is_known_to_hold(revision)?.then(|| mirror.plugin(revision).map(Arc::new)).transpose()
 }

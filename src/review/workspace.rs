@@ -11,7 +11,7 @@ use crate::catalogue::layout::is_documentation;
 use crate::catalogue::{Commit, Target};
 use crate::checks::PublishedSchema;
 use crate::error::{Context, Error, Result};
-use crate::forge::Forge;
+use crate::forge::{Forge, git_login};
 use crate::git::origins::{FetchOptions, Origins};
 use crate::git::{Branch, Checkout};
 use crate::http::{Client, ClientOptions};
@@ -58,7 +58,7 @@ impl Workspace {
         let checkout = Checkout::open(folder, options.offline)?;
         let routes = checkout.routes().with_variables(|name| std::env::var(name).ok());
         let per_host = options.jobs.map_or(ClientOptions::PER_HOST, NonZero::get);
-        let http = Client::with(ClientOptions { per_host, ..ClientOptions::new(routes) });
+        let http = Client::with(ClientOptions { per_host, git_login: git_login(), ..ClientOptions::new(routes) });
         let fetching = FetchOptions::new(dirs.cache.clone(), http.clone());
         // Twice one host's share, so that judging overlaps fetching and one slow host holds up no other.
         let when_unbounded =

@@ -1,11 +1,11 @@
 //! Keeps the cache of origins within its bound.
 
 use std::fs;
-use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::time::{Duration, SystemTime};
 
-use super::mirror::{REFS_FILE, Store};
+use super::store::{ORIGINS_FOLDER, Store, files_in};
 use crate::error::{Context, Result};
 use crate::limits::MIB;
 
@@ -14,6 +14,10 @@ pub(super) const MOST_BYTES: u64 = 2048 * MIB;
 /// Measuring takes a walk over every origin, so it waits until this much more was downloaded.
 const MEASURE_EVERY: u64 = 64 * MIB;
 
+/// Begins the name of what is about to be removed.
+const DISCARDED: &str = ".lfreview-discarded-";
+
+/// How much the cache holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct CacheUse {
     pub origins: usize,
@@ -21,38 +25,41 @@ pub struct CacheUse {
     pub most_bytes: u64,
 }
 
-pub(super) fn folder(cache: &Path) -> PathBuf {
-    cache.join("origins")
-}
-
-/// A folder's children with their sizes; none where it cannot be listed.
-pub(super) fn files_in(folder: &Path) -> Vec<(PathBuf, u64)> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.map(|entry| (entry.path(), entry.metadata().map_or(0, |metadata| metadata.len()))).collect()
-}
-
-/// Each origin's folder, with when it was last fetched and its size.
-fn stores(cache: &Path) -> Vec<(SystemTime, u64, Store)> {
-    let folders = files_in(&folder(cache)).into_iter().filter(|(path, _)| path.is_dir());
-    let describe = |store: Store| {
-        let fetched =
-            fs::metadata(store.0.join(REFS_FILE)).and_then(|refs| refs.modified()).unwrap_or(SystemTime::UNIX_EPOCH);
-        (fetched, store.size(), store)
-    };
-    folders.map(|(path, _)| describe(Store(path))).collect()
+fn stores(cache: &Path) -> Vec<Store> {
+    let children = files_in(&cache.join(ORIGINS_FOLDER)).into_iter();
+    children.filter(|(path, _)| path.is_dir()).map(|(path, _)| Store::at(path)).collect()
 }
 
 pub fn measure_cache(cache: &Path) -> CacheUse {
     let stores = stores(cache);
-    CacheUse { origins: stores.len(), bytes: stores.iter().map(|(_, size, _)| size).sum(), most_bytes: MOST_BYTES }
+    CacheUse { origins: stores.len(), bytes: stores.iter().map(Store::size).sum(), most_bytes: MOST_BYTES }
 }
 
+/// Safe beside a run, which sees each part of the cache whole or not at all.
 pub fn clear_cache(cache: &Path) -> Result<()> {
-    // A link may lead to a folder that holds other things too.
-    let ours = if cache.is_symlink() { &folder(cache) } else { cache };
-    match fs::remove_dir_all(ours) {
+    for (path, _) in files_in(cache) {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        // A link may lead to a folder that holds other things too.
+        if !cache.is_symlink() || name == ORIGINS_FOLDER || name.starts_with(DISCARDED) {
+            discard(&path, cache).could_not(format_args!("remove {}", path.display()))?;
+        }
+    }
+    // It stays if a run has begun to fill it again.
+    let _ = fs::remove_dir(cache);
+    Ok(())
+}
+
+/// Renames it out of any writer's way, and then removes it.
+fn discard(path: &Path, cache: &Path) -> io::Result<()> {
+    let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+    let aside = cache.join(format!("{DISCARDED}{}-{}", std::process::id(), now.as_nanos()));
+    // A full disk may have no room even for a new name.
+    let path = if fs::rename(path, &aside).is_ok() { &aside } else { path };
+    let remove = || if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+    // A write that began before the rename can still land inside.
+    match remove().or_else(|_| remove()) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-        removed => removed.could_not(format_args!("remove {}", ours.display())),
+        removed => removed,
     }
 }
 
@@ -61,7 +68,7 @@ pub(super) fn trim(cache: &Path, downloaded: u64, most_bytes: u64) {
     if downloaded == 0 {
         return;
     }
-    let tally = folder(cache).join("unmeasured-bytes");
+    let tally = cache.join(ORIGINS_FOLDER).join("unmeasured-bytes");
     let unmeasured =
         fs::read_to_string(&tally).ok().and_then(|text| text.parse().ok()).unwrap_or(0u64).saturating_add(downloaded);
     let due = unmeasured >= MEASURE_EVERY;
@@ -70,39 +77,37 @@ pub(super) fn trim(cache: &Path, downloaded: u64, most_bytes: u64) {
         return;
     }
     let mut stores = stores(cache);
-    stores.sort_by_key(|(fetched, ..)| std::cmp::Reverse(*fetched));
+    stores.sort_by_cached_key(|store| std::cmp::Reverse(store.last_fetched()));
     let mut kept = 0;
-    for (_, size, store) in stores {
-        kept += size;
+    for store in stores {
+        kept += store.size();
         if kept > most_bytes
-            && let Ok(_lock) = store.lock()
+            && let Ok(_lock) = store.lock(Duration::ZERO)
         {
-            let _ = fs::remove_file(store.0.join(REFS_FILE));
-            let _ = fs::remove_dir_all(&store.0);
+            let _ = discard(&store.folder, cache);
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
+    use super::super::store::REFS_FILE;
     use super::*;
 
     #[test]
     fn the_origins_fetched_longest_ago_go_first() {
         let cache = tempfile::tempdir().unwrap();
         let stores = [1, 3, 2].map(|age| {
-            let store = Store(folder(cache.path()).join(format!("{age}.git")));
+            let store = Store::at(cache.path().join(ORIGINS_FOLDER).join(format!("{age}.git")));
             fs::create_dir_all(store.packs()).unwrap();
             fs::write(store.packs().join("a.pack"), [0; 100]).unwrap();
-            let refs = fs::File::create(store.0.join(REFS_FILE)).unwrap();
+            let refs = fs::File::create(store.folder.join(REFS_FILE)).unwrap();
             refs.set_modified(SystemTime::now() - Duration::from_hours(age)).unwrap();
             store
         });
         trim(cache.path(), MEASURE_EVERY - 1, 250);
         assert_eq!(measure_cache(cache.path()).bytes, 300);
         trim(cache.path(), 1, 250);
-        assert_eq!(stores.map(|store| store.0.exists()), [true, false, true]);
+        assert_eq!(stores.map(|store| store.folder.exists()), [true, false, true]);
     }
 }

@@ -1,5 +1,7 @@
 //! Why an origin could not be read, and whether that is a refusal.
 
+use std::io::{self, ErrorKind};
+use std::path::Path;
 use std::time::Duration;
 
 use crate::catalogue::Origin;
@@ -9,6 +11,9 @@ use crate::http::HttpError;
 use crate::limits::MIB;
 use crate::plugin::walk::TOO_LARGE;
 use crate::text::clip;
+
+/// How GitHub's error begins when it turns away an anonymous download.
+pub const THROTTLED: &str = "GitHub is temporarily limiting";
 
 crate::rules! {
     ORIGIN_GONE = Error in Fetch, "origin-gone",
@@ -34,6 +39,7 @@ crate::rules! {
         fix: "Name a commit that one of the origin's branches holds.";
 }
 
+/// Why a fetch, or reading what was fetched, gave no result.
 #[derive(Clone, Debug)]
 pub(super) enum Failure {
     Status {
@@ -53,8 +59,17 @@ pub(super) enum Failure {
     Overtaken,
     /// With what the cache held it is over the limit, so a fetch from nothing must decide.
     Outgrown,
+    /// It lists its refs to anyone, and then declines to send their commits.
+    Throttled,
+    /// The connection ended in the middle of a pack.
+    BrokeOff,
     Broken(String),
     NotCached,
+    OtherBranchesNotCached,
+    /// Another process holds the origin's folder, or has cleared it away.
+    StoreTaken(String),
+    DiskFull(String),
+    Unwritable(String),
     Unreadable(Error),
 }
 
@@ -81,8 +96,24 @@ impl Failure {
     }
 
     pub fn saying(said: String) -> Self {
-        // The protocol has no code for it, only these words.
-        if said.contains("not our ref") { Self::Overtaken } else { Self::Broken(said) }
+        // The protocol has no codes for these, only words.
+        if said.contains("not our ref") {
+            Self::Overtaken
+        } else if said.contains(THROTTLED) {
+            Self::Throttled
+        } else {
+            Self::Broken(said)
+        }
+    }
+
+    /// A write to `folder` that failed.
+    pub fn of_disk(folder: &Path, error: &io::Error) -> Self {
+        let why = format!("{}: {error}", folder.display());
+        match error.kind() {
+            ErrorKind::WouldBlock | ErrorKind::NotFound => Self::StoreTaken(why),
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => Self::DiskFull(why),
+            _ => Self::Unwritable(why),
+        }
     }
 
     pub fn finding(self, origin: &Origin) -> Finding {
@@ -120,10 +151,21 @@ impl Failure {
             Self::Overtaken | Self::Outgrown => {
                 ORIGIN_UNREACHABLE.found(format!("{origin} kept changing while it was fetched"))
             }
+            Self::Throttled => ORIGIN_UNREACHABLE
+                .found(format!("{origin} is public, but its host is limiting downloads"))
+                .fix("Try again later. For an origin on the forge's own host, a token lifts the limit: set GH_TOKEN, or run `gh auth login`."),
+            Self::BrokeOff => Self::from(HttpError::Reset).finding(origin),
             Self::Broken(why) => {
                 ORIGIN_UNREACHABLE.found(format!("{origin} could not be fetched: {}", clip(&why, 200)))
             }
             Self::NotCached => NOT_CACHED.found(format!("{origin} is not in the cache")),
+            Self::OtherBranchesNotCached => NOT_CACHED.found(format!("the cache holds only some branches of {origin}")),
+            Self::DiskFull(why) => CACHE_FAILED
+                .found(format!("the disk is full, so {origin} could not be kept in {why}"))
+                .fix("Free some disk space, or set XDG_CACHE_HOME to a folder on another disk."),
+            Self::StoreTaken(why) | Self::Unwritable(why) => {
+                CACHE_FAILED.found(format!("{origin} could not be kept in {why}"))
+            }
             Self::Unreadable(Error { outcome: Outcome::Refused, message, hint }) => {
                 let finding = ORIGIN_REFUSED.found(format!("{origin}: {message}"));
                 hint.into_iter().fold(finding, Finding::fix)

@@ -10,15 +10,18 @@ use std::sync::{Arc, Mutex, PoisonError};
 use gix::protocol::transport::client::blocking_io::http::{GetResponse, Http, PostBodyDataKind, PostResponse};
 use url::Url;
 
+use super::budget::{Budget, LARGEST_ADVERTISEMENT};
 use super::failure::Failure;
-use super::fetch::{Budget, LARGEST_ADVERTISEMENT};
-use crate::http::{Body, Client, Endpoint, Method, Request, Response};
+use crate::http::{Body, Client, Endpoint, HttpError, Method, Request, Response};
 
 const ADVERTISEMENT: &str = "/info/refs";
 
+/// Carries one conversation of git's over the shared client.
 pub(super) struct Backend {
     pub client: Client,
     pub endpoint: Endpoint,
+    /// Sent with a `POST` only.
+    pub authorization: Option<String>,
     pub budget: Arc<Budget>,
     /// Where the origin said the same repository is, such as with `.git` added.
     pub respelled: Option<String>,
@@ -35,7 +38,11 @@ impl Backend {
     }
 
     fn advertisement(&mut self, url: &str, headers: &[String]) -> Result<Response, Failure> {
-        let response = self.client.fetch(&self.request(Method::GET, url, headers)?, LARGEST_ADVERTISEMENT)?;
+        let request = self.request(Method::GET, url, headers)?;
+        let response = self.budget.request(|| self.client.fetch(&request, LARGEST_ADVERTISEMENT))?;
+        if response.status == 403 {
+            self.client.slow_down(&self.endpoint);
+        }
         let Some(location) = response.location() else { return successful(response) };
         let (here, there) = (repository_of(&response.url), repository_of(&location));
         if self.respelled.is_some() || bare(&here) != bare(&there) {
@@ -74,7 +81,9 @@ impl Http for Backend {
         _kind: PostBodyDataKind,
     ) -> gix::Result<PostResponse<Self::Headers, Self::ResponseBody, Self::PostBody>> {
         let outbox = Outbox::default();
-        let request = Some(self.request(Method::POST, url, &owned(headers)));
+        let mut headers = owned(headers);
+        headers.extend(self.authorization.iter().map(|value| format!("authorization: {value}")));
+        let request = Some(self.request(Method::POST, url, &headers));
         let reply = Reply {
             client: self.client.clone(),
             request,
@@ -119,14 +128,30 @@ struct Reply {
     budget: Arc<Budget>,
 }
 
+impl Reply {
+    fn receive(&mut self, buffer: &mut [u8]) -> Result<usize, Failure> {
+        if let Some(request) = self.request.take() {
+            let request =
+                request?.body(std::mem::take(&mut *self.outbox.0.lock().unwrap_or_else(PoisonError::into_inner)));
+            // The budget bounds the size.
+            let response = self.budget.request(|| self.client.open(&request, u64::MAX))?;
+            // It has just listed its refs to anyone, so it is neither private nor gone.
+            if matches!(response.status.as_u16(), 401 | 403) {
+                return Err(Failure::Throttled);
+            }
+            self.response = Some(successful(response)?);
+        }
+        let Some(response) = &mut self.response else { return Ok(0) };
+        response.body.read(buffer).map_err(|error| match HttpError::from(error) {
+            HttpError::Reset => Failure::BrokeOff,
+            other => other.into(),
+        })
+    }
+}
+
 impl Read for Reply {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if let Some(request) = self.request.take() {
-            let body = std::mem::take(&mut *self.outbox.0.lock().unwrap_or_else(PoisonError::into_inner));
-            let response = request.and_then(|request| successful(self.client.open(&request.body(body), u64::MAX)?));
-            self.response = Some(response.map_err(|failure| self.budget.fail(failure))?);
-        }
-        self.response.as_mut().map_or(Ok(0), |response| response.body.read(buffer))
+        self.receive(buffer).map_err(|failure| self.budget.fail(failure))
     }
 }
 

@@ -1,163 +1,56 @@
-//! One origin's bare repository in the cache.
+//! Questions about an origin, answered from what was fetched of it.
 
-use std::collections::BTreeMap;
-use std::fs;
-use std::io::Write;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use gix::protocol::handshake::Ref;
-
-use crate::catalogue::{Commit, Origin};
-use crate::error::{Context, Error, Result};
+use super::refs::Refs;
+use super::store::Store;
+use crate::catalogue::Commit;
+use crate::error::{Error, Result};
 use crate::git::Objects;
-use crate::git::objects::{HASH, commit_id};
-use crate::limits;
-use crate::plugin::{Digest, Plugin};
+use crate::plugin::Plugin;
 
-/// Each fetch adds a pack. Past this many the origin is fetched whole again.
-const MOST_PACKS: usize = 24;
-
-pub(super) const REFS_FILE: &str = "packed-refs";
-const BRANCHES: &str = "refs/heads/";
-const TAGS: &str = "refs/tags/";
-/// The origin's `HEAD`, kept among the refs so that one rename replaces them all.
-const DEFAULT_BRANCH: &str = "refs/remotes/origin/HEAD";
-
-/// What an origin's branches and tags pointed at, and when.
-#[derive(Clone, Debug)]
-pub(super) struct Refs {
-    by_name: BTreeMap<String, Commit>,
-    fetched: SystemTime,
+/// An origin's refs, and the store that holds their commits.
+#[derive(Clone)]
+pub(super) struct Fetched {
+    pub refs: Arc<Refs>,
+    pub store: Store,
 }
 
-impl Refs {
-    pub fn advertised(refs: &[Ref]) -> Self {
-        let mut by_name = BTreeMap::new();
-        for (name, target, peeled) in refs.iter().map(Ref::unpack) {
-            let Some(commit) = peeled.or(target).map(commit_id) else { continue };
-            if name == "HEAD" {
-                by_name.insert(DEFAULT_BRANCH.to_owned(), commit);
-            } else if [BRANCHES, TAGS].iter().any(|prefix| name.starts_with(prefix.as_bytes()))
-                && gix::validate::reference::name(name).is_ok()
-            {
-                by_name.insert(name.to_string(), commit);
-            }
-        }
-        let mut refs = Self { by_name, fetched: SystemTime::now() };
-        // A detached `HEAD` is no branch, and so vouches for nothing.
-        if refs.by_name.get(DEFAULT_BRANCH).is_some_and(|head| refs.tips().all(|tip| tip != *head)) {
-            refs.by_name.remove(DEFAULT_BRANCH);
-        }
-        refs
-    }
-
-    pub fn tips(&self) -> impl Iterator<Item = Commit> {
-        self.by_name.iter().filter(|(name, _)| name.starts_with(BRANCHES)).map(|(_, tip)| *tip)
-    }
+/// What a caller made of a mirror.
+pub(super) struct Reading<T> {
+    pub result: Result<T>,
+    /// Branches that were not fetched could change the result.
+    pub needs_other_branches: bool,
 }
 
-/// The folder of one origin.
-#[derive(Clone, Debug)]
-pub(super) struct Store(pub PathBuf);
-
-impl Store {
-    pub fn for_origin(cache: &Path, origin: &Origin) -> Self {
-        Self(super::cache::folder(cache).join(format!("{}.git", &Digest::of(origin.as_str().as_bytes()).hex()[..32])))
-    }
-
-    pub fn packs(&self) -> PathBuf {
-        self.0.join("objects/pack")
-    }
-
-    pub fn size(&self) -> u64 {
-        super::cache::files_in(&self.packs()).iter().map(|(_, size)| size).sum()
-    }
-
-    /// Keeps other processes from writing here. The system releases it if this one dies.
-    pub fn lock(&self) -> Result<fs::File> {
-        let lock = fs::create_dir_all(self.packs()).and_then(|()| fs::File::open(&self.0));
-        lock.and_then(|folder| folder.lock().map(|()| folder)).could_not(format_args!("prepare {}", self.0.display()))
-    }
-
-    /// `None` where the origin was never fetched, or the record of it is damaged.
-    pub fn refs(&self) -> Option<Refs> {
-        let file = fs::File::open(self.0.join(REFS_FILE)).ok()?;
-        let fetched = file.metadata().ok()?.modified().ok()?;
-        let text = std::io::read_to_string(file).ok()?;
-        let by_name = text.lines().map(|line| {
-            let (commit, name) = line.split_once(' ')?;
-            Some((name.to_owned(), commit.parse().ok()?))
-        });
-        Some(Refs { by_name: by_name.collect::<Option<_>>()?, fetched }).filter(|_| text.ends_with('\n'))
-    }
-
-    /// The refs whose history a fetch can build on. Where there are none, the folder is emptied.
-    pub fn reusable_refs(&self, afresh: bool, most_bytes: u64) -> Result<Option<Refs>> {
-        let files = super::cache::files_in(&self.packs());
-        let (packs, leftovers): (Vec<_>, Vec<_>) = files
-            .iter()
-            .partition(|(path, _)| path.extension().is_some_and(|extension| extension == "pack" || extension == "idx"));
-        let overgrown = packs.len() > 2 * MOST_PACKS || packs.iter().map(|(_, size)| size).sum::<u64>() > most_bytes;
-        let refs = self.refs().filter(|_| !afresh && !overgrown);
-        if refs.is_none() {
-            // The refs go first: they promise that the packs are whole.
-            let _ = fs::remove_file(self.0.join(REFS_FILE));
-        }
-        for (path, _) in leftovers.into_iter().chain(packs.into_iter().filter(|_| refs.is_none())) {
-            fs::remove_file(path).could_not(format_args!("remove {}", path.display()))?;
-        }
-        Ok(refs)
-    }
-
-    /// Saves the refs, less any tag whose commit was not fetched because no branch holds it.
-    pub fn record(&self, refs: &mut Refs, before: Option<&Refs>) -> Result<()> {
-        if refs.by_name.keys().any(|name| name.starts_with(TAGS)) {
-            let objects = self.objects()?;
-            refs.by_name.retain(|name, commit| !name.starts_with(TAGS) || objects.is_commit(*commit));
-        }
-        let path = self.0.join(REFS_FILE);
-        let write = || {
-            if before.is_some_and(|before| before.by_name == refs.by_name) {
-                return fs::File::open(&path)?.set_modified(refs.fetched);
-            }
-            if before.is_none() {
-                fs::create_dir_all(self.0.join("refs"))?;
-                fs::write(self.0.join("HEAD"), "ref: refs/heads/main\n")?;
-            }
-            let mut file = tempfile::NamedTempFile::new_in(self.packs())?;
-            let lines: String = refs.by_name.iter().map(|(name, commit)| format!("{commit} {name}\n")).collect();
-            file.write_all(lines.as_bytes())?;
-            Ok(file.persist(&path).map(drop)?)
+impl Fetched {
+    pub fn read<T>(&self, read: impl Fn(&Mirror) -> Result<T>) -> Reading<T> {
+        let mirror = match self.store.objects() {
+            Ok(objects) => Mirror { objects, refs: Arc::clone(&self.refs), needs_other_branches: Cell::new(false) },
+            Err(error) => return Reading { result: Err(error), needs_other_branches: false },
         };
-        write().could_not(format_args!("write {}", path.display()))
-    }
-
-    pub fn read<T>(&self, refs: Arc<Refs>, read: impl Fn(&Mirror) -> Result<T>) -> Result<T> {
-        // gix trusts the offsets in a pack's index, and panics on some damaged ones.
-        let attempt = catch_unwind(AssertUnwindSafe(|| read(&Mirror { objects: self.objects()?, refs })));
-        attempt.unwrap_or_else(|_| Err(Error::undecided("the cached objects are damaged")))
-    }
-
-    fn objects(&self) -> Result<Objects> {
-        let options = gix::odb::store::init::Options {
-            slots: gix::odb::store::init::Slots::Given(2 * MOST_PACKS as u16),
-            use_multi_pack_index: false,
-            alloc_limit_bytes: usize::try_from(limits::GIT_OBJECT).ok(),
-            current_dir: Some(self.0.clone()),
-            ..Default::default()
+        let result = match catch_unwind(AssertUnwindSafe(|| read(&mirror))) {
+            Ok(result) => result,
+            // gix trusts the offsets in a pack's index, and panics on some damaged ones.
+            Err(_) if self.store.is_damaged() => Err(Error::undecided("the cached objects are damaged")),
+            Err(panic) => resume_unwind(panic),
         };
-        let objects = gix::odb::at_opts(self.0.join("objects"), HASH, [], options);
-        objects.map(Objects::new).could_not(format_args!("open {}", self.0.display()))
+        Reading { result, needs_other_branches: mirror.needs_other_branches.get() }
     }
 }
 
 /// An origin as it was when it last answered.
+///
+/// At first only its default branch is fetched. When a question depends on the others, they are
+/// fetched too, and the function that was given the mirror is called again.
 pub struct Mirror {
+    /// Holds every commit that [`holding`](Self::holding) has found.
     pub objects: Objects,
     refs: Arc<Refs>,
+    needs_other_branches: Cell<bool>,
 }
 
 /// Which of an origin's branches hold a commit.
@@ -171,7 +64,7 @@ pub enum Holding {
 impl Mirror {
     /// The tip of the default branch.
     pub fn head(&self) -> Option<Commit> {
-        self.refs.by_name.get(DEFAULT_BRANCH).copied()
+        self.refs.head()
     }
 
     pub fn fetched(&self) -> SystemTime {
@@ -180,13 +73,23 @@ impl Mirror {
 
     /// Found by walking the branches, since an object that is merely in the cache proves nothing.
     pub fn holding(&self, commit: Commit) -> Result<Holding> {
-        Ok(if self.objects.reaches(self.head(), commit)? {
-            Holding::DefaultBranch
-        } else if self.objects.reaches(self.refs.tips(), commit)? {
-            Holding::OtherBranch
-        } else {
-            Holding::NoBranch
-        })
+        if self.objects.reaches(self.head(), commit)? {
+            return Ok(Holding::DefaultBranch);
+        }
+        if self.objects.reaches(self.refs.tips(), commit)? {
+            return Ok(Holding::OtherBranch);
+        }
+        self.require_other_branches()?;
+        Ok(Holding::NoBranch)
+    }
+
+    /// For a commit that a review can do without: branches that are too large to fetch count as not holding it.
+    pub fn is_known_to_hold(&self, commit: Commit) -> Result<bool> {
+        let held = self.objects.reaches(self.refs.tips(), commit)?;
+        if !held {
+            self.ask_for_other_branches();
+        }
+        Ok(held)
     }
 
     /// The commit that a person means by a full id, a branch, a tag, `HEAD` or an id's first digits.
@@ -201,10 +104,13 @@ impl Mirror {
                     .hint("Push the plugin to it first, or name a branch with --to.")
             });
         }
-        let names = [BRANCHES, TAGS].map(|prefix| format!("{prefix}{revision}"));
-        let mut meant: Vec<Commit> = names.iter().filter_map(|name| self.refs.by_name.get(name).copied()).collect();
+        if self.refs.is_unfetched(revision) {
+            self.require_other_branches()?;
+        }
+        let mut meant = self.refs.named(revision);
         // Digits compete with names, so that a branch named like an id cannot stand in for it.
         if digits.len() >= 4 && digits.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            self.ask_for_other_branches();
             let held: Vec<Commit> = self.objects.ancestry(self.refs.tips()).collect::<Result<_>>()?;
             meant.extend(held.into_iter().filter(|commit| commit.to_string().starts_with(&digits)));
         }
@@ -219,6 +125,21 @@ impl Mirror {
     }
 
     pub fn plugin(&self, commit: Commit) -> Result<Plugin> {
+        if self.refs.has_unfetched_branches() {
+            self.holding(commit)?;
+        }
         Plugin::read(&self.objects.tree(commit)?)
+    }
+
+    fn ask_for_other_branches(&self) {
+        self.needs_other_branches.set(self.refs.has_unfetched_branches());
+    }
+
+    fn require_other_branches(&self) -> Result<()> {
+        self.ask_for_other_branches();
+        if self.needs_other_branches.get() {
+            return Err(Error::undecided("not all of its branches were fetched"));
+        }
+        Ok(())
     }
 }

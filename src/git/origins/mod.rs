@@ -1,31 +1,43 @@
-//! Plugins' repositories, fetched without credentials into a cache of bare repositories.
+//! Plugins' repositories, fetched as anyone could fetch them, into a cache of bare repositories.
 
 mod advertisement;
+mod budget;
 mod cache;
 mod failure;
 mod fetch;
 mod http;
+mod local;
 mod mirror;
+mod pack;
+mod refs;
+mod store;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 pub use self::cache::{CacheUse, clear_cache, measure_cache};
 use self::failure::Failure;
+pub use self::failure::THROTTLED;
+use self::fetch::Fetch;
+use self::mirror::Fetched;
 pub use self::mirror::{Holding, Mirror};
-use self::mirror::{Refs, Store};
+use self::refs::Scope;
+use self::store::Store;
 use crate::catalogue::Origin;
 use crate::error::Result;
 use crate::finding::{Finding, Outcome};
-use crate::http::Client;
+use crate::http::{Client, Route};
 use crate::limits;
 
-/// How often an origin that is being pushed to is asked again.
+/// How often a fetch is tried again, where that may help.
 const RETRIES: u32 = 2;
+/// Before asking a host that limits downloads again. It grows with each retry.
+const THROTTLED_PAUSE: Duration = Duration::from_millis(500);
 
+/// Where origins are kept, how they are reached, and what one may cost.
 #[derive(Clone)]
 pub struct FetchOptions {
     pub cache: PathBuf,
@@ -41,54 +53,94 @@ impl FetchOptions {
     }
 }
 
-/// One answer from an origin, shared by everyone who asks while it is on its way.
-type Answer = Arc<OnceLock<Result<Arc<Refs>, Failure>>>;
+/// What one origin answered, shared by everyone who asks while it is on its way.
+#[derive(Default)]
+struct Answers {
+    default_branch: OnceLock<Result<Fetched, Failure>>,
+    all_branches: OnceLock<Result<Fetched, Failure>>,
+}
 
+impl Answers {
+    fn fullest(&self) -> Option<Fetched> {
+        [&self.all_branches, &self.default_branch].into_iter().find_map(|answer| answer.get()?.clone().ok())
+    }
+}
+
+/// What a fetch builds on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Start {
+    Cache,
+    EmptiedCache,
+    TemporaryFolder,
+}
+
+/// Every origin, behind one cache. Many threads may visit at once.
 pub struct Origins {
     options: FetchOptions,
-    answers: Mutex<HashMap<Origin, Answer>>,
+    answers: Mutex<HashMap<Origin, Arc<Answers>>>,
     downloaded: AtomicU64,
+    /// The forge has limited an anonymous download, and its token lifted that.
+    forge_needs_token: AtomicBool,
 }
 
 impl Origins {
     pub fn new(options: FetchOptions) -> Self {
-        Self { options, answers: Mutex::default(), downloaded: AtomicU64::new(0) }
+        Self {
+            options,
+            answers: Mutex::default(),
+            downloaded: AtomicU64::new(0),
+            forge_needs_token: AtomicBool::new(false),
+        }
     }
 
     /// Reads from an origin as it is now. It is asked once, until [`forget`](Self::forget).
     ///
-    /// If `read` cannot find its objects, the cache is taken to be damaged and is fetched afresh.
+    /// `read` may be called again: with more branches, or, if it could not find its objects, with a fresh fetch.
     pub fn visit<T>(&self, origin: &Origin, read: impl Fn(&Mirror) -> Result<T>) -> Result<T, Finding> {
         if self.options.offline {
             return self.visit_cached(origin, read);
         }
-        let store = self.store(origin);
-        let attempt = |afresh| {
-            let answer = Arc::clone(self.answers().entry(origin.clone()).or_default());
-            let refs = answer.get_or_init(|| self.fetch(origin, &store, afresh)).clone();
-            refs.map(|refs| store.read(refs, &read)).map_err(|failure| failure.finding(origin))
-        };
-        let result = match attempt(false)? {
-            Err(error) if error.outcome == Outcome::Undecided => {
-                self.forget(origin);
-                attempt(true)?
+        let mut start = Start::Cache;
+        loop {
+            let answers = Arc::clone(self.answers().entry(origin.clone()).or_default());
+            let result = self.fetch_and_read(origin, &answers, start, &read);
+            let lacks_objects =
+                matches!(&result, Err(Failure::Unreadable(error)) if error.outcome == Outcome::Undecided);
+            start = match start {
+                Start::Cache | Start::EmptiedCache if lacks_objects && self.was_cleared(origin) => {
+                    Start::TemporaryFolder
+                }
+                Start::Cache if lacks_objects => Start::EmptiedCache,
+                _ => return result.map_err(|failure| failure.finding(origin)),
+            };
+            // Unless another thread has begun again already.
+            let mut all = self.answers();
+            if all.get(origin).is_some_and(|current| Arc::ptr_eq(current, &answers)) {
+                all.remove(origin);
             }
-            result => result,
-        };
-        result.map_err(|error| Failure::Unreadable(error).finding(origin))
+        }
     }
 
     /// Reads what an origin held when it was last fetched, without asking it.
     pub fn visit_cached<T>(&self, origin: &Origin, read: impl Fn(&Mirror) -> Result<T>) -> Result<T, Finding> {
+        let answered = self.answers().get(origin).and_then(|answers| answers.fullest());
         let store = self.store(origin);
-        let refs = store.refs().ok_or(Failure::NotCached);
-        let result = refs.and_then(|refs| store.read(Arc::new(refs), &read).map_err(Failure::Unreadable));
-        result.map_err(|failure| failure.finding(origin))
+        let Some(fetched) = answered.or_else(|| Some(Fetched { refs: Arc::new(store.refs()?), store })) else {
+            return Err(Failure::NotCached.finding(origin));
+        };
+        let reading = fetched.read(read);
+        reading.result.map_err(|error| match error.outcome {
+            Outcome::Undecided if reading.needs_other_branches => Failure::OtherBranchesNotCached.finding(origin),
+            _ => Failure::Unreadable(error).finding(origin),
+        })
     }
 
-    /// The next visit asks the origin again.
+    /// The next visit asks the origin again, even if its host was given up on.
     pub fn forget(&self, origin: &Origin) {
-        self.answers().remove(origin);
+        let forgotten = self.answers().remove(origin);
+        if forgotten.is_some_and(|answers| matches!(answers.default_branch.get(), Some(Err(_)))) {
+            self.options.client.forget_failures();
+        }
     }
 
     pub fn forget_all(&self) {
@@ -105,7 +157,7 @@ impl Origins {
         cache::trim(&self.options.cache, self.downloaded.swap(0, Ordering::Relaxed), cache::MOST_BYTES);
     }
 
-    fn answers(&self) -> std::sync::MutexGuard<'_, HashMap<Origin, Answer>> {
+    fn answers(&self) -> MutexGuard<'_, HashMap<Origin, Arc<Answers>>> {
         self.answers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -113,26 +165,75 @@ impl Origins {
         Store::for_origin(&self.options.cache, origin)
     }
 
-    fn fetch(&self, origin: &Origin, store: &Store, afresh: bool) -> Result<Arc<Refs>, Failure> {
-        let route = self.options.client.routes().route(origin.as_str().trim_end_matches(['?', '#']))?;
+    fn was_cleared(&self, origin: &Origin) -> bool {
+        self.store(origin).last_fetched().is_none()
+    }
+
+    fn fetch_and_read<T>(
+        &self,
+        origin: &Origin,
+        answers: &Answers,
+        start: Start,
+        read: &impl Fn(&Mirror) -> Result<T>,
+    ) -> Result<T, Failure> {
+        let first = answers.default_branch.get_or_init(|| {
+            let store = if start == Start::TemporaryFolder { temporary_store()? } else { self.store(origin) };
+            self.fetch(origin, Scope::DefaultBranch, store, start == Start::EmptiedCache)
+        });
+        let fetched = answers.fullest().map_or_else(|| first.clone(), Ok)?;
+        let mut reading = fetched.read(read);
+        if reading.needs_other_branches {
+            match answers.all_branches.get_or_init(|| self.fetch(origin, Scope::AllBranches, fetched.store, false)) {
+                Ok(all) => reading = all.read(read),
+                Err(Failure::TooLarge(_) | Failure::HugeObject(_)) if reading.result.is_ok() => {}
+                Err(failure) => return Err(failure.clone()),
+            }
+        }
+        reading.result.map_err(Failure::Unreadable)
+    }
+
+    fn fetch(&self, origin: &Origin, scope: Scope, store: Store, afresh: bool) -> Result<Fetched, Failure> {
+        let FetchOptions { client, deadline, most_bytes, .. } = self.options.clone();
+        let route = client.routes().route(origin.as_str().trim_end_matches(['?', '#']))?;
+        let mut fetch = Fetch { route, client, authorization: None, scope, store, afresh, deadline, most_bytes };
+        if let Route::Http(endpoint) = &fetch.route
+            && self.forge_needs_token.load(Ordering::Relaxed)
+        {
+            fetch.authorization = fetch.client.git_login(endpoint);
+        }
         let mut retries = 0;
         loop {
-            let job = fetch::Job {
-                route: route.clone(),
-                client: self.options.client.clone(),
-                store: store.clone(),
-                afresh,
-                deadline: self.options.deadline,
-                most_bytes: self.options.most_bytes,
-            };
-            match job.run() {
+            let result = fetch.run();
+            if fetch.authorization.is_some() {
+                self.forge_needs_token.store(!matches!(result, Err(Failure::Throttled)), Ordering::Relaxed);
+            }
+            match result {
                 Ok((refs, bytes)) => {
                     self.downloaded.fetch_add(bytes, Ordering::Relaxed);
-                    return Ok(Arc::new(refs));
+                    return Ok(Fetched { refs: Arc::new(refs), store: fetch.store });
                 }
-                Err(Failure::Overtaken | Failure::Outgrown) if retries < RETRIES => retries += 1,
+                Err(Failure::StoreTaken(_)) if !fetch.store.is_temporary() => fetch.store = temporary_store()?,
+                Err(Failure::Overtaken | Failure::Outgrown | Failure::BrokeOff) if retries < RETRIES => retries += 1,
+                Err(Failure::Throttled) if retries < RETRIES => {
+                    retries += 1;
+                    yield_to_throttling(&mut fetch, retries);
+                }
                 Err(failure) => return Err(failure),
             }
         }
     }
+}
+
+/// Takes up the forge's token if the origin may have it and has not just refused it, and otherwise slows down.
+fn yield_to_throttling(fetch: &mut Fetch, retries: u32) {
+    let Route::Http(endpoint) = &fetch.route else { return };
+    fetch.authorization = if fetch.authorization.is_some() { None } else { fetch.client.git_login(endpoint) };
+    if fetch.authorization.is_none() {
+        fetch.client.slow_down(endpoint);
+        std::thread::sleep(THROTTLED_PAUSE * retries);
+    }
+}
+
+fn temporary_store() -> Result<Store, Failure> {
+    Store::temporary().map_err(|error| Failure::of_disk(&std::env::temp_dir(), &error))
 }
