@@ -98,7 +98,7 @@ mod tests {
     fn keys_are_unique_and_lowercase_and_versions_are_exact_and_admitted() {
         for companion in &COMPANIONS {
             assert!(std::ptr::eq(Companion::find(companion.key).unwrap(), companion));
-            assert!(companion.key.parse::<PluginId>().is_ok() && companion.key != crate::tools::judge::NAME);
+            assert!(companion.key.parse::<PluginId>().is_ok() && companion.key != crate::tools::tool::JUDGE);
             assert!(companion.version.parse::<Release>().is_ok());
             let admitted = format!("| {} {} |", companion.package, companion.version);
             assert!(include_str!("../../docs/tools.md").contains(&admitted), "{admitted}");

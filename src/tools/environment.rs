@@ -82,8 +82,8 @@ impl Environment {
     }
 
     /// A git that follows URL rewrites and proxies, runs no hook, and never asks for or looks up credentials.
-    /// The `blanked` settings are emptied too.
-    pub fn git(&self, blanked: &[&str]) -> Command {
+    /// The `last` settings overrule all others.
+    pub fn git(&self, last: &[(String, String)]) -> Command {
         let mut git = self.command("git", &[BASIC, NETWORK]);
         let fixed = [
             ("credential.helper", ""),
@@ -93,8 +93,8 @@ impl Environment {
         ];
         let routes = self.http.routes().settings();
         let routes = routes.iter().map(|(key, value)| (key.as_str(), value.as_str()));
-        let blanks = blanked.iter().map(|key| (*key, ""));
-        let settings: Vec<_> = routes.chain(self.git_routes()).chain(fixed).chain(blanks).collect();
+        let last = last.iter().map(|(key, value)| (key.as_str(), value.as_str()));
+        let settings: Vec<_> = routes.chain(self.git_routes()).chain(fixed).chain(last).collect();
         for (index, (key, value)) in settings.iter().enumerate() {
             git.env(format!("GIT_CONFIG_KEY_{index}"), key).env(format!("GIT_CONFIG_VALUE_{index}"), value);
         }

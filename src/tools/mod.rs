@@ -5,14 +5,18 @@
 mod companion;
 mod environment;
 mod judge;
+mod obtain;
 mod process;
 mod receipt;
 mod root;
 mod scratch;
+mod tool;
 mod toolbox;
 
 pub use self::companion::{COMPANIONS, Companion, Input, Takes};
-pub use self::judge::{Case, Claims, Conformance, Judge, Judged, Refusal, Report, Verdict, host_triple};
+pub use self::judge::{Case, Claims, Conformance, Judge, Judged, Refusal, Report, Verdict};
+pub use self::obtain::host_triple;
 pub use self::process::{Cancel, Deadlines};
 pub use self::root::Managed;
-pub use self::toolbox::{Status, Tool, Toolbox};
+pub use self::tool::Tool;
+pub use self::toolbox::{Status, Toolbox};

@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 
 use super::process::{Job, TICK};
 use super::receipt::{CargoReceipt, JudgeReceipt};
-use super::toolbox::Tool;
+use super::tool::Tool;
 use crate::error::{Context, Error, Result};
 use crate::limits::{MIB, SMALL_FILE};
 use crate::plugin::Digest;

@@ -1,66 +1,17 @@
 //! The one way in which a tool is looked at, installed, repaired and launched.
 
 use std::ffi::OsString;
-use std::fmt;
 use std::path::PathBuf;
 
-use super::companion::{COMPANIONS, Companion, Input};
+use super::companion::{Companion, Input};
 use super::environment::Environment;
-use super::judge;
+use super::obtain;
 use super::process::{Cancel, Deadlines, Job, spawn};
 use super::root::{Lock, Managed, Root};
-use crate::catalogue::Target;
+use super::tool::Tool;
 use crate::error::{Context, Error, Result};
 use crate::http::Client;
 use crate::user::{Config, Dirs};
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Tool {
-    Companion(&'static Companion),
-    Judge(Target),
-}
-
-impl Tool {
-    /// The judge that `target` names, then every companion.
-    pub fn all(target: Option<&Target>) -> Vec<Self> {
-        target.cloned().map(Self::Judge).into_iter().chain(COMPANIONS.iter().map(Self::Companion)).collect()
-    }
-
-    /// What the configuration and the command line call it.
-    pub fn key(&self) -> &'static str {
-        match self {
-            Self::Companion(companion) => companion.key,
-            Self::Judge(_) => judge::NAME,
-        }
-    }
-
-    pub fn version(&self) -> String {
-        match self {
-            Self::Companion(companion) => companion.version.to_owned(),
-            Self::Judge(target) => target.short(),
-        }
-    }
-
-    pub(super) fn executable(&self) -> &'static str {
-        match self {
-            Self::Companion(companion) => companion.executable,
-            Self::Judge(_) => judge::NAME,
-        }
-    }
-
-    pub(super) fn folder_name(&self) -> String {
-        match self {
-            Self::Companion(companion) => format!("{}-{}", companion.key, companion.version),
-            Self::Judge(target) => format!("{}-{target}", judge::NAME),
-        }
-    }
-}
-
-impl fmt::Display for Tool {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.key(), self.version())
-    }
-}
 
 /// Three facts, none of which implies another.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -72,6 +23,7 @@ pub struct Status {
     pub running: bool,
 }
 
+/// The folder of installed tools, and the environment that they run in.
 #[derive(Clone)]
 pub struct Toolbox {
     pub deadlines: Deadlines,
@@ -150,7 +102,7 @@ impl Toolbox {
 
     fn replace(&self, root: &Root, reserved: &Lock, job: &Job) -> Result<()> {
         root.replace(reserved, job, |scratch| match &root.tool {
-            Tool::Judge(target) => judge::obtain(target, root, scratch, &self.environment, job),
+            Tool::Judge(target) => obtain::judge(target, root, scratch, &self.environment, job),
             Tool::Companion(companion) => {
                 let mut cargo = self.environment.cargo(scratch);
                 cargo.args(["install", "--root"]).arg(root.path());

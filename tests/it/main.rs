@@ -14,6 +14,7 @@ mod hardening;
 mod http;
 mod image_files;
 mod manual;
+mod networks;
 mod origins;
 mod registry;
 mod screenshot;

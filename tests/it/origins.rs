@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use lfreview::catalogue::Origin;
 use lfreview::finding::{Finding, Severity};
-use lfreview::git::origins::{FetchOptions, Holding, Origins};
+use lfreview::git::origins::{FetchOptions, Holding, Origins, clear_cache};
 use lfreview::http::{Client, ClientOptions, Routes};
 use tempfile::TempDir;
 
@@ -293,4 +293,90 @@ fn an_origin_that_resolves_to_a_private_address_is_refused_unasked() {
     let finding = Origins::new(FetchOptions::new(cache.path().into(), client)).visit(&origin, |_| Ok(())).unwrap_err();
     assert_eq!((finding.code, finding.severity), ("origin-private", Severity::Error));
     inside.check();
+}
+
+fn noise(seed: u64) -> Vec<u8> {
+    let mut noise = vec![0; 100_000];
+    fastrand::Rng::with_seed(seed).fill(&mut noise);
+    noise
+}
+
+#[test]
+fn other_branches_are_fetched_only_for_a_question_about_them() {
+    let scene = Scene::new();
+    let side = scene.pear.branch("side", |it| _ = it.write("more", "text"));
+    scene.pear.git(&["tag", "on-side", &side]);
+    let offline = || FetchOptions { offline: true, ..scene.options() };
+    assert_eq!((scene.holding(&scene.pear.rev("main")), scene.take_requests()), (Holding::DefaultBranch, 2));
+    assert_eq!(scene.cached().git(&["fsck", "--strict"]), "");
+    assert_eq!(scene.holding_with(offline(), &side).unwrap_err().code, "not-cached");
+
+    for typed in ["side", "on-side", &side[..8]] {
+        clear_cache(&scene.options().cache).unwrap();
+        let resolved = Origins::new(scene.options()).visit(&pear(), |mirror| mirror.resolve(typed));
+        assert_eq!(resolved.unwrap().to_string(), side, "{typed}");
+    }
+    scene.take_requests();
+    assert_eq!((scene.holding(&side), scene.take_requests()), (Holding::OtherBranch, 1));
+    assert_eq!(scene.holding_with(offline(), &side), Ok(Holding::OtherBranch));
+}
+
+#[test]
+fn a_large_unrelated_branch_is_no_obstacle_and_is_not_downloaded_twice() {
+    let scene = Scene::new();
+    let large = scene.pear.branch("large", |it| _ = it.write("noise", noise(1)));
+    let bounded = || FetchOptions { most_bytes: 50_000, ..scene.options() };
+    assert_eq!(scene.holding_with(bounded(), &scene.pear.rev("main")), Ok(Holding::DefaultBranch));
+    assert_eq!(scene.holding_with(bounded(), &large).unwrap_err().code, "too-large");
+
+    let second = scene.pear.commit("second");
+    assert_eq!(scene.holding_with(bounded(), &second), Ok(Holding::DefaultBranch));
+    scene.take_requests();
+    assert_eq!(scene.holding_with(bounded(), &large).unwrap_err().code, "too-large");
+    let origins = Origins::new(bounded());
+    assert_eq!(origins.visit(&pear(), |mirror| mirror.is_known_to_hold("1".repeat(40).parse().unwrap())), Ok(false));
+    assert_eq!(origins.visit(&pear(), |mirror| mirror.resolve(&second[..8])).unwrap().to_string(), second);
+    assert!(scene.requests.lock().unwrap().iter().all(|request| request.method == "GET"));
+
+    let small = scene.pear.branch("large", |it| _ = it.write("noise", "little"));
+    assert_eq!(scene.holding_with(bounded(), &small), Ok(Holding::OtherBranch));
+}
+
+#[test]
+fn what_holds_a_commit_is_what_git_says_whatever_was_fetched_before() {
+    let (scene, mut random) = (Scene::new(), fastrand::Rng::with_seed(17));
+    let mut commits = vec![scene.pear.rev("main")];
+    for step in 0..25 {
+        let branch = format!("refs/heads/{}", random.choice(["main", "a", "b"]).unwrap());
+        let mut tip = random.choice(&commits).unwrap().clone();
+        if random.bool() {
+            tip = scene.pear.git(&["commit-tree", "-p", &tip, "-m", &step.to_string(), "main^{tree}"]);
+            commits.push(tip.clone());
+        }
+        scene.pear.git(&["update-ref", &branch, &tip]);
+        let asked = random.choice(&commits).unwrap();
+        let expected = match scene.pear.git(&["branch", "--contains", asked]) {
+            holders if holders.contains("main") => Holding::DefaultBranch,
+            holders if holders.is_empty() => Holding::NoBranch,
+            _ => Holding::OtherBranch,
+        };
+        assert_eq!(scene.holding(asked), expected, "step {step}");
+    }
+}
+
+#[test]
+#[should_panic(expected = "the caller's own bug")]
+fn a_callers_panic_is_not_taken_for_a_damaged_cache() {
+    let scene = Scene::new();
+    let _ = Origins::new(scene.options()).visit::<()>(&pear(), |_| panic!("the caller's own bug"));
+}
+
+#[test]
+fn a_cache_that_is_cleared_between_fetching_and_reading_changes_nothing() {
+    let scene = Scene::new();
+    let plugin = Origins::new(scene.options()).visit(&pear(), |mirror| {
+        clear_cache(&scene.options().cache)?;
+        mirror.plugin(mirror.head().unwrap())
+    });
+    assert_eq!(plugin.unwrap().bytes("plugin.toml").unwrap(), "a = 1\n");
 }

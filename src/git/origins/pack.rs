@@ -86,17 +86,20 @@ fn index_pack(pack: &mut dyn BufRead, folder: &Path, interrupt: &AtomicBool) -> 
         HASH,
         options,
     );
-    let written = written.map_err(|error| {
-        // What the network does to a read never reaches gix as the system's own error, so this one is the disk's.
-        let of_the_system = error.downcast_any_ref::<io::Error>().and_then(io::Error::raw_os_error);
-        match of_the_system {
-            Some(code) => Failure::of_disk(folder, &io::Error::from_raw_os_error(code)),
-            None if error.is_resource_exhausted() => Failure::HugeObject(limits::GIT_OBJECT),
-            None => Failure::from_gix(&error),
-        }
+    let written = written.map_err(|error| match error.downcast_any_ref::<io::Error>() {
+        Some(cause) if is_the_disks(cause) => Failure::of_disk(folder, cause),
+        _ if error.is_resource_exhausted() => Failure::HugeObject(limits::GIT_OBJECT),
+        _ => Failure::from_gix(&error),
     })?;
     if let Some(keep) = written.keep_path {
         let _ = std::fs::remove_file(keep);
     }
     Ok(())
+}
+
+/// gix reports a failed write of the pack in the same way as a failed read of it.
+fn is_the_disks(error: &io::Error) -> bool {
+    use io::ErrorKind::{FileTooLarge, NotFound, PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
+
+    matches!(error.kind(), StorageFull | QuotaExceeded | FileTooLarge | NotFound | PermissionDenied | ReadOnlyFilesystem)
 }

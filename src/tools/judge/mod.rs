@@ -1,12 +1,9 @@
 //! The pinned judge: the `lemonfiber` that operators run, asked what it makes of a plugin.
 
-mod commit;
 mod problem;
-mod release;
 mod report;
 mod wire;
 
-use std::env::consts::{ARCH, OS};
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -17,17 +14,15 @@ use bytes::Bytes;
 use self::problem::Problem;
 pub use self::report::{Case, Claims, Conformance, Judged, Refusal, Report, Verdict};
 use super::environment::Environment;
+use super::obtain::{self, version_in};
 use super::process::{Cancel, Deadlines, Finished, Job};
-use super::receipt::JudgeReceipt;
 use super::root::Root;
 use super::scratch;
-use super::toolbox::{Tool, Toolbox};
+use super::tool::Tool;
+use super::toolbox::Toolbox;
 use crate::catalogue::{Release, Target};
 use crate::error::{Context, Error, Result};
-use crate::plugin::{Digest, Plugin, Role};
-use crate::text::{clip, visible};
-
-pub const NAME: &str = "lemonfiber";
+use crate::plugin::{Plugin, Role};
 
 const USAGE_ERROR: i32 = 2;
 
@@ -60,7 +55,7 @@ impl Judge {
 
     /// Whether there is such a release to install.
     pub fn is_published(toolbox: &Toolbox, release: &Release) -> Result<bool> {
-        release::is_published(release, &toolbox.environment)
+        obtain::is_published(release, &toolbox.environment)
     }
 
     /// The executable at `path`. A bare name is a file in the current folder, never one on `PATH`.
@@ -171,38 +166,4 @@ fn report_in<'a>(answer: &'a Finished, job: &Job) -> Result<&'a [u8]> {
         Some(0 | 1) if !answer.stdout.trim_ascii().is_empty() => Ok(&answer.stdout),
         _ => Err(job.failure(answer)),
     }
-}
-
-fn version_in(stdout: &[u8], job: &Job) -> Result<String> {
-    let said = String::from_utf8_lossy(stdout);
-    let said = visible(said.trim());
-    let said = clip(&said, 80);
-    let version = said.strip_prefix(NAME).and_then(|rest| rest.strip_prefix(' '));
-    version.map(str::to_owned).ok_or_else(|| job.error(format_args!("its --version says `{said}`")))
-}
-
-/// The platform, as releases and cargo name it.
-pub fn host_triple() -> String {
-    if OS == "macos" { format!("{ARCH}-apple-darwin") } else { format!("{ARCH}-unknown-{OS}-gnu") }
-}
-
-/// Fills an empty root with the build that `target` names, and its receipt.
-pub fn obtain(target: &Target, root: &Root, scratch: &Path, environment: &Environment, job: &Job) -> Result<()> {
-    let program = match target {
-        Target::Release(release) => release::download(release, environment, job)?,
-        Target::Commit(commit) => commit::build(*commit, scratch, environment, job)?,
-    };
-    let executable = root.executable();
-    fs::write(&executable, &program)
-        .and_then(|()| fs::set_permissions(&executable, fs::Permissions::from_mode(0o700)))
-        .map_err(|error| job.error(error))?;
-
-    // A commit's build does not name the commit, so any version will do.
-    let version = version_in(&job.read(environment.judge(&executable).arg("--version"))?, job)?;
-    if matches!(target, Target::Release(release) if release.to_string() != version) {
-        return Err(job.error(format_args!("its --version says `{NAME} {version}`")));
-    }
-    let receipt =
-        serde_json::to_vec(&JudgeReceipt::new(target, Digest::of(&program))).could_not("encode the receipt")?;
-    fs::write(root.receipt(), receipt).map_err(|error| job.error(error))
 }

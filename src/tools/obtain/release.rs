@@ -8,7 +8,7 @@ use liblzma::read::XzDecoder;
 use liblzma::stream::{CONCATENATED, Stream};
 use url::Url;
 
-use super::{NAME, host_triple};
+use super::platform::host_triple;
 use crate::catalogue::Release;
 use crate::catalogue::target::CORE_RELEASES;
 use crate::error::{Context, Error, Result};
@@ -17,6 +17,7 @@ use crate::limits::MIB;
 use crate::plugin::Digest;
 use crate::tools::environment::Environment;
 use crate::tools::process::{Job, TICK};
+use crate::tools::tool::JUDGE;
 
 const MOST_ARCHIVE: u64 = 128 * MIB;
 const MOST_CHECKSUM: u64 = MIB;
@@ -40,8 +41,8 @@ pub fn download(release: &Release, environment: &Environment, job: &Job) -> Resu
 
 /// Whether the release has a build for this platform.
 pub fn is_published(release: &Release, environment: &Environment) -> Result<bool> {
-    let action = format!("look for {NAME} {release}");
-    let url = format!("{}/{NAME}-{}.tar.xz.sha256", folder_of(release, environment), host_triple());
+    let action = format!("look for {JUDGE} {release}");
+    let url = format!("{}/{JUDGE}-{}.tar.xz.sha256", folder_of(release, environment), host_triple());
     let request = Request::get(Url::parse(&url).could_not(&action)?).trusted();
     match environment.http.fetch(&request, MOST_CHECKSUM).could_not(&action)?.status {
         StatusCode::OK => Ok(true),
@@ -58,7 +59,7 @@ fn folder_of(release: &Release, environment: &Environment) -> String {
 }
 
 fn fetch_and_unpack(client: &Client, base: &str, job: &Job) -> Result<Vec<u8>> {
-    let folder = format!("{NAME}-{}", host_triple());
+    let folder = format!("{JUDGE}-{}", host_triple());
     let name = format!("{folder}.tar.xz");
     let checksum = fetch(client, base, &format!("{name}.sha256"), MOST_CHECKSUM, job)?;
     let archive = fetch(client, base, &name, MOST_ARCHIVE, job)?;
@@ -66,7 +67,7 @@ fn fetch_and_unpack(client: &Client, base: &str, job: &Job) -> Result<Vec<u8>> {
         let mismatch = job.error(format_args!("{name} does not have its published SHA-256"));
         return Err(mismatch.hint("Try again. If it still differs, do not trust that server."));
     }
-    let member = format!("{folder}/{NAME}");
+    let member = format!("{folder}/{JUDGE}");
     let program = unpack(&archive, &member).map_err(|error| job.error(format_args!("{name} is unusable: {error}")))?;
     program.ok_or_else(|| job.error(format_args!("{name} holds no regular file {member}")))
 }
