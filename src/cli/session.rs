@@ -2,8 +2,8 @@
 
 use std::io::{ErrorKind, Write};
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -21,6 +21,16 @@ pub struct Session {
     writes_step_summary: bool,
     meter: Meter,
     printed: AtomicBool,
+    /// The thread that waits for signals keeps it from ever being dropped.
+    workspace: OnceLock<Arc<Workspace>>,
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        if let Some(workspace) = self.workspace.get() {
+            workspace.close();
+        }
+    }
 }
 
 impl Session {
@@ -33,6 +43,7 @@ impl Session {
             writes_step_summary: cli.ci.ci && format == Format::Github,
             meter: Meter::default(),
             printed: AtomicBool::new(false),
+            workspace: OnceLock::new(),
         }
     }
 
@@ -48,6 +59,7 @@ impl Session {
         options.on_activity = Some(Arc::new(move |activity| meter.show(activity)));
         let workspace = Arc::new(Workspace::open(&self.shared.catalogue, Dirs::from_env()?, options)?);
         stop_on_signal(Arc::clone(&workspace))?;
+        let _ = self.workspace.set(Arc::clone(&workspace));
         Ok(workspace)
     }
 
@@ -125,7 +137,7 @@ fn stop_on_signal(workspace: Arc<Workspace>) -> Result<()> {
     let signals = signals.could_not("watch for signals")?;
     std::thread::spawn(move || {
         let (number, ..) = runtime.block_on(futures_util::future::select_all(signals));
-        workspace.judges.stop();
+        workspace.close();
         std::process::exit(128 + number);
     });
     Ok(())

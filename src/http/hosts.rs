@@ -94,7 +94,9 @@ impl Turn {
             return;
         };
         let was_slow = matches!(failure, HttpError::TimedOut(_)) || asked.elapsed() >= SLOW_FAILURE;
-        if was_slow && state.last_heard.is_none_or(|heard| heard <= asked) {
+        // Early in the wait it may still have answered what was sent at the same time.
+        let has_gone_quiet = state.last_heard.is_none_or(|heard| heard.elapsed() >= asked.elapsed() / 2);
+        if was_slow && has_gone_quiet {
             state.unanswered += 1;
             // One request that hangs may be one bad repository. Two, and no word to anyone, are the host.
             if state.unanswered > 1 || state.busy > 1 {

@@ -10,7 +10,7 @@ use super::{
     Actor, CheckedCatalogue, CommitStatus, JudgeName, Listed, Proposal, Review, Snapshot, SubjectKey, SubjectKind,
     Workspace, review, target,
 };
-use crate::catalogue::Commit;
+use crate::catalogue::{Commit, Origin};
 use crate::error::{Error, Result};
 use crate::finding::Outcome;
 use crate::parallel::{both, joined};
@@ -96,22 +96,32 @@ impl Audit {
 
     fn of_changes(workspace: &Workspace, proposal: &Proposal, keys: &[SubjectKey]) -> Self {
         let (merged, judge) = (proposal.merged(), workspace.judges.decider(proposal.target()));
-        let reviews = workspace.for_each("checking", keys, |key| match proposal.subject(key) {
-            Some(subject) => review(workspace, proposal, subject, None),
-            None => Review::as_listed(workspace, &merged, key, judge),
-        });
+        let reviews = workspace.for_each_origin(
+            "checking",
+            keys,
+            |key| origin_of(&merged, key),
+            |key| match proposal.subject(key) {
+                Some(subject) => review(workspace, proposal, subject, None),
+                None => Review::as_listed(workspace, &merged, key, judge),
+            },
+        );
         Self { judge: workspace.judges.name_of(judge, proposal.target()), reviews, commits: None }
     }
 
     fn of_listed(workspace: &Workspace, catalogue: &CheckedCatalogue, keys: &[SubjectKey]) -> Self {
         let judge = workspace.judges.decider(catalogue.target.as_ref());
-        let mut reviews = workspace.for_each("checking", keys, |key| {
-            let mut review = Review::as_listed(workspace, catalogue, key, judge);
-            if key.kind == SubjectKind::Catalogue {
-                review.verdict.add(target::check(&workspace.origins, catalogue));
-            }
-            review
-        });
+        let mut reviews = workspace.for_each_origin(
+            "checking",
+            keys,
+            |key| origin_of(catalogue, key),
+            |key| {
+                let mut review = Review::as_listed(workspace, catalogue, key, judge);
+                if key.kind == SubjectKind::Catalogue {
+                    review.verdict.add(target::check(&workspace.origins, catalogue));
+                }
+                review
+            },
+        );
         reviews
             .retain(|review| review.subject.key.kind != SubjectKind::Catalogue || !review.verdict.findings.is_empty());
         Self { judge: workspace.judges.name_of(judge, catalogue.target.as_ref()), reviews, commits: None }
@@ -166,6 +176,10 @@ impl Scope {
     }
 }
 
+fn origin_of(catalogue: &Snapshot, key: &SubjectKey) -> Option<Origin> {
+    Some(Listed::in_catalogue(catalogue, key)?.origin().clone())
+}
+
 /// In order. The catalogue itself is among them when there may be something to say of it.
 fn every_key(catalogue: &CheckedCatalogue) -> Vec<SubjectKey> {
     let mut keys: Vec<SubjectKey> = catalogue.plugin_keys().collect();
@@ -187,9 +201,7 @@ fn proposal_while_fetching(workspace: &Workspace, tip: Commit, head: Option<Comm
         };
         let parsed = parse(&changeset.files);
         let origins: Vec<_> = parsed.iter().filter_map(|file| Some(file.entry()?.origin.clone())).collect();
-        scope.spawn(move || {
-            workspace.for_each("fetching", &origins, |origin| workspace.origins.visit(origin, |_| Ok(())).is_ok())
-        });
+        scope.spawn(move || workspace.fetch_origins(&origins));
         Ok(Proposal::of_parsed(joined(before)?, changeset, parsed))
     })
 }

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use super::proposal::Changeset;
 use super::{JudgeChoice, Judges, Proposal, Snapshot, Subject};
 use crate::catalogue::layout::is_documentation;
-use crate::catalogue::{Commit, Target};
+use crate::catalogue::{Commit, Origin, Target};
 use crate::checks::PublishedSchema;
 use crate::error::{Context, Error, Result};
 use crate::forge::{Forge, git_login};
@@ -60,7 +60,7 @@ impl Workspace {
         let per_host = options.jobs.map_or(ClientOptions::PER_HOST, NonZero::get);
         let http = Client::with(ClientOptions { per_host, git_login: git_login(), ..ClientOptions::new(routes) });
         let fetching = FetchOptions::new(dirs.cache.clone(), http.clone());
-        // Twice one host's share, so that judging overlaps fetching and one slow host holds up no other.
+        // Twice one host's share, so that judging overlaps fetching.
         let when_unbounded =
             if options.offline { std::thread::available_parallelism().map_or(2, NonZero::get) } else { 2 * per_host };
         let schema = options.schema.map(|path| {
@@ -81,7 +81,7 @@ impl Workspace {
             origins: Origins::new(FetchOptions { offline: options.offline, ..fetching }),
             registries: Registries::new(http.clone(), &dirs.cache, options.offline),
             http,
-            workers: options.jobs.map_or(when_unbounded, NonZero::get),
+            workers: options.jobs.map_or(when_unbounded, NonZero::get).min(most_workers()),
             forge: OnceLock::new(),
             on_activity,
             checkout,
@@ -102,6 +102,12 @@ impl Workspace {
             Ok(None)
         };
         self.forge.get_or_init(discover).as_ref().map(Option::as_ref).map_err(Clone::clone)
+    }
+
+    /// Ends its child processes and removes its temporary folders. For a process that is about to end.
+    pub fn close(&self) {
+        self.judges.stop();
+        self.origins.forget_all();
     }
 
     pub fn snapshot_at(&self, commit: Commit) -> Result<Arc<Snapshot>> {
@@ -132,6 +138,12 @@ impl Workspace {
         Ok(Proposal::new(Arc::clone(before), Changeset::of_commit(self.checkout.repository()?, base, head)?))
     }
 
+    /// Asks origins ahead of need. Whoever visits one later gets its answer, or its failure.
+    pub fn fetch_origins(&self, origins: &[Origin]) {
+        let fetch = |origin: &Origin| self.origins.visit(origin, |_| Ok(())).is_ok();
+        self.for_each_origin("fetching", origins, |origin| Some(origin.clone()), fetch);
+    }
+
     /// Makes the next verdict on these rest on what their origins hold then, and not on an earlier answer.
     pub fn forget_origins<'a>(&self, subjects: impl IntoIterator<Item = &'a Subject>) {
         for listed in subjects.into_iter().filter_map(|subject| subject.new.as_ref()) {
@@ -142,13 +154,36 @@ impl Workspace {
     /// Runs a job that may wait on an origin for each item, on a bounded number of threads.
     /// The results are in the order of the items.
     pub fn for_each<T: Sync, R: Send>(&self, doing: &'static str, items: &[T], job: impl Fn(&T) -> R + Sync) -> Vec<R> {
+        self.for_each_origin(doing, items, |_| None, job)
+    }
+
+    /// Like [`for_each`](Self::for_each), with the threads shared out among the hosts of the items' origins.
+    pub fn for_each_origin<T: Sync, R: Send>(
+        &self,
+        doing: &'static str,
+        items: &[T],
+        origin_of: impl Fn(&T) -> Option<Origin>,
+        job: impl Fn(&T) -> R + Sync,
+    ) -> Vec<R> {
+        let host_of = |item: &T| origin_of(item).map(|origin| origin.host().to_owned());
         let (finished, total) = (AtomicUsize::new(0), items.len());
         (self.on_activity)(Activity::Counted { doing, done: 0, total });
-        parallel::map(items, self.workers, |item| {
+        parallel::map_fairly(items, self.workers, host_of, |item| {
             let result = job(item);
             let done = finished.fetch_add(1, Ordering::Relaxed) + 1;
             (self.on_activity)(Activity::Counted { doing, done, total });
             result
         })
     }
+}
+
+/// As many as the limit on open files has room for. It is 256 on macOS.
+fn most_workers() -> usize {
+    /// For the terminal, the checkout and the runtimes.
+    const RESERVED: u64 = 64;
+    /// A connection with a lock, a pack and its index; or a judge's pipes as it starts.
+    const PER_WORKER: u64 = 8;
+
+    let limit = rustix::process::getrlimit(rustix::process::Resource::Nofile).current.unwrap_or(u64::MAX);
+    usize::try_from(limit.saturating_sub(RESERVED) / PER_WORKER).unwrap_or(usize::MAX).max(1)
 }

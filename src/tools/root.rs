@@ -6,7 +6,9 @@ use std::fs::{self, File, Metadata, Permissions, TryLockError};
 use std::io::{self, Read};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant, SystemTime};
 
 use serde::de::DeserializeOwned;
 
@@ -19,6 +21,8 @@ use crate::plugin::Digest;
 use crate::user::create_private_folder;
 
 const WRITABLE_BY_OTHERS: u32 = 0o022;
+/// How often an install shows that its process is running.
+const HEARTBEAT: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Managed {
@@ -41,6 +45,22 @@ type Stamp = (u64, u64, u64, i64, i64);
 
 /// A file lock. It ends with its process, however that ends.
 pub struct Lock(File);
+
+impl Lock {
+    /// Touches the file for as long as `work` runs, which a stopped process no longer does.
+    fn showing_life<T>(&self, work: impl FnOnce() -> T) -> T {
+        std::thread::scope(|scope| {
+            let (_working, is_done) = mpsc::channel::<()>();
+            scope.spawn(move || {
+                let _ = self.0.set_modified(SystemTime::now());
+                while is_done.recv_timeout(HEARTBEAT) == Err(RecvTimeoutError::Timeout) {
+                    let _ = self.0.set_modified(SystemTime::now());
+                }
+            });
+            work()
+        })
+    }
+}
 
 impl Drop for Lock {
     /// Closing is not enough while a child that is being started shares the descriptor.
@@ -109,15 +129,20 @@ impl Root {
         running.is_ok_and(|running| matches!(running.0.try_lock(), Err(TryLockError::WouldBlock)))
     }
 
-    /// Waits until no other thread or process is installing this tool.
+    /// Waits until no other thread or process is installing this tool, unless that process has been stopped.
     pub fn reserve(&self, job: &Job) -> Result<Lock> {
         create_private_folder(&self.tools)?;
-        let installing = self.lock_file("installing")?;
+        let (installing, started) = (self.lock_file("installing")?, Instant::now());
         loop {
             match installing.0.try_lock() {
                 Ok(()) => return Ok(installing),
                 Err(TryLockError::WouldBlock) => job.proceed()?,
                 Err(TryLockError::Error(error)) => return Err(job.error(error)),
+            }
+            let touched = installing.0.metadata().and_then(|file| file.modified()).map_err(|error| job.error(error))?;
+            if started.elapsed() > 2 * HEARTBEAT && touched.elapsed().is_ok_and(|silence| silence > 20 * HEARTBEAT) {
+                let stopped = job.error("another lfreview was stopped while installing it");
+                return Err(stopped.hint("Resume that one with `fg`, or end it, and try again."));
             }
             std::thread::sleep(TICK);
         }
@@ -126,7 +151,7 @@ impl Root {
     /// Has `fill` populate an empty root, given a scratch folder. On failure, what was there before comes back.
     ///
     /// A marker outlives a process that is killed half way, so that what it left is never trusted.
-    pub fn replace(&self, _reserved: &Lock, job: &Job, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    pub fn replace(&self, reserved: &Lock, job: &Job, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
         let (root, unfinished) = (self.path(), self.beside("unfinished"));
         let (previous, builds) = (self.beside("previous"), self.beside("builds"));
         let tidy = || [&previous, &builds].into_iter().try_for_each(|folder| remove(folder));
@@ -140,7 +165,7 @@ impl Root {
         };
         prepare().map_err(|error| job.error(error))?;
 
-        let filled = self.fill(&builds, job, fill);
+        let filled = reserved.showing_life(|| self.fill(&builds, job, fill));
         let settle = || -> io::Result<()> {
             if filled.is_err() {
                 remove(&root)?;

@@ -248,7 +248,7 @@ impl Runtime {
         for write in self.write.take().into_iter().chain(self.last_save.take()) {
             let _ = write.await;
         }
-        self.workspace.judges.stop();
+        self.workspace.close();
         while let Ok(Message::Answer(job_id, answer)) = self.answers.try_recv() {
             match *answer {
                 Answer::Acted(done) => say(&done),

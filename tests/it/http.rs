@@ -203,6 +203,27 @@ fn a_silent_host_is_given_up_on_once_but_not_for_one_silent_path() {
 }
 
 #[test]
+fn a_host_that_answers_at_first_and_then_hangs_is_given_up_on_too() {
+    let (hanging, is_hanging) = std::sync::mpsc::channel();
+    let scene = Scene::new(move |path, _| {
+        if path == "/a/silent" {
+            hanging.send(()).unwrap();
+            thread::sleep(Duration::from_secs(60));
+        }
+        Response::new(200, "heard")
+    });
+    let (client, healthy) = (scene.client(), get("https://a.example/"));
+    thread::scope(|scope| {
+        for _ in 0..2 {
+            scope.spawn(|| text(&client, &get("https://a.example/silent").within(Duration::from_secs(5))));
+            is_hanging.recv().unwrap();
+        }
+        assert_eq!(text(&client, &healthy).unwrap(), "heard");
+    });
+    assert_eq!(text(&client, &healthy), Err(HttpError::HostDown("a.example".into())));
+}
+
+#[test]
 fn a_body_that_drips_meets_the_deadline() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}/", listener.local_addr().unwrap());

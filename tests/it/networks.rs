@@ -11,7 +11,8 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use crate::support::git::smart_http;
 use crate::support::http::{Request, Response, Server};
-use crate::support::world::{LFREVIEW, World, codes, subject};
+use crate::support::judge::{StandIn, release_server};
+use crate::support::world::{LFREVIEW, MANIFEST, RECORDING, World, codes, entry, subject};
 
 const BUILT_IN: [&str; 3] = ["--ci", "--judge", "built-in"];
 const LIMITING: &str = "GitHub is temporarily limiting some unauthenticated downloads";
@@ -171,8 +172,95 @@ fn clearing_the_cache_beside_a_run_troubles_neither() {
 #[test]
 fn a_full_disk_is_not_blamed_on_the_network() {
     let world = with_pear();
-    let script = "trap '' XFSZ && ulimit -f 0 && exec \"$@\"";
-    let ran = world.program("sh").args(["-c", script, "sh", LFREVIEW]).args(BUILT_IN).output().unwrap();
-    let ran = crate::support::world::Ran::from(ran).exits(2).says("the disk is full").says("cache-failed");
+    let ran = world.run_capped("trap '' XFSZ && ulimit -f 0", &BUILT_IN);
+    let ran = ran.exits(2).says("the disk is full").says("cache-failed");
     assert!(!ran.stdout.contains("network"), "{}", ran.stdout);
+}
+
+/// Holds every request that `picked` chooses, until the returned guard is dropped.
+fn silence(world: &World, picked: impl Fn(&Request) -> bool + Send + Sync + 'static) -> mpsc::Sender<()> {
+    let (guard, released) = mpsc::channel();
+    let released = Mutex::new(released);
+    world.intercept(move |request| {
+        if picked(request) {
+            let _ = released.lock().unwrap().recv();
+        }
+        None
+    });
+    guard
+}
+
+/// A world in which pear has a new release.
+fn with_moved_pear() -> World {
+    let world = World::new();
+    world.registered("pear").edit("plugin.toml", "1.0.0", "1.0.1").commit("Release");
+    world
+}
+
+#[test]
+fn a_silent_host_does_not_keep_another_hosts_row_off_the_screen() {
+    let world = with_moved_pear();
+    for number in 0..100 {
+        let text = entry(&format!("a{number}"), &"1".repeat(40)).replace("forge.example", "silent.example");
+        world.catalogue.write(&format!("plugins/a{number}.toml"), text);
+    }
+    world.catalogue.commit("feat: add many");
+    let _silent = silence(&world, |request| request.path.starts_with("/silent.example/"));
+    let mut tui = world.tui(&[]);
+    tui.sees("1 commit behind");
+    assert!(!tui.screen().contains("silent.example"), "the silent host timed out first:\n{}", tui.screen());
+}
+
+#[test]
+fn a_silent_forge_does_not_keep_origins_rows_off_the_screen() {
+    let mut world = with_moved_pear();
+    world.catalogue.git(&["clone", "-q", "--bare", ".", "../remote"]);
+    world.catalogue.git(&["remote", "add", "origin", world.path("remote").to_str().unwrap()]);
+    world.set_env([("GITHUB_REPOSITORY", "orchard/plugins"), ("GH_TOKEN", "secret")]);
+    let silent = silence(&world, |request| request.path.starts_with("/api/"));
+    let mut tui = world.tui(&[]);
+    tui.sees("1 commit behind");
+    assert!(!tui.screen().contains("could not"), "the forge timed out first:\n{}", tui.screen());
+    drop(silent);
+    tui.sees("404").sees("1 commit behind");
+}
+
+#[test]
+fn few_open_files_are_enough_for_many_origins_and_the_pinned_judge() {
+    let mut world = World::new();
+    let pear = world.plugin("pear");
+    // One repository, with a commit for each plugin, answers under 150 names.
+    let mut stream = String::new();
+    for number in 0..150 {
+        let manifest = MANIFEST.replace("pear", &format!("pear{number}"));
+        let recording = RECORDING.replace("pear", &format!("pear{number}"));
+        stream += &format!("commit refs/heads/main\nmark :1\ncommitter A <a@forge.example> {number} +0000\ndata 0\n");
+        if number == 0 {
+            stream += "from refs/heads/main^0\n";
+        }
+        for (path, text) in [("plugin.toml", manifest), ("fixtures/up.json", recording)] {
+            stream += &format!("M 100644 inline {path}\ndata {}\n{text}\n", text.len());
+        }
+        stream += "\nget-mark :1\n";
+    }
+    for (number, commit) in pear.git_with_input(&["fast-import", "--quiet"], stream.as_bytes()).lines().enumerate() {
+        world.catalogue.write(&format!("plugins/pear{number}.toml"), entry(&format!("pear{number}"), commit));
+        std::os::unix::fs::symlink(&pear.0, pear.0.with_file_name(format!("plugin-pear{number}"))).unwrap();
+    }
+    let releases = release_server(&[StandIn::new("0.16.0").with_schema(r#"{"properties": {"plugin": {}}}"#)]);
+    world.set_env([("LFREVIEW_RELEASES_URL", releases.url())]);
+    let ran = world.run_capped("ulimit -n 256", &["--ci", "--format", "json"]).exits(0);
+    let report: serde_json::Value = serde_json::from_str(&ran.stdout).unwrap();
+    assert_eq!((report["subjects"].as_array().unwrap().len(), &report["judge"]["kind"]), (150, &"pinned".into()));
+}
+
+#[test]
+fn an_install_that_a_stopped_run_holds_is_reported_and_not_waited_for() {
+    let world = with_pear();
+    let tools = world.path("home/.local/share/lfreview/tools");
+    std::fs::create_dir_all(&tools).unwrap();
+    let held = std::fs::File::create(tools.join(".lemonfiber-0.16.0.installing")).unwrap();
+    held.lock().unwrap();
+    held.set_modified(std::time::UNIX_EPOCH).unwrap();
+    world.run(&["--ci"]).exits(2).says("another lfreview was stopped");
 }

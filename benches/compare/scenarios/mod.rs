@@ -2,6 +2,7 @@
 
 mod cold;
 mod commands;
+mod networks;
 mod pulls;
 mod scale;
 mod screens;
@@ -11,7 +12,7 @@ use crate::report::Report;
 
 type Scenario = fn(&Lab, &mut Report);
 
-pub const ALL: [(&str, Scenario); 11] = [
+pub const ALL: [(&str, Scenario); 13] = [
     ("cold", cold::whole_catalogue),
     ("base", scale::one_change),
     ("first-row", screens::first_row),
@@ -22,6 +23,8 @@ pub const ALL: [(&str, Scenario); 11] = [
     ("catalogue", commands::on_a_catalogue),
     ("pin", commands::pin),
     ("pulls", pulls::long_queue),
+    ("silent-host", networks::silent_host),
+    ("unrelated-branch", networks::unrelated_branch),
     // Last, since the disk is busy with its cache for a while.
     ("offline", scale::offline),
 ];

@@ -37,7 +37,11 @@ pub fn measure_cache(cache: &Path) -> CacheUse {
 
 /// Safe beside a run, which sees each part of the cache whole or not at all.
 pub fn clear_cache(cache: &Path) -> Result<()> {
-    for (path, _) in files_in(cache) {
+    let parts = match fs::read_dir(cache) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
+        parts => parts.could_not(format_args!("read {}", cache.display()))?,
+    };
+    for path in parts.flatten().map(|part| part.path()).collect::<Vec<_>>() {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         // A link may lead to a folder that holds other things too.
         if !cache.is_symlink() || name == ORIGINS_FOLDER || name.starts_with(DISCARDED) {

@@ -137,10 +137,8 @@ impl Origins {
 
     /// The next visit asks the origin again, even if its host was given up on.
     pub fn forget(&self, origin: &Origin) {
-        let forgotten = self.answers().remove(origin);
-        if forgotten.is_some_and(|answers| matches!(answers.default_branch.get(), Some(Err(_)))) {
-            self.options.client.forget_failures();
-        }
+        self.answers().remove(origin);
+        self.options.client.forget_failures();
     }
 
     pub fn forget_all(&self) {

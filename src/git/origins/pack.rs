@@ -101,5 +101,8 @@ fn index_pack(pack: &mut dyn BufRead, folder: &Path, interrupt: &AtomicBool) -> 
 fn is_the_disks(error: &io::Error) -> bool {
     use io::ErrorKind::{FileTooLarge, NotFound, PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
 
-    matches!(error.kind(), StorageFull | QuotaExceeded | FileTooLarge | NotFound | PermissionDenied | ReadOnlyFilesystem)
+    matches!(
+        error.kind(),
+        StorageFull | QuotaExceeded | FileTooLarge | NotFound | PermissionDenied | ReadOnlyFilesystem
+    )
 }

@@ -159,14 +159,20 @@ impl Queue {
         match scan {
             Scan::Current => {}
             Scan::TreeUnchanged => self.folded += 1,
-            Scan::Unknown(gap) => self.gaps.push(gap),
+            Scan::Unknown(gap) => self.add_gap(gap),
             Scan::Moved(item) => return (!self.proposes(&item.subject)).then_some(item),
             Scan::Broken(item, gap) => {
-                self.gaps.push(gap);
+                self.add_gap(gap);
                 return Some(item);
             }
         }
         None
+    }
+
+    fn add_gap(&mut self, gap: Error) {
+        if !self.gaps.contains(&gap) {
+            self.gaps.push(gap);
+        }
     }
 
     /// Whether a contribution names this very revision already.
@@ -274,9 +280,15 @@ impl Queue {
 
     /// The contributions, and what every origin has to say.
     pub fn whole(workspace: &Workspace) -> Result<Self> {
-        let mut queue = Self::of_contributions(workspace, Pulls::Asked)?;
+        let (queue, ()) = both(|| Self::of_contributions(workspace, Pulls::Asked), || fetch_origins(workspace));
+        let mut queue = queue?;
         let listed = Listed::all(&queue.catalogue);
-        for scan in workspace.for_each("fetching", &listed, |listed| Scan::of(workspace, &queue.catalogue, listed)) {
+        for scan in workspace.for_each_origin(
+            "fetching",
+            &listed,
+            |listed| Some(listed.origin().clone()),
+            |listed| Scan::of(workspace, &queue.catalogue, listed),
+        ) {
             let item = queue.absorb(scan);
             queue.items.extend(item);
         }
@@ -294,6 +306,17 @@ impl Queue {
             })
         })?;
         Ok((queue, item))
+    }
+}
+
+/// So that the origins' answers are there by the time that the forge's is.
+fn fetch_origins(workspace: &Workspace) {
+    if matches!(workspace.forge(), Ok(Some(_)))
+        && !workspace.origins.is_offline()
+        && let Ok((_, catalogue)) = workspace.base()
+    {
+        let origins: Vec<_> = Listed::all(&catalogue).iter().map(|listed| listed.origin().clone()).collect();
+        workspace.fetch_origins(&origins);
     }
 }
 

@@ -1,6 +1,7 @@
 //! Does the work that an effect asks for. Each job blocks, so each runs off the event loop.
 
 mod preview;
+mod refresh;
 
 use std::collections::HashSet;
 use std::panic::AssertUnwindSafe;
@@ -16,8 +17,8 @@ use crate::diff::text::TextDiff;
 use crate::diff::{self, Structure};
 use crate::error::{Error, Result};
 use crate::report::Tools;
-use crate::review::queue::{Item, Pulls, Queue, Scan};
-use crate::review::{CommitStatus, Document, Evidence, Listed, PinCandidate, Progress, Review, Snapshot, Workspace};
+use crate::review::queue::{Item, Queue};
+use crate::review::{CommitStatus, Document, Evidence, PinCandidate, Progress, Review, Snapshot, Workspace};
 use crate::tools::{Cancel, Tool};
 use crate::user::{self, Config, Marks};
 
@@ -110,16 +111,7 @@ impl Job<'_> {
         } else if let Some(remembered) = Queue::after_first_frame(workspace)? {
             send(Answer::Listed(remembered));
         }
-        let queue = Queue::of_contributions(workspace, Pulls::Asked)?;
-        let arrived = queue.items.iter().filter(|item| item.source.head().is_some_and(|head| !known.contains(&head)));
-        workspace.forget_origins(arrived.map(|item| &item.subject));
-        let base = Arc::clone(&queue.catalogue);
-        send(Answer::Listed(queue));
-        let listed = Listed::all(&base);
-        send(Answer::Scanning(listed.len()));
-        workspace.for_each("fetching", &listed, |listed| {
-            send(Answer::Scanned(listed.key(), Scan::of(workspace, &base, listed)))
-        });
+        let base = self.list_and_scan(known)?;
         workspace.origins.tidy();
         self.look_at_tools(&base)?;
         send(Answer::Refreshed);

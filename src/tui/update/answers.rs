@@ -44,7 +44,7 @@ fn refreshed(state: &mut State, answer: Answer) {
     let Some(refresh) = &mut state.refresh else { return };
     match answer {
         Answer::Listed(queue) => listed(state, queue),
-        Answer::Scanning(origins) => refresh.origins = Some(origins),
+        Answer::Scanning(origins) => (refresh.origins, refresh.scanned, state.queue.folded) = (Some(origins), 0, 0),
         Answer::Scanned(subject, scan) => {
             refresh.scanned += 1;
             state.pane.stale |= state.list.current.as_ref().is_some_and(|current| current.subject == subject);

@@ -82,7 +82,7 @@ impl World {
     }
 
     /// Runs after these shell commands, which set caps.
-    fn run_capped(&self, caps: &str, args: &[&str]) -> Ran {
+    pub fn run_capped(&self, caps: &str, args: &[&str]) -> Ran {
         let script = format!("{caps} && exec \"$@\"");
         self.program("sh").args(["-c", &script, "sh", LFREVIEW]).args(args).output().unwrap().into()
     }
