@@ -34,6 +34,7 @@ pub mod plugin;
 pub mod error;
 pub mod finding;
 pub mod limits;
+pub mod memo;
 mod parallel;
 pub mod text;
 

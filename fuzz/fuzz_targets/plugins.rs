@@ -23,7 +23,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     });
 
     let verdict =
-        judge(&new, &Context { role: PluginRole::Folder, stack: &Stack::default(), target: None, schema: None });
+        judge(&new, &Context::new(PluginRole::Folder, &Stack::default(), None));
     assert!(!verdict.assertions.is_empty() || verdict.findings.iter().any(Finding::blocks), "passed with no evidence");
 
     let (before, after) = (Some(&old), Some(&new));

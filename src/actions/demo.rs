@@ -7,6 +7,7 @@ use bytes::Bytes;
 use include_dir::{Dir, include_dir};
 
 use crate::catalogue::bundle::{BUNDLE_FILE, Bundle, Pin, PinStage, Placement};
+use crate::catalogue::target::CORE_FILES;
 use crate::catalogue::{Commit, Entry, Origin, PluginId, TARGETS_FILE};
 use crate::error::{Context, Error, Result};
 use crate::git::{Edit, Sample};
@@ -56,12 +57,15 @@ pub fn build(folder: &Path) -> Result<()> {
     let origins = folder.join(ORIGINS_FOLDER);
     let (name, email) = Sample::AUTHOR;
     let rewrite = format!("url.{}/.insteadOf", origins.display());
+    // The demo asks nobody, so the core's files are looked for in a folder that has none.
+    let no_contract = format!("url.{}/core.insteadOf", origins.display());
     let settings = [
         ("user.name", name),
         ("user.email", email),
         ("commit.gpgsign", "false"),
         ("core.autocrlf", "false"),
         (&rewrite, ORIGINS),
+        (&no_contract, CORE_FILES),
     ];
     let mut catalogue = Sample::create(&folder, &settings)?;
 

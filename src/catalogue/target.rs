@@ -11,6 +11,7 @@ use crate::plugin::document::Document;
 
 pub const TARGETS_FILE: &str = "targets.toml";
 pub const CORE_ORIGIN: &str = "https://github.com/lemonfiber/lemonfiber.git";
+pub const CORE_FILES: &str = "https://raw.githubusercontent.com/lemonfiber/lemonfiber";
 pub const CORE_RELEASES: &str = "https://github.com/lemonfiber/lemonfiber/releases/download";
 
 crate::rules! {
@@ -84,11 +85,15 @@ impl Target {
     pub fn schema_url(&self) -> String {
         match self {
             Self::Release(release) => format!("{CORE_RELEASES}/v{release}/plugin-manifest.schema.json"),
-            Self::Commit(commit) => {
-                format!(
-                    "https://raw.githubusercontent.com/lemonfiber/lemonfiber/{commit}/contract/plugin-manifest.schema.json"
-                )
-            }
+            Self::Commit(_) => self.contract_url("plugin-manifest.schema.json"),
+        }
+    }
+
+    /// One file of the core's `contract/` folder, at this build.
+    pub fn contract_url(&self, path: &str) -> String {
+        match self {
+            Self::Release(release) => format!("{CORE_FILES}/refs/tags/v{release}/contract/{path}"),
+            Self::Commit(commit) => format!("{CORE_FILES}/{commit}/contract/{path}"),
         }
     }
 }

@@ -3,6 +3,7 @@
 pub mod bundle;
 mod case;
 mod context;
+pub mod contract;
 mod credentials;
 pub mod expect;
 mod hidden;
@@ -19,10 +20,11 @@ mod unreadable;
 
 use self::case::{Case, Findings};
 pub use self::context::{Context, PluginRole};
+pub use self::contract::conformance::CONFORMANCE_NOT_JUDGED;
 pub use self::credentials::LIVE_CREDENTIAL;
 pub use self::expect::Fault;
 pub use self::proofs::strength::WEAK_ASSERTION;
-pub use self::proofs::{AssertionOutcome, CONFORMANCE_NOT_JUDGED, Judged};
+pub use self::proofs::{AssertionOutcome, Judged};
 pub use self::schema::older::OLDER_SPELLING;
 pub use self::schema::published::PublishedSchema;
 pub use self::stack::Stack;
@@ -46,6 +48,7 @@ const ON_THE_MODEL: &[fn(&Case, &mut Findings)] = &[
     schema::assertions::check,
     schema::older::check,
     proofs::strength::check,
+    contract::conformance::check,
     reach::check,
 ];
 

@@ -7,7 +7,7 @@ use crate::plugin::{Manifest, Plugin};
 use crate::testing::{PEAR_MANIFEST, PEAR_RECORDING, files, pear};
 
 pub fn in_a_folder(stack: &Stack) -> Context<'_> {
-    Context { role: PluginRole::Folder, stack, target: None, schema: None }
+    Context::new(PluginRole::Folder, stack, None)
 }
 
 pub fn judged(plugin: &Plugin) -> Judgement {

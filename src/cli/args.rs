@@ -49,6 +49,10 @@ pub struct Shared {
     #[arg(long, value_name = "FILE", global = true, value_hint = ValueHint::FilePath)]
     pub schema: Option<PathBuf>,
 
+    /// A copy of the core's contract/ folder for the built-in judge, in place of the target's
+    #[arg(long, value_name = "DIR", global = true, value_hint = ValueHint::DirPath)]
+    pub contract: Option<PathBuf>,
+
     /// Use only the cache, and say how old it is
     #[arg(long, global = true)]
     pub offline: bool,

@@ -69,14 +69,14 @@ impl Session {
     }
 
     fn options(&self, by_default: JudgeChoice, when_pinned: JudgeChoice) -> Options {
-        let Shared { judge, reader, schema, offline, jobs, .. } = self.shared.clone();
+        let Shared { judge, reader, schema, contract, offline, jobs, .. } = self.shared.clone();
         let judge = match (reader, judge) {
             (Some(reader), _) => JudgeChoice::Reader(reader),
             (None, Some(Judge::BuiltIn)) => JudgeChoice::BuiltIn,
             (None, Some(Judge::Pinned)) => when_pinned,
             (None, None) => by_default,
         };
-        Options { judge, schema, offline, jobs, on_activity: None }
+        Options { judge, schema, contract, offline, jobs, on_activity: None }
     }
 
     pub fn print(&self, report: &impl Report) -> Result<()> {

@@ -45,7 +45,7 @@ pub(super) fn find(workspace: &Workspace, pin: &SubjectKey, before: &Snapshot, a
 
 fn new_refusal(entry: &Listed, plugin: &Plugin, before: &Snapshot, after: &Snapshot) -> Option<Finding> {
     let judged_in = |catalogue: &Snapshot| {
-        let context = Context { role: entry.role(), stack: catalogue.stack(), target: None, schema: None };
+        let context = Context::new(entry.role(), catalogue.stack(), None);
         checks::judge(plugin, &context).findings
     };
     let old = LazyCell::new(|| judged_in(before));

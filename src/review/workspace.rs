@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use super::judges::Contracts;
 use super::proposal::Changeset;
 use super::{JudgeChoice, Judges, Proposal, Snapshot, Subject};
 use crate::catalogue::layout::is_documentation;
@@ -25,6 +26,7 @@ use crate::user::Dirs;
 pub struct Options {
     pub judge: JudgeChoice,
     pub schema: Option<PathBuf>,
+    pub contract: Option<PathBuf>,
     pub offline: bool,
     pub jobs: Option<NonZero<usize>>,
     pub on_activity: Option<OnActivity>,
@@ -74,6 +76,7 @@ impl Workspace {
                 options.judge,
                 toolbox.clone(),
                 schema.transpose()?,
+                Contracts::new(options.contract, dirs.cache.clone(), (!options.offline).then(|| http.clone()))?,
                 options.offline,
                 on_activity.clone(),
             ),

@@ -3,6 +3,7 @@
 //! Each lives in a versioned root of its own, is verified before every launch, and is never found through `PATH`.
 
 mod companion;
+mod contract_folder;
 mod environment;
 mod judge;
 mod obtain;
@@ -14,6 +15,7 @@ mod tool;
 mod toolbox;
 
 pub use self::companion::{COMPANIONS, Companion, Input, Takes};
+pub use self::contract_folder::ContractFolder;
 pub use self::judge::{Case, Claims, Conformance, Judge, Judged, Refusal, Report, Verdict};
 pub use self::obtain::host_triple;
 pub use self::process::{Cancel, Deadlines};

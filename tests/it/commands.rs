@@ -4,6 +4,7 @@ mod accept;
 mod bundle;
 mod check_origin;
 mod ci;
+mod contract;
 mod corpus;
 mod formats;
 mod judge;

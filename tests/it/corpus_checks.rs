@@ -38,7 +38,7 @@ fn trees() -> Vec<String> {
 }
 
 fn judged(plugin: &Plugin, schema: Option<&PublishedSchema>) -> Judgement {
-    judge(plugin, &Context { role: PluginRole::Folder, stack: &Stack::default(), target: None, schema })
+    judge(plugin, &Context { role: PluginRole::Folder, stack: &Stack::default(), target: None, schema, contract: None })
 }
 
 #[test]

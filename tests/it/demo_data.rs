@@ -54,7 +54,7 @@ fn only_the_intended_faults_are_found() {
         let id = name.parse().unwrap();
         let role = if stack.is_bundled(&name) { PluginRole::Pin(&id) } else { PluginRole::Entry(&id) };
         for (number, plugin) in (1..).zip(revisions(&name)) {
-            let judgement = judge(&plugin, &Context { role, stack: &stack, target: Some(&target), schema: None });
+            let judgement = judge(&plugin, &Context::new(role, &stack, Some(&target)));
             let findings = judgement.findings.iter().filter(|finding| finding.severity != Severity::Note);
             faults.extend(findings.map(|finding| format!("{id} {number}: {}", finding.code)));
         }

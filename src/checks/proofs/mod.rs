@@ -10,8 +10,8 @@ use super::case::{Case, Findings, quoted};
 use super::expect::Fault;
 use crate::finding::{Finding, Severity};
 use crate::plugin::manifest::assertion::{Assertion, AssertionKind, Constraint, DeclaredVerdict, JsonKind};
-use crate::plugin::{MANIFEST_FILE, Plugin, Role};
-use crate::text::{clip, counted};
+use crate::plugin::{MANIFEST_FILE, Plugin};
+use crate::text::clip;
 
 crate::rules! {
     PROOF_FAILED = Error in Proofs, "proof-failed",
@@ -26,9 +26,6 @@ crate::rules! {
     NO_ASSERTIONS = Error in Proofs, "no-assertions",
         why: "With nothing asserted, nothing shows that the image does what the manifest says.",
         fix: "Add a `[[proof]]` with a recording.";
-    pub CONFORMANCE_NOT_JUDGED = Note in Proofs, "conformance-not-judged",
-        why: "Conformance recordings answer to contracts that only lemonfiber itself holds.",
-        fix: "Judge with the pinned lemonfiber to have them checked.";
 }
 
 /// Ordered from best to worst, so that `max` combines outcomes.
@@ -66,11 +63,6 @@ pub fn assertions(plugin: &Plugin) -> Vec<Judged> {
 pub(super) fn check(case: &Case, found: &mut Findings) -> Vec<Judged> {
     if case.assertions.is_empty() {
         found.push(NO_ASSERTIONS.found("the manifest has no proof, probe or check").in_file(MANIFEST_FILE));
-    }
-    let conformance = case.plugin.files.values().filter(|file| file.role == Role::Conformance).count();
-    if conformance > 0 {
-        let message = format!("the built-in judge leaves {} unjudged", counted(conformance, "conformance recording"));
-        found.push(CONFORMANCE_NOT_JUDGED.found(message).in_file("conformance"));
     }
     let (judged, findings): (_, Vec<_>) = judge_each(case.plugin, &case.assertions).unzip();
     found.extend(findings.into_iter().flatten());

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::vocabulary::{self, Ends};
+use super::vocabulary::{self, Requires};
 use super::{DUPLICATE_ID, known};
 use crate::checks::case::{Case, Findings, quoted, rows};
 use crate::checks::syntax::is_namespaced;
+use crate::finding::Severity;
 use crate::plugin::document::Spot;
 use crate::plugin::manifest::assertion::{Claim, Probe};
 use crate::text::{clip, listed};
@@ -15,7 +16,7 @@ crate::rules! {
         why: "A plugin's own names start with its id, so that it cannot speak for another plugin or for the core.",
         fix: "Write it as `<plugin id>:<name>`.";
     UNKNOWN_CAPABILITY = Undecided in Schema, "unknown-capability",
-        why: "A core name promises what lemonfiber's vocabulary says it does, and this version of lfreview has no such name.",
+        why: "A core name promises what lemonfiber's vocabulary says it does, and no such name is known. Where the target's own vocabulary was read, this is a refusal.",
         fix: "Correct the name, make it the plugin's own as `<plugin id>:<name>`, or judge with the pinned lemonfiber.";
     UNBACKED_CAPABILITY = Error in Schema, "unbacked-capability",
         why: "Other services rely on a core capability, so it is provided and shown together or not at all.",
@@ -28,16 +29,24 @@ crate::rules! {
 pub fn check(case: &Case, found: &mut Findings) {
     let Case { manifest, top, .. } = *case;
     let claimed: HashSet<&str> = manifest.claims.iter().map(|claim| claim.capability.as_str()).collect();
+    let format = case.context.format();
+    let published = format.and_then(|format| format.vocabulary.as_ref());
+    let vocabulary = published.unwrap_or(&vocabulary::BUILT_IN);
     let providers = manifest.providers();
     for (service, spot) in rows(top, "service", &manifest.services) {
         let spoken: HashSet<&str> = service.spoken().collect();
         for (name, spot) in rows(spot, "provides", &service.provides) {
             if name.contains(':') {
                 namespaced(case, name, spot, found);
-            } else if vocabulary::probes(name).is_none() {
-                let finding =
-                    UNKNOWN_CAPABILITY.found(format!("{} is not a capability that this version knows", quoted(name)));
-                found.push(spot.mark(known::suggesting(finding, name, vocabulary::capabilities())));
+            } else if vocabulary.probes(name).is_none() && !format.is_some_and(|format| format.has_contract_for(name)) {
+                let finding = match published {
+                    Some(_) => UNKNOWN_CAPABILITY
+                        .found(format!("{} is not a capability that the target has", quoted(name)))
+                        .weighing(Severity::Error),
+                    None => UNKNOWN_CAPABILITY
+                        .found(format!("{} is not a capability that this version knows", quoted(name))),
+                };
+                found.push(spot.mark(known::suggesting(finding, name, &vocabulary.names())));
             } else if !claimed.contains(name.as_str()) && !spoken.contains(name.as_str()) {
                 found.add(&UNBACKED_CAPABILITY, spot, format!("`{name}` is provided, but neither claimed nor spoken"));
             }
@@ -54,7 +63,7 @@ pub fn check(case: &Case, found: &mut Findings) {
             "probe",
             rows(spot, "probe", &claim.probes).map(|(row, spot)| (&row.id, spot.key("id"))),
         );
-        if let Some(wanted) = vocabulary::probes(&claim.capability) {
+        if let Some(wanted) = vocabulary.probes(&claim.capability) {
             bindings(claim, wanted, spot, found);
         }
     }
@@ -80,7 +89,7 @@ fn bindings(claim: &Claim, wanted: &[vocabulary::Probe], spot: Spot, found: &mut
                 }
             }
             None => {
-                let ids = listed(wanted.iter().map(|wanted| wanted.id), usize::MAX);
+                let ids = listed(wanted.iter().map(|wanted| &wanted.id), usize::MAX);
                 let message = format!("`{capability}` has no probe {}, only {ids}", quoted(&probe.id));
                 found.add(&UNFIT_CLAIM, spot.key("id"), message);
             }
@@ -89,11 +98,11 @@ fn bindings(claim: &Claim, wanted: &[vocabulary::Probe], spot: Spot, found: &mut
 }
 
 fn shortfalls<'a>(probe: &Probe, wanted: &vocabulary::Probe, spot: Spot<'a>) -> Vec<(Spot<'a>, String)> {
-    let (way, is_asked_so, key, expected, allowed) = match wanted.ends {
-        Ends::Status(allowed) => {
-            ("request", probe.request.is_some(), "status", probe.expect.status.map(i64::from), allowed)
-        }
-        Ends::Exit(allowed) => ("run", probe.run.is_some(), "exit", probe.expect.exit, allowed),
+    let Requires { status, exit, body } = &wanted.requires;
+    let (way, is_asked_so, key, expected, allowed) = if exit.is_empty() {
+        ("request", probe.request.is_some(), "status", probe.expect.status.map(i64::from), status)
+    } else {
+        ("run", probe.run.is_some(), "exit", probe.expect.exit, exit)
     };
     if !is_asked_so {
         return vec![(spot, format!("be asked with `{way}`"))];
@@ -104,8 +113,8 @@ fn shortfalls<'a>(probe: &Probe, wanted: &vocabulary::Probe, spot: Spot<'a>) -> 
         shortfalls.push((spot.key("expect").key(key), format!("expect {key} {}", codes.join(" or "))));
     }
     let mut checked = probe.expect.constraints().filter(|constraint| !probe.expect.is_vacuous(*constraint));
-    if !wanted.body.is_empty() && !checked.any(|constraint| wanted.body.contains(&constraint)) {
-        let keys = listed(wanted.body.iter().map(<&str>::from), usize::MAX);
+    if !body.is_empty() && !checked.any(|constraint| body.contains(&constraint)) {
+        let keys = listed(body.iter().map(<&str>::from), usize::MAX);
         shortfalls.push((spot.key("expect"), format!("check something in the body, with one of {keys}")));
     }
     shortfalls

@@ -1,31 +1,14 @@
-//! Checks and remedies contributed to lemonfiber's doctor.
+//! What a plugin contributes at lemonfiber's extension points, such as checks and remedies for its doctor.
 
 use std::collections::HashSet;
 
 use super::claims::namespaced;
+use super::points::{self, Point};
 use super::{INVALID_VALUE, MISSING_KEY, WRONG_SHAPE, unknown_value};
 use crate::checks::case::{Case, Findings, quoted, rows};
+use crate::finding::Severity;
 use crate::plugin::document::{Node, Spot};
-use crate::plugin::manifest::assertion::{CHECK_POINT, Contribution, REMEDY_POINT};
-
-const CAPABILITY: &str = "doctor.contribute";
-const CATEGORIES: &[&str] =
-    &["environment", "storage", "network", "vpn", "credentials", "services", "providers", "queue", "config"];
-const LONGEST_TIMEOUT_S: u32 = 30;
-
-/// The keys of an extension point, besides `at`, `id` and `why`.
-struct Point {
-    noun: &'static str,
-    required: &'static [&'static str],
-    optional: &'static [&'static str],
-}
-
-const CHECK: Point = Point {
-    noun: "check",
-    required: &["title", "category", "request", "expect", "fixture"],
-    optional: &["service", "expected", "timeout_s", "fires_on"],
-};
-const REMEDY: Point = Point { noun: "remedy", required: &["for", "action"], optional: &["detail"] };
+use crate::plugin::manifest::assertion::{CHECK_POINT, REMEDY_POINT};
 
 crate::rules! {
     UNREQUIRED_CAPABILITY = Error in Schema, "unrequired-capability",
@@ -37,56 +20,82 @@ crate::rules! {
 }
 
 pub fn check(case: &Case, found: &mut Findings) {
-    let contributions = || rows(case.top, "contribution", &case.manifest.contributions);
-    let at = |point: &'static str| contributions().filter(move |(row, _)| row.at == point);
-    let checks: HashSet<_> = at(CHECK_POINT).map(|(check, _)| &check.id).collect();
-    let remedied: HashSet<_> = at(REMEDY_POINT).filter_map(|(remedy, _)| remedy.remedies.as_ref()).collect();
+    let published = case.context.format().and_then(|format| format.points.as_ref());
+    let points = &published.unwrap_or(&points::BUILT_IN).points;
+    // A word that the target's own list lacks is refused. One that only lfreview's lacks may be new.
+    let unknown_weight = if published.is_some() { Severity::Error } else { Severity::Undecided };
 
-    for (row, spot) in contributions() {
+    let mut reported = HashSet::new();
+    for (row, spot) in rows(case.top, "contribution", &case.manifest.contributions) {
         namespaced(case, &row.id, spot.key("id"), found);
-        match row.at.as_str() {
-            CHECK_POINT => {
-                keys(&CHECK, &REMEDY, spot, found);
-                values(row, spot, found);
-                if !remedied.contains(&row.id) {
-                    found.add(&UNMATCHED_REMEDY, spot.key("id"), format!("check {} has no remedy", quoted(&row.id)));
-                }
-            }
-            REMEDY_POINT => {
-                keys(&REMEDY, &CHECK, spot, found);
-                if let Some(id) = row.remedies.as_ref().filter(|id| !checks.contains(id)) {
-                    let message = format!("this remedy is for {}, which is not a check of the plugin", quoted(id));
-                    found.add(&UNMATCHED_REMEDY, spot.key("for"), message);
-                }
-            }
-            other => found.push(spot.key("at").mark(unknown_value("at", other, &[CHECK_POINT, REMEDY_POINT]))),
+        let Some(point) = points.iter().find(|point| point.name == row.at) else {
+            let names: Vec<&str> = points.iter().map(|point| point.name.as_str()).collect();
+            found.push(spot.key("at").mark(unknown_value("at", &row.at, &names).weighing(unknown_weight)));
+            continue;
+        };
+        keys(point, points, spot, found);
+        values(point, spot, unknown_weight, found);
+        if let Some(capability) = &point.requires
+            && !case.manifest.requires(capability)
+            && reported.insert(capability)
+        {
+            let finding =
+                UNREQUIRED_CAPABILITY.found(format!("the plugin contributes, but does not require `{capability}`"));
+            found.push(spot.mark(finding.fix(format!("Add \"{capability}\" to `[requires] capabilities`."))));
         }
     }
-    if let Some((_, spot)) = at(CHECK_POINT).chain(at(REMEDY_POINT)).next()
-        && !case.manifest.requires(CAPABILITY)
-    {
-        found.add(&UNREQUIRED_CAPABILITY, spot, format!("the plugin contributes, but does not require `{CAPABILITY}`"));
-    }
+    remedies(case, found);
 }
 
-fn keys(point: &Point, other: &Point, spot: Spot, found: &mut Findings) {
-    for key in point.required.iter().chain(&["why"]).filter(|key| spot.key(key).node().is_none()) {
-        found.add(&MISSING_KEY, spot, format!("a {} needs `{key}`", point.noun));
+fn keys(point: &Point, all: &[Point], spot: Spot, found: &mut Findings) {
+    for key in point.row.required.iter().filter(|key| spot.key(key).node().is_none()) {
+        found.add(&MISSING_KEY, spot, format!("a {} needs `{key}`", point.noun()));
     }
     // An empty `expected` is what lemonfiber reads when there is none.
     let is_set = |node: &Node| node.as_array().is_none_or(|items| !items.is_empty());
-    for key in other.required.iter().chain(other.optional).filter(|key| spot.key(key).node().is_some_and(is_set)) {
-        let finding = WRONG_SHAPE.found(format!("`{key}` belongs to a {}, not a {}", other.noun, point.noun));
-        found.push(spot.key(key).mark(finding.fix("Delete the key.")));
+    for other in all {
+        for key in other.keys().filter(|key| point.keys().all(|own| own != *key)) {
+            if spot.key(key).node().is_some_and(is_set) {
+                let finding =
+                    WRONG_SHAPE.found(format!("`{key}` belongs to a {}, not a {}", other.noun(), point.noun()));
+                found.push(spot.key(key).mark(finding.fix("Delete the key.")));
+            }
+        }
     }
 }
 
-fn values(check: &Contribution, spot: Spot, found: &mut Findings) {
-    if let Some(category) = check.category.as_deref().filter(|category| !CATEGORIES.contains(category)) {
-        found.push(spot.key("category").mark(unknown_value("category", category, CATEGORIES)));
+fn values(point: &Point, spot: Spot, unknown_weight: Severity, found: &mut Findings) {
+    for (key, words) in &point.row.enums {
+        let words: Vec<&str> = words.iter().map(String::as_str).collect();
+        if let Some(word) = spot.key(key).node().and_then(Node::as_str)
+            && !words.contains(&word)
+        {
+            found.push(spot.key(key).mark(unknown_value(key, word, &words).weighing(unknown_weight)));
+        }
     }
-    if let Some(seconds) = check.timeout_s.filter(|seconds| !(1..=LONGEST_TIMEOUT_S).contains(seconds)) {
-        let message = format!("a check's `timeout_s` is 1 to {LONGEST_TIMEOUT_S}, not {seconds}");
-        found.add(&INVALID_VALUE, spot.key("timeout_s"), message);
+    for (key, points::Bounds { min, max }) in &point.row.bounds {
+        if let Some(number) = spot.key(key).node().and_then(Node::as_integer)
+            && !(*min..=*max).contains(&number)
+        {
+            let message = format!("a {}'s `{key}` is {min} to {max}, not {number}", point.noun());
+            found.add(&INVALID_VALUE, spot.key(key), message);
+        }
+    }
+}
+
+/// Each check has a remedy, and each remedy a check.
+fn remedies(case: &Case, found: &mut Findings) {
+    let at =
+        |point| rows(case.top, "contribution", &case.manifest.contributions).filter(move |(row, _)| row.at == point);
+    let checks: HashSet<_> = at(CHECK_POINT).map(|(check, _)| &check.id).collect();
+    let remedied: HashSet<_> = at(REMEDY_POINT).filter_map(|(remedy, _)| remedy.remedies.as_ref()).collect();
+    for (check, spot) in at(CHECK_POINT).filter(|(check, _)| !remedied.contains(&check.id)) {
+        found.add(&UNMATCHED_REMEDY, spot.key("id"), format!("check {} has no remedy", quoted(&check.id)));
+    }
+    for (remedy, spot) in at(REMEDY_POINT) {
+        if let Some(id) = remedy.remedies.as_ref().filter(|id| !checks.contains(id)) {
+            let message = format!("this remedy is for {}, which is not a check of the plugin", quoted(id));
+            found.add(&UNMATCHED_REMEDY, spot.key("for"), message);
+        }
     }
 }

@@ -23,6 +23,9 @@ crate::rules! {
     UNKNOWN_KEY = Undecided in Schema, "unknown-key",
         why: "lemonfiber refuses a key that it does not know, but the format grows in place and this may be a new one.",
         fix: "Correct or delete the key, or judge with the pinned lemonfiber or `--schema`.";
+    MODEL_ONLY = Note in Schema, "contract-unread",
+        why: "This plugin needs the target's own schema, vocabulary or contracts, and the core's contract/ folder could not be read.",
+        fix: "Run again online, give a copy with --contract, or judge with the pinned lemonfiber.";
     NEWER_KEY = Note in Schema, "newer-key",
         why: "The published schema allows the key, but it is newer than lfreview, so no built-in rule read it.",
         fix: "Read what the key does, or judge with the pinned lemonfiber.";
@@ -36,7 +39,12 @@ pub fn check(plugin: &Plugin, context: &Context, found: &mut Findings) {
         found.add(&SCHEMA_VERSION, version, format!("the manifest declares schema version {other}, not 1"));
     }
     let misfit = parsed.model.as_ref().err().map(|mismatch| misfit(mismatch, &parsed.document.text));
-    let Some(schema) = context.schema else {
+    let Some(schema) = context.schema() else {
+        if let Some(Err(why)) = context.contract {
+            found.push(
+                MODEL_ONLY.found(format!("judged by lfreview's own model of the format: {why}")).in_file(MANIFEST_FILE),
+            );
+        }
         found.extend(misfit);
         unknown_keys(parsed, found);
         if parsed.model.is_ok() {

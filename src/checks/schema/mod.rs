@@ -8,10 +8,11 @@ pub mod identities;
 mod known;
 pub mod older;
 pub mod placeholders;
+pub mod points;
 pub mod published;
 pub mod references;
 pub mod services;
-mod vocabulary;
+pub mod vocabulary;
 
 use super::case::quoted;
 use crate::finding::Finding;

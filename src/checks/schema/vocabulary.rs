@@ -1,64 +1,91 @@
-//! Version 1 of lemonfiber's capability vocabulary: what each core capability must be shown to do.
+//! lemonfiber's capability vocabulary: what each core capability must be shown to do.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
 
 use crate::plugin::manifest::assertion::Constraint::{
     self, BodyStartsWith, ContentType, Json, JsonArrayMin, JsonAtLeast, JsonHasKeys, JsonTypes, StdoutStartsWith,
 };
 
+/// As in `contract/capability-vocabulary.json`.
+#[derive(Deserialize)]
+pub struct Vocabulary {
+    capabilities: Vec<Capability>,
+}
+
+#[derive(Deserialize)]
+struct Capability {
+    name: String,
+    #[serde(default)]
+    probes: Vec<Probe>,
+}
+
+#[derive(Deserialize)]
 pub struct Probe {
-    pub id: &'static str,
-    pub ends: Ends,
+    pub id: String,
+    pub requires: Requires,
+}
+
+/// What a probe's expectation must hold. One with `exit` codes runs a command, and any other sends a request.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Requires {
+    pub status: Vec<i64>,
+    pub exit: Vec<i64>,
     /// The expectation uses at least one of these, unless there are none.
-    pub body: &'static [Constraint],
+    pub body: Vec<Constraint>,
 }
 
-/// How a probe is asked, and the codes that it may expect.
-#[derive(Clone, Copy)]
-pub enum Ends {
-    Status(&'static [i64]),
-    Exit(&'static [i64]),
+impl Vocabulary {
+    pub fn probes(&self, capability: &str) -> Option<&[Probe]> {
+        Some(&self.capabilities.iter().find(|known| known.name == capability)?.probes)
+    }
+
+    pub fn names(&self) -> Vec<&str> {
+        self.capabilities.iter().map(|known| known.name.as_str()).collect()
+    }
 }
 
-const CONTENT: &[Constraint] = &[Json, JsonHasKeys, JsonTypes, JsonAtLeast, JsonArrayMin];
-const SHAPE: &[Constraint] = &[Json, JsonHasKeys, JsonTypes, JsonArrayMin];
-const LIST: &[Constraint] = &[Json, JsonArrayMin];
+/// Version 1, for judging without the target's own.
+pub static BUILT_IN: LazyLock<Vocabulary> = LazyLock::new(|| {
+    const CONTENT: &[Constraint] = &[Json, JsonHasKeys, JsonTypes, JsonAtLeast, JsonArrayMin];
+    const SHAPE: &[Constraint] = &[Json, JsonHasKeys, JsonTypes, JsonArrayMin];
+    const LIST: &[Constraint] = &[Json, JsonArrayMin];
 
-const GUARDED: Probe = turns_away("guarded", &[401, 403]);
-const IDENTIFIES: Probe = answers("identifies", SHAPE);
+    let runs = Requires { exit: vec![0], body: vec![StdoutStartsWith], ..Requires::default() };
+    let capabilities = [
+        ("archive.extract", vec![answers("working", &[Json, JsonHasKeys, JsonTypes, ContentType, BodyStartsWith])]),
+        ("books.curate", vec![guarded(), answers("looked-up", LIST)]),
+        ("dashboard.show", vec![answers("shows", SHAPE)]),
+        ("download.torrent", vec![guarded(), answers("queue", CONTENT)]),
+        ("download.usenet", vec![guarded(), answers("queue", CONTENT)]),
+        ("identity.source", vec![answers("identifies", SHAPE), guarded()]),
+        ("indexer.proxy", vec![answers("identifies", SHAPE)]),
+        ("indexer.search", vec![guarded(), answers("indexers", CONTENT)]),
+        ("invite.decline", vec![answers("held", &[Json, JsonHasKeys, JsonTypes])]),
+        ("library.curate", vec![guarded(), answers("wanted", CONTENT)]),
+        ("media.serve", vec![guarded(), answers("catalogue", CONTENT)]),
+        ("music.curate", vec![guarded(), answers("looked-up", LIST)]),
+        ("network.egress-guard", vec![answers("identifies", SHAPE)]),
+        ("proxy.front", vec![turns_away("redirects", &[301, 308])]),
+        ("quality.sync", vec![Probe { id: "runs".to_owned(), requires: runs }]),
+        ("request.gate", vec![guarded()]),
+        ("request.intake", vec![answers("identifies", SHAPE), guarded()]),
+        ("stream.guard", vec![turns_away("refuses", &[403])]),
+        ("subtitles.fetch", vec![guarded(), answers("status", SHAPE)]),
+    ];
+    Vocabulary { capabilities: capabilities.map(|(name, probes)| Capability { name: name.to_owned(), probes }).into() }
+});
 
-const fn answers(id: &'static str, body: &'static [Constraint]) -> Probe {
-    Probe { id, ends: Ends::Status(&[200]), body }
+fn guarded() -> Probe {
+    turns_away("guarded", &[401, 403])
 }
 
-const fn turns_away(id: &'static str, statuses: &'static [i64]) -> Probe {
-    Probe { id, ends: Ends::Status(statuses), body: &[] }
+fn answers(id: &str, body: &[Constraint]) -> Probe {
+    Probe { id: id.to_owned(), requires: Requires { status: vec![200], body: body.to_vec(), ..Requires::default() } }
 }
 
-const CAPABILITIES: &[(&str, &[Probe])] = &[
-    ("archive.extract", &[answers("working", &[Json, JsonHasKeys, JsonTypes, ContentType, BodyStartsWith])]),
-    ("books.curate", &[GUARDED, answers("looked-up", LIST)]),
-    ("dashboard.show", &[answers("shows", SHAPE)]),
-    ("download.torrent", &[GUARDED, answers("queue", CONTENT)]),
-    ("download.usenet", &[GUARDED, answers("queue", CONTENT)]),
-    ("identity.source", &[IDENTIFIES, GUARDED]),
-    ("indexer.proxy", &[IDENTIFIES]),
-    ("indexer.search", &[GUARDED, answers("indexers", CONTENT)]),
-    ("invite.decline", &[answers("held", &[Json, JsonHasKeys, JsonTypes])]),
-    ("library.curate", &[GUARDED, answers("wanted", CONTENT)]),
-    ("media.serve", &[GUARDED, answers("catalogue", CONTENT)]),
-    ("music.curate", &[GUARDED, answers("looked-up", LIST)]),
-    ("network.egress-guard", &[IDENTIFIES]),
-    ("proxy.front", &[turns_away("redirects", &[301, 308])]),
-    ("quality.sync", &[Probe { id: "runs", ends: Ends::Exit(&[0]), body: &[StdoutStartsWith] }]),
-    ("request.gate", &[GUARDED]),
-    ("request.intake", &[IDENTIFIES, GUARDED]),
-    ("stream.guard", &[turns_away("refuses", &[403])]),
-    ("subtitles.fetch", &[GUARDED, answers("status", SHAPE)]),
-];
-
-pub fn probes(capability: &str) -> Option<&'static [Probe]> {
-    CAPABILITIES.iter().find(|(name, _)| *name == capability).map(|(_, probes)| *probes)
-}
-
-pub fn capabilities() -> impl Iterator<Item = &'static &'static str> {
-    CAPABILITIES.iter().map(|(name, _)| name)
+fn turns_away(id: &str, statuses: &[i64]) -> Probe {
+    Probe { id: id.to_owned(), requires: Requires { status: statuses.to_vec(), ..Requires::default() } }
 }

@@ -1,14 +1,15 @@
 //! The two judges: which one decides, and finding or installing the pinned one.
 
+mod contracts;
 mod ruling;
 
-use std::collections::HashMap;
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, PoisonError, RwLock};
 
 use serde::Serialize;
 
+pub(super) use self::contracts::Contracts;
 pub use self::ruling::NO_ANSWER;
 use self::ruling::Ruling;
 use super::workspace::OnActivity;
@@ -16,6 +17,7 @@ use super::{Activity, Snapshot};
 use crate::catalogue::Target;
 use crate::checks::{self, Context, Judgement, PluginRole, PublishedSchema};
 use crate::error::{Error, Result};
+use crate::memo::Memo;
 use crate::plugin::Plugin;
 use crate::tools::{Cancel, Judge, Tool, Toolbox};
 
@@ -71,9 +73,6 @@ struct Pinned {
     schema: Option<PublishedSchema>,
 }
 
-/// Filled by the first thread that needs that judge, while the others wait.
-type Loaded = Arc<OnceLock<Result<Arc<Pinned>>>>;
-
 /// The built-in judge, and the pinned judge of each target that has been needed.
 pub struct Judges {
     choice: JudgeChoice,
@@ -82,7 +81,8 @@ pub struct Judges {
     schema: Option<PublishedSchema>,
     offline: bool,
     on_activity: OnActivity,
-    loaded: Mutex<HashMap<Option<Target>, Loaded>>,
+    contracts: Contracts,
+    loaded: Memo<Option<Target>, Result<Arc<Pinned>>>,
     cancel: Cancel,
     /// Read-locked for as long as a child process may be running.
     working: RwLock<()>,
@@ -93,11 +93,12 @@ impl Judges {
         choice: JudgeChoice,
         toolbox: Arc<Toolbox>,
         schema: Option<PublishedSchema>,
+        contracts: Contracts,
         offline: bool,
         on_activity: OnActivity,
     ) -> Self {
-        let (loaded, cancel, working) = Default::default();
-        Self { choice, toolbox, schema, offline, on_activity, loaded, cancel, working }
+        let (cancel, working) = Default::default();
+        Self { choice, toolbox, schema, offline, on_activity, contracts, loaded: Memo::default(), cancel, working }
     }
 
     /// The judge whose verdict counts under this target. It runs nothing.
@@ -122,8 +123,8 @@ impl Judges {
         if judge == JudgeKind::BuiltIn {
             return JudgeName::BuiltIn;
         }
-        let loaded = self.loaded().get(&target.cloned()).cloned();
-        let version = loaded.and_then(|loaded| Some(loaded.get()?.as_ref().ok()?.version.clone()));
+        let loaded = self.loaded.made().into_iter().find(|(its, _)| its.as_ref() == target);
+        let version = loaded.and_then(|(_, pinned)| Some(pinned.ok()?.version.clone()));
         let target = if matches!(self.choice, JudgeChoice::Reader(_)) { None } else { target.cloned() };
         JudgeName::Pinned { version, target }
     }
@@ -137,17 +138,17 @@ impl Judges {
         judge: JudgeKind,
     ) -> Judgement {
         let target = catalogue.target.as_ref();
-        let mut context = Context { role, stack: catalogue.stack(), target, schema: self.schema.as_ref() };
+        let mut context = Context { schema: self.schema.as_ref(), ..Context::new(role, catalogue.stack(), target) };
         // Without a manifest there is nothing to ask about, and nothing worth installing a judge for.
         if judge == JudgeKind::BuiltIn || plugin.parsed.is_none() {
-            return checks::judge(plugin, &context);
+            return self.built_in(plugin, context);
         }
         let _working = self.working();
         let pinned = self.pinned(target);
         if let Ok(pinned) = &pinned {
             context.schema = pinned.schema.as_ref().or(context.schema);
         }
-        let built_in = checks::judge(plugin, &context);
+        let built_in = self.built_in(plugin, context);
         ruling::decide(built_in, pinned.clone().and_then(|pinned| Ruling::ask(&pinned.judge, plugin)), plugin)
     }
 
@@ -165,19 +166,18 @@ impl Judges {
         installed
     }
 
-    /// The pinned judge is looked for again when it is next needed.
+    /// The pinned judge and the contract are looked for again when they are next needed.
     pub fn forget(&self) {
-        self.loaded().clear();
+        self.loaded.clear();
+        self.contracts.forget();
     }
 
     /// Ends every child process, and returns once they are gone. They have their own process
     /// groups, so neither Ctrl-C nor this program's exit would reach them.
     pub fn stop(&self) {
         self.cancel.cancel();
-        for loaded in self.loaded().values() {
-            if let Some(Ok(pinned)) = loaded.get() {
-                pinned.judge.stop();
-            }
+        for pinned in self.loaded.made().into_iter().flat_map(|(_, pinned)| pinned) {
+            pinned.judge.stop();
         }
         drop(self.working.write());
     }
@@ -186,18 +186,24 @@ impl Judges {
         self.working.read().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn loaded(&self) -> MutexGuard<'_, HashMap<Option<Target>, Loaded>> {
-        self.loaded.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Most plugins are settled by the built-in model, and cost no request for the contract.
+    fn built_in(&self, plugin: &Plugin, context: Context<'_>) -> Judgement {
+        if !self.contracts.is_local() {
+            let by_the_model = checks::judge(plugin, &context);
+            if !contracts::is_needed(plugin, &by_the_model) {
+                return by_the_model;
+            }
+        }
+        let contract = self.contracts.for_plugin(plugin, context.target);
+        checks::judge(plugin, &Context { contract: Some(&contract), ..context })
     }
 
     fn pinned(&self, target: Option<&Target>) -> Result<Arc<Pinned>> {
-        let loaded = Arc::clone(self.loaded().entry(target.cloned()).or_default());
-        let pinned = loaded.get_or_init(|| {
+        self.loaded.get_or_make(target.cloned(), || {
             let judge = self.find_judge(target)?;
             let schema = PublishedSchema::parse(&judge.schema()?).ok();
             Ok(Arc::new(Pinned { version: judge.version()?, schema, judge }))
-        });
-        pinned.clone()
+        })
     }
 
     fn find_judge(&self, target: Option<&Target>) -> Result<Judge> {

@@ -1,8 +1,11 @@
 //! The signs that only the workstation uses, and what every sign on its screens means.
 
+use strum::IntoEnumIterator;
+
 use crate::diff::{Effect, FlowStatus};
 use crate::forge::CiState;
 use crate::report::marks::{Mark, Tone};
+use crate::report::summary::effect_heading;
 
 pub const SELECTED: Mark = Mark { sign: "■", tone: Tone::Notice };
 pub const TAB_HAS_UNREAD: Mark = Mark { sign: "•", tone: Tone::Plain };
@@ -22,17 +25,12 @@ pub fn legend() -> Vec<(&'static str, Vec<(Mark, &'static str)>)> {
         (SELECTED, "Selected, to be bumped in one branch with others"),
         (CiState::Pending.into(), "After \"CI\": still running. ✓ there is a pass, and ✗ a failure"),
     ];
-    let changes = vec![
-        (Effect::Widens.into(), "Widens what the plugin may do"),
-        (Effect::Unknown.into(), "Of unknown effect"),
-        (Effect::Weakens.into(), "Weakens the plugin's evidence"),
-        (Effect::Code.into(), "Runs other code, or answers differently"),
-        (Effect::Narrows.into(), "Narrows what the plugin may do"),
-        (Effect::Neutral.into(), "Neutral"),
+    let mut changes: Vec<_> = Effect::iter().map(|effect| (effect.into(), effect_heading(effect))).collect();
+    changes.extend([
         (FlowStatus::New.into(), "A value goes somewhere new; the arrow ─▶ points there"),
         (FlowStatus::Kept.into(), "A value goes where it went before"),
         (FlowStatus::Gone.into(), "A value no longer goes there"),
-    ];
+    ]);
     let checks = vec![
         (Mark::DONE, "Passed"),
         (Mark::REFUSED, "Failed"),
