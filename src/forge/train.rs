@@ -79,7 +79,10 @@ impl Forge {
         const QUERY: &str = "query CommitMaker($owner: String!, $name: String!, $oid: GitObjectID!) {
             viewer { login }
             repository(owner: $owner, name: $name) {
-                object(oid: $oid) { ... on Commit { author { user { login } } signature { isValid wasSignedByGitHub } } }
+                object(oid: $oid) {
+                    __typename
+                    ... on Commit { author { user { login } } signature { isValid wasSignedByGitHub } }
+                }
             }
         }";
         let action = format!("see who made {}", commit.short());

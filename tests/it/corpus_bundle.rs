@@ -108,13 +108,13 @@ fn the_real_trees_live_together_and_caddys_routes_are_read() {
 
 #[test]
 #[ignore = "needs the corpus"]
-fn the_real_gluetun_move_installs_it_and_hands_it_to_the_train() {
+fn the_real_gluetun_move_installs_it_and_leaves_its_pin_a_persons() {
     let [old, new] = ["gluetun/old", "gluetun/new"].map(Published::named);
     let [before, after] = [&old, &new].map(|tree| corpus::plugin(&tree.folder).manifest().unwrap().clone());
     let (bundle, _) = Bundle::read(real_bundle().as_bytes(), TODAY);
     let changes = stack_changes(Some((&old.pin, &before)), Some((&new.pin, &after)), &bundle);
     let changes: Vec<_> = changes.iter().map(|change| (change.field, change.gives)).collect();
-    assert_eq!(changes, [("stage", Gives::Other), ("release", Gives::More)]);
+    assert_eq!(changes, [("stage", Gives::Other)]);
 
     let moved = |bundle: &Bundle, pin: &Pin| {
         bundle.with_pins(bundle.pins().filter(|other| other.id != pin.id).chain([pin])).unwrap()

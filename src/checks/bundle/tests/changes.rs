@@ -31,7 +31,7 @@ fn each_change_is_said_in_both_directions() {
             "More: Joins the form bare",
             "Other: Is installed by default, as a plugin (was assembled)",
             "Other: Runs in the profile hedge (was orchard)",
-            "More: Builds an image, so the pin becomes the train's to move",
+            "More: Builds a released image, so the pin becomes the train's to move",
         ]
     );
     assert_eq!(
@@ -44,7 +44,7 @@ fn each_change_is_said_in_both_directions() {
             "Less: Leaves the form bare",
             "Other: Is assembled into the stack (was installed)",
             "Other: Runs in the profile orchard (was hedge)",
-            "Less: Builds no image any more, so the pin moves by reviewed pull request",
+            "Less: Builds no released image any more, so the pin moves by reviewed pull request",
         ]
     );
 }

@@ -37,7 +37,11 @@ impl State {
             "RollingBranch" => Ok(self.rolling_branch(login, &text(&variables["branch"]))),
             "CommitMaker" => {
                 let maker = self.train.signed.get(&text(&variables["oid"]));
-                let commit = json!({"author": {"user": maker.map(|login| json!({"login": login}))}, "signature": maker.map(|_| signature())});
+                let commit = json!({
+                    "__typename": "Commit",
+                    "author": {"user": maker.map(|login| json!({"login": login}))},
+                    "signature": maker.map(|_| signature()),
+                });
                 Ok(json!({"viewer": {"login": login}, "repository": {"object": commit}}))
             }
             "PullHead" => {
@@ -85,7 +89,9 @@ impl State {
             .iter()
             .filter(|(_, pull)| pull.open && !pull.fork && name == format!("refs/heads/{}", pull.branch));
         let nodes: Vec<Value> = open
-            .map(|(number, pull)| json!({"number": number, "isCrossRepository": false, "viewerDidAuthor": pull.author == login}))
+            .map(|(number, pull)| {
+                json!({"number": number, "isCrossRepository": false, "viewerDidAuthor": pull.author == login})
+            })
             .collect();
         let branch =
             self.target_of(name).map(|tip| json!({"target": {"oid": tip}, "associatedPullRequests": {"nodes": nodes}}));
