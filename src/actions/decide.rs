@@ -1,17 +1,17 @@
-//! The reviewer's decisions on a contribution. Each is bound to the commit that was read.
+//! Accepting a contribution, which is bound to the commit that was read.
 
+use super::ci_pass::CiPass;
 use super::merge_branch::merge_branch;
-use crate::catalogue::TARGETS_FILE;
+use super::merge_pull::{self, Attempt, MergeRequest};
 use crate::error::{Error, Result};
-use crate::finding::{Finding, Stage};
-use crate::forge::{Approval, Forge, Pull};
+use crate::forge::{Ci, Forge, Obstacle, Pull};
 use crate::git::Branch;
 use crate::report::message::{self, Title};
 use crate::review::queue::{Item, Source};
-use crate::review::{Actor, Audit, CommitStatus, JudgeName, Proposal, Workspace};
+use crate::review::{Actor, Audit, CommitStatus, JudgeName, Proposal, Review, Workspace};
 use crate::text::counted;
 
-const DECLINED: &str = "it was not accepted";
+pub(super) const DECLINED: &str = "it was not accepted";
 
 /// A contribution that was judged whole, against the default branch as it is now.
 pub struct Acceptance {
@@ -20,13 +20,16 @@ pub struct Acceptance {
     pub commit_status: CommitStatus,
     /// The pinned judge's pass came from CI, and not from this machine.
     pub vouched_by_ci: bool,
+    /// Why the forge would not merge it yet.
+    pub obstacle: Option<Obstacle>,
     base: Branch,
     proposal: Proposal,
 }
 
 impl Acceptance {
     /// An error where it could not be accepted. Nothing is changed yet.
-    pub fn weigh(workspace: &Workspace, item: &Item) -> Result<Self> {
+    pub fn weigh(workspace: &Workspace, request: &MergeRequest) -> Result<Self> {
+        let item = &request.item;
         let head = item.source.head().ok_or_else(|| match item.source {
             Source::WorkTree => {
                 Error::refused("uncommitted changes cannot be accepted").hint("Commit them on a branch first.")
@@ -54,72 +57,107 @@ impl Acceptance {
         }
         let (audit, commit_status) =
             (Audit::of_proposal(workspace, &proposal), CommitStatus::of(workspace, base.tip, &item.source)?);
-        let vouched_by_ci = matches!(item.source, Source::Pull(_)) && audit.judge == JudgeName::BuiltIn;
-        if vouched_by_ci {
-            require_pass_from_ci(&audit, &proposal, &commit_status)?;
-        } else {
+        let vouched_by_ci = item.source.pull().is_some() && audit.judge == JudgeName::BuiltIn;
+        if !vouched_by_ci || !proposal.conflicts.is_empty() {
             audit.require_pass(DECLINED)?;
         }
-        if proposal.actor == Actor::ReleaseTrain {
-            require_the_trains_own(&commit_status)?;
+        let mut title = Title::of(&proposal);
+        let contributors = item.source.pull().map(|pull| pull.title.trim());
+        if let Some(subject) = request.title.as_deref().or(contributors.filter(|it| Title::suits(it, &proposal))) {
+            title.subject = subject.to_owned();
         }
-        Ok(Self { title: Title::of(&proposal), audit, commit_status, vouched_by_ci, base, proposal })
+        let mut acceptance = Self { title, audit, commit_status, vouched_by_ci, obstacle: None, base, proposal };
+        if let Source::Pull(pull) = &item.source {
+            acceptance.obstacle = acceptance.ask_the_forge(workspace, pull_of(workspace, item)?.0, pull)?;
+        }
+        if request.only_if_routine && !acceptance.audit.reviews.iter().all(Review::is_routine) {
+            return Err(Error::refused(format!("{DECLINED}: it is no longer routine")).hint("Read it, then accept it."));
+        }
+        Ok(acceptance)
     }
 
-    fn message(&self, reviewer: Option<String>) -> String {
+    /// What stops the merge for now. An error where waiting or updating would not help.
+    pub(super) fn ask_the_forge(&self, workspace: &Workspace, forge: &Forge, pull: &Pull) -> Result<Option<Obstacle>> {
+        let (repository, is_the_trains) =
+            (workspace.checkout.repository()?, self.proposal.actor == Actor::ReleaseTrain);
+        let ci = match self.commit_status.ci.clone().transpose() {
+            Ok(ci) => ci.unwrap_or_default(),
+            Err(error) if self.vouched_by_ci || is_the_trains => return Err(error.about("CI could not be asked")),
+            Err(_) => Ci::default(),
+        };
+        let is_behind = !repository.objects().reaches([pull.head], self.base.tip)?;
+        let mut obstacle = forge.obstacle(pull, &ci, is_behind)?;
+        if self.vouched_by_ci {
+            let pass = CiPass { repository, forge, ci: &ci, base: &self.base, head: pull.head };
+            obstacle = pass.require(&self.audit, &self.proposal, obstacle)?;
+        }
+        if is_the_trains {
+            require_the_trains_own(&ci, obstacle.as_ref())?;
+        }
+        Ok(obstacle)
+    }
+
+    /// The review's summary.
+    pub fn usual_approval(&self) -> String {
+        message::pull_body(&self.audit, "")
+    }
+
+    pub(super) fn message(&self, reviewer: Option<String>) -> String {
         let signers: Vec<String> = self.commit_status.signers().into_iter().chain(reviewer).collect();
         let from_ci = if self.vouched_by_ci { "The pinned judge passed this commit in CI.\n" } else { "" };
         format!("{}{from_ci}\n{}", message::commit_body(&self.audit), self.title.trailers(&signers))
     }
+}
 
-    fn merge_pull(&self, forge: &Forge, pull: &Pull, reviewer: Option<String>) -> Result<String> {
-        let read = format!("Read at {}.", pull.head);
-        let approval = forge.approve(pull.number, pull.head, &message::pull_body(&self.audit, &read))?;
-        forge.squash_merge(
-            pull.number,
-            pull.head,
-            &format!("{} (#{})", self.title.subject, pull.number),
-            &self.message(reviewer),
-        )?;
-        Ok(match approval {
-            Approval::Approved(_) => format!("Approved and merged #{}", pull.number),
-            Approval::OwnPull => format!("Merged #{}, without an approval since it is your own", pull.number),
-        })
+/// What became of the contributions that were tried together.
+#[derive(Debug, Default)]
+pub struct Merges {
+    /// Each with what to tell the reviewer.
+    pub ended: Vec<(Item, Result<String>)>,
+    /// To be tried again later, in this order.
+    pub waiting: Vec<MergeRequest>,
+}
+
+/// Accepts each in turn, against what the one before left. One that fails or must wait does not stop the rest.
+pub fn accept_all(workspace: &Workspace, requests: Vec<MergeRequest>) -> Merges {
+    let mut merges = Merges::default();
+    for request in requests {
+        // The next merge would leave an updated branch behind again, so only the first in line is updated.
+        let is_first = merges.waiting.is_empty();
+        if !is_first && request.waiting_for == Some(Obstacle::Behind) {
+            merges.waiting.push(request);
+            continue;
+        }
+        let item = request.item.clone();
+        match accept(workspace, request, is_first) {
+            Ok(Attempt::Merged(done)) => merges.ended.push((item, Ok(done))),
+            Ok(Attempt::Waiting(request)) => merges.waiting.push(*request),
+            Err(error) => merges.ended.push((item, Err(error))),
+        }
     }
+    merges
 }
 
 /// Weighs the contribution again by what its origins and the forge hold now, then merges it.
-pub fn accept(workspace: &Workspace, item: &Item) -> Result<String> {
+fn accept(workspace: &Workspace, request: MergeRequest, is_first: bool) -> Result<Attempt> {
+    workspace.forget_origins(&request.item.proposal.subjects);
+    let Source::Branch(branch) = &request.item.source else {
+        return merge_pull::attempt(workspace, request, is_first);
+    };
+    // Of two accepts at once, the second is weighed against what the first has merged.
     let repository = workspace.checkout.repository()?;
-    if matches!(item.source, Source::Pull(_)) && !workspace.origins.is_offline() {
-        repository.fetch_pulls(&repository.default_branch()?.name, &[])?;
-    }
-    workspace.forget_origins(&item.proposal.subjects);
-    if let Source::Branch(branch) = &item.source {
-        // Of two accepts at once, the second is weighed against what the first has merged.
-        let lock = repository.lock_for_writing()?;
-        let acceptance = Acceptance::weigh(workspace, item)?;
-        let message = format!("{}\n\n{}", acceptance.title.subject, acceptance.message(Some(repository.identity()?)));
-        return merge_branch(workspace, &lock, (&acceptance.base, branch), &acceptance.proposal, &message);
-    }
-    let acceptance = Acceptance::weigh(workspace, item)?;
-    let (forge, pull) = pull_of(workspace, item)?;
-    acceptance.merge_pull(forge, pull, repository.identity().ok())
+    let lock = repository.lock_for_writing()?;
+    let acceptance = Acceptance::weigh(workspace, &request)?;
+    let message = format!("{}\n\n{}", acceptance.title.subject, acceptance.message(Some(repository.identity()?)));
+    merge_branch(workspace, &lock, (&acceptance.base, branch), &acceptance.proposal, &message).map(Attempt::Merged)
 }
 
-pub fn request_changes(workspace: &Workspace, item: &Item, comment: &str) -> Result<String> {
-    let (forge, pull) = pull_of(workspace, item)?;
-    forge.request_changes(pull.number, pull.head, comment)?;
-    Ok(format!("Asked for changes on #{}", pull.number))
+/// Whatever the reviewer's words are, an approval says what was read.
+pub(super) fn approval_text(words: &str, what_was_read: &str) -> String {
+    format!("{}\n\n{what_was_read}", words.trim()).trim_start().to_owned()
 }
 
-pub fn close(workspace: &Workspace, item: &Item, reason: &str) -> Result<String> {
-    let (forge, pull) = pull_of(workspace, item)?;
-    forge.close(pull.number, pull.head, reason)?;
-    Ok(format!("Closed #{}", pull.number))
-}
-
-fn pull_of<'a>(workspace: &'a Workspace, item: &'a Item) -> Result<(&'a Forge, &'a Pull)> {
+pub(super) fn pull_of<'a>(workspace: &'a Workspace, item: &'a Item) -> Result<(&'a Forge, &'a Pull)> {
     match (workspace.forge()?, &item.source) {
         _ if workspace.origins.is_offline() => {
             Err(Error::refused("the forge cannot be reached offline").hint("Run again without --offline."))
@@ -157,32 +195,14 @@ fn require_pushed(workspace: &Workspace, base: &Branch) -> Result<()> {
 }
 
 /// Only CI knows which App is the train, and who pushed the head. It passes a train pin for nobody else.
-fn require_the_trains_own(commit_status: &CommitStatus) -> Result<()> {
-    match &commit_status.ci {
-        Some(Ok(ci)) if ci.judge_passed() => Ok(()),
-        Some(Err(error)) => Err(error.clone().about("CI could not be asked whether this is the release train's")),
-        _ => Err(Error::refused(format!("{DECLINED}: CI has not passed this commit as the release train's"))
-            .hint("Wait for its Contributions run. If that failed, close it and have the train dispatch again.")),
+fn require_the_trains_own(ci: &Ci, obstacle: Option<&Obstacle>) -> Result<()> {
+    if !ci.judge_passed() {
+        return Err(Error::refused(format!("{DECLINED}: CI has not passed this commit as the release train's"))
+            .hint("Wait for its Contributions run. If that failed, close it and have the train dispatch again."));
     }
-}
-
-/// CI stands in for the pinned judge on schema and proofs. Everything else must pass here.
-fn require_pass_from_ci(audit: &Audit, proposal: &Proposal, commit_status: &CommitStatus) -> Result<()> {
-    let mut findings = audit.reviews.iter().flat_map(|review| &review.verdict.findings);
-    let ours_to_decide =
-        |finding: &Finding| finding.blocks() && !matches!(finding.stage, Stage::Schema | Stage::Proofs);
-    let why_not = match &commit_status.ci {
-        _ if findings.any(ours_to_decide) => return audit.require_pass(DECLINED),
-        // Such a change could have rewritten the workflow that vouches for it.
-        _ if !proposal.sensitive_paths().is_empty() || proposal.files.contains_key(TARGETS_FILE) => {
-            "CI cannot speak for a change outside plugins/ and bundle/".to_owned()
-        }
-        Some(Ok(ci)) if ci.judge_passed() => return Ok(()),
-        Some(Err(error)) => format!("CI could not be asked: {error}"),
-        _ => "CI has no pass from it on this commit".to_owned(),
-    };
-    audit.require_pass(DECLINED)?;
-    Err(Error::refused(format!("{DECLINED}: a pull request needs a pass from the pinned judge, and {why_not}")).hint(
-        "Install it from the Tools screen or with `lfreview tools enable lemonfiber`; `accept --judge pinned` does too.",
-    ))
+    if let Some(behind @ Obstacle::Behind) = obstacle {
+        return Err(Error::refused(format!("{DECLINED}: {behind}"))
+            .hint("Have the train dispatch again. An update by anyone else would not pass as the train's."));
+    }
+    Ok(())
 }

@@ -10,12 +10,15 @@ use crate::catalogue::bundle::{BUNDLE_FILE, Bundle, Pin, PinStage, Placement};
 use crate::catalogue::target::CORE_FILES;
 use crate::catalogue::{Commit, Entry, Origin, PluginId, TARGETS_FILE};
 use crate::error::{Context, Error, Result};
+use crate::forge::Thread;
 use crate::git::{Edit, Sample};
 use crate::plugin::Plugin;
 use crate::plugin::source::Files;
 
 /// `plugins/<id>/<n>/` holds what revision `n` changes, and its commit's subject.
 static ASSETS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/assets/demo");
+
+pub const CANNOT_SEND: &str = "the demo has no forge, so it cannot send a reply, a review or an approval";
 
 const ORIGINS: &str = "https://forge.example/orchard/";
 /// Inside `.git`, so that the work tree stays clean.
@@ -44,7 +47,7 @@ struct Published {
 
 /// Builds the demo in an empty or absent folder. One that is a demo already is left as it is.
 pub fn build(folder: &Path) -> Result<()> {
-    if folder.join(ORIGINS_FOLDER).is_dir() && folder.join(TARGETS_FILE).is_file() {
+    if is_in(folder) && folder.join(TARGETS_FILE).is_file() {
         return Ok(());
     }
     if folder.read_dir().is_ok_and(|mut children| children.next().is_some()) {
@@ -113,6 +116,19 @@ pub fn build(folder: &Path) -> Result<()> {
         "chore(bundle): tune sieve",
     )?;
     catalogue.check_out()
+}
+
+/// Whether this checkout was built by [`build`].
+pub fn is_in(folder: &Path) -> bool {
+    folder.join(ORIGINS_FOLDER).is_dir()
+}
+
+/// The invented conversation about one of the demo's branches, as if it were a pull request.
+pub fn conversation(branch: &str) -> Result<Thread> {
+    match ASSETS.get_file(format!("conversations/{}.json", branch.replace('/', "-"))) {
+        Some(file) => serde_json::from_slice(file.contents()).map_err(|_| damaged(branch)),
+        None => Ok(Thread::default()),
+    }
 }
 
 fn publish(plugin: &Dir<'static>, origins: &Path) -> Result<Published> {

@@ -45,16 +45,26 @@ impl Origin {
 
     /// The web page of a file at one revision. Forges agree on this address, other than Gitea and its kin.
     pub fn link_to(&self, revision: Commit, path: &str, line: Option<u32>) -> Url {
+        let mut url = self.page_at(revision, "blob", path);
+        url.set_fragment(line.map(|line| format!("L{line}")).as_deref());
+        url
+    }
+
+    /// The web page of the whole repository at one revision.
+    pub fn link_to_tree(&self, revision: Commit) -> Url {
+        self.page_at(revision, "tree", "")
+    }
+
+    fn page_at(&self, revision: Commit, view: &str, path: &str) -> Url {
         let mut url = self.url();
         let repository = url.path().trim_end_matches('/').trim_end_matches(".git").to_owned();
         url.set_path(&repository);
         let is_gitea =
             self.host() == "codeberg.org" || ["gitea.", "forgejo."].iter().any(|name| self.host().starts_with(name));
         if let Ok(mut segments) = url.path_segments_mut() {
-            segments.extend(if is_gitea { &["src", "commit"][..] } else { &["blob"] });
-            segments.push(&revision.to_string()).extend(path.split('/'));
+            segments.extend(if is_gitea { vec!["src", "commit"] } else { vec![view] });
+            segments.push(&revision.to_string()).extend(path.split_terminator('/'));
         }
-        url.set_fragment(line.map(|line| format!("L{line}")).as_deref());
         url
     }
 

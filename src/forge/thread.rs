@@ -14,6 +14,8 @@ use crate::plugin::Digest;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Thread {
     pub events: Vec<Event>,
+    /// The login of the reviewer who read it.
+    pub viewer: Option<String>,
 }
 
 /// One entry of a conversation.
@@ -109,7 +111,7 @@ impl Forge {
         let line_comments = self.dialect.line_comments(self, number, &reviews)?;
         let mut events = vec![wire.description()];
         events.extend(self.events(number, reviews, line_comments)?);
-        let thread = Thread { events };
+        let thread = Thread { events, viewer: self.viewer()?.map(str::to_owned) };
         self.store.save(&self.thread_key(number), &thread);
         Ok(thread)
     }

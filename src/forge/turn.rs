@@ -20,16 +20,6 @@ pub enum Turn {
     Ci,
 }
 
-impl Turn {
-    pub fn heading(self) -> &'static str {
-        match self {
-            Self::Reviewer => "Needs you",
-            Self::Author => "Waiting on the author",
-            Self::Ci => "Waiting on CI",
-        }
-    }
-}
-
 /// What happened since a reviewer last spoke.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
@@ -37,6 +27,8 @@ impl Turn {
 pub enum News {
     Pushed,
     Replied,
+    /// Before any reviewer has spoken.
+    Commented,
 }
 
 /// A request for changes that still stands. A push does not end it: only its author's approval or a dismissal does.
@@ -59,11 +51,16 @@ pub struct Activity {
     pub reviewed: Option<Commit>,
     /// Whether the reviewer's last word is an approval of the present head.
     pub approved: bool,
+    pub ci_is_running: bool,
     /// When a person other than the reviewer last wrote.
     pub last_remark_at: Option<Timestamp>,
 }
 
 impl Activity {
+    pub fn has_unanswered_remark(&self) -> bool {
+        matches!(self.news, Some(News::Replied | News::Commented))
+    }
+
     /// `events` are oldest first. `viewer` is the reviewer's login, where the forge gives one.
     pub(super) fn of(pull: &Pull, events: &[Event], viewer: Option<&str>, ci_is_running: bool) -> Self {
         let is_viewers = |event: &Event| !event.is_push() && viewer == Some(event.author.as_str());
@@ -92,6 +89,8 @@ impl Activity {
             // An approved pull request still needs merging, unless somebody objects.
             let asks_nothing = dismissed || (stance == Stance::Approve && objections.is_empty());
             waits_on_author = activity.news.is_none() && !asks_nothing;
+        } else if events.iter().any(|event| is_a_persons_remark(event) && !is_viewers(event) && !is_approval(event)) {
+            activity.news = Some(News::Commented);
         }
 
         for event in events {
@@ -106,7 +105,7 @@ impl Activity {
         } else if ci_is_running {
             activity.turn = Turn::Ci;
         }
-        Self { objections, ..activity }
+        Self { objections, ci_is_running, ..activity }
     }
 }
 
@@ -115,6 +114,10 @@ impl std::fmt::Display for Objection {
         write!(f, "{} asked for changes", self.by)?;
         if self.says.is_empty() { Ok(()) } else { write!(f, ": \"{}\"", self.says) }
     }
+}
+
+fn is_approval(event: &Event) -> bool {
+    matches!(event.kind, EventKind::Review { stance: Stance::Approve, .. })
 }
 
 fn is_a_persons_remark(event: &Event) -> bool {

@@ -26,7 +26,7 @@ pub use self::changes::{Changes, patch};
 pub use self::formats::human::error_text;
 use self::formats::markdown::STEP_SUMMARY_BYTES;
 pub use self::page::{Group, Line, Page, Place, Section, Weight};
-pub use self::queue::Listing;
+pub use self::queue::{Listing, QueueGroup};
 pub use self::release::{Release, Tagging};
 pub use self::rules::Rules;
 pub use self::stopped::Stopped;

@@ -6,7 +6,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::marks::Mark;
 use super::{Line, Page, Report, Section, Triage};
-use crate::forge::Pull;
+use crate::forge::{Pull, Turn};
 use crate::review::queue::{Item, Queue, Source};
 use crate::review::{JudgeName, SubjectKind};
 use crate::text::{age, clip, counted};
@@ -18,13 +18,30 @@ pub struct Listing<'a> {
     pub judge: JudgeName,
 }
 
-impl Item {
-    /// The heading that it is listed under.
-    pub fn group(&self) -> &'static str {
-        match (self.source.is_origin(), self.subject.key.kind) {
-            (false, _) => "Contributions",
-            (true, SubjectKind::Pin) => "Bundle pins",
-            (true, _) => "Origins that moved",
+/// A heading of the queue, in the order that they are shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+pub enum QueueGroup {
+    #[strum(to_string = "Needs you")]
+    NeedsYou,
+    #[strum(to_string = "Origins that moved")]
+    Origins,
+    #[strum(to_string = "Bundle pins")]
+    Pins,
+    #[strum(to_string = "Waiting on the author")]
+    WaitingOnAuthor,
+    #[strum(to_string = "Waiting on CI")]
+    WaitingOnCi,
+}
+
+impl QueueGroup {
+    pub fn of(item: &Item) -> Self {
+        if item.source.is_origin() {
+            return if item.subject.key.kind == SubjectKind::Pin { Self::Pins } else { Self::Origins };
+        }
+        match item.source.pull().map_or(Turn::Reviewer, |pull| pull.activity.turn) {
+            Turn::Reviewer => Self::NeedsYou,
+            Turn::Author => Self::WaitingOnAuthor,
+            Turn::Ci => Self::WaitingOnCi,
         }
     }
 }
@@ -43,8 +60,8 @@ impl Report for Listing<'_> {
                 "headline": headline,
                 "head": item.source.head(),
                 "branch": if let Source::Branch(branch) = &item.source { Some(branch.label()) } else { None },
-                "pull": if let Source::Pull(pull) = &item.source { Some(pull) } else { None },
-                "turn": if let Source::Pull(pull) = &item.source { Some(pull.activity.turn) } else { None },
+                "pull": item.source.pull(),
+                "turn": item.source.pull().map(|pull| pull.activity.turn),
                 "read_only": item.is_the_trains(),
                 "flags": self.queue.flags(item),
             })
@@ -77,13 +94,17 @@ impl Report for Listing<'_> {
             );
             let mut asides = queue.flags(item);
             if let Source::Pull(pull) = &item.source {
+                asides.extend(pull.activity.objections.iter().map(ToString::to_string));
+                asides.extend(pull.activity.news.map(|news| news.to_string()));
                 asides.push(describe(pull));
             }
-            rows.push((item, Line::new(triage.attention.mark(), text).aside(asides.join("; "))));
+            rows.push((QueueGroup::of(item), Line::new(triage.attention.mark(), text).aside(asides.join("; "))));
         }
-        let groups = rows.chunk_by(|(a, _), (b, _)| a.group() == b.group());
-        let mut sections: Vec<Section> =
-            groups.map(|rows| Section::titled(rows[0].0.group(), rows.iter().map(|(_, line)| line.clone()))).collect();
+        rows.sort_by_key(|(group, _)| *group);
+        let groups = rows.chunk_by(|(a, _), (b, _)| a == b);
+        let mut sections: Vec<Section> = groups
+            .map(|rows| Section::titled(rows[0].0.to_string(), rows.iter().map(|(_, line)| line.clone())))
+            .collect();
         if !queue.gaps.is_empty() || !queue.notices.is_empty() {
             sections.push(Section {
                 urgent: true,

@@ -5,20 +5,26 @@ use std::sync::Arc;
 
 use super::keys::Key;
 use super::rows::Row;
-use super::state::{Focus, LastRead, Tab};
+use super::state::{Focus, Tab};
+use crate::actions::decide::Merges;
+use crate::actions::merge_pull::MergeRequest;
 use crate::actions::release::Tag;
+use crate::actions::remark::Remark;
 use crate::actions::write::{Plan, Reach};
 use crate::catalogue::{Commit, Origin};
+use crate::diff::Structure;
 use crate::diff::text::TextDiff;
-use crate::diff::{Change, Structure};
 use crate::error::Error;
+use crate::forge::Thread;
 use crate::plugin::Digest;
-use crate::report::{Page, Tools};
+use crate::report::{Line, Page, Tools};
 use crate::review::draft::{ChangeRequest, Revision};
-use crate::review::queue::{Item, Queue, Scan};
-use crate::review::{CommitStatus, Document, JudgeName, Listed, PinCandidate, Proposal, Review, Snapshot, SubjectKey};
+use crate::review::queue::{Item, Queue, Scan, Source};
+use crate::review::{
+    CommitStatus, Document, JudgeName, Listed, PinCandidate, Proposal, Review, SinceRead, Snapshot, SubjectKey,
+};
 use crate::tools::{Companion, Input, Tool};
-use crate::user::Mark;
+use crate::user::{DraftKey, Mark};
 
 /// Names one run of an effect. An answer is dropped unless something is still waiting under its job id.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -44,6 +50,8 @@ pub enum Message {
     },
     /// Sent only while something is under way.
     Tick,
+    /// Sent every few minutes, and when the terminal regains focus.
+    Poll,
     Answer(JobId, Box<Answer>),
 }
 
@@ -72,7 +80,7 @@ pub enum Answer {
     Reviewed {
         review: Box<Review>,
         documents: Vec<Document>,
-        since_read: Vec<Change>,
+        since_read: Option<SinceRead>,
         last: bool,
     },
     CommitStatus(CommitStatus),
@@ -82,8 +90,11 @@ pub enum Answer {
     Proposed(Item),
     PinCandidate(Box<PinCandidate>),
     Preview(Box<Preview>),
-    Comment(Item, String),
+    Thread(Thread),
+    /// The text as the editor left it, and the decision that it is for.
+    Edited(String, Decision),
     Acted(String),
+    Merges(Merges),
     Tools(Tools, JudgeName),
     Installed,
     Failed(Error),
@@ -100,7 +111,7 @@ pub enum Effect {
     /// An `urgent` review is the one on screen, and shows what the cache has while its origin is asked.
     Review {
         item: Item,
-        last_read: Option<LastRead>,
+        last_read: Option<Commit>,
         urgent: bool,
     },
     CommitStatus {
@@ -113,7 +124,18 @@ pub enum Effect {
     ReadForPin(Arc<Snapshot>, Origin, Revision),
     Preview(Intent),
     Act(Decision),
-    EditComment(Item, String),
+    /// Lists the contributions again, and answers only if they differ from these.
+    Poll(Box<Queue>),
+    ReadThread(Source),
+    SaveDraft(DraftKey, String),
+    /// `text` includes the draft that it `absorbs`, which is then deleted.
+    EditDraft {
+        key: DraftKey,
+        text: String,
+        absorbs: Option<DraftKey>,
+        then: Decision,
+    },
+    Browse(url::Url),
     Launch(&'static Companion, Input),
     LookAtTools(Arc<Snapshot>),
     Install {
@@ -141,7 +163,8 @@ pub enum Intent {
     Write(Vec<ChangeRequest>),
     /// Write the branch for what is on screen.
     WriteReviewed(Arc<Proposal>),
-    Accept(Item),
+    Accept(Box<MergeRequest>),
+    AcceptAll(Vec<MergeRequest>),
     MoveTarget(crate::catalogue::Target),
     Release,
 }
@@ -150,9 +173,8 @@ pub enum Intent {
 #[derive(Clone, Debug)]
 pub enum Decision {
     Write(Box<Plan>, Reach),
-    Accept(Item),
-    RequestChanges(Item, String),
-    Close(Item, String),
+    Accept(Vec<MergeRequest>),
+    Send(Item, Remark, String),
     Tag(Tag),
 }
 
@@ -164,7 +186,8 @@ pub struct Preview {
     pub page: Page,
     /// The read marks of every file in a review that is not routine.
     pub to_read: Vec<Digest>,
-    pub ci_failed: bool,
+    /// They come straight after the conclusion.
+    pub cautions: Vec<Line>,
     /// `None` where there is only something to look at.
     pub decision: Option<Decision>,
     pub has_remote: bool,

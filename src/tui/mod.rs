@@ -21,7 +21,7 @@ use self::state::State;
 use crate::error::{Error, Result};
 use crate::review::Workspace;
 use crate::review::queue::{Item, Queue};
-use crate::user::{Config, Marks};
+use crate::user::{Config, Drafts, Marks};
 
 /// A review to start in.
 pub struct Opening {
@@ -43,6 +43,8 @@ pub fn run(workspace: Workspace, queue: Queue, opening: Option<Opening>) -> Resu
     let name = workspace.checkout.root.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let mut state = State::new(name, queue, keymap, &config, Marks::load(&workspace.dirs));
     state.judge = workspace.judges.name(state.queue.catalogue.target.as_ref());
+    state.drafts = Drafts::load(&workspace.dirs);
+    state.is_demo = crate::actions::demo::is_in(&workspace.checkout.root);
     state.offline = workspace.origins.is_offline();
     if let Some(opening) = opening {
         state.open(opening);

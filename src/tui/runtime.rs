@@ -17,8 +17,8 @@ use tokio::time::Instant;
 
 use super::background::{Background, Heard};
 use super::jobs::{Job, needs_terminal};
-use super::message::{Answer, Effect, JobId, Message};
-use super::state::State;
+use super::message::{Answer, Decision, Effect, JobId, Message};
+use super::state::{State, drafts_of};
 use super::terminal::{self, Screen, wait_for_a_key};
 use super::update::{settle, update};
 use super::view::{self, Palette, ScreenMap};
@@ -31,6 +31,11 @@ use crate::user::{Config, Theme};
 const SPINNER_STEP: Duration = Duration::from_millis(100);
 /// News that the reviewer is not waiting for is drawn at most this often.
 const BACKGROUND_FRAME: Duration = Duration::from_millis(30);
+
+const POLL_EVERY: Duration = Duration::from_mins(3);
+const POLL_WHILE_MERGING: Duration = Duration::from_secs(10);
+/// However often the terminal regains focus.
+const LEAST_BETWEEN_POLLS: Duration = Duration::from_secs(2);
 
 /// Why the loop gave the terminal back.
 enum Pause {
@@ -50,11 +55,14 @@ struct Runtime {
     sender: mpsc::UnboundedSender<Message>,
     answers: mpsc::UnboundedReceiver<Message>,
     install: Cancel,
+    last_poll: Instant,
+    /// The terminal has regained focus since then.
+    is_back: bool,
     /// Runs what the reviewer is not waiting for.
     unhurried: Handle,
     /// The task's job, if it changes something and so is finished before the program ends.
     write: Option<JoinHandle<()>>,
-    /// Saves of marks and settings, which run in the order that they were asked for.
+    /// Saves of marks, drafts and settings, which run in the order that they were asked for.
     last_save: Option<JoinHandle<()>>,
 }
 
@@ -78,6 +86,8 @@ pub fn run(workspace: Workspace, state: State, config: &Config) -> Result<()> {
         answers,
         install,
         unhurried: unhurried.handle().clone(),
+        last_poll: Instant::now(),
+        is_back: false,
         write: None,
         last_save: None,
     };
@@ -116,6 +126,10 @@ impl Runtime {
                 Pause::Quit => return Ok(()),
                 Pause::Suspend => rustix::process::kill_process(rustix::process::getpid(), Signal::STOP)?,
                 Pause::HandOver(job_id, effect) => {
+                    // The editor must find the draft's file as it was last typed.
+                    if let Some(save) = self.last_save.take() {
+                        save.await?;
+                    }
                     let prints_and_exits = matches!(*effect, Effect::Launch(companion, _) if companion.exits_at_once);
                     tokio::task::spawn_blocking(self.job(job_id, *effect)).await?;
                     if prints_and_exits {
@@ -144,7 +158,7 @@ impl Runtime {
             let mut frame_due = None;
             let drawn = Instant::now();
             while frame_due.is_none_or(|due| due > Instant::now()) {
-                let mut urgent = true;
+                let (mut urgent, next_poll) = (true, self.next_poll());
                 tokio::select! {
                     biased;
                     _ = interrupt.recv() => return Ok(Pause::Quit),
@@ -156,6 +170,11 @@ impl Runtime {
                         }
                     }
                     Some(answer) = self.answers.recv() => urgent = self.take_answers(answer),
+                    () = tokio::time::sleep_until(next_poll) => {
+                        if !self.poll()? {
+                            continue;
+                        }
+                    }
                     () = tokio::time::sleep_until(frame_due.unwrap_or(drawn)), if frame_due.is_some() => {}
                     () = tokio::time::sleep_until(next_tick), if self.state.is_busy() => {
                         next_tick = Instant::now() + SPINNER_STEP;
@@ -171,6 +190,21 @@ impl Runtime {
         }
     }
 
+    fn next_poll(&self) -> Instant {
+        let interval = if self.state.merges.is_empty() { POLL_EVERY } else { POLL_WHILE_MERGING };
+        self.last_poll + if self.is_back { LEAST_BETWEEN_POLLS } else { interval }
+    }
+
+    /// Says whether the screen has changed, as it does when a snooze ends. News from the forge comes later.
+    fn poll(&mut self) -> io::Result<bool> {
+        (self.last_poll, self.is_back) = (Instant::now(), false);
+        let shown = self.state.list.shown.clone();
+        update(&mut self.state, Message::Poll);
+        settle(&mut self.state);
+        self.start_effects()?;
+        Ok(self.state.list.shown != shown || self.state.is_busy())
+    }
+
     /// Says whether the screen may have changed.
     fn input(&mut self, event: Event) -> bool {
         let message = match event {
@@ -182,6 +216,10 @@ impl Runtime {
                     return true;
                 }
             },
+            Event::FocusGained => {
+                self.is_back = true;
+                None
+            }
             Event::Paste(text) => Some(Message::Paste(text)),
             Event::Mouse(mouse) => self.screen_map.message_for(mouse),
             Event::Resize(_, height) => Some(Message::Resize { height }),
@@ -213,16 +251,17 @@ impl Runtime {
                 effect if needs_terminal(&self.workspace, &effect) => {
                     pause = Some(Pause::HandOver(job_id, Box::new(effect)))
                 }
-                Effect::SaveMark(_) | Effect::SetEnabled(..) => {
+                Effect::SaveMark(_) | Effect::SaveDraft(..) | Effect::SetEnabled(..) => {
                     let (earlier, save) = (self.last_save.take(), self.job(job_id, effect));
                     let in_turn =
                         futures_util::future::OptionFuture::from(earlier).then(|_| tokio::task::spawn_blocking(save));
                     self.last_save = Some(tokio::spawn(in_turn.map(drop)));
                 }
                 Effect::Act(_) => self.write = Some(tokio::task::spawn_blocking(self.job(job_id, effect))),
-                Effect::Refresh { .. } | Effect::Review { urgent: false, .. } | Effect::Install { .. } => {
-                    drop(self.unhurried.spawn_blocking(self.job(job_id, effect)))
-                }
+                Effect::Refresh { .. }
+                | Effect::Poll(_)
+                | Effect::Review { urgent: false, .. }
+                | Effect::Install { .. } => drop(self.unhurried.spawn_blocking(self.job(job_id, effect))),
                 effect => drop(tokio::task::spawn_blocking(self.job(job_id, effect))),
             }
         }
@@ -249,15 +288,35 @@ impl Runtime {
             let _ = write.await;
         }
         self.workspace.close();
+        let mut outcome = Ok(());
         while let Ok(Message::Answer(job_id, answer)) = self.answers.try_recv() {
             match *answer {
-                Answer::Acted(done) => say(&done),
+                Answer::Acted(done) => {
+                    if let Some(Decision::Send(item, remark, _)) = task.as_ref().and_then(|task| task.decision.as_ref())
+                    {
+                        drafts_of(item, remark).try_for_each(|key| key.save(&self.workspace.dirs, ""))?;
+                    }
+                    say(&done);
+                }
+                Answer::Merges(merges) => {
+                    self.state.merges = merges.waiting;
+                    for (_, result) in merges.ended {
+                        match result {
+                            Ok(done) => say(&done),
+                            Err(error) if outcome.is_ok() => outcome = Err(error),
+                            Err(error) => say(&error.message),
+                        }
+                    }
+                }
                 Answer::Failed(error) if task.as_ref().is_some_and(|task| task.job_id == job_id) => {
                     return Err(error);
                 }
                 _ => {}
             }
         }
-        Ok(())
+        for request in &self.state.merges {
+            say(&format!("{} was not merged: it was still waiting for its checks", request.item.source.label()));
+        }
+        outcome
     }
 }

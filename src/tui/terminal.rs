@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Stdout, stdout};
 use std::os::fd::AsRawFd;
 
-use crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
+use crossterm::event::{DisableBracketedPaste, DisableFocusChange, EnableBracketedPaste, EnableFocusChange};
 use crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute, style};
 use filedescriptor::{POLLHUP, poll, pollfd};
@@ -28,6 +28,7 @@ impl Screen {
             EnterAlternateScreen,
             terminal::Clear(terminal::ClearType::All),
             EnableBracketedPaste,
+            EnableFocusChange,
             mouse
         )?;
         Ok(screen)
@@ -46,6 +47,7 @@ impl Drop for Screen {
             stdout(),
             style::Print(MOUSE_OFF),
             DisableBracketedPaste,
+            DisableFocusChange,
             style::ResetColor,
             LeaveAlternateScreen,
             cursor::Show

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Dirs, file};
@@ -18,20 +19,27 @@ const MOST_READ: usize = 50_000;
 const MOST_SKIPPED: usize = 5_000;
 const MOST_BYTES: u64 = 8 * MIB;
 
-/// A snapshot, cheap to clone. Both collections are in the order that they were marked.
+/// A snapshot, cheap to clone. Each collection is in the order that it was marked.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Marks {
     read: Arc<IndexSet<Digest>>,
     skipped: Arc<IndexMap<PluginId, Commit>>,
+    snoozed: Arc<IndexMap<Digest, Timestamp>>,
+    last_read: Arc<IndexMap<Digest, Commit>>,
 }
 
 /// One change. Saving changes, not snapshots, is what lets two workstations share the file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Mark {
     Read(Digest),
+    ReadAll(Vec<Digest>),
     Unread(Digest),
     Skip(PluginId, Commit),
     Unskip(PluginId),
+    /// A row of the queue as it is now, and until when. A time that is past wakes it.
+    Snooze(Digest, Timestamp),
+    /// A contribution, and the head that the reviewer has read. `None` once it has left the queue.
+    LastRead(Digest, Option<Commit>),
 }
 
 #[derive(Deserialize)]
@@ -44,6 +52,10 @@ struct Stored {
     format: u32,
     read: Vec<String>,
     skipped: Vec<(String, String)>,
+    #[serde(default)]
+    snoozed: Vec<(Digest, Timestamp)>,
+    #[serde(default)]
+    last_read: Vec<(Digest, Commit)>,
 }
 
 impl Marks {
@@ -61,11 +73,30 @@ impl Marks {
         self.skipped.get(id) == Some(&revision)
     }
 
+    pub fn is_snoozed(&self, row: &Digest) -> bool {
+        self.snoozed.get(row).is_some_and(|until| Timestamp::now() < *until)
+    }
+
+    pub fn last_read(&self, contribution: &Digest) -> Option<Commit> {
+        self.last_read.get(contribution).copied()
+    }
+
     /// Changes this snapshot only.
     pub fn apply(&mut self, mark: &Mark) {
         match mark {
             Mark::Read(content) => {
                 Arc::make_mut(&mut self.read).insert(*content);
+            }
+            Mark::ReadAll(contents) => Arc::make_mut(&mut self.read).extend(contents),
+            Mark::Snooze(row, until) => {
+                let snoozed = Arc::make_mut(&mut self.snoozed);
+                snoozed.insert(*row, *until);
+                snoozed.retain(|_, until| Timestamp::now() < *until);
+            }
+            Mark::LastRead(contribution, head) => {
+                let last_read = Arc::make_mut(&mut self.last_read);
+                last_read.shift_remove(contribution);
+                last_read.extend(head.map(|head| (*contribution, head)));
             }
             Mark::Unread(content) => {
                 Arc::make_mut(&mut self.read).shift_remove(content);
@@ -99,16 +130,24 @@ impl Marks {
         let stored = serde_json::from_slice::<Stored>(bytes).ok().filter(|stored| stored.format == FORMAT)?;
         let read = stored.read.iter().filter_map(|digest| digest.parse().ok());
         let skipped = stored.skipped.iter().filter_map(|(id, commit)| id.parse().ok().zip(commit.parse().ok()));
-        Some(Self { read: Arc::new(read.collect()), skipped: Arc::new(skipped.collect()) })
+        Some(Self {
+            read: Arc::new(read.collect()),
+            skipped: Arc::new(skipped.collect()),
+            snoozed: Arc::new(stored.snoozed.into_iter().collect()),
+            last_read: Arc::new(stored.last_read.into_iter().collect()),
+        })
     }
 
     fn stored(&self) -> Stored {
         let read = self.read.iter().skip(self.read.len().saturating_sub(MOST_READ));
         let skipped = self.skipped.iter().skip(self.skipped.len().saturating_sub(MOST_SKIPPED));
+        let last_read = self.last_read.iter().skip(self.last_read.len().saturating_sub(MOST_SKIPPED));
         Stored {
             format: FORMAT,
             read: read.map(Digest::to_string).collect(),
             skipped: skipped.map(|(id, commit)| (id.to_string(), commit.to_string())).collect(),
+            snoozed: self.snoozed.iter().map(|(row, until)| (*row, *until)).collect(),
+            last_read: last_read.map(|(contribution, head)| (*contribution, *head)).collect(),
         }
     }
 }
@@ -150,6 +189,23 @@ mod tests {
         let mut later = marks.clone();
         later.apply(&Mark::Unskip(pear.clone()));
         assert!(marks.is_skipped(&pear, skipped) && !later.is_skipped(&pear, skipped));
+    }
+
+    #[test]
+    fn a_file_of_the_first_release_keeps_its_marks_beside_the_newer_kinds() {
+        let (_root, dirs) = home();
+        let (pear, head): (PluginId, _) = ("pear".parse().unwrap(), Commit([1; 20]));
+        fs::create_dir_all(&dirs.state).unwrap();
+        let first = format!(r#"{{"format":1,"read":["{}"],"skipped":[["pear","{head}"]]}}"#, content(1));
+        fs::write(path(&dirs), first).unwrap();
+        let snoozes = [Mark::Snooze(content(2), Timestamp::MAX), Mark::Snooze(content(3), Timestamp::UNIX_EPOCH)];
+        Marks::save(&dirs, &snoozes).unwrap();
+        Marks::save(&dirs, &[Mark::LastRead(content(4), Some(head))]).unwrap();
+
+        let marks = Marks::load(&dirs);
+        assert!(marks.is_read(&content(1)) && marks.is_skipped(&pear, head));
+        assert!(marks.is_snoozed(&content(2)) && !marks.is_snoozed(&content(3)));
+        assert_eq!(marks.last_read(&content(4)), Some(head));
     }
 
     #[test]

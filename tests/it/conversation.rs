@@ -61,6 +61,8 @@ fn a_thread_has_the_whole_description_then_everything_in_order() {
 fn the_turn_follows_requests_replies_pushes_and_ci() {
     let (github, forge, _cache) = with_pulls(1);
     assert_eq!(turn(&forge), (Turn::Reviewer, None));
+    github.state().pull(1).add("contributor", Kind::Comment, "Please hold this.");
+    assert_eq!(turn(&forge), (Turn::Reviewer, Some(News::Commented)));
     forge.request_changes(1, READ, "Record it again.").unwrap();
     assert_eq!(turn(&forge), (Turn::Author, None));
     github.state().pull(1).add("stale[bot]", Kind::Comment, "Still there?");

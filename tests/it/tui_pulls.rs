@@ -146,18 +146,63 @@ fn changes_are_asked_for_with_a_drafted_comment_that_can_be_edited() {
 }
 
 #[test]
+fn the_approval_and_the_title_can_be_edited_and_an_approval_need_not_merge() {
+    let mut scene = Scene::with_a_routine_pull();
+    scene.world.set_env([("EDITOR", "echo Lovely. >")]);
+    let mut tui = scene.world.tui(&["open", "1"]);
+    tui.sees("Routine")
+        .rests()
+        .press("VFine by me.\r")
+        .sees("y send")
+        .press("y")
+        .sees("did not merge")
+        .sees("approved ·");
+    assert_eq!(scene.github.pull(1).merge, None);
+
+    tui.rests()
+        .press("a")
+        .sees("y confirm")
+        .press("t\x15chore: my own title\r")
+        .sees("y confirm")
+        .sees("✓ chore: my own title");
+    tui.press("e").sees("Lovely.").press("y").sees("Approved and merged #1");
+    let pull = scene.github.pull(1);
+    let bodies: Vec<_> = pull.reviews.iter().map(|review| review["body"].as_str().unwrap()).collect();
+    assert_eq!(bodies, ["Fine by me.", "Lovely."].map(|words| format!("{words}\n\nRead at {}.", pull.head)));
+    assert_eq!(pull.merge.unwrap()["commit_title"], "chore: my own title (#1)");
+}
+
+#[test]
+fn a_merge_waits_for_its_checks_unless_it_is_called_off() {
+    let scene = Scene::with_a_routine_pull();
+    let head = scene.github.pull(1).head;
+    scene.github.state().statuses.push((head, "pending"));
+    let mut tui = scene.world.tui(&[]);
+    tui.sees("Waiting on CI").sees("Routine").rests().press("a").sees("still running").press("w").sees("merging ·");
+    tui.rests().press("a").sees("will not be merged").press("a").sees("y confirm").press("w").sees("merging ·").rests();
+    assert!(scene.github.pull(1).reviews.is_empty());
+    scene.github.state().statuses[0].1 = "success";
+    tui.press("\x1b[I").sees("Approved and merged #1");
+}
+
+#[test]
+fn what_the_editor_saved_survives_a_crash() {
+    let mut scene = Scene::with_a_routine_pull();
+    scene.world.set_env([("EDITOR", "f() { echo Hard-won words. >> \"$1\"; kill -9 $PPID; }; f")]);
+    let mut tui = scene.world.tui(&["open", "1"]);
+    tui.sees("Routine").rests().press("c").sees("y send").press("e").exit_code();
+    let mut tui = scene.world.tui(&["open", "1"]);
+    tui.sees("unsent notes").rests().press("c").sees("Hard-won words.").press("C").sees("Sent your notes on #1");
+    assert_eq!(scene.github.pull(1).reviews[0]["event"], "COMMENT");
+}
+
+#[test]
 fn closing_takes_a_reason() {
     let scene = Scene::new();
     scene.pear.commit("Nothing");
     scene.propose();
     let mut tui = scene.world.tui(&["open", "1"]);
-    tui.rests()
-        .press("X\r")
-        .sees("owed a reason")
-        .press("Superseded.\r")
-        .sees("y confirm")
-        .press("y")
-        .sees("Closed #1");
+    tui.rests().press("X\r").sees("owed a reason").press("Superseded.\r").sees("y send").press("y").sees("Closed #1");
     let pull = scene.github.pull(1);
     assert_eq!((pull.open, pull.comments), (false, vec!["Superseded.".to_owned()]));
 }

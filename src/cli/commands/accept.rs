@@ -1,13 +1,19 @@
+use std::time::{Duration, Instant};
+
 use serde_json::json;
 
 use crate::actions::decide;
+use crate::actions::merge_pull::MergeRequest;
 use crate::cli::Session;
 use crate::error::{Error, Result};
 use crate::finding::Outcome;
 use crate::report::marks::Mark;
 use crate::report::{Brief, Line, Page};
-use crate::review::JudgeChoice;
 use crate::review::queue::Queue;
+use crate::review::{JudgeChoice, Workspace};
+
+const LONGEST_WAIT: Duration = Duration::from_hours(1);
+const LONGEST_PAUSE: Duration = Duration::from_secs(20);
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -18,6 +24,22 @@ pub struct Args {
     /// The contribution's head commit that you read, all 40 digits
     #[arg(long, value_name = "COMMIT")]
     read: String,
+
+    /// If the forge merges only what is up to date, have it merge the default branch into the pull request
+    #[arg(long)]
+    update: bool,
+
+    /// Wait up to an hour for the pull request's checks, and merge it if they all pass
+    #[arg(long)]
+    wait: bool,
+
+    /// The subject of the merge [default: the contributor's title if it is a good one, or else lfreview's]
+    #[arg(long, value_name = "TEXT", value_parser = one_line)]
+    title: Option<String>,
+
+    /// The text of the approval [default: the review's summary]
+    #[arg(long, value_name = "TEXT")]
+    approval: Option<String>,
 }
 
 impl Args {
@@ -34,9 +56,33 @@ impl Args {
             ))
             .hint(format!("Read it again with `lfreview open {}`.", self.name)));
         }
-        let done = decide::accept(&workspace, &item)?;
+        let mut request = MergeRequest::new(item);
+        (request.may_update, request.when_checks_pass) = (self.update, self.wait);
+        (request.title, request.approval) = (self.title, self.approval);
+        let done = see_through(session, &workspace, request)?;
         session
             .print(&Brief(json!({"accepted": read, "summary": done}), Page::new([], Line::new(Mark::DONE, done))))?;
         Ok(Outcome::Passed)
     }
+}
+
+fn see_through(session: &Session, workspace: &Workspace, request: MergeRequest) -> Result<String> {
+    let (began, label) = (Instant::now(), request.item.source.label());
+    let (mut waiting, mut pause) = (vec![request], Duration::from_secs(1));
+    while began.elapsed() < LONGEST_WAIT {
+        let mut merges = decide::accept_all(workspace, waiting);
+        if let Some((_, result)) = merges.ended.pop() {
+            return result;
+        }
+        waiting = merges.waiting;
+        session.working_on(format!("waiting for the checks of {label}"));
+        std::thread::sleep(pause);
+        pause = LONGEST_PAUSE.min(2 * pause);
+    }
+    Err(Error::undecided(format!("{label} was not merged: its checks did not finish within an hour"))
+        .hint("See whether they are waiting for a maintainer to allow them."))
+}
+
+fn one_line(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() || text.contains('\n') { Err("write one line") } else { Ok(text.trim().to_owned()) }
 }

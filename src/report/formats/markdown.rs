@@ -127,7 +127,7 @@ fn say_what_is_cut(text: &mut String, lines: usize) {
     }
 }
 
-fn code_block(language: &str, lines: &str) -> String {
+pub fn code_block(language: &str, lines: &str) -> String {
     let fence = fence_around(lines, 3);
     format!("{fence}{language}\n{lines}\n{fence}")
 }

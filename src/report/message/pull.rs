@@ -2,7 +2,6 @@
 
 use crate::finding::Severity;
 use crate::report::formats::markdown;
-use crate::report::marks::Mark;
 use crate::report::{Line, Page, Report, Section, Weight, audit};
 use crate::review::Review;
 
@@ -18,20 +17,19 @@ pub fn pull_body(report: &impl Report, trailers: &str) -> String {
     format!("{}\n\n{trailers}", markdown::render(&page, LONGEST_BODY).trim_end())
 }
 
-/// A comment for the reviewer to edit.
-pub fn request_for_changes(review: &Review, omissions: &[String]) -> String {
-    let brought = review.verdict.findings.iter().filter(|finding| !review.inherited.contains(finding));
-    let mut lines: Vec<Line> = brought.filter(|finding| finding.severity < Severity::Note).map(Into::into).collect();
-    lines.extend(omissions.iter().map(|omission| Line::new(Mark::WARNING, format!("there is {omission}"))));
-    let telling =
-        review.comparison.changes.iter().filter(|change| !change.is_routine() && review.subject.old.is_some());
-    lines.extend(
-        telling.map(|change| Line { remedy: Some("Please say why this is needed.".to_owned()), ..change.into() }),
-    );
-    let page =
-        Page { sections: vec![Section { lines, groups: Vec::new(), ..audit::section(review) }], ..Default::default() };
-    format!(
-        "Thank you. Before this can be merged, please see to the following.\n\n{}\n",
-        markdown::render(&page, LONGEST_BODY).trim()
-    )
+/// The start of a review for the reviewer to edit: every error, and no warning. Empty if there is no error.
+pub fn request_for_changes<'a>(reviews: impl IntoIterator<Item = &'a Review>) -> String {
+    let mut page = Page::default();
+    for review in reviews {
+        let errors = review.verdict.findings.iter().filter(|finding| finding.severity == Severity::Error);
+        let lines: Vec<Line> = errors.map(Line::from).collect();
+        if !lines.is_empty() {
+            page.sections.push(Section { lines, groups: Vec::new(), ..audit::section(review) });
+        }
+    }
+    if page.sections.is_empty() {
+        return String::new();
+    }
+    let errors = markdown::render(&page, LONGEST_BODY);
+    format!("Thank you. Before this can be merged, please see to the following.\n\n{}\n", errors.trim())
 }

@@ -5,6 +5,9 @@ use crate::plugin::Digest;
 use crate::review::{Actor, ChangeKind, Listed, Proposal, Subject, SubjectKind};
 use crate::text::listed;
 
+const KINDS: [&str; 10] = ["build", "chore", "ci", "docs", "feat", "fix", "perf", "refactor", "revert", "test"];
+const LONGEST_SUBJECT: usize = 72;
+
 /// What the catalogue's conventions call a change.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Title {
@@ -63,6 +66,31 @@ impl Title {
             ),
         };
         Self { branch: format!("{kind}/{verb}-{name}"), subject: format!("{kind}({scope}): {verb} {what}"), spec }
+    }
+
+    /// Whether a contributor's own title will do as the subject of the merge: it is a conventional subject
+    /// that names every plugin, and has no commit id but theirs and nothing that a forge would act on.
+    pub fn suits(title: &str, proposal: &Proposal) -> bool {
+        let Some((prefix, text)) = title.split_once(": ") else { return false };
+        let kind = prefix.strip_suffix(')').and_then(|prefix| prefix.split_once('(')).map_or(prefix, |(kind, _)| kind);
+        let words: Vec<&str> = title.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').collect();
+        let subjects = &proposal.subjects;
+        let is_named = |subject: &Subject| {
+            subject.key.kind == SubjectKind::Catalogue
+                || words.iter().any(|it| it.eq_ignore_ascii_case(&subject.key.id))
+        };
+        let revisions = || subjects.iter().flat_map(|subject| [subject.from(), subject.to()]).flatten();
+        let is_another_commit = |word: &&str| {
+            word.len() >= 7
+                && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+                && revisions().all(|revision| !revision.to_string().starts_with(word))
+        };
+        KINDS.contains(&kind)
+            && text.trim().contains(' ')
+            && title.chars().count() <= LONGEST_SUBJECT
+            && harmless_in_a_commit(title) == title
+            && subjects.iter().all(is_named)
+            && !words.iter().any(is_another_commit)
     }
 
     fn of_catalogue(proposal: &Proposal) -> Self {

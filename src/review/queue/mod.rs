@@ -75,6 +75,10 @@ impl Source {
         }
     }
 
+    pub fn pull(&self) -> Option<&Pull> {
+        if let Self::Pull(pull) = self { Some(pull) } else { None }
+    }
+
     pub fn is_origin(&self) -> bool {
         matches!(self, Self::Origin { .. })
     }
@@ -298,7 +302,7 @@ impl Queue {
 
     /// The contribution that a person names, which must be in the queue.
     pub fn holding(workspace: &Workspace, name: &str) -> Result<(Self, Item)> {
-        let queue = Self::of_contributions(workspace, Pulls::Asked)?;
+        let queue = Self::of_contributions(workspace, Pulls::Polled)?;
         let item = queue.find(name).cloned().ok_or_else(|| {
             let unlisted = queue.gaps.first().cloned();
             unlisted.unwrap_or_else(|| {

@@ -1,5 +1,7 @@
 //! Does the work that an effect asks for. Each job blocks, so each runs off the event loop.
 
+mod acceptance;
+mod conversation;
 mod preview;
 mod refresh;
 
@@ -9,16 +11,15 @@ use std::sync::Arc;
 
 use super::message::{Answer, Decision, Effect, Proposing};
 use super::rows;
-use super::state::LastRead;
 use crate::actions::write::Reach;
-use crate::actions::{decide, target};
+use crate::actions::{decide, remark, target};
 use crate::catalogue::Commit;
+use crate::diff::Structure;
 use crate::diff::text::TextDiff;
-use crate::diff::{self, Structure};
 use crate::error::{Error, Result};
 use crate::report::Tools;
 use crate::review::queue::{Item, Queue};
-use crate::review::{CommitStatus, Document, Evidence, PinCandidate, Progress, Review, Snapshot, Workspace};
+use crate::review::{CommitStatus, Document, Evidence, PinCandidate, Progress, Review, SinceRead, Snapshot, Workspace};
 use crate::tools::{Cancel, Tool};
 use crate::user::{self, Config, Marks};
 
@@ -35,8 +36,10 @@ pub struct Job<'a> {
 /// Whether the effect may talk to the user, and so needs the terminal to itself.
 pub fn needs_terminal(workspace: &Workspace, effect: &Effect) -> bool {
     match effect {
-        Effect::Launch(..) | Effect::EditComment(..) => true,
+        Effect::Launch(..) | Effect::EditDraft { .. } => true,
         Effect::Act(Decision::Write(_, reach)) if *reach >= Reach::Push => true,
+        // The forge makes the commit for a pull request.
+        Effect::Act(Decision::Accept(requests)) if requests.iter().all(|it| it.item.source.pull().is_some()) => false,
         Effect::Act(Decision::Write(..) | Decision::Accept(_)) => {
             workspace.checkout.repository().is_ok_and(|repository| repository.signs_commits())
         }
@@ -68,7 +71,7 @@ impl Job<'_> {
         let (workspace, send) = (self.workspace, self.send);
         match effect {
             Effect::Refresh { again, known } => self.refresh(again, &known)?,
-            Effect::Review { item, last_read, urgent } => self.review(&item, last_read.as_ref(), urgent),
+            Effect::Review { item, last_read, urgent } => self.review(&item, last_read, urgent),
             Effect::CommitStatus { base, item } => {
                 send(Answer::CommitStatus(CommitStatus::of(workspace, base, &item.source)?))
             }
@@ -83,8 +86,14 @@ impl Job<'_> {
                 send(Answer::PinCandidate(Box::new(PinCandidate::read(workspace, &base, origin, &to)?)))
             }
             Effect::Preview(intent) => send(Answer::Preview(Box::new(preview::of(workspace, intent)?))),
-            Effect::Act(decision) => send(Answer::Acted(self.act(decision)?)),
-            Effect::EditComment(item, comment) => send(Answer::Comment(item, user::edit(&comment)?)),
+            Effect::Act(decision) => send(self.act(decision)?),
+            Effect::Poll(known) => self.poll(&known)?,
+            Effect::ReadThread(source) => self.read_thread(&source)?,
+            Effect::SaveDraft(key, text) => key.save(&workspace.dirs, &text)?,
+            Effect::EditDraft { key, text, absorbs, then } => {
+                send(Answer::Edited(key.edit(&workspace.dirs, &text, absorbs.as_ref())?, then))
+            }
+            Effect::Browse(page) => user::browse(&page)?,
             Effect::Launch(companion, input) => {
                 workspace.toolbox.launch(companion, &Config::load(&workspace.dirs)?, &input)?
             }
@@ -119,17 +128,14 @@ impl Job<'_> {
     }
 
     /// Sends each part as soon as it is there: the files, the built-in verdict, then the pinned one.
-    fn review(&self, item: &Item, last_read: Option<&LastRead>, urgent: bool) {
+    fn review(&self, item: &Item, last_read: Option<Commit>, urgent: bool) {
         let (workspace, send) = (self.workspace, self.send);
         if urgent && let Some(cached) = Evidence::cached(&workspace.origins, &item.subject) {
             send(Answer::Documents(Document::of_plugin(&cached)));
         }
         let send_review = |review: Box<Review>, last: bool| {
             let documents = Document::all(workspace, &item.proposal, &item.subject, &review.evidence);
-            let since_read = match last_read {
-                Some(read) => diff::compare(read.plugin.as_deref(), review.evidence.new.as_deref()).folded(),
-                None => Vec::new(),
-            };
+            let since_read = last_read.map(|head| SinceRead::of(workspace, item, &review.evidence, head));
             send(Answer::Reviewed { review, documents, since_read, last });
         };
         let on_progress = |progress: Progress| match progress {
@@ -165,8 +171,8 @@ impl Job<'_> {
         send_structure(structure());
     }
 
-    fn act(&self, decision: Decision) -> Result<String> {
-        match decision {
+    fn act(&self, decision: Decision) -> Result<Answer> {
+        let done = match decision {
             Decision::Write(plan, reach) => {
                 let mut plan = plan.judged_afresh(self.workspace);
                 if plan.proposal.moves_target()
@@ -180,11 +186,11 @@ impl Job<'_> {
                     Err(Error { message: format!("{summary}; but {error}"), ..error })
                 })
             }
-            Decision::Accept(item) => decide::accept(self.workspace, &item),
-            Decision::RequestChanges(item, comment) => decide::request_changes(self.workspace, &item, &comment),
+            Decision::Accept(requests) => return Ok(Answer::Merges(decide::accept_all(self.workspace, requests))),
             Decision::Tag(tag) => tag.create(self.workspace),
-            Decision::Close(item, reason) => decide::close(self.workspace, &item, &reason),
-        }
+            Decision::Send(item, remark, text) => remark::send(self.workspace, &item, &remark, &text),
+        };
+        done.map(Answer::Acted)
     }
 
     fn look_at_tools(&self, catalogue: &Snapshot) -> Result<()> {

@@ -1,18 +1,16 @@
 //! What the reviewer sees before confirming.
 
-use crate::actions::decide::Acceptance;
+use super::acceptance;
 use crate::actions::release::{self, Tag};
 use crate::actions::target;
 use crate::actions::write::{Plan, Reach};
 use crate::catalogue::Target;
 use crate::catalogue::layout::Part;
 use crate::error::{Error, Result};
-use crate::forge::CiState;
 use crate::plugin::Digest;
 use crate::plugin::source::File;
 use crate::report::marks::Mark;
 use crate::report::{Line, Page, Report, Section, patch};
-use crate::review::queue::{Item, Source};
 use crate::review::{Actor, Audit, Document, JudgeKind, Proposal, Workspace};
 use crate::text::counted;
 use crate::tools::Tool;
@@ -31,7 +29,8 @@ pub(super) fn of(workspace: &Workspace, intent: Intent) -> Result<Preview> {
         },
         Intent::WriteReviewed(proposal) => of_branch(workspace, Plan::of_reviewed(workspace, &proposal)?),
         Intent::MoveTarget(target) => of_target(workspace, &target)?,
-        Intent::Accept(item) => of_acceptance(workspace, item)?,
+        Intent::Accept(request) => acceptance::of_one(workspace, *request)?,
+        Intent::AcceptAll(requests) => acceptance::of_several(workspace, requests),
         Intent::Release => of_release(workspace)?,
     };
     Ok(Preview { has_remote, ..preview })
@@ -97,33 +96,7 @@ fn of_target(workspace: &Workspace, new: &Target) -> Result<Preview> {
     Ok(preview)
 }
 
-fn of_acceptance(workspace: &Workspace, item: Item) -> Result<Preview> {
-    let Acceptance { audit, title, commit_status, vouched_by_ci, .. } = Acceptance::weigh(workspace, &item)?;
-    let mut sections = Vec::new();
-    let omissions = commit_status.omissions();
-    sections.extend(
-        (!omissions.is_empty()).then(|| {
-            Section::titled("Its commits", omissions.iter().map(|omission| Line::new(Mark::WARNING, omission)))
-        }),
-    );
-    let how = if matches!(item.source, Source::Pull(_)) { "Approve and squash-merge" } else { "Merge" };
-    let judge = if vouched_by_ci { "the pinned judge in CI".to_owned() } else { audit.judged_by() };
-    Ok(Preview {
-        title: format!(
-            "{how} {} at {}",
-            item.source.label(),
-            item.source.head().map(|head| head.short()).unwrap_or_default()
-        ),
-        page: Page::new(sections, Line::new(Mark::DONE, title.subject).aside(format!("judged by {judge}"))),
-        to_read: to_read(workspace, &item.proposal, &audit),
-        reviews: audit.reviews,
-        ci_failed: matches!(commit_status.ci, Some(Ok(ci)) if ci.overall == CiState::Failed),
-        decision: Some(Decision::Accept(item)),
-        has_remote: false,
-    })
-}
-
-fn to_read(workspace: &Workspace, proposal: &Proposal, audit: &Audit) -> Vec<Digest> {
+pub(super) fn to_read(workspace: &Workspace, proposal: &Proposal, audit: &Audit) -> Vec<Digest> {
     let close_reading = audit
         .reviews
         .iter()

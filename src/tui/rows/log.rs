@@ -4,8 +4,11 @@ use super::{Link, Row, signs, unready};
 use crate::git::CommitInfo;
 use crate::report::Line;
 use crate::report::marks::Mark;
-use crate::text::clip;
+use crate::text::{clip, counted};
 use crate::tui::state::QueueRow;
+
+/// A commit under review has this much of its body shown, and an older one a quarter of it.
+const MOST_BODY_LINES: usize = 40;
 
 pub(super) fn rows(queue_row: &QueueRow) -> Vec<Row> {
     let Some(review) = &queue_row.review else { return Vec::from_iter(unready(queue_row)) };
@@ -21,6 +24,25 @@ pub(super) fn rows(queue_row: &QueueRow) -> Vec<Row> {
         let line = Line::new(mark, text).aside(format!("{role}{date}, {}", clip(&commit.author, 40)));
         Row { link: Some(Link::Commit(commit.id)), starts_here: Some(commit.id) == to, ..Row::new(line) }
     };
-    let rows: Vec<Row> = review.evidence.log.iter().map(row).collect();
+    let (mut rows, mut most_lines) = (Vec::new(), MOST_BODY_LINES);
+    for commit in &review.evidence.log {
+        if Some(commit.id) == from {
+            most_lines /= 4;
+        }
+        rows.push(row(commit));
+        rows.extend(body(commit, most_lines).map(|row| Row { link: Some(Link::Commit(commit.id)), ..row }));
+    }
     if rows.is_empty() { vec![Row::said(Mark::NOTE, "There is no origin's log to show")] } else { rows }
+}
+
+/// Authors announce breaking changes here. Sign-offs are left out.
+fn body(commit: &CommitInfo, most_lines: usize) -> impl Iterator<Item = Row> {
+    let lines = commit.message.lines().skip(1).map(str::trim_end);
+    let lines: Vec<&str> = lines.filter(|line| !line.is_empty() && !line.starts_with("Signed-off-by:")).collect();
+    let mut rows: Vec<Row> =
+        lines.iter().take(most_lines).map(|line| Row::said(signs::QUOTED, clip(line, 400))).collect();
+    if lines.len() > most_lines {
+        rows.push(Row::said(signs::QUOTED, format!("… and {}", counted(lines.len() - most_lines, "more line"))));
+    }
+    rows.into_iter()
 }

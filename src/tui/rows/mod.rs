@@ -1,8 +1,10 @@
 //! What the tabs and dialogs that are not text diffs say, row by row.
 
 mod checks;
+mod conversation;
 mod help;
 mod log;
+mod markdown;
 mod places;
 mod preview;
 pub mod signs;
@@ -37,6 +39,7 @@ pub struct Row {
 pub enum Link {
     File { path: String, line: Option<(Side, u32)> },
     Commit(Commit),
+    Web(url::Url),
 }
 
 impl Row {
@@ -104,6 +107,7 @@ pub fn of_pane(state: &State) -> Vec<Row> {
     match (state.pane.tab, state.pane.file()) {
         (Tab::Summary, _) => summary::rows(state, queue_row),
         (Tab::Checks, _) => checks::rows(queue_row),
+        (Tab::Conversation, _) => conversation::rows(state, queue_row),
         (Tab::Log, _) => log::rows(queue_row),
         (_, Some(_)) => Vec::new(),
         (tab, None) => vec![

@@ -20,9 +20,7 @@ pub fn of_preview(preview: &Preview, marks: &Marks) -> Vec<Row> {
         let files = counted(unread, "changed file");
         rows.push(Row::said(Mark::WARNING, format!("This is not routine, and you have not marked {files} as read")));
     }
-    if preview.ci_failed {
-        rows.push(Row::said(Mark::WARNING, "CI has failed on this commit"));
-    }
+    rows.extend(preview.cautions.iter().cloned().map(Row::new));
 
     let mut reviews: Vec<_> = preview.reviews.iter().collect();
     reviews.retain(|review| !review.comparison.changes.is_empty() || review.verdict.obstacle().is_some());

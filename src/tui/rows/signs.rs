@@ -10,6 +10,7 @@ use crate::report::summary::effect_heading;
 pub const SELECTED: Mark = Mark { sign: "■", tone: Tone::Notice };
 pub const TAB_HAS_UNREAD: Mark = Mark { sign: "•", tone: Tone::Plain };
 pub const UNREAD: Mark = Mark { sign: "○", tone: Tone::Notice };
+pub const QUOTED: Mark = quiet("│");
 pub const CURRENT_FILE: Mark = Mark { sign: "▸", tone: Tone::Notice };
 pub const LISTED_COMMIT: Mark = Mark { sign: "○", tone: Tone::Good };
 pub const REVIEWED_COMMIT: Mark = Mark { sign: "●", tone: Tone::Notice };
@@ -22,7 +23,7 @@ const fn quiet(sign: &'static str) -> Mark {
 pub fn legend() -> Vec<(&'static str, Vec<(Mark, &'static str)>)> {
     let queue = vec![
         (quiet("⠋"), "Still being fetched or checked"),
-        (SELECTED, "Selected, to be bumped in one branch with others"),
+        (SELECTED, "Selected, to be accepted or bumped with others"),
         (CiState::Pending.into(), "After \"CI\": still running. ✓ there is a pass, and ✗ a failure"),
     ];
     let mut changes: Vec<_> = Effect::iter().map(|effect| (effect.into(), effect_heading(effect))).collect();
@@ -56,5 +57,6 @@ pub fn legend() -> Vec<(&'static str, Vec<(Mark, &'static str)>)> {
         ("Signs of checks", checks),
         ("Signs of files", files),
         ("Signs in the log", log),
+        ("Signs in a conversation", vec![(UNREAD, "You have not seen this before"), (QUOTED, "Somebody's own words")]),
     ]
 }

@@ -1,27 +1,27 @@
 //! The Summary tab: the verdict, then the changes with the most dangerous first.
 
-use super::{Row, missing, section, unready};
+use super::{Row, conversation, missing, section, unready};
 use crate::finding::Outcome;
 use crate::forge::CiState;
 use crate::report::marks::Mark;
 use crate::report::summary::{summary, verdict};
 use crate::report::{Line, Weight};
 use crate::review::queue::Source;
-use crate::review::{CommitStatus, Review};
+use crate::review::{CommitStatus, Review, SinceRead};
 use crate::text::{age, listed};
-use crate::tui::state::{LastRead, QueueRow, State};
-
-const DESCRIPTION_LINES: usize = 8;
+use crate::tui::state::{QueueRow, State};
 
 pub(super) fn rows(state: &State, queue_row: &QueueRow) -> Vec<Row> {
-    let mut rows = Vec::from_iter(unready(queue_row));
+    let mut rows = conversation::leading(state, queue_row);
+    rows.extend(unready(queue_row));
     if let Some(review) = &queue_row.review {
         rows.push(Row::new(verdict(review)));
         let (to_fix, rest): (Vec<_>, Vec<_>) =
             summary(review).into_iter().partition(|group| group.weight == Weight::ToFix);
         rows.extend(to_fix.into_iter().flat_map(|group| group.lines).map(Row::new));
-        if let Some(read) = &queue_row.last_read {
-            section(&mut rows, format!("New since you read {}", read.head.short()), since_read(queue_row, read));
+        rows.extend(conversation::failed_checks(queue_row));
+        if let Some(since) = &queue_row.since_read {
+            section(&mut rows, format!("New since you read {}", since.head.short()), since_read(since));
         }
         section(&mut rows, "Accepted together with", telling_partners(state, queue_row));
         for group in rest {
@@ -29,21 +29,20 @@ pub(super) fn rows(state: &State, queue_row: &QueueRow) -> Vec<Row> {
         }
     }
     section(&mut rows, "Where it comes from", source(state, queue_row));
-    section(&mut rows, "In its author's words", description(&queue_row.item.source));
+    section(&mut rows, "In its author's words", conversation::description(state, queue_row));
     rows.extend(missing(state));
     rows
 }
 
-fn since_read(queue_row: &QueueRow, read: &LastRead) -> Vec<Row> {
-    let others = queue_row.item.proposal.subjects.iter().filter(|subject| subject.key != queue_row.key.subject);
-    let unread = others.filter(|subject| read.proposal.subject(&subject.key) != Some(subject));
-    let unread = listed(unread.map(|subject| &subject.key.id), 8);
-    let mut rows = Vec::from_iter(
-        (!unread.is_empty()).then(|| Row::said(Mark::WARNING, format!("It has new changes to {unread}"))),
-    );
-    rows.extend(queue_row.since_read.iter().map(Row::new));
-    if queue_row.since_read.is_empty() {
-        rows.push(Row::said(Mark::NOTE, "This plugin is as it was; any other file that changed is unread"));
+fn since_read(since: &SinceRead) -> Vec<Row> {
+    let mut rows = Vec::new();
+    if !since.others.is_empty() {
+        rows.push(Row::said(Mark::WARNING, format!("It has new changes to {}", listed(&since.others, 8))));
+    }
+    match since.changes.as_deref() {
+        None => rows.push(Row::said(Mark::WARNING, "What you read is gone from its history, so read it whole")),
+        Some([]) => rows.push(Row::said(Mark::NOTE, "This plugin is as it was; any other file that changed is unread")),
+        Some(changes) => rows.extend(changes.iter().map(Row::new)),
     }
     rows
 }
@@ -89,13 +88,6 @@ fn source(state: &State, queue_row: &QueueRow) -> Vec<Row> {
     lines.extend(queue_row.commit_status.iter().flat_map(commit_status));
     lines.extend(state.queue.flags(item).into_iter().map(|flag| Line::new(Mark::WARNING, flag)));
     lines.into_iter().map(Row::new).collect()
-}
-
-/// The first lines of a pull request's description, less what its template put there.
-fn description(source: &Source) -> Vec<Row> {
-    let Source::Pull(pull) = source else { return Vec::new() };
-    let is_telling = |line: &&str| !line.is_empty() && !line.starts_with("<!--") && !line.starts_with("- [");
-    pull.description.lines().map(str::trim).filter(is_telling).take(DESCRIPTION_LINES).map(Row::plain).collect()
 }
 
 fn commit_status(commit_status: &CommitStatus) -> Vec<Line> {

@@ -21,6 +21,11 @@ pub enum Dialog {
         has_remote: bool,
     },
     Form(Form),
+    /// Each row has a link to a web page.
+    Links {
+        rows: Vec<Row>,
+        cursor: usize,
+    },
     Tools {
         cursor: usize,
     },

@@ -1,7 +1,11 @@
 //! A dialog that asks for a few values.
 
+use crate::actions::merge_pull::MergeRequest;
+use crate::actions::remark::Remark;
 use crate::catalogue::{Commit, Origin, PluginId};
+use crate::plugin::Digest;
 use crate::report::Line;
+use crate::report::message::Quotation;
 use crate::review::queue::Item;
 
 /// A form, with what has been entered so far. A refusal brings it back as it was.
@@ -29,7 +33,15 @@ pub enum Purpose {
         to: Commit,
     },
     MoveTarget,
-    Close(Item),
+    Remark(Item, Remark),
+    /// With `then_review`, the review that the note was added from is shown again.
+    Note {
+        item: Item,
+        about: Option<Quotation>,
+        then_review: bool,
+    },
+    MergeTitle(Box<MergeRequest>),
+    Snooze(Digest),
 }
 
 /// What a field asks for. Its label is only for showing.
@@ -43,6 +55,10 @@ pub enum FieldName {
     LastRelease,
     Target,
     Reason,
+    Message,
+    Note,
+    Title,
+    For,
 }
 
 impl FieldName {
@@ -72,7 +88,11 @@ impl FieldName {
                 "Target",
                 "The lemonfiber that judges the catalogue: a release such as 0.17.0, or all 40 digits of a commit. If the present one is installed, this one is installed too.",
             ),
-            Self::Reason => ("Reason", "The contributor gets this as a comment."),
+            Self::Reason => ("Reason", "Everyone on the pull request can read this."),
+            Self::Message => ("Message", "Markdown. On the next screen you can open it in your editor, and send it."),
+            Self::Note => ("Note", "Markdown. Your notes are kept until you send them, as one review."),
+            Self::Title => ("Title", "The subject of the merge's commit. The pull request's number is added to it."),
+            Self::For => ("For", "Such as 3h, 2 days or 1 week. A push or a reply brings it back sooner."),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Everything that the workstation knows.
 
+mod conversation;
 mod dialog;
 mod form;
 mod line_notes;
@@ -10,22 +11,24 @@ mod queue_row;
 
 use std::collections::HashMap;
 
+pub use self::conversation::{Conversation, Version, draft_key, drafts_of, kind_of, lasting_name};
 pub use self::dialog::Dialog;
 pub use self::form::{Field, FieldName, Form, Input, Purpose};
 pub use self::line_notes::{LineNote, Pass};
 pub use self::open_file::{FileKey, OpenFile, PendingJump};
 pub use self::pane::{Body, DiffOptions, ReviewPane, Tab};
 pub use self::queue_list::{Order, QueueList};
-pub use self::queue_row::{LastRead, QueueRow, Step};
+pub use self::queue_row::{QueueRow, Step};
 use super::Opening;
 use super::keys::Keymap;
 use super::message::{Decision, Effect, JobId};
+use crate::actions::merge_pull::MergeRequest;
 use crate::report::marks::Mark;
 use crate::report::{Line, Tools};
 use crate::review::JudgeName;
-use crate::review::queue::Queue;
+use crate::review::queue::{Item, Queue, Source};
 use crate::tools::Tool;
-use crate::user::{Config, Marks};
+use crate::user::{self, Config, DraftKind, Drafts, Marks};
 
 /// Which pane takes the keys while no dialog is open.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,11 +49,16 @@ pub struct State {
     /// Counts the spinner's steps.
     pub ticks: usize,
     pub offline: bool,
+    pub is_demo: bool,
     pub judge: JudgeName,
 
     /// The contributions, and what could not be listed. The origins' items are only in `list`.
     pub queue: Queue,
+    /// How many of the queue's gaps, from the first, came from listing the contributions. The rest are the origins'.
+    pub listing_gaps: usize,
     pub refresh: Option<Refresh>,
+    /// The latest look for news that the reviewer did not ask for.
+    pub poll: Option<JobId>,
     pub list: QueueList,
     /// `list` must be filtered and sorted again.
     pub rearrange: bool,
@@ -66,8 +74,11 @@ pub struct State {
     /// Shown until the next key.
     pub status: Option<Line>,
     pub task: Option<PendingTask>,
-    /// Comments that were edited and are not sent yet, by their pull request's label.
-    pub drafts: HashMap<String, String>,
+    pub drafts: Drafts,
+    /// By their contribution's label.
+    pub conversations: HashMap<String, Conversation>,
+    /// What the reviewer has accepted and is not merged yet, in order.
+    pub merges: Vec<MergeRequest>,
 
     pub tools: Tools,
     pub install: Option<Install>,
@@ -120,9 +131,12 @@ impl State {
             height: 24,
             ticks: 0,
             offline: false,
+            is_demo: false,
             judge: JudgeName::BuiltIn,
             queue,
+            listing_gaps: 0,
             refresh: None,
+            poll: None,
             list: QueueList::default(),
             rearrange: true,
             marks,
@@ -133,7 +147,9 @@ impl State {
             form_behind_dialog: None,
             status: config.warnings.first().map(|warning| Line::new(Mark::WARNING, warning)),
             task: None,
-            drafts: HashMap::new(),
+            drafts: Drafts::default(),
+            conversations: HashMap::new(),
+            merges: Vec::new(),
             tools: Tools::default(),
             install: None,
             jobs_started: 0,
@@ -154,6 +170,7 @@ impl State {
     pub fn start_refresh(&mut self, again: bool) {
         let known = self.queue.items.iter().filter_map(|item| item.source.head()).collect();
         let job_id = self.start_job(Effect::Refresh { again, known });
+        self.poll = None;
         self.refresh = Some(Refresh { job_id, again, scanned: 0, origins: None });
     }
 
@@ -188,6 +205,24 @@ impl State {
 
     pub fn take_effects(&mut self) -> Vec<(JobId, Effect)> {
         std::mem::take(&mut self.effects)
+    }
+
+    pub fn save_mark(&mut self, mark: user::Mark) {
+        self.marks.apply(&mark);
+        self.start_untracked(Effect::SaveMark(mark));
+    }
+
+    /// The demo's branches stand in for pull requests.
+    pub fn has_conversation(&self, item: &Item) -> bool {
+        item.source.pull().is_some() || (self.is_demo && matches!(item.source, Source::Branch(_)))
+    }
+
+    pub fn has_unsent_review(&self, item: &Item) -> bool {
+        [DraftKind::Notes, DraftKind::Review].into_iter().any(|kind| self.drafts.get(&draft_key(item, kind)).is_some())
+    }
+
+    pub fn merge_of(&self, item: &Item) -> Option<&MergeRequest> {
+        self.merges.iter().find(|request| request.item.source.label() == item.source.label())
     }
 
     pub fn notify(&mut self, mark: Mark, text: impl Into<String>) {

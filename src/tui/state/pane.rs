@@ -21,10 +21,12 @@ pub enum Tab {
     Files,
     Checks,
     Log,
+    Conversation,
 }
 
 impl Tab {
-    pub const ALL: [Self; 6] = [Self::Summary, Self::Manifest, Self::Recordings, Self::Files, Self::Checks, Self::Log];
+    pub const ALL: [Self; 7] =
+        [Self::Summary, Self::Manifest, Self::Recordings, Self::Files, Self::Checks, Self::Log, Self::Conversation];
 
     pub fn of(document: &Document) -> Self {
         if document.is_recording() {

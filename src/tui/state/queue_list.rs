@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use super::QueueRow;
 use crate::diff::Effect;
 use crate::finding::Outcome;
+use crate::review::SubjectKey;
 use crate::review::queue::{Item, ItemKey, Source};
-use crate::review::{SubjectKey, SubjectKind};
 use crate::user::Marks;
 
 /// How the rows of each group are sorted.
@@ -136,6 +136,11 @@ impl QueueList {
         }
     }
 
+    /// A contribution is accepted whole, so all of its rows must be fit for it.
+    pub fn can_be_batched(&self, row: &QueueRow) -> bool {
+        row.can_be_batched() && self.rows.iter().filter(|other| other.is_partner_of(row)).all(QueueRow::can_be_batched)
+    }
+
     pub fn clear_selection(&mut self) {
         for row in &mut self.rows {
             row.selected = false;
@@ -160,6 +165,13 @@ impl QueueList {
 
     /// Once the reviewer leaves a commit picked from the log, its row shows the origin's latest commit again.
     fn restore_chosen_rows(&mut self, reading: bool) {
+        let being_read = if reading { self.current.clone() } else { None };
+        if !reading && let Some(contribution) = self.current().and_then(|row| row.picked_from.clone()) {
+            self.current = Some(contribution);
+        }
+        self.rows.retain(|row| {
+            row.picked_from.is_none() || row.item_to_restore.is_some() || being_read.as_ref() == Some(&row.key)
+        });
         let mut to_restore = Vec::new();
         for row in &mut self.rows {
             if !(reading && self.current.as_ref() == Some(&row.key)) {
@@ -167,7 +179,8 @@ impl QueueList {
             }
         }
         for item in to_restore {
-            self.put(item).chosen = false;
+            let row = self.put(item);
+            (row.chosen, row.picked_from) = (false, None);
         }
     }
 }
@@ -175,10 +188,9 @@ impl QueueList {
 /// The group comes first. Origins answer in no useful order, so their ties go by name.
 fn sort_key(row: &QueueRow, order: Order) -> impl Ord {
     let from_origin = row.item.source.is_origin();
-    let group = (from_origin, from_origin && row.key.subject.kind == SubjectKind::Pin);
     let risk = if order == Order::Risk { Some(risk(row)) } else { None };
     let name = if from_origin || order == Order::Name { row.key.subject.id.as_str() } else { "" };
-    (group, risk, name)
+    (row.group(), risk, name)
 }
 
 /// Lowest for what most needs a person: a change that passes, and widens.

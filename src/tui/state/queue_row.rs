@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use crate::catalogue::Commit;
-use crate::diff::Change;
+use super::lasting_name;
 use crate::error::Error;
 use crate::finding::{Outcome, Stage};
-use crate::plugin::Plugin;
-use crate::report::Triage;
+use crate::forge::{Ci, CiState};
+use crate::plugin::Digest;
+use crate::report::{QueueGroup, Triage};
 use crate::review::queue::{Item, ItemKey};
-use crate::review::{CommitStatus, Document, NO_ANSWER, Proposal, Review, SubjectKind};
+use crate::review::{CommitStatus, Document, NO_ANSWER, Review, SinceRead, SubjectKind};
 use crate::tui::message::JobId;
 use crate::user::Marks;
 
@@ -23,14 +23,6 @@ pub enum Step {
     Done,
 }
 
-/// What the reviewer had in front of them before the contribution got a new commit.
-#[derive(Clone, Debug)]
-pub struct LastRead {
-    pub head: Commit,
-    pub proposal: Arc<Proposal>,
-    pub plugin: Option<Arc<Plugin>>,
-}
-
 /// One item of the queue, with as much of its review as has arrived.
 ///
 /// Everything that was judged is about the item's present commit: [`following`](Self::following) drops it when that moves.
@@ -42,10 +34,14 @@ pub struct QueueRow {
     pub chosen: bool,
     /// The item to restore when the reviewer leaves a commit picked from the log.
     pub item_to_restore: Option<Item>,
-    /// It is to be bumped in one branch with the other selected rows.
+    /// The contribution in whose log this commit was picked. Leaving the commit goes back there.
+    pub picked_from: Option<ItemKey>,
+    /// It is to be accepted, or bumped in one branch, with the other selected rows.
     pub selected: bool,
-    /// It has been open in the review pane.
-    pub seen: bool,
+    /// It has been accepted, and waits for its checks.
+    pub is_merging: bool,
+    /// Changes with a push or a reply, which is how those end a snooze.
+    pub snooze_key: Digest,
 
     pub step: Step,
     /// The job that reviews it.
@@ -59,20 +55,20 @@ pub struct QueueRow {
 
     pub commit_status_job: Option<JobId>,
     pub commit_status: Option<CommitStatus>,
-    pub last_read: Option<LastRead>,
-    /// What changed in the plugin since `last_read`.
-    pub since_read: Vec<Change>,
+    pub since_read: Option<SinceRead>,
 }
 
 impl QueueRow {
     pub fn new(item: Item) -> Self {
         Self {
             key: item.key(),
+            snooze_key: snooze_key(&item),
             item,
             chosen: false,
             item_to_restore: None,
             selected: false,
-            seen: false,
+            picked_from: None,
+            is_merging: false,
             step: Step::Waiting,
             job_id: None,
             review: None,
@@ -82,24 +78,28 @@ impl QueueRow {
             documents: Vec::new(),
             commit_status_job: None,
             commit_status: None,
-            last_read: None,
-            since_read: Vec::new(),
+            since_read: None,
         }
     }
 
     /// This row for the item as it is now. Nothing that was judged carries over to another commit.
-    pub fn following(self, item: Item) -> Self {
-        if self.item.subject == item.subject && self.item.source.head() == item.source.head() {
-            return Self { item, ..self };
+    pub fn following(mut self, item: Item) -> Self {
+        if self.item.subject != item.subject || self.item.source.head() != item.source.head() {
+            return Self::new(item);
         }
-        let mut last_read = self.last_read;
-        if self.seen
-            && let (Some(head), Some(review)) = (self.item.source.head(), &self.review)
-            && item.source.head() != Some(head)
-        {
-            last_read = Some(LastRead { head, proposal: self.item.proposal, plugin: review.evidence.new.clone() });
+        let ci_is_running = |item: &Item| item.source.pull().map(|pull| pull.activity.ci_is_running);
+        if ci_is_running(&self.item) != ci_is_running(&item) {
+            (self.commit_status, self.commit_status_job) = (None, None);
         }
-        Self { last_read, ..Self::new(item) }
+        Self { snooze_key: snooze_key(&item), item, ..self }
+    }
+
+    pub fn group(&self) -> QueueGroup {
+        if self.is_merging { QueueGroup::WaitingOnCi } else { QueueGroup::of(&self.item) }
+    }
+
+    pub fn ci(&self) -> Option<&Ci> {
+        self.commit_status.as_ref()?.ci.as_ref()?.as_ref().ok()
     }
 
     /// The old review stays on screen until the new one arrives.
@@ -159,14 +159,43 @@ impl QueueRow {
         (to_read.clone().filter(|document| Self::is_read(document, marks)).count(), to_read.count())
     }
 
-    pub fn is_skipped(&self, marks: &Marks) -> bool {
-        self.item.source.is_origin()
-            && self.item.subject.new.as_ref().is_some_and(|new| marks.is_skipped(new.id(), new.revision()))
+    pub fn is_snoozed(&self, marks: &Marks) -> bool {
+        marks.is_snoozed(&self.snooze_key)
     }
 
-    /// Whether it may go into one branch with others, unread.
-    pub fn can_be_batched(&self) -> bool {
-        let moves = self.item.subject.from() != self.item.subject.to();
-        self.step == Step::Done && self.routine && moves && self.item.source.is_origin() && !self.item.is_the_trains()
+    /// Whether it is put aside, by skipping or by snoozing.
+    pub fn is_skipped(&self, marks: &Marks) -> bool {
+        let new = self.item.subject.new.as_ref().filter(|_| self.item.source.is_origin());
+        self.is_snoozed(marks) || new.is_some_and(|new| marks.is_skipped(new.id(), new.revision()))
     }
+
+    /// Whether it may be accepted with others, or go into one branch with them, unread.
+    pub fn can_be_batched(&self) -> bool {
+        let item = &self.item;
+        let is_free = match item.source.pull() {
+            Some(pull) => {
+                pull.activity.objections.is_empty()
+                    && !pull.activity.has_unanswered_remark()
+                    && self.ci().is_none_or(|ci| ci.overall != CiState::Failed)
+                    && self.group() != QueueGroup::WaitingOnAuthor
+                    && !self.is_merging
+            }
+            None => item.source.is_origin() && item.subject.from() != item.subject.to() && !item.is_the_trains(),
+        };
+        self.step == Step::Done && self.routine && is_free
+    }
+}
+
+/// The rows of one contribution share it.
+fn snooze_key(item: &Item) -> Digest {
+    let identity = match item.source.head() {
+        Some(head) => {
+            let replied_at = item.source.pull().and_then(|pull| pull.activity.last_remark_at);
+            format!("{} {head} {}", lasting_name(item), replied_at.unwrap_or_default())
+        }
+        None => {
+            format!("{} {} {:?}", item.source.kind(), item.subject.key.id, item.subject.to().map(|to| to.to_string()))
+        }
+    };
+    Digest::of(identity.as_bytes())
 }

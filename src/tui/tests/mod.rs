@@ -1,5 +1,6 @@
 //! Drives `update` and `view` on the demo, running each job in place of the runtime.
 
+mod conversation;
 mod diffs;
 mod forms;
 mod queue;
@@ -26,7 +27,7 @@ use super::view::{self, Palette, ScreenMap};
 use crate::review::queue::{Pulls, Queue};
 use crate::review::{Options, Workspace};
 use crate::tools::Cancel;
-use crate::user::{Config, Dirs, Marks};
+use crate::user::{Config, Dirs, Drafts, Marks};
 
 struct Demo {
     home: TempDir,
@@ -64,7 +65,8 @@ impl Demo {
     fn starting(&self) -> Driver<'_> {
         let (queue, marks) =
             (Queue::of_contributions(&self.workspace, Pulls::Remembered).unwrap(), Marks::load(&self.workspace.dirs));
-        let state = State::new("demo".into(), queue, Keymap::with(&[]).unwrap(), &Config::default(), marks);
+        let mut state = State::new("demo".into(), queue, Keymap::with(&[]).unwrap(), &Config::default(), marks);
+        (state.is_demo, state.drafts) = (true, Drafts::load(&self.workspace.dirs));
         let mut driver = Driver {
             workspace: &self.workspace,
             state,
@@ -124,8 +126,11 @@ impl Driver<'_> {
     }
 
     fn run(&mut self, job_id: JobId, effect: Effect) -> Vec<Message> {
-        use Effect::{CancelInstall, Copy, EditComment, Install, Launch, Quit, Suspend};
-        if matches!(effect, Install { .. } | CancelInstall | Launch(..) | EditComment(..) | Copy(_) | Suspend | Quit) {
+        use Effect::{Browse, CancelInstall, Copy, EditDraft, Install, Launch, Quit, Suspend};
+        if matches!(
+            effect,
+            Install { .. } | CancelInstall | Launch(..) | EditDraft { .. } | Browse(_) | Copy(_) | Suspend | Quit
+        ) {
             self.held.push((job_id, effect));
             return Vec::new();
         }

@@ -52,7 +52,10 @@ fn play(mut tui: Driver<'_>, events: Vec<Event>) {
             Event::Key(key) => {
                 let key = Key::parse(key).unwrap();
                 confirmed = could_confirm
-                    && matches!(tui.state.keymap.action(key, true), Some(Action::Confirm | Action::Publish));
+                    && matches!(
+                        tui.state.keymap.action(key, true),
+                        Some(Action::Confirm | Action::Publish | Action::SendAsComment)
+                    );
                 tui.send(Message::Key(key));
             }
             Event::Click(target) => tui.send(Message::Click(target)),
@@ -70,7 +73,8 @@ fn play(mut tui: Driver<'_>, events: Vec<Event>) {
         for (job_id, effect) in tui.state.take_effects() {
             assert!(confirmed || !matches!(effect, Effect::Act(_)), "acted without a confirmation");
             // Marks and settings are not saved, so that each case starts from the same state.
-            if !matches!(effect, Effect::Act(_) | Effect::SaveMark(_) | Effect::SetEnabled(..)) {
+            if !matches!(effect, Effect::Act(_) | Effect::SaveMark(_) | Effect::SaveDraft(..) | Effect::SetEnabled(..))
+            {
                 jobs.push(tui.run(job_id, effect).into());
             }
         }

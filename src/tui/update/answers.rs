@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use super::{dialogs, diffs, forms, tools};
+use super::{conversation, dialogs, diffs, forms, merging, polling, tools, writing};
+use crate::actions::merge_pull::MergeRequest;
 use crate::error::Error;
-use crate::report::Triage;
 use crate::report::marks::Mark;
+use crate::report::{Line, Triage};
 use crate::review::queue::{Queue, Source};
 use crate::review::{CommitStatus, Listed};
 use crate::tui::message::{Answer, Decision, JobId};
 use crate::tui::rows::Row;
-use crate::tui::state::{Dialog, Focus, PendingTask, QueueRow, State, Step};
+use crate::tui::state::{Dialog, Focus, PendingTask, QueueRow, State, Step, Tab};
 
 pub(super) fn receive(state: &mut State, job_id: JobId, answer: Answer) {
     let holds = |held: Option<JobId>| held == Some(job_id);
@@ -18,6 +19,12 @@ pub(super) fn receive(state: &mut State, job_id: JobId, answer: Answer) {
         tools::looked(state, found, judge);
     } else if holds(state.refresh.map(|refresh| refresh.job_id)) {
         refreshed(state, answer);
+    } else if holds(state.poll) {
+        if let Answer::Listed(queue) = answer {
+            polling::changed(state, queue);
+        }
+    } else if state.conversations.values().any(|conversation| holds(conversation.job_id)) {
+        conversation::arrived(state, job_id, answer);
     } else if holds(state.install.as_ref().map(|install| install.job_id)) {
         tools::installed(state, answer);
     } else if holds(state.task.as_ref().map(|task| task.job_id)) {
@@ -63,8 +70,9 @@ fn refreshed(state: &mut State, answer: Answer) {
     state.pane.stale = true;
 }
 
-fn listed(state: &mut State, queue: Queue) {
+pub(super) fn listed(state: &mut State, queue: Queue) {
     let base_moved = queue.base.tip != state.queue.base.tip;
+    state.listing_gaps = queue.gaps.len();
     state.queue = queue;
     if let Some(row) = state.list.current()
         && matches!(row.item.source, Source::Pull(_))
@@ -92,6 +100,7 @@ fn listed(state: &mut State, queue: Queue) {
     });
     if base_moved || state.refresh.is_some_and(|refresh| refresh.again) {
         state.list.judge_again();
+        state.conversations.values_mut().for_each(|conversation| conversation.asked_at = None);
     }
 }
 
@@ -132,19 +141,38 @@ fn task_done(state: &mut State, answer: Answer) {
     let Some(PendingTask { decision, form, .. }) = state.task.take() else { return };
     match answer {
         Answer::Proposed(item) => {
+            let log_of = state.list.current().filter(|_| form.is_none() && state.pane.tab == Tab::Log);
+            let picked_from = log_of.and_then(|row| match row.item.source {
+                Source::Origin { .. } => row.picked_from.clone(),
+                _ => Some(row.key.clone()),
+            });
             state.list.show(item, true);
+            if let Some(row) = state.list.current_mut() {
+                row.picked_from = picked_from;
+            }
             (state.focus, state.pane.stale) = (Focus::Review, true);
         }
         Answer::Acted(done) => {
             state.notify(Mark::DONE, done);
-            if let Some(Decision::RequestChanges(item, _)) = decision {
-                state.drafts.remove(&item.source.label());
+            match &decision {
+                Some(Decision::Send(item, remark, _)) => writing::sent(state, item, remark),
+                _ => state.list.clear_selection(),
             }
-            state.list.clear_selection();
             state.focus = Focus::Queue;
             state.start_refresh(false);
         }
+        Answer::Merges(merges) => {
+            let is_new = |request: &MergeRequest| request.waiting_for.is_none();
+            merging::tried(
+                state,
+                merges,
+                matches!(decision, Some(Decision::Accept(tried)) if tried.iter().any(is_new)),
+            );
+        }
         Answer::Failed(error) => {
+            if matches!(decision, Some(Decision::Accept(_))) {
+                state.merges.clear();
+            }
             match form {
                 Some(form) if state.dialog.is_none() && !state.typing => {
                     forms::reopen(state, form, vec![(&error).into()])
@@ -159,11 +187,15 @@ fn task_done(state: &mut State, answer: Answer) {
     }
 }
 
-/// In a dialog, so that it is read whole; unless that would throw away what is being typed.
 pub(super) fn failed(state: &mut State, error: &Error) {
+    not_done(state, vec![error.into()]);
+}
+
+/// In a dialog, so that it is read whole; unless that would throw away what is being typed.
+pub(super) fn not_done(state: &mut State, reasons: Vec<Line>) {
     if matches!(state.dialog, None | Some(Dialog::Waiting { .. })) && !state.typing {
-        state.dialog = Some(Dialog::sheet("Not done", vec![Row::new(error)]));
+        state.dialog = Some(Dialog::sheet("Not done", reasons.into_iter().map(Row::new).collect()));
     } else {
-        state.status = Some(error.into());
+        state.status = reasons.into_iter().next();
     }
 }

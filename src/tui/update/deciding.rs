@@ -1,13 +1,12 @@
 //! Keys that lead to a decision. Each ends in a dialog that must be confirmed.
 
-use super::dialogs::{await_preview, comment_sheet};
-use super::forms;
+use super::dialogs::await_preview;
+use super::{forms, merging};
 use crate::catalogue::Commit;
 use crate::report::marks::Mark;
-use crate::report::message::request_for_changes;
+use crate::review::Listed;
 use crate::review::draft::{ChangeRequest, Revision};
 use crate::review::queue::{Item, Source};
-use crate::review::{CommitStatus, Listed};
 use crate::tui::keys::Action;
 use crate::tui::message::{Effect, Intent, Proposing};
 use crate::tui::rows::Link;
@@ -35,7 +34,11 @@ pub(super) fn begin(state: &mut State, action: Action) {
 }
 
 pub(super) fn about_current(state: &mut State, action: Action) {
-    let selected = state.list.rows.iter().filter(|row| row.selected).map(|row| &row.item);
+    if action == Action::Accept && merging::begin_selected(state) {
+        return;
+    }
+    let selected =
+        state.list.rows.iter().filter(|row| row.selected && row.item.source.is_origin()).map(|row| &row.item);
     let batch: Vec<ChangeRequest> = selected.filter_map(|item| request(item, item.subject.to()?)).collect();
     if action == Action::Bump && !batch.is_empty() {
         return await_preview(state, Intent::Write(batch), "Judging the selection");
@@ -44,8 +47,8 @@ pub(super) fn about_current(state: &mut State, action: Action) {
     let item = row.item.clone();
     match (action, &item.source) {
         (Action::Accept, Source::Origin { .. }) | (Action::Bump, _) => bump(state, &item),
-        (Action::Accept, _) => await_preview(state, Intent::Accept(item), "Judging the whole contribution"),
-        (Action::Remove, _) => match &item.subject.old {
+        (Action::Accept, _) => merging::begin(state, item),
+        _ => match &item.subject.old {
             Some(Listed::Entry(entry)) => {
                 await_preview(state, Intent::Write(vec![ChangeRequest::Remove { id: entry.id.to_string() }]), "Judging")
             }
@@ -54,32 +57,6 @@ pub(super) fn about_current(state: &mut State, action: Action) {
             }
             None => state.notify(Mark::WARNING, "The default branch does not list this, so there is nothing to remove"),
         },
-        (Action::RequestChanges, Source::Pull(_)) => match (state.drafts.get(&item.source.label()), &row.review) {
-            (Some(draft), _) if !draft.trim().is_empty() => state.dialog = Some(comment_sheet(item, draft.clone())),
-            (_, Some(review)) => {
-                let omissions = row.commit_status.as_ref().map(CommitStatus::omissions).unwrap_or_default();
-                state.dialog = Some(comment_sheet(item, request_for_changes(review, &omissions)));
-            }
-            (_, None) => {
-                state.notify(Mark::WARNING, "The checks have not finished, and the comment is drafted from them")
-            }
-        },
-        (Action::Close, Source::Pull(pull)) => {
-            let title = format!("Close #{}", pull.number);
-            state.dialog =
-                Some(Dialog::Form(Form::new(title, Purpose::Close(item), [Field::blank(FieldName::Reason)])));
-        }
-        (_, Source::Branch(branch)) => {
-            let delete = branch
-                .remote
-                .as_ref()
-                .map_or("git branch -D".to_owned(), |remote| format!("git push {remote} --delete"));
-            state.notify(
-                Mark::WARNING,
-                format!("This branch has no pull request to comment on. To turn it down: {delete} {}", branch.name),
-            );
-        }
-        _ => state.notify(Mark::WARNING, "This row has no pull request to comment on"),
     }
 }
 

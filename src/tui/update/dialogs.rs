@@ -1,14 +1,13 @@
 //! Keys and answers for the dialog that is open.
 
-use super::{answers, forms, moved, tools};
+use super::{answers, forms, links, merging, moved, tools, writing};
 use crate::actions::write::Reach;
 
 use crate::report::Line;
 
-use crate::review::queue::Item;
 use crate::tui::keys::Action;
 use crate::tui::message::{Answer, Decision, Effect, Intent};
-use crate::tui::rows::{self, Row};
+use crate::tui::rows;
 use crate::tui::state::{Dialog, State};
 
 pub(super) fn await_preview(state: &mut State, intent: Intent, doing: &'static str) {
@@ -39,24 +38,13 @@ pub(super) fn previewed(state: &mut State, answer: Answer) {
                 has_remote: preview.has_remote,
             });
         }
-        Answer::Comment(item, comment) => {
-            state.drafts.insert(item.source.label(), comment.clone());
-            state.dialog = Some(comment_sheet(item, comment));
-        }
+        Answer::Edited(text, then) => writing::edited(state, text, then),
         Answer::Failed(error) => match state.form_behind_dialog.take() {
             Some(form) => forms::reopen(state, form, vec![(&error).into()]),
             None => answers::failed(state, &error),
         },
         _ => {}
     }
-}
-
-pub(super) fn comment_sheet(item: Item, comment: String) -> Dialog {
-    let title = format!("Ask for changes on {}", item.source.label());
-    let rows = comment.lines().map(Row::plain).collect();
-    // Emptying the text in the editor calls it off, as it does a commit.
-    let decision = (!comment.trim().is_empty()).then_some(Decision::RequestChanges(item, comment));
-    Dialog::Sheet { title, rows, cursor: 0, decision, has_remote: true }
 }
 
 pub(super) fn scroll(state: &mut State, by: isize) {
@@ -67,14 +55,24 @@ pub(super) fn scroll(state: &mut State, by: isize) {
 
 pub(super) fn act(state: &mut State, action: Action) {
     let page = state.page();
+    // A sheet stays scrollable, and what it decides takes the other keys.
+    if let Some(Dialog::Sheet { decision: Some(decision @ (Decision::Accept(_) | Decision::Send(..))), .. }) =
+        &state.dialog
+        && action != Action::Cancel
+        && moved(action, 0, page).is_none()
+    {
+        let confirmed = match decision.clone() {
+            Decision::Accept(requests) => merging::in_sheet(state, action, requests),
+            Decision::Send(item, remark, text) => writing::in_sheet(state, action, item, remark, text),
+            _ => None,
+        };
+        return confirmed.into_iter().for_each(|decision| carry_out(state, decision));
+    }
     match (&mut state.dialog, action) {
+        (Some(Dialog::Links { .. }), _) => links::in_dialog(state, action),
         (Some(Dialog::Tools { .. }), _) => tools::in_panel(state, action),
         (_, Action::Cancel) | (Some(Dialog::Sheet { decision: None, .. }), Action::Confirm | Action::Help) => {
             state.dialog = state.form_behind_dialog.take().map(Dialog::Form);
-        }
-        (Some(Dialog::Sheet { decision: Some(Decision::RequestChanges(item, comment)), .. }), Action::Edit) => {
-            let edit = Effect::EditComment(item.clone(), comment.clone());
-            state.dialog = Some(Dialog::Waiting { job_id: state.start_job(edit), doing: "Editing" });
         }
         (Some(Dialog::Sheet { decision: Some(Decision::Write(plan, _)), has_remote: true, .. }), Action::Publish) => {
             let decision = Decision::Write(plan.clone(), Reach::PullRequest);
@@ -96,7 +94,14 @@ fn carry_out(state: &mut State, decision: Decision) {
         Decision::Write(..) => "writing the branch",
         Decision::Accept(_) => "accepting",
         Decision::Tag(_) => "creating the tag",
-        Decision::RequestChanges(..) | Decision::Close(..) => "telling the forge",
+        Decision::Send(..) => "telling the forge",
+    };
+    let decision = match decision {
+        Decision::Accept(requests) if state.task.is_none() => {
+            state.form_behind_dialog = None;
+            Decision::Accept(merging::join_the_line(state, requests))
+        }
+        other => other,
     };
     if state.start_task(Effect::Act(decision), doing) {
         let form = state.form_behind_dialog.take();

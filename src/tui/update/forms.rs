@@ -2,15 +2,14 @@
 
 use crossterm::event::KeyCode;
 
-use super::deciding;
 use super::dialogs::await_preview;
+use super::{deciding, merging, snoozing, writing};
 use crate::catalogue::Origin;
 use crate::error::{Error, Result};
 use crate::report::Line;
 use crate::review::draft::{ChangeRequest, Revision, TypedPinFields};
 use crate::review::{Listed, PinCandidate};
-use crate::tui::message::{Decision, Effect, Intent, Proposing};
-use crate::tui::rows::Row;
+use crate::tui::message::{Effect, Intent, Proposing};
 use crate::tui::state::{Dialog, Field, FieldName, Form, Input, Purpose, State};
 
 /// Stands among the stages for a pin that has none.
@@ -28,6 +27,8 @@ pub(super) fn press(state: &mut State, key: KeyCode) {
             state.dialog = None;
             match submit(state, &form) {
                 Err(error) => reopen(state, form, vec![(&error).into()]),
+                Ok(())
+                    if matches!(form.purpose, Purpose::Note { .. } | Purpose::Snooze(_) | Purpose::MergeTitle(_)) => {}
                 Ok(()) if state.dialog.is_some() => state.form_behind_dialog = Some(form),
                 Ok(()) => state.remember_form_with_task(Some(form)),
             }
@@ -105,7 +106,8 @@ fn required(form: &Form, name: FieldName) -> Result<String> {
 }
 
 fn submit(state: &mut State, form: &Form) -> Result<()> {
-    if let Some(task) = &state.task {
+    let only_drafts = matches!(form.purpose, Purpose::Remark(..) | Purpose::Note { .. } | Purpose::Snooze(_));
+    if !only_drafts && let Some(task) = &state.task {
         return Err(Error::undecided(format!("still {}", task.doing)).hint("Try again when that has ended."));
     }
     match &form.purpose {
@@ -138,13 +140,22 @@ fn submit(state: &mut State, form: &Form) -> Result<()> {
             let target = Error::parsing("the target", &required(form, FieldName::Target)?)?;
             await_preview(state, Intent::MoveTarget(target), "Judging every plugin with the old target and the new");
         }
-        Purpose::Close(item) => {
-            let reason = form.value(FieldName::Reason);
-            let reason = reason.ok_or_else(|| Error::refused("the contributor is owed a reason"))?;
-            let (rows, decision) = (vec![Row::plain(&reason)], Some(Decision::Close(item.clone(), reason)));
-            let title = format!("{} with this comment", form.title);
-            state.dialog = Some(Dialog::Sheet { title, rows, cursor: 0, decision, has_remote: true });
+        Purpose::Remark(item, remark) => {
+            let text = form.value(FieldName::Reason).or(form.value(FieldName::Message));
+            if text.is_none() && writing::needs_a_reason(remark) {
+                return Err(Error::refused("they are owed a reason"));
+            }
+            writing::show(state, item.clone(), remark.clone(), text.unwrap_or_default());
         }
+        Purpose::Note { item, about, then_review } => {
+            writing::add_note(state, item, about.as_ref(), &required(form, FieldName::Note)?, *then_review);
+        }
+        Purpose::MergeTitle(request) => {
+            let mut request = (**request).clone();
+            request.title = Some(required(form, FieldName::Title)?);
+            merging::preview(state, request);
+        }
+        Purpose::Snooze(row) => snoozing::snooze(state, *row, &required(form, FieldName::For)?)?,
     }
     Ok(())
 }

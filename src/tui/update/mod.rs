@@ -1,15 +1,22 @@
 //! From a message to a new state and its effects. Nothing here does I/O.
 
 mod answers;
+mod conversation;
 mod deciding;
 mod dialogs;
 mod diffs;
 mod forms;
+mod links;
+mod merging;
+mod polling;
 mod queue;
+mod quoting;
 mod reading;
 mod search;
 mod settle;
+mod snoozing;
 mod tools;
+mod writing;
 
 use crossterm::event::{KeyCode, KeyModifiers};
 
@@ -26,11 +33,13 @@ pub fn update(state: &mut State, message: Message) {
         Message::Key(key) => {
             state.status = None;
             press(state, key);
+            writing::save_what_is_typed(state);
         }
         Message::Paste(text) => {
             if let Some(field) = field_being_typed(state) {
                 field.extend(text.trim().chars().map(|c| if c.is_control() { ' ' } else { c }));
             }
+            writing::save_what_is_typed(state);
         }
         Message::Click(target) if state.dialog.is_none() => click(state, target),
         Message::Click(_) => {}
@@ -43,6 +52,7 @@ pub fn update(state: &mut State, message: Message) {
         }
         Message::Resize { height } => state.height = height,
         Message::Tick => state.ticks = state.ticks.wrapping_add(1),
+        Message::Poll => polling::poll(state),
         Message::Answer(job_id, answer) => answers::receive(state, job_id, *answer),
     }
 }
@@ -62,7 +72,7 @@ fn keeps_the_queue_order(state: &State, message: &Message) -> bool {
             | Answer::CommitStatus(_) => true,
             _ => false,
         },
-        Message::Paste(_) | Message::Click(_) | Message::Wheel { .. } => false,
+        Message::Paste(_) | Message::Click(_) | Message::Wheel { .. } | Message::Poll => false,
     }
 }
 
@@ -102,9 +112,12 @@ fn act(state: &mut State, action: Action) {
             clear_typed(state);
         }
         Action::Tools | Action::InstallJudge => tools::act(state, action),
-        Action::Accept | Action::Bump | Action::RequestChanges | Action::Close | Action::Remove => {
-            deciding::about_current(state, action)
+        Action::Links => links::show(state),
+        Action::Snooze => snoozing::toggle(state),
+        Action::RequestChanges | Action::Note | Action::Reply | Action::Approve | Action::Dismiss | Action::Close => {
+            writing::begin(state, action)
         }
+        Action::Accept | Action::Bump | Action::Remove => deciding::about_current(state, action),
         Action::Add | Action::NewPin | Action::OpenPlugin | Action::MoveTarget | Action::Release => {
             deciding::begin(state, action)
         }

@@ -4,7 +4,6 @@ use super::moved;
 use crate::report::marks::Mark;
 use crate::review::queue::Source;
 use crate::tui::keys::Action;
-use crate::tui::message::Effect;
 use crate::tui::state::{Focus, Order, State};
 use crate::user::Mark as Saved;
 
@@ -39,36 +38,44 @@ pub(super) fn act(state: &mut State, action: Action) -> bool {
 }
 
 fn select(state: &mut State) {
-    let Some(row) = state.list.current_mut() else { return };
-    if !row.selected && !row.can_be_batched() {
-        return state.notify(
-            Mark::WARNING,
-            "Only a routine row under \"Origins that moved\" or \"Bundle pins\" can be selected",
-        );
+    let Some(row) = state.list.current() else { return };
+    if !row.selected && !state.list.can_be_batched(row) {
+        let what = "a routine row of an origin, or of a pull request that waits for no answer,";
+        return state.notify(Mark::WARNING, format!("Only {what} can be selected"));
     }
-    row.selected = !row.selected;
+    let selected = !row.selected;
+    let whole: Vec<bool> =
+        state.list.rows.iter().map(|other| other.key == row.key || other.is_partner_of(row)).collect();
+    for (row, _) in state.list.rows.iter_mut().zip(whole).filter(|(_, is_part)| *is_part) {
+        row.selected = selected;
+    }
     state.list.move_to(state.list.cursor + 1);
 }
 
 fn select_routine(state: &mut State) {
-    let mut count = 0;
+    let (mut pulls, mut origins) = (0, 0);
     for &index in &state.list.shown {
-        let row = &mut state.list.rows[index];
-        row.selected = row.can_be_batched() && !row.is_skipped(&state.marks);
-        count += usize::from(row.selected);
+        let row = &state.list.rows[index];
+        let selected = state.list.can_be_batched(row) && !row.is_skipped(&state.marks);
+        *if row.item.source.is_origin() { &mut origins } else { &mut pulls } += usize::from(selected);
+        state.list.rows[index].selected = selected;
     }
-    state.notify(
-        Mark::NOTE,
-        format!("{count} selected; press {} to bump them in one branch", state.keymap.label(Action::Bump)),
-    );
+    let (accept, bump) = (state.keymap.label(Action::Accept), state.keymap.label(Action::Bump));
+    let next = match (pulls, origins) {
+        (0, 0) => "nothing is routine".to_owned(),
+        (0, _) => format!("press {bump} to bump them in one branch"),
+        (_, 0) => format!("press {accept} to accept them"),
+        _ => format!("press {accept} to accept the pull requests, or {bump} to bump the rest in one branch"),
+    };
+    state.notify(Mark::NOTE, format!("{} selected; {next}", pulls + origins));
 }
 
 fn skip(state: &mut State) {
     let Some(row) = state.list.current_mut() else { return };
     row.selected = false;
     let (Source::Origin { .. }, Some(new)) = (&row.item.source, row.item.subject.new.clone()) else {
-        let close = state.keymap.label(Action::Close);
-        return state.notify(Mark::WARNING, format!("A contribution cannot be skipped; press {close} to turn it down"));
+        let snooze = state.keymap.label(Action::Snooze);
+        return state.notify(Mark::WARNING, format!("A contribution cannot be skipped; press {snooze} to snooze it"));
     };
     let (id, revision) = (new.id().clone(), new.revision());
     let mark = if state.marks.is_skipped(&id, revision) {
@@ -84,6 +91,5 @@ fn skip(state: &mut State) {
         state.focus = Focus::Queue;
         Saved::Skip(id, revision)
     };
-    state.marks.apply(&mark);
-    state.start_untracked(Effect::SaveMark(mark));
+    state.save_mark(mark);
 }

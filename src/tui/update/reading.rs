@@ -24,6 +24,7 @@ pub(super) fn act(state: &mut State, action: Action) {
         Action::Files => show_tab(state, Tab::Files),
         Action::Checks => show_tab(state, Tab::Checks),
         Action::Log => show_tab(state, Tab::Log),
+        Action::Conversation => show_tab(state, Tab::Conversation),
         Action::NextTab => show_tab(state, tab_after(1)),
         Action::PreviousTab => show_tab(state, tab_after(Tab::ALL.len() - 1)),
         Action::Back if searching => state.pane.search.clear(),
@@ -65,6 +66,7 @@ fn follow(state: &mut State) {
         return;
     };
     match rows.get(cursor).and_then(|row| row.link.clone()) {
+        Some(Link::Web(page)) => super::links::open(state, page),
         Some(Link::Commit(commit)) => deciding::review_commit(state, commit),
         Some(Link::File { path, line }) => go_to_line(state, &path, line),
         None => {}
@@ -156,8 +158,7 @@ fn mark_read(state: &mut State) {
             Some(mark) => {
                 let was_read = state.marks.is_read(&mark);
                 let mark = if was_read { Saved::Unread(mark) } else { Saved::Read(mark) };
-                state.marks.apply(&mark);
-                state.start_untracked(Effect::SaveMark(mark));
+                state.save_mark(mark);
                 if was_read {
                     return;
                 }
@@ -179,6 +180,7 @@ fn current_text(pane: &ReviewPane) -> String {
     match pane.body() {
         Body::Rows(rows) => rows.get(pane.cursor()).map_or_else(String::new, |row| match &row.link {
             Some(Link::Commit(commit)) => commit.to_string(),
+            Some(Link::Web(page)) => page.to_string(),
             _ => row.text(),
         }),
         Body::Text(view) => match view.get(pane.cursor()) {

@@ -1,5 +1,6 @@
 //! Brings what is derived up to date, and asks for whatever the screen still lacks.
 
+use super::conversation;
 use crate::report::marks::Mark;
 use crate::review::queue::Source;
 use crate::tui::message::Effect;
@@ -14,6 +15,10 @@ const MOST_RANKED: usize = 100;
 pub fn settle(state: &mut State) {
     let before = state.list.current.clone();
     if std::mem::take(&mut state.rearrange) {
+        for row in &mut state.list.rows {
+            row.is_merging =
+                state.merges.iter().any(|it| it.waiting_for.is_some() && it.item.key().source == row.key.source);
+        }
         state.list.arrange(&state.marks, state.focus == Focus::Review);
     }
     // When the review being read leaves the queue, keys must not go on to one that took its place.
@@ -29,6 +34,7 @@ pub fn settle(state: &mut State) {
     if state.pane.stale {
         super::diffs::update_notes(state);
     }
+    conversation::load(state);
     start_reviews(state);
     ask_about_commit_statuses(state);
     if std::mem::take(&mut state.pane.stale) || state.list.current().is_none() {
@@ -37,13 +43,11 @@ pub fn settle(state: &mut State) {
 }
 
 fn follow_cursor(state: &mut State) {
-    let reading = state.focus == Focus::Review;
-    let of = state.list.current_mut().map(|row| {
-        row.seen |= reading || row.review.is_some();
-        (row.key.clone(), row.item.subject.to())
-    });
+    conversation::note_first_look(state);
+    let of = state.list.current().map(|row| (row.key.clone(), row.item.subject.to()));
     if state.pane.of != of {
         state.pane.reset(of);
+        state.conversations.values_mut().for_each(|conversation| conversation.new_this_visit.clear());
     }
 }
 
@@ -97,8 +101,8 @@ fn start_reviews(state: &mut State) {
         let row = &state.list.rows[index];
         if row.step == Step::Waiting {
             let urgent = Some(index) == on_screen && row.documents.is_empty();
-            let job_id =
-                state.start_job(Effect::Review { item: row.item.clone(), last_read: row.last_read.clone(), urgent });
+            let last_read = conversation::last_read(&row.item, &state.marks);
+            let job_id = state.start_job(Effect::Review { item: row.item.clone(), last_read, urgent });
             let row = &mut state.list.rows[index];
             (row.step, row.job_id) = (Step::Fetching, Some(job_id));
         }

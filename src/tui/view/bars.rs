@@ -8,6 +8,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::styled::StyledText;
 use super::{DrawContext, list};
+use crate::actions::remark::Remark;
 use crate::finding::Outcome;
 use crate::report::marks::Tone;
 use crate::review::JudgeName;
@@ -130,10 +131,21 @@ pub fn footer(context: DrawContext<'_>, width: u16) -> Vec<Line<'static>> {
 
 fn hints(state: &State) -> Vec<(&str, &'static str)> {
     let current = state.list.current();
-    let selection = state.list.rows.iter().any(|row| row.selected);
+    let selected = state.list.rows.iter().find(|row| row.selected);
     let decisions = match current.map(|row| (&row.item.source, row.item.is_the_trains())) {
-        _ if selection => vec![(Action::Bump, "bump the selection"), (Action::MarkRead, "select")],
-        Some((Source::Pull(_), _)) => vec![(Action::Accept, "accept"), (Action::RequestChanges, "ask for changes")],
+        _ if selected.is_some_and(|row| row.item.source.pull().is_some()) => {
+            vec![(Action::Accept, "accept the selection"), (Action::MarkRead, "select")]
+        }
+        _ if selected.is_some() => vec![(Action::Bump, "bump the selection"), (Action::MarkRead, "select")],
+        Some((Source::Pull(_), _)) => {
+            let aside = if state.focus == Focus::Review { (Action::Note, "note") } else { (Action::Snooze, "snooze") };
+            vec![
+                (Action::Accept, "accept"),
+                (Action::RequestChanges, "ask for changes"),
+                aside,
+                (Action::Links, "links"),
+            ]
+        }
         Some((Source::Branch(_), _)) => vec![(Action::Accept, "accept")],
         Some((Source::Origin { .. }, false)) => vec![(Action::Bump, "bump"), (Action::Skip, "skip")],
         _ => Vec::new(),
@@ -182,6 +194,7 @@ fn reading_hints(state: &State) -> Vec<(Action, &'static str)> {
     let hide = if state.pane.options.hide_formatting { "show layout" } else { "hide layout" };
     match state.pane.tab {
         Tab::Summary | Tab::Checks => vec![(Action::Open, "go to line"), next],
+        Tab::Conversation => vec![(Action::Reply, "reply"), (Action::Approve, "approve only")],
         Tab::Log => vec![(Action::Open, "review this commit")],
         Tab::Recordings => vec![next, (Action::MarkRead, "mark read"), (Action::Raw, "text or structure")],
         Tab::Manifest | Tab::Files => vec![
@@ -202,12 +215,24 @@ fn dialog_hints(state: &State, dialog: &Dialog) -> Vec<(Action, &'static str)> {
         Dialog::Sheet { decision: Some(Decision::Write(..)), .. } => {
             vec![(Action::Confirm, "write the branch"), cancel]
         }
-        Dialog::Sheet { decision: Some(Decision::RequestChanges(..)), .. } => {
-            vec![(Action::Confirm, "send"), (Action::Edit, "edit"), cancel]
+        Dialog::Sheet { decision: Some(Decision::Send(_, remark, _)), .. } => {
+            let mut hints = vec![(Action::Confirm, "send"), (Action::Edit, "edit")];
+            if *remark == Remark::RequestChanges {
+                hints.extend([(Action::AddNote, "add a note"), (Action::SendAsComment, "send as a comment")]);
+            }
+            [hints, vec![(Action::Discard, "delete"), cancel]].concat()
         }
         Dialog::Sheet { decision: Some(Decision::Tag(_)), .. } => {
             vec![(Action::Confirm, "create the tag"), (Action::Down, "scroll"), cancel]
         }
+        Dialog::Sheet { decision: Some(Decision::Accept(requests)), .. }
+            if requests.iter().any(|it| it.approval.is_some()) =>
+        {
+            let editing = [(Action::Edit, "edit the approval"), (Action::EditTitle, "edit the title")];
+            [&[(Action::Confirm, "confirm"), (Action::WhenChecksPass, "when checks pass")][..], &editing, &[cancel]]
+                .concat()
+        }
+        Dialog::Links { .. } => vec![(Action::Confirm, "open"), (Action::CopyLink, "copy"), cancel],
         Dialog::Sheet { decision: Some(_), .. } => vec![(Action::Confirm, "confirm"), cancel],
         Dialog::Sheet { decision: None, .. } => vec![(Action::Down, "scroll"), (Action::Cancel, "close")],
         Dialog::Tools { .. } if state.install.is_some() => {

@@ -34,6 +34,7 @@ pub fn draw(context: DrawContext<'_>, over: Rect, buffer: &mut Buffer, top: &mut
             let error = prose(&Vec::from_iter(form.errors.iter().cloned().map(Row::new)), None);
             (form.title.as_str(), [super::form::lines(context, form, inner_width), error].concat())
         }
+        Dialog::Links { rows, cursor } => ("Links", prose(rows, Some(*cursor))),
         Dialog::Tools { cursor } => {
             let installing = state
                 .install

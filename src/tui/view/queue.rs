@@ -11,6 +11,7 @@ use super::list::List;
 use super::styled::StyledText;
 use super::{DrawContext, ScreenMap};
 use crate::forge::CiState;
+use crate::report::QueueGroup;
 use crate::report::marks::{Mark, Tone};
 use crate::review::queue::Source;
 use crate::text::{age, counted};
@@ -56,13 +57,18 @@ const BY_PRIORITY: [Column; 8] = [
 /// The lines that the whole queue takes, borders and headings included.
 pub fn height(list: &QueueList) -> usize {
     let headings = (0..list.shown.len()).filter(|&place| heading(list, place).is_some()).count();
-    list.shown.len() + headings + 2
+    list.shown.len() + headings + usize::from(nothing_needs_you(list)) + 2
+}
+
+/// That group comes first, so its absence is said above the first row.
+fn nothing_needs_you(list: &QueueList) -> bool {
+    list.filter.is_empty() && list.shown_row(0).is_some_and(|row| row.group() != QueueGroup::NeedsYou)
 }
 
 /// The name of the group that starts at this place, if one does.
-fn heading(list: &QueueList, place: usize) -> Option<&'static str> {
-    let group = list.shown_row(place)?.item.group();
-    if place > 0 && list.shown_row(place - 1)?.item.group() == group { None } else { Some(group) }
+fn heading(list: &QueueList, place: usize) -> Option<QueueGroup> {
+    let group = list.shown_row(place)?.group();
+    if place > 0 && list.shown_row(place - 1)?.group() == group { None } else { Some(group) }
 }
 
 pub fn draw(context: DrawContext<'_>, area: Rect, buffer: &mut Buffer, screen_map: &mut ScreenMap) {
@@ -82,6 +88,12 @@ pub fn draw(context: DrawContext<'_>, area: Rect, buffer: &mut Buffer, screen_ma
     let columns = columns(state, inner.width.into());
     let row = |place: usize| {
         let mut lines = Vec::new();
+        if place == 0 && nothing_needs_you(list) {
+            let is_known = state.queue.gaps.is_empty() && state.refresh.is_none_or(|it| it.origins.is_some());
+            let text = if is_known { "nothing, no contribution is waiting for you" } else { "nothing so far" };
+            let heading = context.text(&format!(" {}: ", QueueGroup::NeedsYou), palette.quiet.bold());
+            lines.push(heading.with(text, palette.quiet).line());
+        }
         if let Some(heading) = heading(list, place) {
             lines.push(context.text(&format!(" {heading}"), palette.quiet.bold()).line());
         }
@@ -112,10 +124,13 @@ fn footnote(context: DrawContext<'_>) -> String {
     if state.queue.folded > 0 {
         notes.push(format!("{} hidden: no change to the plugin", state.queue.folded));
     }
-    let skipped = state.list.rows.iter().filter(|row| row.is_skipped(&state.marks)).count();
-    if skipped > 0 {
+    let snoozed = state.list.rows.iter().filter(|row| row.is_snoozed(&state.marks)).count();
+    let skipped = state.list.rows.iter().filter(|row| row.is_skipped(&state.marks)).count().saturating_sub(snoozed);
+    let aside = [(snoozed, "snoozed"), (skipped, "skipped")].into_iter().filter(|(count, _)| *count > 0);
+    let aside: Vec<String> = aside.map(|(count, how)| format!("{count} {how}")).collect();
+    if !aside.is_empty() {
         let verb = if state.list.show_skipped { "hide" } else { "show" };
-        notes.push(format!("{skipped} skipped: press {} to {verb}", state.keymap.label(Action::ShowSkipped)));
+        notes.push(format!("{}: press {} to {verb}", aside.join(", "), state.keymap.label(Action::ShowSkipped)));
     }
     if notes.is_empty() { String::new() } else { format!(" {} ", notes.join(" · ")) }
 }
@@ -155,6 +170,7 @@ fn cell(state: &State, row: &QueueRow, column: Column) -> (String, Tone) {
     match (column, pull, &row.triage) {
         (Column::Id, ..) => (row.key.subject.id.clone(), Tone::Plain),
         (Column::Verb, ..) => (row.item.verb().to_owned(), Tone::Quiet),
+        (Column::Attention, ..) if row.is_snoozed(&state.marks) => ("snoozed".to_owned(), Tone::Quiet),
         (Column::Attention, ..) if row.is_skipped(&state.marks) => ("skipped".to_owned(), Tone::Quiet),
         (Column::Attention, _, Some(triage)) => (triage.attention.label().to_owned(), triage.attention.mark().tone),
         (Column::Attention, _, None) => ("checking".to_owned(), Tone::Quiet),
@@ -170,8 +186,7 @@ fn cell(state: &State, row: &QueueRow, column: Column) -> (String, Tone) {
 
 /// A pass is not green: in the queue, green means routine.
 fn ci(row: &QueueRow) -> (String, Tone) {
-    let answer = row.commit_status.as_ref().and_then(|status| status.ci.as_ref()?.as_ref().ok());
-    match answer.map(|ci| ci.overall) {
+    match row.ci().map(|ci| ci.overall) {
         // As wide as an answer, so that no column moves when one arrives.
         None | Some(CiState::None) => ("    ".to_owned(), Tone::Quiet),
         Some(state) => {
@@ -213,8 +228,19 @@ fn cautions(state: &State, row: &QueueRow) -> Vec<String> {
     if item.source.is_origin() {
         return cautions;
     }
-    if matches!(&item.source, Source::Pull(pull) if pull.draft) {
-        cautions.push("draft".to_owned());
+    if let Some(pull) = item.source.pull() {
+        let activity = &pull.activity;
+        cautions.extend(activity.objections.first().map(|objection| format!("blocked by {}", objection.by)));
+        cautions.extend(activity.news.map(|news| news.to_string()));
+        for (applies, caution) in [(pull.draft, "draft"), (activity.approved, "approved"), (row.is_merging, "merging")]
+        {
+            if applies {
+                cautions.push(caution.to_owned());
+            }
+        }
+    }
+    if state.has_unsent_review(item) {
+        cautions.push("unsent notes".to_owned());
     }
     if !item.proposal.conflicts.is_empty() {
         cautions.push(format!("conflicts with {}", state.queue.base.name));

@@ -15,8 +15,10 @@ pub fn draw(context: DrawContext<'_>, row: &QueueRow, area: Rect, buffer: &mut B
     let labels = labels(&Tab::ALL.map(|tab| tab.to_string()), state.pane.tab as usize, area.width.into());
     let mut free = area;
     for (tab, label) in Tab::ALL.into_iter().zip(labels) {
-        let has_unread =
-            row.documents.iter().any(|file| Tab::of(file) == tab && QueueRow::is_unread(file, &state.marks));
+        let has_unread = match state.conversations.get(&row.item.source.label()) {
+            Some(conversation) if tab == Tab::Conversation => conversation.unread(&state.marks).next().is_some(),
+            _ => row.documents.iter().any(|file| Tab::of(file) == tab && QueueRow::is_unread(file, &state.marks)),
+        };
         let label = format!(" {label}{}", if has_unread { signs::TAB_HAS_UNREAD.sign } else { " " });
         let label =
             context.text(&label, if tab == state.pane.tab { palette.accent.bold().reversed() } else { Style::new() });

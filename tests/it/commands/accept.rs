@@ -3,16 +3,16 @@
 use super::pulls::hosted;
 use super::*;
 
-fn accept(world: &World, name: impl ToString, head: &str, options: &str) -> Ran {
+pub fn accept(world: &World, name: impl ToString, head: &str, options: &str) -> Ran {
     world.run(&args(&format!("accept {} --read {head} {options}", name.to_string())))
 }
 
-fn passing(world: &World) -> String {
+pub fn passing(world: &World) -> String {
     world.reader(&StandIn::new("0.16.0"))
 }
 
 #[track_caller]
-fn assert_untouched(hosted: &Hosted) {
+pub fn assert_untouched(hosted: &Hosted) {
     assert!(hosted.github.state().pulls.values().all(|pull| pull.reviews.is_empty() && pull.merge.is_none()));
 }
 

@@ -121,6 +121,15 @@ impl GitHub {
         self.state().scripts.push((pattern, Box::new(script)));
     }
 
+    /// Makes a change between such a request and the next one.
+    pub fn after(&self, pattern: &'static str, change: impl FnOnce(&mut State) + Send + 'static) {
+        let script: Script = Box::new(|state| {
+            change(state);
+            None
+        });
+        self.before(pattern, |state| state.scripts.insert(0, ("", script)));
+    }
+
     /// The statuses answered since the last call.
     pub fn take_statuses(&self) -> Vec<u16> {
         self.state().requests.drain(..).map(|(_, status)| status).collect()

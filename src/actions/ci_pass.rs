@@ -1,0 +1,89 @@
+//! When CI's pass can stand in for the pinned judge.
+
+use std::collections::HashSet;
+
+use super::decide::DECLINED;
+use crate::catalogue::layout::{Part, is_documentation};
+use crate::catalogue::{Commit, TARGETS_FILE};
+use crate::error::{Error, Result};
+use crate::finding::Stage;
+use crate::forge::{Ci, CiState, Forge, Obstacle};
+use crate::git::{Branch, Repository};
+use crate::review::{Audit, Proposal};
+
+/// A pull request that only the built-in judge has seen here, and what CI says of it.
+pub(super) struct CiPass<'a> {
+    pub repository: &'a Repository,
+    pub forge: &'a Forge,
+    pub ci: &'a Ci,
+    pub base: &'a Branch,
+    pub head: Commit,
+}
+
+impl CiPass<'_> {
+    /// CI stands in for the pinned judge on schema and proofs. Everything else must pass here.
+    ///
+    /// Returns what stops the merge: the forge's own `obstacle`, or else a run that has not finished.
+    pub fn require(&self, audit: &Audit, proposal: &Proposal, obstacle: Option<Obstacle>) -> Result<Option<Obstacle>> {
+        let mut findings = audit.reviews.iter().flat_map(|review| &review.verdict.findings);
+        if findings.any(|finding| finding.blocks() && !matches!(finding.stage, Stage::Schema | Stage::Proofs)) {
+            audit.require_pass(DECLINED)?;
+        }
+        // Such a change could have rewritten the workflow that vouches for it.
+        let is_forfeit = !proposal.sensitive_paths().is_empty() || proposal.files.contains_key(TARGETS_FILE);
+        let mut remedy = "Install it";
+        let why_not = match self.ci.judge {
+            _ if is_forfeit => "CI cannot speak for a change outside plugins/ and bundle/".to_owned(),
+            CiState::Pending => return Ok(obstacle.or(Some(Obstacle::ChecksRunning(Vec::new())))),
+            // Its run has not begun, or the update will begin another.
+            CiState::None if obstacle.is_some() && self.forge.runs_the_judge() => return Ok(obstacle),
+            CiState::Passed if obstacle == Some(Obstacle::Behind) => return Ok(obstacle),
+            CiState::Passed => {
+                let Some(path) = self.changed_since_the_run()? else { return Ok(obstacle) };
+                remedy = "Have CI run again, or install the judge";
+                format!("`{path}` has changed on {} since CI passed it", self.base.name)
+            }
+            CiState::None | CiState::Failed => "CI has no pass from it on this commit".to_owned(),
+        };
+        audit.require_pass(DECLINED)?;
+        let how = "from the Tools screen or with `lfreview tools enable lemonfiber`; `accept --judge pinned` does too.";
+        Err(Error::refused(format!("{DECLINED}: a pull request needs a pass from the pinned judge, and {why_not}"))
+            .hint(format!("{remedy} {how}")))
+    }
+
+    fn changed_since_the_run(&self) -> Result<Option<String>> {
+        let (repository, tip) = (self.repository, self.base.tip);
+        // The run had at least the commit that the branch grew from. Usually nothing has changed even since then.
+        let changed = first_change(repository, repository.fork_point(tip, self.head)?, tip)?;
+        if changed.is_some()
+            && let Some(started) = self.ci.judge_started_at
+            && let Some(tip_then) = self.forge.tip_at(&self.base.name, started)?
+            && repository.objects().reaches([tip], tip_then)?
+        {
+            return first_change(repository, tip_then, tip);
+        }
+        Ok(changed)
+    }
+}
+
+/// A file of the target or the checker that changed after `since`.
+/// Each commit counts, since a change that was later undone may be the one that the run saw.
+fn first_change(repository: &Repository, since: Commit, tip: Commit) -> Result<Option<String>> {
+    let objects = repository.objects();
+    let earlier: HashSet<Commit> = objects.ancestry([since]).flatten().collect();
+    let mut commit = tip;
+    while !earlier.contains(&commit) {
+        let parent = objects.commit(commit)?.parents.first().copied();
+        let mut changes = objects.differences(parent, commit)?.into_iter();
+        if let Some(change) = changes.find(|change| decides_verdicts(&change.path)) {
+            return Ok(Some(change.path));
+        }
+        let Some(parent) = parent else { break };
+        commit = parent;
+    }
+    Ok(None)
+}
+
+fn decides_verdicts(path: &str) -> bool {
+    path == TARGETS_FILE || (Part::of(path) == Part::Outside && !is_documentation(path))
+}

@@ -1,0 +1,202 @@
+//! Approves and merges a pull request, updating its branch and waiting for its checks where the reviewer allows it.
+//!
+//! The forge's own auto-merge is never armed: it would also merge commits that are pushed afterwards.
+
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
+
+use super::decide::{Acceptance, DECLINED, approval_text, pull_of};
+use crate::catalogue::Commit;
+use crate::error::{Error, Result};
+use crate::forge::{Approval, CiState, Forge, Obstacle, Pull, PullState};
+use crate::review::Workspace;
+use crate::review::queue::{Item, Source};
+
+/// The forge updates a branch in the background.
+const UPDATE_INTERVAL: Duration = Duration::from_millis(500);
+const MOST_LOOKS_FOR_UPDATE: usize = 60;
+
+/// A contribution that the reviewer has accepted, and on what terms.
+#[derive(Clone, Debug)]
+pub struct MergeRequest {
+    pub item: Item,
+    /// In place of the usual subject of the merge.
+    pub title: Option<String>,
+    /// In place of the usual text of the approval.
+    pub approval: Option<String>,
+    /// The forge may merge the default branch into it, if it must be up to date.
+    pub may_update: bool,
+    /// It is merged only once every check has passed.
+    pub when_checks_pass: bool,
+    /// It was accepted unread, so it must still be routine when its turn comes.
+    pub only_if_routine: bool,
+    /// What the last attempt stopped at.
+    pub waiting_for: Option<Obstacle>,
+    /// The head that the reviewer read, once the branch has been updated.
+    read: Option<Commit>,
+}
+
+pub(super) enum Attempt {
+    /// With what to tell the reviewer.
+    Merged(String),
+    /// To be tried again later.
+    Waiting(Box<MergeRequest>),
+}
+
+impl MergeRequest {
+    pub fn new(item: Item) -> Self {
+        Self {
+            item,
+            title: None,
+            approval: None,
+            may_update: false,
+            when_checks_pass: false,
+            only_if_routine: false,
+            waiting_for: None,
+            read: None,
+        }
+    }
+
+    /// An error unless the reviewer agreed to wait for this.
+    fn waiting(self, obstacle: Obstacle) -> Result<Attempt> {
+        let hint = match obstacle {
+            Obstacle::Behind if !self.may_update => {
+                "Accept it again: the preview offers to update its branch and wait, and so does `accept --update --wait`."
+            }
+            Obstacle::ChecksRunning(_) if !self.when_checks_pass => {
+                "Accept it again: the preview offers to merge it when they pass, and so does `accept --wait`."
+            }
+            _ => return Ok(Attempt::Waiting(Box::new(Self { waiting_for: Some(obstacle), ..self }))),
+        };
+        let mut stopped = format!("{} was not approved or merged: {obstacle}", self.item.source.label());
+        if let Some(head) = self.read.and(self.item.source.head()) {
+            stopped += &format!("; its branch was updated to {head}");
+        }
+        Err(Error::refused(stopped).hint(hint))
+    }
+}
+
+/// The branch is updated only if `is_its_turn`, and at most once.
+pub(super) fn attempt(workspace: &Workspace, request: MergeRequest, is_its_turn: bool) -> Result<Attempt> {
+    if request.item.source.pull().is_some() && !workspace.origins.is_offline() {
+        // Judging takes far longer than asking CI.
+        if matches!(request.waiting_for, Some(Obstacle::ChecksRunning(_))) && is_still_running(workspace, &request)? {
+            return Ok(Attempt::Waiting(Box::new(request)));
+        }
+        let repository = workspace.checkout.repository()?;
+        repository.fetch_pulls(&repository.default_branch()?.name, &[])?;
+    }
+    let acceptance = Acceptance::weigh(workspace, &request)?;
+    let (forge, pull) = pull_of(workspace, &request.item)?;
+
+    let mut obstacle = acceptance.obstacle.clone();
+    if request.when_checks_pass && obstacle != Some(Obstacle::Behind) {
+        obstacle = obstacle.or(unfinished_checks(&acceptance, pull)?);
+    }
+    let obstacle = match obstacle {
+        Some(obstacle) => obstacle,
+        None => match approve_and_merge(workspace, &request, &acceptance)? {
+            Ok(done) => return Ok(Attempt::Merged(done)),
+            Err(obstacle) => obstacle,
+        },
+    };
+    if obstacle == Obstacle::Behind && request.may_update && is_its_turn {
+        let source = Source::Pull(Arc::new(update_branch(workspace, forge, pull)?));
+        let read = request.read.or(Some(pull.head));
+        let updated = MergeRequest { item: Item { source, ..request.item }, read, waiting_for: None, ..request };
+        return attempt(workspace, updated, false);
+    }
+    request.waiting(obstacle)
+}
+
+fn is_still_running(workspace: &Workspace, request: &MergeRequest) -> Result<bool> {
+    let (forge, read) = pull_of(workspace, &request.item)?;
+    let now = forge.pull(read.number)?;
+    Ok((now.state, now.head) == (PullState::Open, read.head) && forge.ci(read.head)?.overall == CiState::Pending)
+}
+
+/// Every check counts here, and not only those that the forge requires.
+fn unfinished_checks(acceptance: &Acceptance, pull: &Pull) -> Result<Option<Obstacle>> {
+    let Some(ci) = acceptance.commit_status.ci.clone().transpose()? else { return Ok(None) };
+    if let Some(failed) = ci.checks_that_are(CiState::Failed).next() {
+        return Err(Error::refused(format!("#{} was to be merged when its checks passed, but {failed}", pull.number))
+            .hint("Read the failure, then ask for changes or accept it again."));
+    }
+    let running = ci.checks_that_are(CiState::Pending).map(|check| check.name.clone()).collect();
+    Ok(if ci.overall == CiState::Pending { Some(Obstacle::ChecksRunning(running)) } else { None })
+}
+
+/// The inner error is an obstacle that the forge showed only once it had the approval.
+fn approve_and_merge(
+    workspace: &Workspace,
+    request: &MergeRequest,
+    acceptance: &Acceptance,
+) -> Result<Result<String, Obstacle>> {
+    let (forge, pull) = pull_of(workspace, &request.item)?;
+    let (repository, number) = (workspace.checkout.repository()?, pull.number);
+    let read = match request.read {
+        Some(read) => {
+            format!("Read at {read}. {} makes the same change, on the newer {}.", pull.head, pull.base_branch)
+        }
+        None => format!("Read at {}.", pull.head),
+    };
+    let words = request.approval.clone().unwrap_or_else(|| acceptance.usual_approval());
+    let approval = forge.approve(number, pull.head, &approval_text(&words, &read))?;
+
+    let title = format!("{} (#{number})", acceptance.title.subject);
+    if let Err(error) = forge.squash_merge(number, pull.head, &title, &acceptance.message(repository.identity().ok())) {
+        let obstacle = acceptance.ask_the_forge(workspace, forge, pull);
+        return match (approval, obstacle) {
+            (Approval::Approved(review), _) if !forge.withdraw(number, review) => {
+                Err(error.about(format_args!("your approval of {} stands, but it is not merged", pull.head.short())))
+            }
+            (_, Ok(Some(obstacle))) => Ok(Err(obstacle)),
+            (_, Ok(None)) => Err(error),
+            (_, Err(reason)) => Err(reason),
+        };
+    }
+    let merged = match approval {
+        Approval::Approved(_) => format!("Approved and merged #{number}"),
+        Approval::OwnPull => format!("Merged #{number}, without an approval since it is your own"),
+    };
+    Ok(Ok(match repository.update_default_branch() {
+        Ok(_) => merged,
+        Err(error) => format!("{merged}; your {} is behind it: {error}", pull.base_branch),
+    }))
+}
+
+/// The pull request at its new head, which is taken only if it makes the very change that was read.
+fn update_branch(workspace: &Workspace, forge: &Forge, read: &Pull) -> Result<Pull> {
+    forge.update_branch(read)?;
+    let repository = workspace.checkout.repository()?;
+    for _ in 0..MOST_LOOKS_FOR_UPDATE {
+        let updated = forge.pull(read.number)?;
+        if updated.head != read.head {
+            repository.fetch_pulls(&read.base_branch, &[read.number])?;
+            if repository.objects().is_commit(updated.head) {
+                require_same_change(workspace, read, updated.head)?;
+                return Ok(updated);
+            }
+        }
+        thread::sleep(UPDATE_INTERVAL);
+    }
+    Err(Error::undecided(format!("the forge has not finished updating the branch of #{}", read.number))
+        .hint("Refresh the queue in a moment, and accept it again."))
+}
+
+fn require_same_change(workspace: &Workspace, read: &Pull, head: Commit) -> Result<()> {
+    let (base, catalogue) = workspace.base()?;
+    let objects = workspace.checkout.repository()?.objects();
+    let only_merges_the_base = match objects.commit(head)?.parents[..] {
+        [ours, theirs] => ours == read.head && objects.reaches([base.tip], theirs)?,
+        _ => false,
+    };
+    let before = workspace.proposal_of(&catalogue, base.tip, read.head)?;
+    let after = workspace.proposal_of(&catalogue, base.tip, head)?;
+    if only_merges_the_base && before.files == after.files && before.outside == after.outside {
+        return Ok(());
+    }
+    Err(Error::refused(format!("{DECLINED}: #{} has moved to {head}, which is more than an update", read.number))
+        .hint("Read what is new, then decide again."))
+}

@@ -1,0 +1,157 @@
+//! Accepting one contribution or several, and going on with those that wait for their checks.
+
+use super::dialogs::await_preview;
+use super::{answers, conversation, writing};
+use crate::actions::decide::Merges;
+use crate::actions::merge_pull::MergeRequest;
+use crate::report::Line;
+use crate::report::marks::Mark;
+use crate::review::queue::Item;
+use crate::text::{counted, listed};
+use crate::tui::keys::Action;
+use crate::tui::message::{Decision, Effect, Intent};
+use crate::tui::state::{Dialog, Field, FieldName, Focus, Form, Input, Purpose, State, draft_key};
+use crate::user::DraftKind;
+
+/// Whether there were selected pull requests to preview.
+pub(super) fn begin_selected(state: &mut State) -> bool {
+    let mut requests: Vec<MergeRequest> = Vec::new();
+    for row in state.list.rows.iter().filter(|row| row.selected && row.item.source.pull().is_some()) {
+        if requests.iter().all(|request| request.item.source != row.item.source) {
+            let mut request = MergeRequest::new(row.item.clone());
+            (request.only_if_routine, request.may_update, request.when_checks_pass) = (true, true, true);
+            requests.push(request);
+        }
+    }
+    let any = !requests.is_empty();
+    if any {
+        await_preview(state, Intent::AcceptAll(requests), "Judging the selection");
+    }
+    any
+}
+
+pub(super) fn begin(state: &mut State, item: Item) {
+    if stop_waiting(state, &item) {
+        return state.notify(Mark::DONE, format!("{} will not be merged when its checks pass", item.source.label()));
+    }
+    let mut request = MergeRequest::new(item);
+    request.approval = state.drafts.get(&draft_key(&request.item, DraftKind::Approval)).map(str::to_owned);
+    preview(state, request);
+}
+
+pub(super) fn preview(state: &mut State, request: MergeRequest) {
+    await_preview(state, Intent::Accept(Box::new(request)), "Judging the whole contribution");
+}
+
+/// Whether it was waiting to be merged.
+pub(super) fn stop_waiting(state: &mut State, item: &Item) -> bool {
+    let before = state.merges.len();
+    state.merges.retain(|request| request.item.source.label() != item.source.label());
+    state.merges.len() < before
+}
+
+/// Returns the decision to carry out, if the key confirms one.
+pub(super) fn in_sheet(state: &mut State, action: Action, mut requests: Vec<MergeRequest>) -> Option<Decision> {
+    match (action, &mut requests[..]) {
+        (Action::Confirm, _) => return Some(Decision::Accept(requests)),
+        (Action::WhenChecksPass, [request]) if request.item.source.pull().is_some() => {
+            request.when_checks_pass = true;
+            return Some(Decision::Accept(requests));
+        }
+        (Action::EditTitle, [request]) if request.title.is_some() => {
+            let field = Field { name: FieldName::Title, input: Input::Text(request.title.clone().unwrap_or_default()) };
+            let title = format!("The title of the merge of {}", request.item.source.label());
+            let purpose = Purpose::MergeTitle(Box::new(request.clone()));
+            state.dialog = Some(Dialog::Form(Form::new(title, purpose, [field])));
+        }
+        (Action::Edit, [request]) if request.approval.is_some() => {
+            let (key, text) = (draft_key(&request.item, DraftKind::Approval), request.approval.clone()?);
+            writing::edit(state, Effect::EditDraft { key, text, absorbs: None, then: Decision::Accept(requests) });
+        }
+        _ => {}
+    }
+    None
+}
+
+pub(super) fn approval_edited(state: &mut State, mut requests: Vec<MergeRequest>, text: &str) {
+    let Some(mut request) = requests.pop() else { return };
+    state.drafts.set(draft_key(&request.item, DraftKind::Approval), text.to_owned());
+    request.approval = Some(text.to_owned());
+    preview(state, request);
+}
+
+/// Those that were accepted earlier stay ahead, so that no branch is updated only to fall behind again.
+pub(super) fn join_the_line(state: &mut State, requests: Vec<MergeRequest>) -> Vec<MergeRequest> {
+    for request in &requests {
+        stop_waiting(state, &request.item);
+    }
+    state.merges.extend(requests);
+    state.merges.clone()
+}
+
+/// Not while the reviewer is in a dialog, whose confirmation would have to wait for it.
+pub(super) fn try_again(state: &mut State) {
+    if !state.merges.is_empty() && state.task.is_none() && state.dialog.is_none() {
+        state.start_task(Effect::Act(Decision::Accept(state.merges.clone())), "merging what has passed its checks");
+    }
+}
+
+/// `was_asked_for` is false for a later try, which leaves the reviewer's place and selection alone.
+pub(super) fn tried(state: &mut State, merges: Merges, was_asked_for: bool) {
+    let Merges { ended, mut waiting } = merges;
+    // The reviewer may have called one off meanwhile.
+    waiting.retain(|request| state.merges.iter().any(|kept| kept.item.source.label() == request.item.source.label()));
+    let mut updated = false;
+    for request in &waiting {
+        if state.merges.iter().all(|before| before.item.source.head() != request.item.source.head()) {
+            conversation::acted_on(state, &request.item, request.item.source.head());
+            updated = true;
+        }
+    }
+    state.merges = waiting;
+
+    let (mut merged, mut failures) = (Vec::new(), Vec::new());
+    for (item, result) in ended {
+        match result {
+            Ok(done) => {
+                writing::save(state, draft_key(&item, DraftKind::Approval), String::new());
+                conversation::acted_on(state, &item, None);
+                merged.push((item.source.label(), done));
+            }
+            Err(error) => failures.push(Line::from(&error).aside(item.source.label())),
+        }
+    }
+    if was_asked_for && failures.is_empty() {
+        state.focus = Focus::Queue;
+        state.list.clear_selection();
+        state.list.current.take_if(|current| state.merges.iter().any(|it| it.item.key().source == current.source));
+    }
+    if was_asked_for || !merged.is_empty() {
+        report(state, &merged);
+    }
+    if updated || !merged.is_empty() || !failures.is_empty() {
+        state.start_refresh(!failures.is_empty());
+    }
+    if !failures.is_empty() {
+        answers::not_done(state, failures);
+    }
+    state.pane.stale = true;
+}
+
+fn report(state: &mut State, merged: &[(String, String)]) {
+    let mut parts = match merged {
+        [] => Vec::new(),
+        [(_, done)] => vec![done.clone()],
+        _ => vec![format!("Merged {}", listed(merged.iter().map(|(label, _)| label), 8))],
+    };
+    match &state.merges[..] {
+        [] => {}
+        [only] => parts.push(format!("{} will be merged when its checks pass", only.item.source.label())),
+        several => {
+            parts.push(format!("{} will be merged as their checks pass", counted(several.len(), "pull request")))
+        }
+    }
+    if !parts.is_empty() {
+        state.notify(Mark::DONE, parts.join("; "));
+    }
+}

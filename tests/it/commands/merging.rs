@@ -1,0 +1,268 @@
+//! Merges that keep going, and the conversation around them: on the stand-in for GitHub, and on Gitea.
+
+use reqwest::Method;
+
+use super::accept::{accept, assert_untouched, passing};
+use super::pulls::hosted;
+use super::*;
+use crate::support::gitea::{Gitea, OWNER, REPOSITORY, REVIEWER};
+use crate::support::github::{Rules, time};
+
+impl Hosted {
+    fn push_to_main(&self, path: &str, content: &str) -> String {
+        self.stranger.git(&args("pull -q --ff-only origin main"));
+        let commit = self.stranger.write(path, content).commit("chore: more");
+        self.stranger.git(&args("push -q origin main"));
+        commit
+    }
+}
+
+#[test]
+fn a_pull_request_that_is_behind_is_not_approved_until_it_is_updated_and_checked() {
+    let (world, hosted, new) = hosted();
+    let (number, head) = hosted.open_entry("bump", "pear", &new);
+    hosted.push_to_main("plugins/README.md", "Entries\n");
+    hosted.github.state().rules = Rules { up_to_date: true, checks: vec!["Judge"], ..Rules::default() };
+    let reader = passing(&world);
+    accept(&world, number, &head, &reader).exits(1).says("is behind the default branch").says("--update");
+    assert_untouched(&hosted);
+
+    // CI finishes while lfreview waits: it has asked once before the update, and once after.
+    hosted.github.before("actions/runs", |_| {});
+    hosted.github.before("actions/runs", |_| {});
+    hosted.github.before("actions/runs", move |state| {
+        let head = state.pull(number).head;
+        state
+            .check_runs
+            .push(json!({"name": "Judge", "head_sha": head, "status": "completed", "conclusion": "success"}));
+    });
+    accept(&world, number, &head, &format!("{reader} --update --wait")).exits(0).says("Approved and merged #1");
+    let pull = hosted.github.pull(number);
+    assert_ne!(pull.head.to_string(), head);
+    assert_eq!(rows(&json!(pull.reviews), "event commit_id"), [format!("APPROVE {}", pull.head)]);
+    assert!(text(&pull.reviews[0]["body"]).contains(&format!("Read at {head}.")));
+    assert_eq!(world.catalogue.rev("main"), hosted.remote.rev("main"));
+    assert!(world.catalogue.read("plugins/pear.toml").contains(&new));
+}
+
+#[test]
+fn a_commit_that_arrives_with_the_update_is_not_approved() {
+    let (world, hosted, new) = hosted();
+    let (number, head) = hosted.open_entry("bump", "pear", &new);
+    hosted.push_to_main("plugins/README.md", "Entries\n");
+    hosted.github.state().rules.up_to_date = true;
+    // It has the parents of an update, and one file more.
+    for step in ["checkout -q bump", "merge -q --no-commit main"] {
+        hosted.stranger.git(&args(step));
+    }
+    let sly = hosted.stranger.write("bundle/README.md", "Sly\n").commit("Merge main");
+    hosted.stranger.git(&["push", "-q", "origin", &format!("{sly}:refs/heads/sly")]);
+    let remote = hosted.remote.clone();
+    hosted.github.after("update-branch", move |state| {
+        remote.git(&["update-ref", "refs/pull/1/head", &sly]);
+        state.pull(number).push(sly.parse().unwrap());
+    });
+    accept(&world, number, &head, &format!("{} --update", passing(&world))).exits(1).says("more than an update");
+    assert_untouched(&hosted);
+}
+
+#[test]
+fn waiting_ends_without_an_approval_when_a_check_fails() {
+    let (world, hosted, new) = hosted();
+    let (number, head) = hosted.open_entry("bump", "pear", &new);
+    hosted.github.state().statuses.push((head.parse().unwrap(), "pending"));
+    for _ in 0..2 {
+        hosted.github.before("/status?", |_| {});
+    }
+    hosted.github.before("/status?", |state| state.statuses[0].1 = "failure");
+    accept(&world, number, &head, &format!("{} --wait", passing(&world))).exits(1).says("`gates` failed");
+    assert_untouched(&hosted);
+}
+
+#[test]
+fn a_pass_from_ci_lapses_when_the_target_or_the_checker_changes() {
+    for (path, content, lapses) in [
+        ("targets.toml", "lemonfiber = \"0.17.0\"\n", true),
+        ("src/main.rs", "fn main() {}\n", true),
+        ("docs/ci.md", "Words\n", false),
+        ("plugins/README.md", "Entries\n", false),
+    ] {
+        let (world, hosted, new) = hosted();
+        let (number, head) = hosted.open_entry("bump", "pear", &new);
+        hosted.github.judge(head.parse().unwrap(), "success");
+        let before = hosted.remote.rev("main").parse().unwrap();
+        hosted.github.state().pushes = vec![(1, before), (3, hosted.push_to_main(path, content).parse().unwrap())];
+        hosted.github.state().workflow_runs[0]["run_started_at"] = json!(time(2));
+        if lapses {
+            accept(&world, number, &head, "").exits(1).says(&format!("`{path}` has changed on main since CI"));
+            assert_untouched(&hosted);
+            hosted.github.state().workflow_runs[0]["run_started_at"] = json!(time(4));
+        }
+        accept(&world, number, &head, "").exits(0);
+    }
+}
+
+#[test]
+fn a_good_title_is_kept_and_the_reviewer_has_the_last_word() {
+    for (theirs, option, kept) in [
+        ("fix(plugins): bump pear for its new thumbnails", "", true),
+        ("Update pear.toml", "", false),
+        ("fix(plugins): bump plum, not really", "", false),
+        ("chore: bump pear to 0123abc", "", false),
+        ("chore: bump pear, closes #2 [skip ci]", "", false),
+        ("fix(plugins): bump pear for its new thumbnails", "--title=Mine --approval=Thanks.", false),
+    ] {
+        let (world, hosted, new) = hosted();
+        let (number, head) = hosted.open_entry("bump", "pear", &new);
+        hosted.github.state().pull(number).title = theirs.into();
+        accept(&world, number, &head, &format!("{} {option}", passing(&world))).exits(0);
+        let (pull, usual) = (hosted.github.pull(number), format!("chore(plugins): bump pear to {}", &new[..7]));
+        let title = if kept {
+            theirs
+        } else if option.is_empty() {
+            &usual
+        } else {
+            "Mine"
+        };
+        assert_eq!(pull.merge.unwrap()["commit_title"], format!("{title} (#1)"));
+        assert_eq!(pull.reviews[0]["body"] == format!("Thanks.\n\nRead at {head}."), !option.is_empty());
+    }
+}
+
+/// The catalogue on a real Gitea. The owner contributes, and the world is the reviewer's.
+struct OnGitea {
+    gitea: Gitea,
+    world: World,
+    owners_clone: Repo,
+}
+
+impl OnGitea {
+    fn with(plugins: &[&str]) -> Self {
+        let (gitea, mut world) = (Gitea::start(), World::new());
+        for id in plugins {
+            world.registered(id);
+        }
+        world.catalogue.git(&["remote", "add", "origin", &gitea.remote_url(REVIEWER)]);
+        world.catalogue.git(&args("push -q origin main"));
+        world.catalogue.git(&["clone", "-q", &gitea.remote_url(OWNER), "../owner"]);
+        world.set_env(gitea.env(REVIEWER));
+        let scene = Self { owners_clone: Repo(world.path("owner")), gitea, world };
+        scene.gitea.wait_for("the first push", || scene.call(Method::GET, "", Value::Null)["empty"] == false);
+        scene
+    }
+
+    fn call(&self, method: Method, path: &str, body: Value) -> Value {
+        self.gitea.api(method, format!("repos/{REPOSITORY}/{path}").trim_end_matches('/'), &body)
+    }
+
+    fn origin(&self, id: &str) -> Repo {
+        Repo(self.world.path(&format!("origins/forge.example/orchard/plugin-{id}")))
+    }
+
+    /// Opens a pull request for the origin's newest commit, or pushes to the one that is open. Returns its head.
+    fn propose(&self, number: u64, id: &str) -> String {
+        let clone = &self.owners_clone;
+        let is_open = !clone.git(&["branch", "--list", id]).is_empty();
+        clone.git(&args(&if is_open { format!("checkout -q {id}") } else { format!("checkout -q -b {id} main") }));
+        let head =
+            clone.write(&format!("plugins/{id}.toml"), entry(id, &self.origin(id).rev("main"))).commit("chore: bump");
+        clone.git(&["push", "-q", "origin", id]);
+        if !is_open {
+            self.call(Method::POST, "pulls", json!({"head": id, "base": "main", "title": format!("Bump {id}")}));
+        }
+        self.gitea.wait_for("the head", || {
+            self.call(Method::GET, &format!("issues/{number}/timeline"), Value::Null).to_string().contains(&head)
+                && clone.git(&["ls-remote", "origin", &format!("refs/pull/{number}/head")]).starts_with(&head)
+        });
+        head
+    }
+
+    fn reviews(&self, number: u64) -> Vec<String> {
+        rows(&self.call(Method::GET, &format!("pulls/{number}/reviews"), Value::Null), "state")
+    }
+
+    fn is_merged(&self, number: u64) -> bool {
+        self.call(Method::GET, &format!("pulls/{number}"), Value::Null)["merged"] == true
+    }
+}
+
+#[test]
+#[ignore = "needs gitea"]
+fn a_pull_request_goes_through_a_request_for_changes_a_reply_a_push_and_a_merge_on_gitea() {
+    let scene = OnGitea::with(&["pear"]);
+    let (world, pear) = (&scene.world, scene.origin("pear"));
+    let turn = || rows(&world.json(&["list"], 0)["items"], "turn");
+    pear.edit("plugin.toml", "loopback", "lan").commit("Listen wider");
+    let first = scene.propose(1, "pear");
+    let reader = passing(world);
+    let mut tui = world.tui(&["open", "1", &reader]);
+    tui.sees("not routine").rests().press("2/\"lan\"\rm").sees("A note on plugin.toml").press("Keep it on loopback.\r");
+    tui.sees("Noted").press("c").sees("y send").press("y").sees("Asked for changes on #1");
+    tui.sees("Waiting on the author").sees("Needs you: nothing").rests();
+    assert_eq!((scene.reviews(1), turn()), (vec!["REQUEST_CHANGES".to_owned()], vec!["author".to_owned()]));
+
+    scene.call(Method::POST, "issues/1/comments", json!({"body": "Even for **frames**?"}));
+    assert_eq!(turn(), ["reviewer"]);
+    tui.press(FOCUS_GAINED).sees("replied").press("8").sees("Even for frames?").sees("Keep it on loopback.");
+    tui.press("CEven so.\r").sees("y send").press("y").sees("Replied on #1").rests();
+    assert_eq!(turn(), ["author"]);
+
+    pear.edit("plugin.toml", "\"lan\"", "\"loopback\"");
+    let fixed = new_version(&pear, "1.1.0");
+    scene.propose(1, "pear");
+    let since = format!("New since you read {}", &first[..7]);
+    tui.press(FOCUS_GAINED).sees("pushed").sees(&since).rests().press("q").exit_code();
+
+    let mut tui = world.tui(&["open", "1", &reader]);
+    tui.sees(&since).rests().press("a").sees("y confirm").press("y").sees("Approved and merged #1");
+    assert_eq!(scene.reviews(1), ["REQUEST_CHANGES", "APPROVED"]);
+    assert!(scene.is_merged(1) && world.catalogue.read("plugins/pear.toml").contains(&fixed));
+}
+
+const FOCUS_GAINED: &str = "\x1b[I";
+
+#[test]
+#[ignore = "needs gitea"]
+fn the_owners_request_for_changes_stops_the_merge_on_gitea() {
+    let scene = OnGitea::with(&["pear"]);
+    let (world, reader) = (&scene.world, passing(&scene.world));
+    new_version(&scene.origin("pear"), "1.1.0");
+    let head = text(&world.json(&args("bump pear --pr"), 0)["commit"]);
+    let review = |event, body| scene.call(Method::POST, "pulls/1/reviews", json!({"event": event, "body": body}));
+    review("REQUEST_CHANGES", "do NOT merge this before 0.17");
+    review("COMMENT", "Thanks, though.");
+
+    accept(world, 1, &head, &reader).exits(1).says("orchard asked for changes").says("before 0.17");
+    let mut tui = world.tui(&["open", "1", &reader]);
+    tui.sees("orchard asked for changes").rests().press("a").sees("Not done").press("y").rests();
+    assert!(!scene.is_merged(1));
+    review("APPROVED", "0.17 is out.");
+    accept(world, 1, &head, &reader).exits(0);
+    assert!(scene.is_merged(1));
+}
+
+#[test]
+#[ignore = "needs gitea"]
+fn a_branch_that_must_be_up_to_date_is_updated_before_it_is_approved_on_gitea() {
+    let scene = OnGitea::with(&["fig", "pear", "plum"]);
+    let (world, reader) = (&scene.world, passing(&scene.world));
+    let heads = [(1, "fig"), (2, "pear"), (3, "plum")].map(|(number, id)| {
+        new_version(&scene.origin(id), "1.1.0");
+        scene.propose(number, id)
+    });
+    scene.call(Method::POST, "branch_protections", json!({"rule_name": "main", "block_on_outdated_branch": true}));
+    accept(world, 1, &heads[0], &reader).exits(0);
+    accept(world, 2, &heads[1], &reader).exits(1).says("is behind the default branch");
+    assert!(scene.reviews(2).is_empty() && !scene.is_merged(2));
+
+    // Gitea names a missing approval first, and so hides the other rule until it has one.
+    scene.call(Method::PATCH, "branch_protections/main", json!({"required_approvals": 1}));
+    accept(world, 2, &heads[1], &reader).exits(1).says("is behind the default branch");
+    assert!(scene.reviews(2).is_empty());
+
+    let mut tui = world.tui(&[&reader]);
+    tui.sees("#3").rests().press("*").sees("2 selected").press("a").sees("2 pull requests").press("y");
+    tui.sees("Nothing waits for review");
+    assert!(scene.is_merged(2) && scene.is_merged(3));
+    assert_eq!([scene.reviews(2), scene.reviews(3)], [["APPROVED"]; 2]);
+}
