@@ -1,5 +1,6 @@
 //! Hosts that throttle, stall or hang up, and other runs that get in the way, through the real binary.
 
+use std::collections::HashSet;
 use std::process::Stdio;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
@@ -263,4 +264,23 @@ fn an_install_that_a_stopped_run_holds_is_reported_and_not_waited_for() {
     held.lock().unwrap();
     held.set_modified(std::time::UNIX_EPOCH).unwrap();
     world.run(&["--ci"]).exits(2).says("another lfreview was stopped");
+}
+
+#[test]
+fn a_cold_run_takes_two_requests_an_origin_and_shares_connections() {
+    let world = World::new();
+    for number in 0..10 {
+        world.registered(&format!("pear{number}")).branch("unmerged", |_| {});
+    }
+    // The server has a thread for each connection.
+    let connections = Arc::new(Mutex::new(HashSet::new()));
+    let seen = Arc::clone(&connections);
+    world.intercept(move |_| {
+        seen.lock().unwrap().insert(std::thread::current().id());
+        None
+    });
+    world.ci(&["--jobs", "1"], 0);
+    assert_eq!(take_requests(&world), ["GET", "POST"].repeat(10));
+    // Now and then a request sets out just before the last one's connection is back in the pool.
+    assert!(connections.lock().unwrap().len() <= 5, "{connections:?}");
 }
