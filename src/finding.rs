@@ -40,6 +40,7 @@ pub enum Stage {
     Proofs,
     Reach,
     Bundle,
+    Image,
 }
 
 /// Ordered worst first, so that sorting ranks findings.

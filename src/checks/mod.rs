@@ -7,6 +7,7 @@ pub mod contract;
 mod credentials;
 pub mod expect;
 mod hidden;
+pub mod images;
 pub mod proofs;
 mod reach;
 mod role;

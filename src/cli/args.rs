@@ -57,6 +57,14 @@ pub struct Shared {
     #[arg(long, global = true)]
     pub offline: bool,
 
+    /// Ask registries about images [default: wherever origins are asked]
+    #[arg(long, global = true, overrides_with = "no_images")]
+    pub images: bool,
+
+    /// Ask no registry, so that no new image is routine [env: LFREVIEW_NO_IMAGES=1]
+    #[arg(long, global = true, overrides_with = "images")]
+    pub no_images: bool,
+
     /// Fetch at most N origins at once [default: 32 to a host, fewer once it pushes back]
     #[arg(long, value_name = "N", global = true)]
     pub jobs: Option<NonZero<usize>>,
@@ -68,6 +76,18 @@ pub enum Judge {
     Pinned,
     /// lfreview's own checks
     BuiltIn,
+}
+
+impl Shared {
+    /// Whether to ask registries, if the user has said.
+    pub fn asks_registries(&self) -> Option<bool> {
+        let by_variable = std::env::var_os("LFREVIEW_NO_IMAGES").is_some_and(|value| value == "1");
+        // Both are set when one comes before the command and one after.
+        if self.no_images || (by_variable && !self.images) {
+            return Some(false);
+        }
+        self.images.then_some(true)
+    }
 }
 
 impl Cli {

@@ -76,7 +76,7 @@ impl Session {
             (None, Some(Judge::Pinned)) => when_pinned,
             (None, None) => by_default,
         };
-        Options { judge, schema, contract, offline, jobs, on_activity: None }
+        Options { judge, schema, contract, offline, jobs, images: self.shared.asks_registries(), on_activity: None }
     }
 
     pub fn print(&self, report: &impl Report) -> Result<()> {

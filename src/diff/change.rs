@@ -13,6 +13,8 @@ use crate::finding::Finding;
 /// Orders the changes that have one effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Rank {
+    /// Before every other change, whatever the effects.
+    Leading,
     Top,
     High,
     Usual,
@@ -162,13 +164,14 @@ impl Comparison {
 
     /// Adds a change found elsewhere, at its rank.
     pub fn add(&mut self, change: Change) {
-        let after = self.changes.iter().rposition(|other| other.order() <= change.order());
+        let after =
+            self.changes.iter().rposition(|other| other.rank == Rank::Leading || other.order() <= change.order());
         self.changes.insert(after.map_or(0, |index| index + 1), change);
     }
 
     /// Adds a change that must be read before all others, whatever its effect.
     pub fn lead_with(&mut self, change: Change) {
-        self.changes.insert(0, change);
+        self.changes.insert(0, change.ranked(Rank::Leading));
     }
 
     /// The changes as a person reads them: dull ones of a kind become one count, which points at the first.

@@ -40,8 +40,11 @@ macro_rules! allow_list {
 
 allow_list! {
     NewImage: Code,
-        what: "A new digest of the same image, whose tag stays or rises within its major version",
-        why: "It is the same publisher's next build, with the same privileges. Nobody has read it.";
+        what: "A new digest of the same image, whose tag stays or rises within its major version, on its registry's evidence",
+        why: "It comes from the same source and signer, and is started as before on every platform. Nobody has read it.";
+    ImageContents: Code,
+        what: "A new image's SBOM gains, loses or upgrades packages, or its base has another tag",
+        why: "Every build does this. It describes the new digest, which is judged on its own line.";
     RecordedAnswer: Code,
         what: "A recording's answer changes, but for a conformance recording's request or status",
         why: "A recording is evidence, and never runs. The checks say whether each assertion still holds on it.";
@@ -65,6 +68,12 @@ allow_list! {
     VersionLabel: Neutral,
         what: "The plugin's version does not fall; a tag or release label rises within its major version",
         why: "The digest decides what runs, and the next image is still compared with an honest label.";
+    ImageClaim: Neutral,
+        what: "A new image names another commit, or a variable carries its version, build date or checksum",
+        why: "It only says which build this is, and does not contradict the tag.";
+    ImageSigned: Neutral,
+        what: "A new image has the old one's verified signer, its first signer, or a further attestation",
+        why: "Nobody who vouched for the old image has stopped, and nobody has taken their place.";
     ExpectedVersion: Neutral,
         what: "An expected version changes exactly as the tag of the new image does",
         why: "The assertion is as strict as before, about the image that now runs.";

@@ -29,7 +29,7 @@ impl Claims {
         Self {
             source: stated("source").or(source).map(|source| source_address(&source)),
             revision: stated("revision").or(revision),
-            version: stated("version"),
+            version: stated("version").filter(|version| !is_ubuntus(version, stated("ref.name"))),
             bases: if bases.is_empty() {
                 stated("base.name").into_iter().collect()
             } else {
@@ -37,6 +37,19 @@ impl Claims {
             },
         }
     }
+
+    /// The revision, if it has the form of a commit's id, whole or shortened.
+    pub fn commit(&self) -> Option<&str> {
+        let revision = self.revision.as_deref()?;
+        ((7..=64).contains(&revision.len()) && revision.bytes().all(|byte| byte.is_ascii_hexdigit()))
+            .then_some(revision)
+    }
+}
+
+/// Every image that is built on Ubuntu inherits its version label, unless it sets one of its own.
+fn is_ubuntus(version: &str, name: Option<String>) -> bool {
+    name.is_some_and(|name| name == "ubuntu")
+        && matches!(version.split_once('.'), Some((year, "04" | "10")) if year.len() == 2)
 }
 
 /// One spelling for a repository: `https`, in lowercase, without `.git` or the commit that official images add.

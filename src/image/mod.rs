@@ -6,6 +6,7 @@ pub mod files;
 mod json;
 mod manifest;
 pub mod package_version;
+mod pair;
 mod provenance;
 mod reference;
 mod sbom;
@@ -21,6 +22,7 @@ use serde::Serialize;
 pub use self::claims::{Claims, source_address};
 pub use self::config::{Config, RunConfig};
 pub use self::manifest::{Annotations, Descriptor, Document, Index, Manifest, Platform};
+pub use self::pair::{ImagePair, PinnedImage};
 pub use self::provenance::Provenance;
 pub use self::reference::{Reference, Repository, is_tag};
 pub use self::sbom::Package;
@@ -36,6 +38,18 @@ pub struct Image {
     pub builds: Vec<Build>,
     /// Those of the pinned digest itself. A build may have its own too.
     pub signatures: Vec<Signature>,
+}
+
+impl Image {
+    /// The one that a single line about the image speaks of.
+    pub fn main_build(&self) -> Option<&Build> {
+        self.builds.iter().find(|build| build.platform.is_supported()).or(self.builds.first())
+    }
+
+    /// Those that cover one of its builds.
+    pub fn signatures_of<'a>(&'a self, build: &'a Build) -> impl Iterator<Item = &'a Signature> {
+        self.signatures.iter().chain(&build.signatures)
+    }
 }
 
 /// An image for one platform.
@@ -56,6 +70,11 @@ pub struct Build {
 }
 
 impl Build {
+    /// In UTC, by the builder's own clock.
+    pub fn built_on_date(&self) -> Option<jiff::civil::Date> {
+        Some(jiff::tz::Offset::UTC.to_datetime(self.config.created?).date())
+    }
+
     /// How much a pull downloads.
     pub fn size(&self) -> u64 {
         self.layers.iter().fold(0, |sum, layer| sum.saturating_add(layer.size))

@@ -79,3 +79,13 @@ fn both_versions_of_provenance_give_bases_and_source() {
         assert_eq!((claims.revision.as_deref(), claims.bases), (Some("abc"), ["alpine:3.21".to_owned()].into()));
     }
 }
+
+#[test]
+fn ubuntus_version_label_is_not_the_images() {
+    let version = |stated: &str| {
+        let labels = [("ref.name", "ubuntu"), ("version", stated)];
+        let labels = labels.map(|(name, value)| (format!("org.opencontainers.image.{name}"), value.to_owned()));
+        Claims::gather(&[&labels.into()], None).version
+    };
+    assert_eq!((version("24.04"), version("1.2.3")), (None, Some("1.2.3".to_owned())));
+}

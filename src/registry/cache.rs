@@ -11,7 +11,7 @@ use crate::limits::{self, MIB};
 use crate::plugin::Digest;
 use crate::user::{create_private_folder, file};
 
-const MOST_BYTES: u64 = 512 * MIB;
+pub const MOST_CACHED_BYTES: u64 = 512 * MIB;
 
 /// Files are named by repository as well as digest, so that one repository never answers for another.
 pub(super) struct Cache {
@@ -33,7 +33,7 @@ impl Cache {
         self.write(&self.path(repository, &digest.hex()), bytes);
         // Measuring takes a walk over every file, so it is done after a large one, and one small one in 256.
         if bytes.len() as u64 > MIB || digest.hex().starts_with("00") {
-            self.trim(MOST_BYTES);
+            self.trim(MOST_CACHED_BYTES);
         }
     }
 

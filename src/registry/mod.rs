@@ -10,7 +10,7 @@ mod tokens;
 use std::path::Path;
 
 use self::cache::Cache;
-pub use self::cache::cached_bytes;
+pub use self::cache::{MOST_CACHED_BYTES, cached_bytes};
 use self::reader::Reader;
 use self::tokens::Tokens;
 use crate::http::Client;

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::marks::Mark;
-use super::summary::summary;
+use super::summary::{IMAGES_LEFT_OUT, summary};
 use super::{Group, Line, Page, Report, Section, Weight, next_steps};
 use crate::catalogue::layout::Part;
 use crate::diff::{Change, Effect, Flow};
@@ -15,6 +15,7 @@ use crate::text::counted;
 struct Data<'a> {
     outcome: Outcome,
     judge: &'a JudgeName,
+    images_left_out: bool,
     subjects: Vec<Subject<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     omissions: Option<Vec<String>>,
@@ -50,7 +51,13 @@ impl Report for Audit {
             }),
         });
         let omissions = self.commits.as_ref().map(CommitStatus::omissions);
-        Data { outcome: self.outcome(), judge: &self.judge, subjects: subjects.collect(), omissions }
+        Data {
+            outcome: self.outcome(),
+            judge: &self.judge,
+            images_left_out: self.left_images_out(),
+            subjects: subjects.collect(),
+            omissions,
+        }
     }
 
     fn page(&self) -> Page {
@@ -72,6 +79,7 @@ impl Report for Audit {
         } else {
             format!("judged by {}", self.judged_by())
         };
+        let judged = if self.left_images_out() { format!("{judged}; {IMAGES_LEFT_OUT}") } else { judged };
         let conclusion = Line::new(self.outcome(), counts).aside(judged);
         let commits = self.commits.as_ref().and_then(next_steps::for_commits);
         Page {

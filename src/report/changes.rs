@@ -6,11 +6,11 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::marks::Mark;
-use super::summary::summary;
+use super::summary::{IMAGES_LEFT_OUT, summary};
 use super::{Line, Page, Report, Section};
 use crate::diff::text::{Item, Layout, RowKind, TextDiff, first_difference};
 use crate::diff::{self, Difference, FileChange, FileStatus, Structure};
-use crate::review::Review;
+use crate::review::{Lookup, Review};
 use crate::text::{clip, counted};
 
 const CONTEXT: usize = 3;
@@ -38,11 +38,12 @@ impl Report for Changes<'_> {
             "flows": comparison.flows,
             "files": files,
             "findings": verdict.findings,
+            "images_left_out": verdict.images == Lookup::LeftOut,
         })
     }
 
     fn page(&self) -> Page {
-        let Review { subject, comparison, .. } = self.review;
+        let Review { subject, comparison, verdict, .. } = self.review;
         let title = format!("{} {}", subject.key.id, subject.movement());
         let mut sections = vec![Section { groups: summary(self.review), ..Section::titled(title.trim_end(), []) }];
         sections.retain(|section| !section.is_bare());
@@ -53,6 +54,7 @@ impl Report for Changes<'_> {
                 Line::new(worst, format!("{}; the worst is: {worst}", counted(comparison.changes.len(), "change")))
             }
         };
+        let conclusion = if verdict.images == Lookup::LeftOut { conclusion.aside(IMAGES_LEFT_OUT) } else { conclusion };
         Page::new(sections, conclusion)
     }
 }

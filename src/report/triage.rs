@@ -44,10 +44,10 @@ impl Attention {
         if subject.change == ChangeKind::Remove {
             return Self::Removal;
         }
-        if subject.key.kind == SubjectKind::Catalogue {
+        if subject.key.kind == SubjectKind::Catalogue && !review.comparison.has_new_image() {
             return if review.headline() == "target" { Self::NewTarget } else { Self::OtherFiles };
         }
-        if subject.old.is_none() {
+        if subject.old.is_none() && subject.key.kind != SubjectKind::Catalogue {
             return Self::NewPlugin;
         }
         let needing_a_reader = review.comparison.changes.iter().filter(|change| !change.is_routine());

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use super::proposal::Changeset;
 use super::snapshot::parse;
 use super::{
-    Actor, CheckedCatalogue, CommitStatus, JudgeName, Listed, Proposal, Review, Snapshot, SubjectKey, SubjectKind,
-    Workspace, review, target,
+    Actor, CheckedCatalogue, CommitStatus, JudgeName, Listed, Lookup, Proposal, Review, Snapshot, SubjectKey,
+    SubjectKind, Workspace, review, target,
 };
 use crate::catalogue::{Commit, Origin};
 use crate::error::{Error, Result};
@@ -131,6 +131,11 @@ impl Audit {
         self.reviews.iter().map(|review| review.verdict.outcome).max().unwrap_or(Outcome::Passed)
     }
 
+    /// Whether any image went unchecked, because no registry was to be asked.
+    pub fn left_images_out(&self) -> bool {
+        self.reviews.iter().any(|review| review.verdict.images == Lookup::LeftOut)
+    }
+
     /// Who gave the verdict, in words. A pinned judge that was shown no plugin has vouched for nothing.
     pub fn judged_by(&self) -> String {
         let had_a_plugin = self.reviews.iter().any(|review| review.verdict.manifest.is_some());
@@ -183,7 +188,10 @@ fn origin_of(catalogue: &Snapshot, key: &SubjectKey) -> Option<Origin> {
 /// In order. The catalogue itself is among them when there may be something to say of it.
 fn every_key(catalogue: &CheckedCatalogue) -> Vec<SubjectKey> {
     let mut keys: Vec<SubjectKey> = catalogue.plugin_keys().collect();
-    if target::is_a_commit(catalogue) || !catalogue.about(&SubjectKey::catalogue()).is_empty() {
+    if target::is_a_commit(catalogue)
+        || catalogue.bundle.fence.is_some()
+        || !catalogue.about(&SubjectKey::catalogue()).is_empty()
+    {
         keys.push(SubjectKey::catalogue());
     }
     keys.sort();

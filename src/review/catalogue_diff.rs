@@ -2,12 +2,13 @@
 
 use super::evidence::UNLISTED;
 use super::proposal::{BASE_FAULT, readme_rows};
-use super::{ChangeKind, Evidence, Lineage, Listed, Proposal, Snapshot, Subject, SubjectKey, SubjectKind};
+use super::{ChangeKind, Evidence, Lineage, Listed, Proposal, Snapshot, Subject, SubjectKey, SubjectKind, fence};
 use crate::catalogue::TARGETS_FILE;
 use crate::catalogue::bundle::{BUNDLE_FILE, Pin};
 use crate::catalogue::entry::ENTRY_IGNORED_KEY;
 use crate::catalogue::layout::is_documentation;
 use crate::checks::bundle::{Gives, stack_changes};
+use crate::checks::images::IMAGE_PLATFORM;
 use crate::checks::{OLDER_SPELLING, OTHER_TARGET, WEAK_ASSERTION};
 use crate::diff::{self, Change, Comparison, Effect, Routine};
 use crate::finding::{Finding, Rule, Severity};
@@ -32,8 +33,15 @@ crate::rules! {
 }
 
 /// Warnings that a plugin can carry from one revision to the next without making each bump suspect.
-static LASTING: [&Rule; 6] =
-    [&OLDER_SPELLING, &WEAK_ASSERTION, &OTHER_TARGET, &BYTE_ORDER_MARK, &ENTRY_IGNORED_KEY, &BASE_FAULT];
+static LASTING: [&Rule; 7] = [
+    &IMAGE_PLATFORM,
+    &OLDER_SPELLING,
+    &WEAK_ASSERTION,
+    &OTHER_TARGET,
+    &BYTE_ORDER_MARK,
+    &ENTRY_IGNORED_KEY,
+    &BASE_FAULT,
+];
 
 pub(super) fn can_last(finding: &Finding) -> bool {
     finding.severity == Severity::Warning && LASTING.iter().any(|rule| finding.is(rule))
@@ -68,7 +76,9 @@ pub(super) fn compare(proposal: &Proposal, after: &Snapshot, subject: &Subject, 
     let file = subject.key.file().unwrap_or_default();
 
     let own = match subject.key.kind {
-        SubjectKind::Catalogue | SubjectKind::Plugin => catalogue_changes(proposal, after),
+        SubjectKind::Catalogue | SubjectKind::Plugin => {
+            fence::told_apart(catalogue_changes(proposal, after), &proposal.before, after)
+        }
         SubjectKind::Entry => entry_changes(proposal, subject, &file),
         SubjectKind::Pin => pin_changes(after, subject, evidence),
     };

@@ -1,12 +1,15 @@
 //! The files that a reviewer reads for one subject.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use bytes::Bytes;
 
 use super::{Evidence, Listed, Proposal, Subject, SubjectKey, SubjectKind, Workspace};
+use crate::catalogue::Commit;
 use crate::catalogue::layout::Part;
 use crate::diff::{self, FileChange, FileStatus, Structure};
+use crate::git::{Difference, Objects};
 use crate::limits;
 use crate::plugin::source::File;
 use crate::plugin::{Digest, Plugin, Role};
@@ -19,6 +22,8 @@ pub struct Document {
     pub file: FileChange,
     /// A file of the catalogue's own repository, and not of the plugin.
     pub in_catalogue: bool,
+    /// For the source of an image: the commits that the old and the new image were built from.
+    pub built: Option<(Commit, Commit)>,
     /// What a read mark is keyed by. `None` where there is nothing new to read.
     pub mark: Option<Digest>,
     old: Option<Arc<Plugin>>,
@@ -29,7 +34,8 @@ impl Document {
     /// The plugin's files, without marks.
     pub fn of_plugin(evidence: &Evidence) -> Vec<Self> {
         let Evidence { old, new, .. } = evidence;
-        let document = |file| Self { file, in_catalogue: false, mark: None, old: old.clone(), new: new.clone() };
+        let document =
+            |file| Self { file, in_catalogue: false, built: None, mark: None, old: old.clone(), new: new.clone() };
         diff::files(old.as_deref(), new.as_deref()).into_iter().map(document).collect()
     }
 
@@ -64,7 +70,18 @@ impl Document {
             old: old.map(content),
             new: new.map(content),
         };
-        Self { file, in_catalogue: true, mark: None, old: None, new: None }
+        Self { file, in_catalogue: true, built: None, mark: None, old: None, new: None }
+    }
+
+    /// A file that git says has changed, in the catalogue's repository.
+    fn of_difference(objects: &Objects, change: &Difference) -> Self {
+        // Two files that are not read must still differ, on screen and in their read marks.
+        let read = |blob| match objects.file(blob, limits::SMALL_FILE) {
+            Ok(file @ File::Regular(_)) => file,
+            _ => File::Regular(format!("(not read: {blob})\n").into()),
+        };
+        let [old, new] = [change.old, change.new].map(|blob| blob.map(read));
+        Self::of_catalogue(&change.path, old.as_ref(), new.as_ref())
     }
 
     /// Both sides count, since what was read is the difference between them.
@@ -77,10 +94,11 @@ impl Document {
 }
 
 impl Document {
-    /// The plugin's files, then the catalogue's own.
+    /// The plugin's files, its origin's other changed files and its images' source, then the catalogue's own.
     pub fn all(workspace: &Workspace, proposal: &Proposal, subject: &Subject, evidence: &Evidence) -> Vec<Document> {
         let mut documents: Vec<Document> =
             Document::of_plugin(evidence).into_iter().map(|document| document.marked(subject)).collect();
+        add_origins_files(&mut documents, workspace, subject, evidence);
         let copies = subject.new.iter().chain(&subject.old).find_map(Listed::pin).map(|pin| pin.copy_folder() + "/");
         for path in proposal.paths_of(&subject.key) {
             let new = proposal.files.get(path).and_then(Option::as_ref);
@@ -100,15 +118,38 @@ impl Document {
         {
             let objects = repository.objects();
             for change in proposal.outside.iter().take(MOST_OUTSIDE_FILES) {
-                // Two files that are not read must still differ, on screen and in their read marks.
-                let read = |blob| match objects.file(blob, limits::SMALL_FILE) {
-                    Ok(file @ File::Regular(_)) => file,
-                    _ => File::Regular(format!("(not read: {blob})\n").into()),
-                };
-                let [old, new] = [change.old, change.new].map(|blob| blob.map(read));
-                documents.push(Document::of_catalogue(&change.path, old.as_ref(), new.as_ref()).marked(whole));
+                documents.push(Document::of_difference(&objects, change).marked(whole));
             }
         }
         documents
+    }
+}
+
+/// Adds what else changed between the two revisions, and then between the commits that the images were built from.
+fn add_origins_files(documents: &mut Vec<Document>, workspace: &Workspace, subject: &Subject, evidence: &Evidence) {
+    let Some(listed) = &subject.new else { return };
+    let mut add = |(from, to): (Commit, Commit), paths: &[String], is_built: bool| {
+        let wanted: HashSet<&String> = paths.iter().take(MOST_OUTSIDE_FILES).collect();
+        let read = workspace.origins.visit_cached(listed.origin(), |mirror| {
+            let mut changed = mirror.objects.differences(Some(from), to)?;
+            changed.retain(|change| wanted.contains(&change.path));
+            Ok(changed.iter().map(|change| Document::of_difference(&mirror.objects, change)).collect::<Vec<_>>())
+        });
+        for document in read.unwrap_or_default() {
+            let built = is_built.then_some((from, to));
+            let document = Document { in_catalogue: false, built, ..document }.marked(subject);
+            // The same change to the same file is read once.
+            if !documents.iter().any(|listed| listed.mark == document.mark) {
+                documents.push(document);
+            }
+        }
+    };
+    if let Some(from) = subject.from()
+        && !evidence.other_files.is_empty()
+    {
+        add((from, listed.revision()), &evidence.other_files, false);
+    }
+    for source in &evidence.images.sources {
+        add((source.from, source.to), &source.paths, true);
     }
 }

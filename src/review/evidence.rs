@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{ChangeKind, Listed, Subject};
+use super::{ChangeKind, Images, Listed, Subject};
 use crate::catalogue::Commit;
 use crate::error::Result;
 use crate::finding::{Finding, Outcome, Severity};
@@ -42,6 +42,8 @@ pub struct Evidence {
     /// Files of the origin that changed too, and are no part of the plugin.
     pub other_files: Vec<String>,
     pub findings: Vec<Finding>,
+    /// From their registries, which answer after the origin.
+    pub images: Arc<Images>,
 }
 
 /// How the new revision stands to the old.

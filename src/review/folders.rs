@@ -25,7 +25,8 @@ pub enum WhoseTarget {
 /// Judges an author's folder, against this catalogue where there is one.
 pub fn check(workspace: &Workspace, folder: &Path, whose: WhoseTarget) -> Result<Review> {
     let plugin = Plugin::read(&Folder::open(folder)?)?;
-    check_plugin(workspace, key_of(folder.display(), &plugin), plugin, whose)
+    let review = check_plugin(workspace, key_of(folder.display(), &plugin), plugin, whose)?;
+    Ok(review.with_images_from(workspace.was_told_to_ask_registries().then_some(workspace)))
 }
 
 /// [`check`] for a revision that a branch of `origin` holds.
@@ -33,7 +34,7 @@ pub fn check_origin(workspace: &Workspace, origin: &Origin, to: &Revision, whose
     let (revision, plugin) = plugin_at(workspace, origin, to)?;
     let mut review = check_plugin(workspace, key_of(origin, &plugin), plugin, whose)?;
     (review.verdict.origin, review.verdict.revision) = (Some(origin.clone()), Some(revision));
-    Ok(review)
+    Ok(review.with_images_from(workspace.asks_registries().then_some(workspace)))
 }
 
 fn check_plugin(workspace: &Workspace, key: SubjectKey, plugin: Plugin, whose: WhoseTarget) -> Result<Review> {
@@ -59,7 +60,9 @@ fn check_plugin(workspace: &Workspace, key: SubjectKey, plugin: Plugin, whose: W
 }
 
 /// Compares two folders, judging neither. The verdict holds only what the comparison warns of.
-pub fn compare(old_folder: &Path, new_folder: &Path) -> Result<Review> {
+///
+/// Their images are looked up only with a workspace for `asking`.
+pub fn compare(old_folder: &Path, new_folder: &Path, asking: Option<&Workspace>) -> Result<Review> {
     let (old, new) = (read_plugin(old_folder)?, read_plugin(new_folder)?);
     let mut other_files = Folder::open(old_folder)?.differences(&Folder::open(new_folder)?)?;
     other_files.retain(|path| !old.files.contains_key(path) && !new.files.contains_key(path));
@@ -69,14 +72,15 @@ pub fn compare(old_folder: &Path, new_folder: &Path) -> Result<Review> {
     }
     let mut verdict = Verdict::new(key_of(new_folder.display(), &new));
     verdict.add(comparison.warnings.iter().cloned());
-    Ok(Review {
+    let review = Review {
         subject: Subject::unchanged(verdict.key.clone(), None),
         evidence: Evidence { old: Some(Arc::new(old)), new: Some(Arc::new(new)), other_files, ..Evidence::default() },
         comparison: Arc::new(comparison),
         verdict,
         inherited: Vec::new(),
         judge: JudgeName::BuiltIn,
-    })
+    };
+    Ok(review.with_images_from(asking))
 }
 
 fn read_plugin(folder: &Path) -> Result<Plugin> {

@@ -5,11 +5,14 @@
 
 mod audit;
 mod broken_entries;
+mod built_source;
 mod catalogue_diff;
 mod commit_status;
 mod documents;
 mod evidence;
+mod fence;
 pub mod folders;
+mod images;
 mod judges;
 mod pin_candidate;
 mod proposal;
@@ -28,6 +31,7 @@ pub use self::audit::{Audit, Scope, Shard};
 pub use self::commit_status::CommitStatus;
 pub use self::documents::Document;
 pub use self::evidence::{Evidence, Lineage, OFFLINE};
+pub use self::images::{Images, Lookup};
 pub use self::judges::{JudgeChoice, JudgeKind, JudgeName, Judges, NO_ANSWER};
 pub use self::pin_candidate::PinCandidate;
 pub use self::proposal::{Actor, ChangeKind, Listed, Proposal, Subject, SubjectKey, SubjectKind, draft};

@@ -1,14 +1,15 @@
-//! The pipeline: fetch both revisions, compare them, and judge the new one.
+//! The pipeline: fetch both revisions, compare them, and judge the new one while its images are looked up.
 
 use std::sync::Arc;
 
 use super::{
-    ChangeKind, CheckedCatalogue, Evidence, JudgeKind, JudgeName, Lineage, Listed, Proposal, Subject, SubjectKey,
-    SubjectKind, Verdict, Workspace, broken_entries, catalogue_diff, target, verdict,
+    ChangeKind, CheckedCatalogue, Evidence, Images, JudgeKind, JudgeName, Lineage, Listed, Lookup, Proposal, Subject,
+    SubjectKey, SubjectKind, Verdict, Workspace, broken_entries, catalogue_diff, target, verdict,
 };
 use crate::catalogue::TARGETS_FILE;
 use crate::diff::{Change, Comparison};
 use crate::finding::{Finding, Outcome};
+use crate::parallel;
 use crate::text::counted;
 
 /// Everything that is known about a change to one entry or pin. Every report and screen renders this.
@@ -62,10 +63,17 @@ pub fn review(workspace: &Workspace, proposal: &Proposal, subject: &Subject, on_
         }
     };
     let decider = workspace.judges.decider(merged.target.as_ref());
-    if let (Some(tell), JudgeKind::Pinned) = (on_progress, decider) {
-        tell(Progress::Provisional(Box::new(judged_by(JudgeKind::BuiltIn))));
-    }
-    judged_by(decider)
+    let images = Images::of_change(workspace, (&proposal.before, &merged), &subject.key, &evidence);
+    let judge = || {
+        if let Some(tell) = on_progress
+            && (decider == JudgeKind::Pinned || images.lookup == Lookup::Waiting)
+        {
+            tell(Progress::Provisional(Box::new(judged_by(JudgeKind::BuiltIn).with_images(images.clone()))));
+        }
+        judged_by(decider)
+    };
+    let (review, answered) = parallel::both(judge, || images.ask(workspace, subject));
+    review.with_images(answered)
 }
 
 fn inherited(
@@ -104,14 +112,17 @@ impl Review {
             Some(listed) => Evidence::of_revision(&workspace.origins, listed),
             None => Evidence::default(),
         };
-        Self {
+        let subject = Subject::unchanged(key.clone(), listed);
+        let images = Images::as_listed(workspace, catalogue, key, &evidence).ask(workspace, &subject);
+        let review = Self {
             verdict: verdict::judge(workspace, catalogue, key, &evidence, judge),
-            subject: Subject::unchanged(key.clone(), listed),
+            subject,
             evidence: Evidence::default(),
             comparison: Arc::default(),
             inherited: Vec::new(),
             judge: workspace.judges.name_of(judge, catalogue.target.as_ref()),
-        }
+        };
+        review.with_images(images)
     }
 
     /// Why this needs a close reading. It is routine when there is no reason.
@@ -131,6 +142,11 @@ impl Review {
             for alike in to_read.chunk_by(|a, b| a.effect == b.effect) {
                 reasons.push(catalogue_diff::reason(alike[0].effect, alike.len()));
             }
+        }
+        match self.verdict.images {
+            Lookup::Waiting => reasons.push("its registry has not answered yet".to_owned()),
+            Lookup::LeftOut if self.comparison.has_new_image() => reasons.push("its registry was not asked".to_owned()),
+            _ => {}
         }
         let doubts = self.doubts().count();
         if doubts > 0 {

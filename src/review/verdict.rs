@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use serde::Serialize;
 
-use super::{CheckedCatalogue, Evidence, JudgeKind, Judges, Listed, Quote, Snapshot, SubjectKey, Workspace};
+use super::{CheckedCatalogue, Evidence, JudgeKind, Judges, Listed, Lookup, Quote, Snapshot, SubjectKey, Workspace};
 use crate::catalogue::{Commit, Origin};
 use crate::checks::{self, AssertionOutcome, Judged, LIVE_CREDENTIAL, PluginRole};
 use crate::finding::{Finding, Outcome, Stage};
@@ -31,6 +31,9 @@ pub struct Verdict {
     /// The last stage that had something to work on.
     #[serde(skip)]
     pub reached: Stage,
+    /// The image stage runs apart from the others.
+    #[serde(skip)]
+    pub images: Lookup,
     #[serde(skip)]
     quotes: Vec<Quote>,
 }
@@ -78,6 +81,7 @@ impl Verdict {
             findings: Vec::new(),
             line: None,
             reached: Stage::Catalogue,
+            images: Lookup::NoImages,
             quotes: Vec::new(),
         }
     }
@@ -137,7 +141,8 @@ impl Verdict {
     /// `None` for a stage that did not run.
     pub fn stage(&self, stage: Stage) -> Option<Outcome> {
         let outcome = Outcome::of(self.findings.iter().filter(|finding| finding.stage == stage));
-        (outcome != Outcome::Passed || stage <= self.reached).then_some(outcome)
+        let has_run = if stage == Stage::Image { self.images == Lookup::Answered } else { stage <= self.reached };
+        (outcome != Outcome::Passed || has_run).then_some(outcome)
     }
 
     /// "5/6 passed, 1 failing as declared". A declared failure is never counted as a pass.

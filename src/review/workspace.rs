@@ -28,6 +28,8 @@ pub struct Options {
     pub schema: Option<PathBuf>,
     pub contract: Option<PathBuf>,
     pub offline: bool,
+    /// Whether to ask registries. `None` asks them wherever origins are asked.
+    pub images: Option<bool>,
     pub jobs: Option<NonZero<usize>>,
     pub on_activity: Option<OnActivity>,
 }
@@ -51,6 +53,7 @@ pub struct Workspace {
     pub dirs: Dirs,
     pub judges: Judges,
     forge: OnceLock<Result<Option<Forge>>>,
+    images: Option<bool>,
     workers: usize,
     on_activity: OnActivity,
 }
@@ -86,10 +89,21 @@ impl Workspace {
             http,
             workers: options.jobs.map_or(when_unbounded, NonZero::get).min(most_workers()),
             forge: OnceLock::new(),
+            images: options.images,
             on_activity,
             checkout,
             dirs,
         })
+    }
+
+    /// For a plugin that is read from its origin.
+    pub(super) fn asks_registries(&self) -> bool {
+        self.images != Some(false)
+    }
+
+    /// For a plugin in a folder, whose check needs no network unless the user wants it to.
+    pub(super) fn was_told_to_ask_registries(&self) -> bool {
+        self.images == Some(true)
     }
 
     /// The forge that the catalogue's remote is on, if any. It opens no connection.

@@ -51,6 +51,7 @@ actions! {
         Files ["4"] "Other files",
         Checks ["5"] "Checks",
         Log ["6"] "The origin's log",
+        Image ["7"] "What each new image changes",
         Conversation ["8"] "The pull request's conversation",
         NextTab ["tab"] "Next tab",
         PreviousTab ["backtab"] "Previous tab",

@@ -13,6 +13,7 @@ mod gitea;
 mod hardening;
 mod http;
 mod image_files;
+mod images;
 mod manual;
 mod networks;
 mod origins;

@@ -71,7 +71,7 @@ fn svg(screen: &vt100::Screen) -> String {
 fn the_readmes_picture_is_of_todays_workstation() {
     let world = World::demo();
     let mut tui = world.tui(&["open", "pear"]);
-    tui.sees("9 open").rests().resize(SIZE.0, SIZE.1).press("h").sees("enter open");
+    tui.sees("11 open").rests().resize(SIZE.0, SIZE.1).press("h").sees("enter open");
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/assets/screenshot.svg");
     let is_writing = std::env::var_os("LFREVIEW_WRITE_DOCS").is_some();
     tui.until("the picture in assets/ (run `just screenshot`)", |screen| {

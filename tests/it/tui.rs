@@ -32,7 +32,7 @@ fn quits(mut tui: Terminal) -> Vec<u8> {
 fn the_demo_opens_and_a_moved_origin_is_bumped_in_three_keys() {
     let world = World::demo();
     let mut tui = world.tui(&["demo", "."]);
-    tui.sees("9 open, 3 refused").rests().press("/fig\r").sees("Routine");
+    tui.sees("11 open, 3 refused").rests().press("/fig\r").sees("Routine");
     tui.press("\r").press("b").sees("write the branch").press("y").sees("Wrote chore/bump-fig-");
     quits(tui);
 

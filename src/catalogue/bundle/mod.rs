@@ -21,6 +21,7 @@ use self::text::Layout;
 use super::PluginId;
 use crate::error::Result;
 use crate::finding::{Finding, Stage};
+use crate::image::PinnedImage;
 use crate::limits::{self, MIB};
 use crate::plugin::document::{Document, Node};
 use crate::plugin::walk::TOO_LARGE;
@@ -49,6 +50,8 @@ pub struct Bundle {
     pub wirings: Vec<Wiring>,
     /// Whether there is a `[fence]` table.
     pub has_fence: bool,
+    /// Its image, if the table is well formed.
+    pub fence: Option<PinnedImage>,
     pins: BTreeMap<PluginId, (Pin, Node)>,
     /// The id of every pin, well formed or not.
     named: BTreeSet<String>,

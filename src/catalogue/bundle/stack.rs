@@ -7,6 +7,7 @@ use super::fence::{FENCE_IMAGE, check_tag};
 use super::row::{BAD_VALUE, Row};
 use super::{BUNDLE_FILE, Bundle, rows};
 use crate::finding::Finding;
+use crate::image::{PinnedImage, Reference};
 use crate::plugin::Digest;
 use crate::plugin::document::Node;
 use crate::text::clip;
@@ -143,9 +144,21 @@ impl Bundle {
             let fault = BAD_VALUE.found("`fence` is not a table").fix("Start it with the line `[fence]`.");
             return findings.push(fault.at(BUNDLE_FILE, node.line));
         };
-        row.parsed("image", |image| (image == FENCE_IMAGE).then_some(()).ok_or("is not ghcr.io/lemonfiber/fence"));
-        row.parsed("digest", str::parse::<Digest>);
-        row.parsed("tag", check_tag);
+        let repository = row.parsed("image", |image| {
+            if image == FENCE_IMAGE { image.parse() } else { Err("is not ghcr.io/lemonfiber/fence") }
+        });
+        let digest = row.parsed("digest", str::parse::<Digest>);
+        let tag = row.parsed("tag", |tag| check_tag(tag).map(|()| tag));
+        if let (Some(repository), Some(digest), Some(tag)) = (repository, digest, tag) {
+            self.fence = Some(PinnedImage {
+                service: "fence".to_owned(),
+                reference: Reference { repository, digest, tag: tag.to_owned() },
+                built_on: None,
+                file: BUNDLE_FILE,
+                table: "fence".to_owned(),
+                line: node.get("digest").unwrap_or(node).line,
+            });
+        }
         findings.extend(row.finish());
     }
 }

@@ -3,6 +3,7 @@
 use super::{INVALID_VALUE, MISSING_KEY, WRONG_SHAPE, unknown_value};
 use crate::checks::case::{Case, Findings, quoted, rows};
 use crate::checks::syntax::{is_digits, is_dns_label};
+use crate::image::Repository;
 use crate::plugin::Digest;
 use crate::plugin::document::Spot;
 use crate::plugin::manifest::TableOr;
@@ -36,6 +37,8 @@ fn code(service: &Service, spot: Spot, found: &mut Findings) {
     if last.is_empty() || last.contains(':') || service.image.contains('@') {
         let message = format!("image {} is not a registry path without a tag or digest", quoted(&service.image));
         found.add(&UNPINNED_IMAGE, spot.key("image"), message);
+    } else if let Err(why) = service.image.parse::<Repository>() {
+        found.add(&UNPINNED_IMAGE, spot.key("image"), format!("image {} {why}", quoted(&service.image)));
     }
     if let Err(why) = service.digest.parse::<Digest>() {
         found.add(&UNPINNED_IMAGE, spot.key("digest"), format!("digest {} {why}", quoted(&service.digest)));

@@ -5,6 +5,7 @@ use crate::error::Result;
 use crate::finding::Outcome;
 use crate::git::origins::{clear_cache, measure_cache};
 use crate::limits::MIB;
+use crate::registry;
 use crate::report::marks::Mark;
 use crate::report::{Brief, Joined, Line, Page};
 use crate::text::counted;
@@ -21,7 +22,9 @@ pub enum Action {
 impl Action {
     pub fn run(self, session: &Session) -> Result<Outcome> {
         let folder = Dirs::from_env()?.cache;
-        let used = measure_cache(&folder);
+        let mut used = measure_cache(&folder);
+        used.bytes += registry::cached_bytes(&folder);
+        used.most_bytes += registry::MOST_CACHED_BYTES;
         let held = format!("{}, {:.1} MiB", counted(used.origins, "origin"), used.bytes as f64 / MIB as f64);
         let said = match self {
             Self::Show => format!("{held} of at most {} MiB", used.most_bytes / MIB),

@@ -35,7 +35,10 @@ pub struct Args {
 impl Args {
     pub fn run(self, session: &Session) -> Result<Outcome> {
         let review = match &self.dirs[..] {
-            [old, new] => folders::compare(old, new)?,
+            [old, new] if session.shared.asks_registries() == Some(true) => {
+                folders::compare(old, new, Some(&*session.workspace()?))?
+            }
+            [old, new] => folders::compare(old, new, None)?,
             _ => self.review(&*session.workspace()?)?,
         };
         session.print(&Changes { review: &review, raw: self.raw })?;

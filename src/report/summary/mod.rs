@@ -12,6 +12,7 @@ use crate::review::Review;
 use crate::text::{counted, listed};
 
 pub const IMAGE_UNREAD: &str = "Nobody has read the image";
+pub const IMAGES_LEFT_OUT: &str = "images were left out";
 
 /// What each effect means, as a heading over changes and in the key to the signs.
 pub fn effect_heading(effect: Effect) -> &'static str {
@@ -69,6 +70,13 @@ pub fn summary(review: &Review) -> Vec<Group> {
     groups.extend(by_effect(&lesser));
 
     let mut routine: Vec<Line> = routine.iter().map(Line::from).collect();
+    for pair in &review.evidence.images.pairs {
+        let to_source =
+            |link| Line::new(Mark::NOTE, format!("Compare the source of {}'s images: {link}", pair.pinned.service));
+        if !review.evidence.images.sources.iter().any(|source| source.image == pair.pinned) {
+            routine.extend(pair.comparison_link().map(to_source));
+        }
+    }
     if review.comparison.has_new_image() {
         routine.push(Line::new(Mark::NOTE, IMAGE_UNREAD));
     }

@@ -8,13 +8,14 @@ use crate::report::Line;
 use crate::report::marks::Mark;
 use crate::tui::state::QueueRow;
 
-const STAGES: [(Stage, &str, &str); 6] = [
+const STAGES: [(Stage, &str, &str); 7] = [
     (Stage::Catalogue, "Catalogue", "The catalogue's own rules hold"),
     (Stage::Fetch, "Fetch", "A branch of the origin holds the revision, and its tree is sound"),
     (Stage::Schema, "Schema", "The manifest fits the format"),
     (Stage::Proofs, "Proofs", ""),
     (Stage::Reach, "Reach", "Every value goes only where the manifest declares"),
     (Stage::Bundle, "Bundle", "The pin and its copy match the origin"),
+    (Stage::Image, "Image", "Each image is at its registry, under its digest"),
 ];
 
 pub(super) fn rows(queue_row: &QueueRow) -> Vec<Row> {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{LineNote, Pass};
+use crate::catalogue::Commit;
 use crate::diff::text::{Side, TextDiff, View};
 use crate::diff::{FileChange, Structure};
 use crate::review::Document;
@@ -15,16 +16,17 @@ use crate::tui::rows::Row;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FileKey {
     pub in_catalogue: bool,
+    pub built: Option<(Commit, Commit)>,
     pub path: String,
 }
 
 impl FileKey {
     pub fn of(document: &Document) -> Self {
-        Self { in_catalogue: document.in_catalogue, path: document.file.path.clone() }
+        Self { in_catalogue: document.in_catalogue, built: document.built, path: document.file.path.clone() }
     }
 
     pub fn names(&self, document: &Document) -> bool {
-        self.in_catalogue == document.in_catalogue && self.path == document.file.path
+        self.in_catalogue == document.in_catalogue && self.built == document.built && self.path == document.file.path
     }
 }
 

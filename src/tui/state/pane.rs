@@ -21,12 +21,21 @@ pub enum Tab {
     Files,
     Checks,
     Log,
+    Image,
     Conversation,
 }
 
 impl Tab {
-    pub const ALL: [Self; 7] =
-        [Self::Summary, Self::Manifest, Self::Recordings, Self::Files, Self::Checks, Self::Log, Self::Conversation];
+    pub const ALL: [Self; 8] = [
+        Self::Summary,
+        Self::Manifest,
+        Self::Recordings,
+        Self::Files,
+        Self::Checks,
+        Self::Log,
+        Self::Image,
+        Self::Conversation,
+    ];
 
     pub fn of(document: &Document) -> Self {
         if document.is_recording() {

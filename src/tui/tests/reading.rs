@@ -43,12 +43,12 @@ fn marks_survive_a_restart_and_lift_the_warning() {
     demo.open()
         .at("pear")
         .press("a")
-        .sees("not marked 4 changed files")
+        .sees("not marked 5 changed files")
         .press("esc 2 space space")
-        .sees("2 of 4 files read");
+        .sees("2 of 5 files read");
     let mut tui = demo.open();
-    tui.at("pear").sees("2 of 4 files read").press("enter space space space").sees("Every changed file is read");
-    tui.press("a").lacks("not marked").press("esc 2 space").sees("3 of 4 files read");
+    tui.at("pear").sees("2 of 5 files read").press("enter space space space space").sees("Every changed file is read");
+    tui.press("a").lacks("not marked").press("esc 2 space").sees("4 of 5 files read");
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn routine_items_are_bumped_in_one_branch() {
     let repository = demo.workspace.checkout.repository().unwrap();
     let commit = repository.objects().commit(repository.local_tip(&written[0]).unwrap()).unwrap();
     assert!(commit.message.contains("\nSpec: F5-R1, REPO-R91\n"), "{}", commit.message);
-    tui.at("fig").press("enter").sees("comes with cellar");
+    tui.at("fig").press("enter G").sees("comes with cellar");
 }
 
 #[test]
@@ -135,7 +135,7 @@ fn the_queue_is_filtered_and_ordered() {
             .collect::<Vec<_>>()
             .join(" ")
     };
-    assert_eq!(ids(tui.press("o")), "pear quince sloe sieve medlar plum fig cellar press");
+    assert_eq!(ids(tui.press("o")), "pear quince yew sloe sieve medlar plum damson fig cellar press");
     assert_eq!(ids(tui.press("o /").type_in("BUMP refused")), "medlar sloe");
 }
 

@@ -24,6 +24,7 @@ pub(super) fn act(state: &mut State, action: Action) {
         Action::Files => show_tab(state, Tab::Files),
         Action::Checks => show_tab(state, Tab::Checks),
         Action::Log => show_tab(state, Tab::Log),
+        Action::Image => show_tab(state, Tab::Image),
         Action::Conversation => show_tab(state, Tab::Conversation),
         Action::NextTab => show_tab(state, tab_after(1)),
         Action::PreviousTab => show_tab(state, tab_after(Tab::ALL.len() - 1)),

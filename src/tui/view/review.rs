@@ -12,7 +12,7 @@ use super::{DrawContext, ScreenMap, tabs, text};
 use crate::diff::{FileStatus, Structure};
 use crate::finding::{Outcome, Stage};
 use crate::report::marks::{Mark, Tone};
-use crate::review::{Document, SubjectKind};
+use crate::review::{Document, Lookup, SubjectKind};
 use crate::text::counted;
 use crate::tui::message::Target;
 use crate::tui::rows::signs;
@@ -87,12 +87,15 @@ fn stage_line<'a>(context: DrawContext<'a>, queue_row: &QueueRow, roomy: bool) -
     let palette = context.palette;
     let verdict = queue_row.review.as_ref().map(|review| &review.verdict);
     let mut styled = StyledText::new(palette);
-    for stage in [Stage::Catalogue, Stage::Fetch, Stage::Schema, Stage::Proofs, Stage::Reach, Stage::Bundle] {
+    for stage in
+        [Stage::Catalogue, Stage::Fetch, Stage::Schema, Stage::Proofs, Stage::Reach, Stage::Bundle, Stage::Image]
+    {
         let outcome = queue_row.stage_outcome(stage);
         let kind = queue_row.key.subject.kind;
         let applies = match stage {
             Stage::Catalogue => kind == SubjectKind::Catalogue,
             Stage::Bundle => kind == SubjectKind::Pin,
+            Stage::Image => verdict.is_some_and(|verdict| verdict.images != Lookup::NoImages),
             _ => kind != SubjectKind::Catalogue,
         };
         if !applies && outcome.is_none_or(|outcome| outcome == Outcome::Passed) {
@@ -101,6 +104,9 @@ fn stage_line<'a>(context: DrawContext<'a>, queue_row: &QueueRow, roomy: bool) -
         let mark = match (queue_row.step, stage) {
             (Step::Waiting | Step::Fetching, Stage::Fetch)
             | (Step::Checking, Stage::Schema | Stage::Proofs | Stage::Reach) => {
+                Mark { sign: context.spinner(), tone: Tone::Notice }
+            }
+            (_, Stage::Image) if verdict.is_some_and(|verdict| verdict.images == Lookup::Waiting) => {
                 Mark { sign: context.spinner(), tone: Tone::Notice }
             }
             (Step::Checking, Stage::Fetch) if outcome.is_none() => Mark::NOTE,
@@ -144,6 +150,7 @@ fn file_line(
     };
     let status = match (&file.old_path, file.status) {
         (Some(old), FileStatus::Renamed) => format!("  renamed from {old}"),
+        (_, status) if document.built.is_some() => format!("  {status}, in the image's source"),
         (_, status) => format!("  {status}{}", if document.in_catalogue { ", in the catalogue" } else { "" }),
     };
     let styled = StyledText::new(palette)

@@ -185,5 +185,8 @@ fn a_branch_that_passes_is_merged_into_a_clean_checkout() {
     assert_eq!(catalogue.git(&args("diff chore/bump-plum")), "");
     accept(&world, "quince", &catalogue.rev("feat/add-quince"), "").exits(0);
     let list = world.json(&["list"], 0);
-    assert_eq!(column(&list["items"], "id"), ["pear", "medlar", "sloe", "sieve", "fig", "cellar", "press"]);
+    assert_eq!(
+        column(&list["items"], "id"),
+        ["pear", "medlar", "sloe", "damson", "yew", "sieve", "fig", "cellar", "press"]
+    );
 }

@@ -80,7 +80,7 @@ fn shards_hold_every_subject_exactly_once() {
     world.catalogue.write("plugins/stray.bin", [0]);
     let mut whole = rows(&world.ci(&[], 1)["subjects"], "kind id");
     whole.sort();
-    assert_eq!(whole.len(), 10);
+    assert_eq!(whole.len(), 12);
     for count in [1, 3, 11] {
         let shard = |index| {
             let ran = world.run(&args(&format!("--ci --judge built-in --format json --shard {index}/{count}")));

@@ -41,7 +41,8 @@ impl World {
 
     /// The catalogue that `lfreview demo` builds.
     pub fn demo() -> Self {
-        let world = Self::without_catalogue();
+        let mut world = Self::without_catalogue();
+        world.ask_registries();
         std::fs::create_dir(&world.catalogue.0).unwrap();
         world.run(&["demo", ".", "--no-open"]).exits(0);
         world
@@ -81,7 +82,6 @@ impl World {
     }
 
     /// The sample plugins pin made-up digests, so a world leaves images out until this is called.
-    #[allow(dead_code, reason = "the benchmark shares this file")]
     pub fn ask_registries(&mut self) {
         self.env.remove("LFREVIEW_NO_IMAGES");
     }

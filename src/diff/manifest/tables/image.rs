@@ -1,7 +1,7 @@
 //! A service's image, digest and tag, which read as one sentence.
 
-use crate::diff::change::Rank;
 use crate::diff::effect::Effect::{Code, Neutral, Widens};
+use crate::diff::image::digest_moved;
 use crate::diff::manifest::edit::{Edit, Said};
 use crate::diff::manifest::field::Rule::Always;
 use crate::diff::nodes::bounded;
@@ -21,16 +21,9 @@ pub fn digest(edit: &Edit<'_>) -> Option<Said> {
         let said = edit.state(Code, format!("{who}'s other image is tagged {new}"));
         return Some(said.with_new_image().needs_reading_if(true));
     }
-    let step = TagStep::between(old, new);
-    let (rank, what) = match step {
-        TagStep::Same => (Rank::Top, format!("digest changes while its tag stays {new}")),
-        TagStep::Rises => (Rank::High, format!("moves from {old} to {new}")),
-        TagStep::NewMajor => (Rank::Top, format!("moves from {old} to {new}, a new major version")),
-        TagStep::Falls => (Rank::Top, format!("falls back to {new} (was {old})")),
-        TagStep::Unordered => (Rank::High, format!("moves from {old} to {new}; the tags do not say which is newer")),
-    };
+    let (rank, what) = digest_moved(old, new);
     let said = edit.state(Code, format!("{who}'s image {what}")).ranked(rank);
-    Some(said.with_new_image().needs_reading_if(!step.may_be_routine()))
+    Some(said.with_new_image().needs_reading_if(!TagStep::between(old, new).may_be_routine()))
 }
 
 /// Beside a new digest, the digest's sentence names both tags.

@@ -1,11 +1,14 @@
 //! Builds a sample catalogue of real repositories from the invented plugins in `assets/demo`.
 
+mod images;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use bytes::Bytes;
 use include_dir::{Dir, include_dir};
 
+use self::images::ImageBuilder;
 use crate::catalogue::bundle::{BUNDLE_FILE, Bundle, Pin, PinStage, Placement};
 use crate::catalogue::target::CORE_FILES;
 use crate::catalogue::{Commit, Entry, Origin, PluginId, TARGETS_FILE};
@@ -23,11 +26,13 @@ pub const CANNOT_SEND: &str = "the demo has no forge, so it cannot send a reply,
 const ORIGINS: &str = "https://forge.example/orchard/";
 /// Inside `.git`, so that the work tree stays clean.
 const ORIGINS_FOLDER: &str = ".git/demo-origins";
+const REGISTRIES_FOLDER: &str = ".git/demo-registries";
+const REGISTRIES: [&str; 2] = ["registry.example", "ghcr.io"];
 
 /// At their first revisions. `fig` and `date` have moved on without a contribution.
-const REGISTERED: [&str; 6] = ["date", "fig", "medlar", "pear", "plum", "sloe"];
+const REGISTERED: [&str; 8] = ["damson", "date", "fig", "medlar", "pear", "plum", "sloe", "yew"];
 /// Each with a branch that proposes its last revision.
-const CONTRIBUTED: [&str; 5] = ["pear", "plum", "quince", "medlar", "sloe"];
+const CONTRIBUTED: [&str; 7] = ["pear", "plum", "quince", "medlar", "sloe", "damson", "yew"];
 const PINNED: [(&str, &str, PinStage, &str); 3] = [
     ("cellar", "media.serve", PinStage::Assembled, "media"),
     ("press", "archive.extract", PinStage::Installed, "tidy"),
@@ -62,7 +67,7 @@ pub fn build(folder: &Path) -> Result<()> {
     let rewrite = format!("url.{}/.insteadOf", origins.display());
     // The demo asks nobody, so the core's files are looked for in a folder that has none.
     let no_contract = format!("url.{}/core.insteadOf", origins.display());
-    let settings = [
+    let mut settings = vec![
         ("user.name", name),
         ("user.email", email),
         ("commit.gpgsign", "false"),
@@ -70,12 +75,16 @@ pub fn build(folder: &Path) -> Result<()> {
         (&rewrite, ORIGINS),
         (&no_contract, CORE_FILES),
     ];
+    let registries = folder.join(REGISTRIES_FOLDER);
+    let mirrors =
+        REGISTRIES.map(|host| (format!("url.{}/{host}/.insteadOf", registries.display()), format!("https://{host}/")));
+    settings.extend(mirrors.iter().map(|(key, prefix)| (key.as_str(), prefix.as_str())));
     let mut catalogue = Sample::create(&folder, &settings)?;
 
     let mut main = Edits::from([(TARGETS_FILE.to_owned(), Some(Bytes::from("lemonfiber = \"0.16.0\"\n")))]);
     let mut published = BTreeMap::new();
     for plugin in ASSETS.get_dir("plugins").into_iter().flat_map(Dir::dirs) {
-        let plugin = publish(plugin, &origins)?;
+        let plugin = publish(plugin, &origins, &registries)?;
         published.insert(plugin.id.to_string(), plugin);
     }
     let find = |id: &str| published.get(id).ok_or_else(|| damaged(id));
@@ -131,15 +140,16 @@ pub fn conversation(branch: &str) -> Result<Thread> {
     }
 }
 
-fn publish(plugin: &Dir<'static>, origins: &Path) -> Result<Published> {
+fn publish(plugin: &Dir<'static>, origins: &Path, registries: &Path) -> Result<Published> {
     let id = plugin.path().file_name().unwrap_or_default().to_string_lossy();
     let mut repository = Sample::create(&origins.join(format!("plugin-{id}")), &[])?;
     let mut revisions: Vec<&Dir<'static>> = plugin.dirs().collect();
     revisions.sort_by_key(|revision| revision.path());
-    let mut commits = Vec::new();
+    let (mut commits, mut images) = (Vec::new(), ImageBuilder::new(registries));
     for revision in revisions {
         let mut files = files_in(revision, revision.path());
         let subject = files.remove("SUBJECT").unwrap_or_default();
+        images.build_for(&mut files)?;
         let edits = files.iter().map(|(path, bytes)| (path.clone(), Some(bytes.clone()))).collect();
         commits.push((repository.commit("main", &edits, String::from_utf8_lossy(&subject).trim())?, files));
     }
