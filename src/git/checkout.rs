@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use super::ancestry::Ancestors;
 use super::partial::Promisor;
-use super::program::WorkFolder;
+use super::program::{WorkFolder, run};
 use super::{GitConfig, Objects};
 use crate::catalogue::TARGETS_FILE;
 use crate::error::{Context, Error, Result};
@@ -42,7 +42,12 @@ impl Checkout {
         let top = top_of_checkout(&folder);
         let root = top.clone().unwrap_or(folder);
         let folder = WorkFolder::new(root.clone(), typed);
-        let config = Arc::new(GitConfig::read(&folder)?);
+        let mut git = folder.git(Trusted::WithNothing);
+        if top.is_err() {
+            // Only the user's own settings apply, even beside a `.git` that is broken or is another project's.
+            git.env("GIT_DIR", "/dev/null");
+        }
+        let config = Arc::new(GitConfig::read(&mut git)?);
         let repository = top.and_then(|_| Repository::open(folder, Arc::clone(&config), offline));
         if let Ok(repository) = &repository {
             repository.recover_if_interrupted();
@@ -103,6 +108,11 @@ impl Repository {
 
     pub(super) fn git(&self) -> Command {
         self.folder.git(Trusted::WithNothing)
+    }
+
+    /// An error where git will not work here, as in a checkout that another user owns.
+    pub(super) fn require_trust(&self) -> Result<()> {
+        run(self.git().args(["rev-parse", "--git-dir"]), b"", "write to this checkout").map(drop)
     }
 
     /// For plumbing that only reads, which works in a checkout that another user owns as well.

@@ -1,8 +1,10 @@
 //! The user's git configuration, as git itself reads it.
 
-use super::program::{WorkFolder, run};
-use crate::error::Result;
-use crate::user::Trusted;
+use std::io::ErrorKind;
+use std::process::Command;
+
+use super::program::succeeded;
+use crate::error::{Context, Result};
 
 /// Every setting that applies in one folder, with includes followed, in git's order: the last one wins.
 ///
@@ -11,12 +13,14 @@ use crate::user::Trusted;
 pub struct GitConfig(Vec<(String, String)>);
 
 impl GitConfig {
-    /// As in git, a checkout that another user owns configures nothing.
-    pub(super) fn read(folder: &WorkFolder) -> Result<Self> {
-        let listed =
-            run(folder.git(Trusted::WithNothing).args(["config", "--list", "-z"]), b"", "read git's configuration")?;
+    /// Without git there is no configuration, and a folder can still be judged.
+    pub(super) fn read(git: &mut Command) -> Result<Self> {
+        let listed = match git.args(["config", "--list", "-z"]).output() {
+            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+            ended => succeeded(ended.could_not("run git")?, "read git's configuration")?,
+        };
         let mut settings = Vec::new();
-        for setting in listed.split_terminator('\0') {
+        for setting in String::from_utf8_lossy(&listed).split_terminator('\0') {
             // A key without `=` is true.
             let (key, value) = setting.split_once('\n').unwrap_or((setting, "true"));
             settings.push((key.to_owned(), value.to_owned()));

@@ -40,6 +40,7 @@ impl Merge {
 
     /// Copies the objects that the merge made into the checkout's repository.
     pub fn keep_in(&self, repository: &Repository) -> Result<()> {
+        repository.require_trust()?;
         let local = repository.local();
         let copy = || -> gix::Result<()> {
             let (mut pending, mut made) = (vec![self.tree], Vec::new());

@@ -97,6 +97,7 @@ impl Journal {
         if !folder.exists() {
             return Ok(());
         }
+        lock.repository.require_trust()?;
         if let Some(journal) = Self::read(&folder)
             && let Some(work_tree) = lock.repository.work_tree_of(&journal.branch)?
         {

@@ -100,3 +100,14 @@ fn a_link_that_was_checked_out_as_a_file_is_still_a_link() {
     assert!(!link.is_symlink());
     world.run(&["--ci"]).exits(1).says("is a symbolic link");
 }
+
+#[test]
+fn a_folder_is_judged_without_git_or_beside_a_broken_link_to_a_repository() {
+    let (mut world, pear) = with_pear();
+    let check = ["check", pear.0.to_str().unwrap()];
+    std::fs::remove_dir_all(world.catalogue.0.join(".git")).unwrap();
+    world.catalogue.write(".git", "gitdir: /nowhere\n");
+    world.ci(&[], 0);
+    world.set_env([("PATH", world.path("empty").display())]);
+    world.run(&check).exits(0);
+}
