@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
-use super::{SubjectKey, SubjectKind};
-use crate::catalogue::bundle::COPIES_FOLDER;
+use super::{Listed, SubjectKey, SubjectKind};
+use crate::catalogue::bundle::{BUNDLE_FILE, COPIES_FOLDER};
 use crate::catalogue::layout::{self, Part};
-use crate::catalogue::{Catalogue, FileChanges, ParsedFile, PluginId};
+use crate::catalogue::{Catalogue, FileChanges, ID_COLLISION, ORIGIN_COLLISION, ParsedFile, PluginId, TARGETS_FILE};
 use crate::checks::Stack;
 use crate::checks::bundle::{self, Copies};
 use crate::error::Result;
 use crate::finding::Finding;
-use crate::plugin::Manifest;
-use crate::plugin::source::{Files, Source};
+use crate::plugin::source::{File, Files, Source};
+use crate::plugin::{Manifest, Plugin};
 
 /// The catalogue at one moment. It never changes, so its rules are run at most once.
 #[derive(Debug)]
@@ -22,6 +22,8 @@ pub struct Snapshot {
     /// Shared with the snapshots made from this one, for as long as they leave the bundle alone.
     bundle: Arc<OnceLock<(Copies, Stack)>>,
     findings: OnceLock<Vec<(SubjectKey, Finding)>>,
+    /// For an [excerpt](Self::excerpt): the whole catalogue, and the one plugin of it that this holds.
+    excerpt_of: Option<(Arc<Self>, SubjectKey)>,
 }
 
 impl Snapshot {
@@ -30,19 +32,61 @@ impl Snapshot {
     }
 
     pub fn of(files: Files) -> Self {
-        Self { catalogue: Catalogue::new(files, today()), bundle: Arc::default(), findings: OnceLock::new() }
+        Self {
+            catalogue: Catalogue::new(files, today()),
+            bundle: Arc::default(),
+            findings: OnceLock::new(),
+            excerpt_of: None,
+        }
     }
 
     #[must_use]
     pub fn with(&self, changes: &[ParsedFile]) -> Self {
         let paths = changes.iter().map(|file| &file.path);
         let bundle = if touches_bundle(paths) { Arc::default() } else { Arc::clone(&self.bundle) };
-        Self { catalogue: self.catalogue.with(changes), bundle, findings: OnceLock::new() }
+        Self {
+            catalogue: self.catalogue.with(changes),
+            bundle,
+            findings: OnceLock::new(),
+            excerpt_of: self.excerpt_of.clone(),
+        }
+    }
+
+    /// A catalogue of one plugin, in which that plugin can be moved at a cost that does not grow with the others.
+    ///
+    /// Its stack, and its findings about anything else, are this catalogue's. They stay true for as long as the
+    /// plugin keeps its origin and, if it is a pin, its [footprint](bundle::Footprint).
+    pub(super) fn excerpt(self: &Arc<Self>, listed: &Listed) -> Option<Self> {
+        let mut files = Files::default();
+        let mut paths = vec![TARGETS_FILE.to_owned()];
+        match listed.pin() {
+            // Rewriting the pins may mend a fault of the file, which only the whole file can show.
+            Some(_) if self.faults.get(BUNDLE_FILE).is_some_and(|faults| faults.iter().any(Finding::blocks)) => {
+                return None;
+            }
+            Some(pin) => {
+                let text = self.catalogue.bundle.with_pins([pin]).ok()?;
+                files.0.insert(BUNDLE_FILE.to_owned(), File::Regular(text.into()));
+                paths.extend(self.files.under(&format!("{}/", pin.copy_folder())).map(|(path, _)| path.clone()));
+            }
+            None => paths.extend(listed.key().file()),
+        }
+        for path in paths {
+            files.0.extend(self.files.0.get(&path).map(|file| (path, file.clone())));
+        }
+        Some(Self { excerpt_of: Some((Arc::clone(self), listed.key())), ..Self::of(files) })
     }
 
     /// The services that a recipe may call as part of the stack.
     pub fn stack(&self) -> &Stack {
-        &self.checked_bundle().1
+        match &self.excerpt_of {
+            Some((whole, _)) => whole.stack(),
+            None => &self.checked_bundle().1,
+        }
+    }
+
+    pub(super) fn bundled_copy(&self, id: &PluginId) -> Option<&Plugin> {
+        self.checked_bundle().0.pins.get(id)?.plugin.as_ref()
     }
 
     /// The manifest in the bundle's copy of a plugin.
@@ -79,7 +123,15 @@ impl Snapshot {
                 .flatten()
                 .chain(&copies.whole)
                 .map(|finding| (SubjectKey::catalogue(), finding.clone()));
-            entries.chain(pins).chain(shared).collect()
+            let mut findings: Vec<_> = entries.chain(pins).chain(shared).collect();
+            if let Some((whole, own)) = &self.excerpt_of {
+                findings.retain(|(key, _)| key == own);
+                let is_a_collision = |finding: &Finding| finding.is(&ID_COLLISION) || finding.is(&ORIGIN_COLLISION);
+                findings.extend(
+                    whole.findings().iter().filter(|(key, finding)| key != own || is_a_collision(finding)).cloned(),
+                );
+            }
+            findings
         })
     }
 

@@ -9,6 +9,7 @@ mod corpus;
 mod formats;
 mod judge;
 mod layouts;
+mod many_moves;
 mod merging;
 mod pulls;
 mod queue;

@@ -4,6 +4,7 @@ mod changes;
 mod choices;
 mod contract;
 mod copy;
+mod footprint;
 mod origin;
 mod proxy;
 mod shared;
@@ -16,6 +17,7 @@ use std::collections::BTreeMap;
 pub use self::changes::{Gives, StackChange, stack_changes};
 pub use self::choices::PinChoices;
 pub use self::contract::{moves_by_train, release_for};
+pub use self::footprint::Footprint;
 pub use self::origin::against_origin;
 use crate::catalogue::PluginId;
 use crate::catalogue::bundle::{Bundle, Pin};
@@ -66,6 +68,7 @@ pub fn copies(bundle: &Bundle, files: &Files) -> Copies {
         parts.push(part);
     }
     let every_part = bundle.has_every_pin() && parts.len() == bundle.pins().count();
+    // Whatever these two read of a plugin belongs in its `Footprint`.
     whole.extend(shared::check(&parts, &routes));
     whole.extend(wiring::check(bundle, &parts, every_part));
 

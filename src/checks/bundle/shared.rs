@@ -55,7 +55,7 @@ pub(super) fn check(parts: &[Part<'_>], routes: &[(Part<'_>, Route)]) -> Vec<Fin
 }
 
 /// For each service that sets a hostname, that name and the index of its `[[wiring]]`.
-fn hostnames<'a>(part: Part<'a>) -> HashMap<&'a str, (&'a str, usize)> {
+pub(super) fn hostnames<'a>(part: Part<'a>) -> HashMap<&'a str, (&'a str, usize)> {
     let only = part.manifest.service(None).map(|service| service.id.as_str());
     let rows = part.manifest.wirings.iter().enumerate().rev();
     rows.filter_map(|(index, row)| Some((row.service.as_deref().or(only)?, (row.hostname.as_deref()?, index))))

@@ -1,5 +1,6 @@
 //! Everything that waits for the reviewer.
 
+mod excerpt;
 mod forge_gaps;
 mod held_back;
 mod landed;
@@ -282,7 +283,7 @@ impl Queue {
         Ok(queue)
     }
 
-    /// The contributions, and what every origin has to say.
+    /// The contributions, and what every origin has to say. Its items give verdicts, but no files to show or write.
     pub fn whole(workspace: &Workspace) -> Result<Self> {
         let (queue, ()) = both(|| Self::of_contributions(workspace, Pulls::Asked), || fetch_origins(workspace));
         let mut queue = queue?;
@@ -291,7 +292,7 @@ impl Queue {
             "fetching",
             &listed,
             |listed| Some(listed.origin().clone()),
-            |listed| Scan::of(workspace, &queue.catalogue, listed),
+            |listed| excerpt::scan(workspace, &queue.catalogue, listed),
         ) {
             let item = queue.absorb(scan);
             queue.items.extend(item);
