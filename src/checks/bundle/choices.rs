@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use jiff::civil::Date;
 
-use super::contract::{self, ASSEMBLED, FORMS, INSTALLED};
+use super::contract::{self, ASSEMBLED, FORMS, INSTALLED, UNFENCED};
 use super::{Part, offered};
 use crate::catalogue::bundle::{Bundle, Pin, PinStage, Placement};
 use crate::catalogue::{Commit, Origin, PluginId};
@@ -17,6 +17,8 @@ pub struct PinChoices {
     pub stages: Vec<PinStage>,
     pub profiles: Vec<String>,
     pub fills: Vec<String>,
+    /// It has a fenced service, and the bundle has no fence yet.
+    pub needs_fence: bool,
 }
 
 impl PinChoices {
@@ -44,7 +46,8 @@ impl PinChoices {
             keeps(&[&FORMS], Placement::Offered, profile)
         });
         let fills: BTreeSet<&str> = plugin.manifest()?.services.iter().flat_map(offered).collect();
-        Some(Self { stages, profiles, fills: fills.into_iter().map(str::to_owned).collect() })
+        let needs_fence = !keeps(&[&UNFENCED], Placement::Offered, "");
+        Some(Self { stages, profiles, fills: fills.into_iter().map(str::to_owned).collect(), needs_fence })
     }
 }
 

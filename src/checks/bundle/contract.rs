@@ -46,7 +46,7 @@ crate::rules! {
     RELEASE = Error in Bundle, "pin-release",
         why: "`release` says that the train tagged every image that the plugin builds.",
         fix: "Leave `release` out, or pin the revision whose built images carry that tag.";
-    UNFENCED = Error in Bundle, "pin-fence",
+    pub(super) UNFENCED = Error in Bundle, "pin-fence",
         why: "A fenced service runs behind the image that `[fence]` pins.",
         fix: "Give `lfreview pin` the fence's image with --fence TAG@DIGEST, which adds the table in the same branch.";
 }

@@ -90,12 +90,15 @@ pub(super) fn show_pin(state: &mut State, candidate: PinCandidate) {
     }
     let last_release = old.map(|pin| pin.last_release.to_string()).unwrap_or_default();
     let stage = old.and_then(|pin| pin.stage()).map(|stage| stage.to_string());
-    let fields = [
+    let mut fields = vec![
         Field { name: FieldName::LastRelease, input: Input::Text(last_release) },
         Field::one_of(FieldName::Stage, stages, stage.as_deref()),
         Field::one_of(FieldName::Profile, choices.profiles, old.map(|pin| pin.profile.as_str())),
         Field { name: FieldName::Fills, input: Input::AnyOf { choices: fills, cursor: 0 } },
     ];
+    if choices.needs_fence {
+        fields.push(Field::blank(FieldName::Fence));
+    }
     let title = format!("Pin {id} at {}", revision.short());
     state.form_behind_dialog = None;
     state.dialog = Some(Dialog::Form(Form::new(title, Purpose::Pin { id, origin, to: revision }, fields)));
@@ -125,6 +128,7 @@ fn submit(state: &mut State, form: &Form) -> Result<()> {
                 origin: Some(origin.to_string()),
                 last_release: Some(required(form, FieldName::LastRelease)?),
                 profile: Some(required(form, FieldName::Profile)?),
+                fence: form.value(FieldName::Fence),
                 ..TypedPinFields::default()
             };
             let (stage, fills) = (required(form, FieldName::Stage)?, form.value(FieldName::Fills));

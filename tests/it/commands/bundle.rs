@@ -259,6 +259,20 @@ fn a_pin_adds_the_fence_that_it_needs_and_moves_one_in_place() {
 }
 
 #[test]
+fn the_workstation_asks_for_the_fence_that_a_pin_needs() {
+    let world = World::new();
+    let pear = pinnable(&world, "pear");
+    pin_on_main(&world, "pear");
+    pear.write("plugin.toml", pear.read("plugin.toml") + "network = { fenced = true }\n").commit("Fence it");
+    let digest = format!("sha256:{}", "1".repeat(64));
+    let mut tui = world.tui(&[]);
+    tui.sees("pin-fence").press("b").sees("Pin pear at").press("\t\t\t\t").sees("as TAG@DIGEST");
+    tui.press(&format!("1.0.0@{digest}\r")).sees("y write the branch").press("y").sees("Wrote");
+    let branch = world.catalogue.git(&args("branch --no-merged main --format=%(refname:short)"));
+    assert!(world.catalogue.git(&["show", &format!("{branch}:{BUNDLE}")]).contains(&digest));
+}
+
+#[test]
 fn a_tampered_copy_is_refused_by_path_and_pinning_again_mends_it() {
     let world = World::demo();
     let report = world.ci(&args("--base main --head chore/tune-sieve"), 1);
