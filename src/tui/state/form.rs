@@ -85,7 +85,9 @@ impl FieldName {
             }
             Self::Fills => ("Fills", "The capabilities that the stack gets from it by default."),
             Self::LastRelease => ("Last release", "When the packaged software last had a release, as YYYY-MM-DD."),
-            Self::Fence => ("Fence", "The image that its fenced service runs behind, as TAG@DIGEST. The bundle has none yet."),
+            Self::Fence => {
+                ("Fence", "The image that its fenced service runs behind, as TAG@DIGEST. The bundle has none yet.")
+            }
             Self::Target => (
                 "Target",
                 "The lemonfiber that judges the catalogue: a release such as 0.17.0, or all 40 digits of a commit. If the present one is installed, this one is installed too.",
