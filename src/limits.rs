@@ -27,6 +27,8 @@ pub const IMAGE_DOCUMENT: u64 = 4 * MIB;
 pub const IMAGE_STATEMENT: u64 = 64 * MIB;
 /// All of those together, for one image.
 pub const IMAGE_METADATA: u64 = 256 * MIB;
+/// Each is a request to a host of the plugin's choosing.
+pub const PLUGIN_IMAGES: usize = 64;
 pub const IMAGE_PLATFORMS: usize = 32;
 /// About one platform.
 pub const IMAGE_STATEMENTS: usize = 16;

@@ -1,7 +1,9 @@
 //! Holds what a registry answers against what the catalogue pins.
 
 use crate::finding::{Finding, Severity};
-use crate::image::{Document, Image, ImagePair, PinnedImage, Platform, Repository, Tagged, Unavailable};
+use crate::image::{Document, Image, ImagePair, PinnedImage, Platform, Reference, Repository, Tagged, Unavailable};
+use crate::limits::PLUGIN_IMAGES;
+use crate::plugin::MANIFEST_FILE;
 use crate::text::{clip, listed};
 
 crate::rules! {
@@ -44,9 +46,22 @@ pub fn unavailable(pinned: &PinnedImage, why: &Unavailable) -> Finding {
     rule.found(message).at(pinned.file, pinned.line)
 }
 
+/// Refuses a plugin that would have any number of requests sent.
+pub fn too_many(count: usize) -> Option<Finding> {
+    if count <= PLUGIN_IMAGES {
+        return None;
+    }
+    let message = format!("the plugin pins {count} images, and the limit is {PLUGIN_IMAGES}");
+    Some(IMAGE_UNREADABLE.found(message).in_file(MANIFEST_FILE).fix("Split it into plugins with fewer services."))
+}
+
 /// The old image is only compared with, so nothing but silence about it holds up the verdict.
-pub fn old_unavailable(pinned: &PinnedImage, why: &Unavailable) -> Option<Finding> {
+pub fn old_unavailable(pinned: &PinnedImage, old: &Reference, why: &Unavailable) -> Option<Finding> {
     let Unavailable::NoAnswer(why) = why else { return None };
+    // A plugin must be able to leave a repository that has closed, and such a move is never routine.
+    if old.repository != pinned.reference.repository {
+        return None;
+    }
     Some(IMAGE_UNANSWERED.found(format!("{}'s old image: {why}", pinned.service)).at(pinned.file, pinned.line))
 }
 

@@ -20,7 +20,7 @@ pub(super) struct Cache {
 
 impl Cache {
     pub(super) fn new(cache_folder: &Path) -> Self {
-        Self { folder: cache_folder.join("images") }
+        Self { folder: cache_folder.join("registries") }
     }
 
     /// Only if it still has its digest.

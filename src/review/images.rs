@@ -89,6 +89,11 @@ impl Images {
         if self.lookup != Lookup::Waiting {
             return images;
         }
+        images.lookup = Lookup::Answered;
+        if let Some(refusal) = checks::too_many(self.unchanged.len() + self.changed.len()) {
+            images.findings.push(refusal);
+            return images;
+        }
         let registries = &workspace.registries;
         let in_bundle = matches!(subject.key.kind, SubjectKind::Pin | SubjectKind::Catalogue);
         let confirm = |image: &PinnedImage| match registries.document(&image.reference) {
@@ -116,7 +121,7 @@ impl Images {
                 images.findings.extend(findings);
             }
         }
-        Self { lookup: Lookup::Answered, ..images }
+        images
     }
 }
 
@@ -139,7 +144,7 @@ fn read_pair(
         (Ok(new), Ok(tagged)) => (new, tagged),
         (Err(why), _) | (_, Err(why)) => return (None, Some(checks::unavailable(pinned, &why))),
     };
-    let fault = old.as_ref().err().and_then(|why| checks::old_unavailable(pinned, why));
+    let fault = replaces.zip(old.as_ref().err()).and_then(|(old, why)| checks::old_unavailable(pinned, old, why));
     let old = old.ok().flatten();
     (Some(ImagePair { pinned: pinned.clone(), new, tagged, replaces: replaces.cloned(), old }), fault)
 }

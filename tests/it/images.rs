@@ -218,6 +218,40 @@ fn when_the_old_image_is_gone_the_new_one_is_described_whole() {
 }
 
 #[test]
+fn a_plugin_can_leave_a_repository_that_has_closed() {
+    let orchard = Orchard::with(&ImageSpec::default());
+    let moved = "registry.example/grove/pear";
+    orchard.origin.edit("plugin.toml", PEAR, moved).edit("fixtures/up.json", PEAR, moved);
+    orchard.propose("1.0.1", &orchard.world.registry.push(moved, "1.0.1", &rebuilt()));
+    orchard.world.intercept(|request| request.path.contains("/v2/orchard/").then(|| Response::new(403, "")));
+    let pear = orchard.judged(&[], 0);
+    says(&pear, "described whole");
+    assert_eq!(pear["routine"], false);
+}
+
+#[test]
+fn silence_about_the_old_image_is_undecided() {
+    let orchard = Orchard::new();
+    let old = orchard.push("1.0.0", &ImageSpec::default());
+    orchard.register(&old);
+    orchard.bump("1.0.1", &rebuilt());
+    orchard.world.intercept(move |request| request.path.contains(&old).then(|| Response::new(500, "")));
+    assert_eq!(column(&orchard.judged(&[], 2)["findings"], "code"), ["image-unanswered"]);
+}
+
+#[test]
+fn a_plugin_with_too_many_images_is_refused_unasked() {
+    let orchard = Orchard::new();
+    let manifest = orchard.origin.read("plugin.toml");
+    let service = &manifest[manifest.find("[[service]]").unwrap()..manifest.find("port =").unwrap()];
+    let more: String = (0..64).map(|n| service.replace("id = \"pear\"", &format!("id = \"pear-{n}\""))).collect();
+    orchard.origin.write("plugin.toml", manifest.clone() + &more);
+    orchard.bump("1.0.0", &ImageSpec::default());
+    assert!(column(&orchard.judged(&[], 1)["findings"], "code").contains(&"image-unreadable"));
+    assert_eq!(orchard.asked(), [""; 0]);
+}
+
+#[test]
 fn a_new_plugins_image_is_described_whole() {
     let orchard = Orchard::new();
     orchard.bump("1.0.0", &ImageSpec::default().with("User", "".into()));

@@ -94,7 +94,7 @@ fn the_cache_never_stands_in_for_the_registry() {
     assert!(matches!(online.document(&elsewhere), Err(Unavailable::Missing(_))));
     assert!(offline.document(&elsewhere).is_err());
 
-    for file in std::fs::read_dir(world.path("cache/images")).unwrap() {
+    for file in std::fs::read_dir(world.path("cache/registries")).unwrap() {
         std::fs::write(file.unwrap().path(), "{}").unwrap();
     }
     assert_eq!(online.image(&pear).unwrap(), read.0);

@@ -44,7 +44,7 @@ pub fn clear_cache(cache: &Path) -> Result<()> {
     for path in parts.flatten().map(|part| part.path()).collect::<Vec<_>>() {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         // A link may lead to a folder that holds other things too.
-        if !cache.is_symlink() || name == ORIGINS_FOLDER || name.starts_with(DISCARDED) {
+        if !cache.is_symlink() || name == ORIGINS_FOLDER || name == "registries" || name.starts_with(DISCARDED) {
             discard(&path, cache).could_not(format_args!("remove {}", path.display()))?;
         }
     }

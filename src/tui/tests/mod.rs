@@ -3,6 +3,7 @@
 mod conversation;
 mod diffs;
 mod forms;
+mod images;
 mod queue;
 mod random;
 mod reading;
