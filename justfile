@@ -23,7 +23,7 @@ ci:
 check:
     cargo run -- --ci
 
-# Time lfreview beside git, lazygit, delta and tig, which must be on PATH
+# Time lfreview beside git, lazygit, delta, tig, crane and syft, which must be on PATH
 bench *scenarios:
     cargo bench --bench compare -- {{ scenarios }}
 

@@ -1,8 +1,9 @@
-//! Times lfreview beside git, lazygit, delta and tig, and prints the figures as Markdown.
+//! Times lfreview beside git, lazygit, delta, tig, crane and syft, and prints the figures as Markdown.
 //!
 //! `cargo bench` runs every scenario, and `cargo bench -- NAME…` those named. It needs Linux, and
 //! the peers, `less` and GNU `time` on the path. Every input is invented here and served on loopback.
 
+mod bare;
 mod inputs;
 mod lab;
 mod measure;
@@ -18,6 +19,7 @@ mod support {
     pub mod http;
     pub mod judge;
     pub mod keys;
+    pub mod layer;
     pub mod registry;
     pub mod world;
 }
@@ -30,11 +32,11 @@ use self::report::Report;
 
 fn main() -> ExitCode {
     let (flags, names): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|word| word.starts_with('-'));
-    // `cargo test --all-targets` runs this too, unoptimised and without the flag.
-    if !flags.iter().any(|flag| flag == "--bench") {
+    let known = scenarios::ALL.map(|(name, _)| name);
+    // `cargo test --all-targets` runs this too, without the flag, and perhaps with a filter meant for tests.
+    if !flags.iter().any(|flag| flag == "--bench") && !names.iter().any(|name| known.contains(&name.as_str())) {
         return ExitCode::SUCCESS;
     }
-    let known = scenarios::ALL.map(|(name, _)| name);
     if let Some(unknown) = names.iter().find(|name| !known.contains(&name.as_str())) {
         eprintln!("there is no scenario `{unknown}`; choose from {}", known.join(", "));
         return ExitCode::FAILURE;
@@ -45,6 +47,7 @@ fn main() -> ExitCode {
         if names.is_empty() || names.iter().any(|wanted| wanted == name) {
             let started = Instant::now();
             scenario(&lab, &mut report);
+            lab.world.requests.lock().unwrap().clear();
             eprintln!("{name}: done in {:.0?}", started.elapsed());
         }
     }

@@ -8,6 +8,13 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use wait4::Wait4;
 
+/// `cargo test --bench compare -- NAME` only shows that a scenario runs: once, unoptimised, on a tenth of its input.
+pub const IS_TRIAL: bool = cfg!(debug_assertions);
+
+pub fn scaled(size: usize) -> usize {
+    if IS_TRIAL { size.div_ceil(10) } else { size }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Timing {
     pub wall: Duration,
@@ -56,6 +63,7 @@ pub fn lists(member: &str, count: usize) -> impl Fn(&Value) -> bool + Copy {
 
 /// Each contender's median. They take turns, so that a busy moment falls on all alike.
 pub fn race<const N: usize>(rounds: usize, contenders: [&dyn Fn() -> Timing; N]) -> [Timing; N] {
+    let rounds = if IS_TRIAL { 1 } else { rounds };
     let rounds: Vec<[Timing; N]> = (0..rounds).map(|_| contenders.map(|run| run())).collect();
     std::array::from_fn(|contender| {
         let runs = rounds.iter().map(|round| round[contender]);

@@ -4,7 +4,7 @@ use std::fmt;
 use std::process::Command;
 use std::time::Duration;
 
-use crate::measure::{Timing, cores};
+use crate::measure::{IS_TRIAL, Timing, cores};
 
 /// How lfreview's time must stand to another.
 #[derive(Clone, Copy)]
@@ -36,7 +36,7 @@ impl Report {
             cores(),
             kib >> 20,
             load.split(' ').next().unwrap(),
-            ["git", "lazygit", "delta", "tig"].map(version).join(", "),
+            ["git", "lazygit", "delta", "tig", "crane", "syft"].map(version).join(", "),
         );
         Self { setting, targets: Vec::new(), others: Vec::new() }
     }
@@ -76,7 +76,7 @@ fn met(holds: bool) -> String {
 }
 
 fn version(program: &str) -> String {
-    let output = Command::new(program).arg("--version").output();
+    let output = Command::new(program).arg(if program == "crane" { "version" } else { "--version" }).output();
     let said = String::from_utf8(output.unwrap_or_else(|error| panic!("{program}: {error}")).stdout).unwrap();
     // lazygit gives a list of fields, and the others end their first line with it.
     let field = said.split(", ").find_map(|field| field.strip_prefix("version="));
@@ -101,6 +101,9 @@ impl fmt::Display for Timing {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if IS_TRIAL {
+            writeln!(f, "A trial, unoptimised and on smaller inputs than the rows name. The figures mean nothing.")?;
+        }
         writeln!(f, "Medians, on {}", self.setting)?;
         table(f, ["Work", "lfreview", "Compared with", "Result", "Target", "Met"], &self.targets)?;
         table(f, ["Work", "Input", "lfreview"], &self.others)

@@ -35,13 +35,18 @@ pub struct Terminal {
     parser: vt100::Parser,
     launched: Instant,
     last_output: Instant,
-    frame_is_whole: bool,
+    last_read: Vec<u8>,
 }
 
 /// From launch until the screen shows this text.
 pub fn launch_to(text: &str, command: &Command) -> Timing {
+    launch_and(command, |terminal| terminal.sees(text))
+}
+
+/// From launch until the last thing that `drive` waits for.
+pub fn launch_and(command: &Command, drive: impl FnOnce(&mut Terminal) -> &mut Terminal) -> Timing {
     let mut terminal = Terminal::launch(command);
-    terminal.sees(text);
+    drive(&mut terminal);
     let time = terminal.since_launch();
     drop(terminal);
     // The server may still be answering it, which must not slow the next contender.
@@ -75,7 +80,7 @@ impl Terminal {
         // Spawning returns at the `exec`. The fork before it costs more the larger this process is.
         let launched = Instant::now();
         let keyboard = pty.master.take_writer().unwrap();
-        Self { child, keyboard, output, parser, launched, last_output: launched, frame_is_whole: false }
+        Self { child, keyboard, output, parser, launched, last_output: launched, last_read: Vec::new() }
     }
 
     pub fn screen(&self) -> &vt100::Screen {
@@ -95,19 +100,29 @@ impl Terminal {
         self.until(text, |terminal| terminal.screen().contents().contains(text))
     }
 
+    /// For a program that does not page, whose text may scroll away within one read.
+    pub fn is_sent(&mut self, text: &str) -> &mut Self {
+        self.until(text, |terminal| memmem::find(&terminal.last_read, text.as_bytes()).is_some())
+    }
+
     /// Waits until lfreview has nothing under way.
     pub fn rests(&mut self) -> &mut Self {
         self.until("no spinner", |terminal| {
-            terminal.frame_is_whole && !terminal.screen().contents().contains(is_spinner)
+            terminal.frame_is_whole() && !terminal.screen().contents().contains(is_spinner)
         })
+    }
+
+    pub fn press(&mut self, key: char) -> &mut Self {
+        self.keyboard.write_all(key.to_string().as_bytes()).unwrap();
+        self
     }
 
     /// From pressing a key to the end of the first frame in which `watched` is different.
     pub fn key_to_frame(&mut self, key: char, watched: impl Fn(&vt100::Screen) -> String) -> Duration {
-        self.until("a whole frame", |terminal| terminal.frame_is_whole);
+        self.until("a whole frame", |terminal| terminal.frame_is_whole());
         let (before, pressed) = (watched(self.screen()), Instant::now());
-        self.keyboard.write_all(key.to_string().as_bytes()).unwrap();
-        let answered = |terminal: &Self| terminal.frame_is_whole && watched(terminal.screen()) != before;
+        self.press(key);
+        let answered = |terminal: &Self| terminal.frame_is_whole() && watched(terminal.screen()) != before;
         self.until(&format!("an answer to {key:?}"), answered).last_output - pressed
     }
 
@@ -128,6 +143,10 @@ impl Terminal {
         std::iter::from_fn(|| self.read_by(end)).sum()
     }
 
+    fn frame_is_whole(&self) -> bool {
+        self.last_read.ends_with(END_OF_FRAME)
+    }
+
     fn until(&mut self, what: &str, holds: impl Fn(&Self) -> bool) -> &mut Self {
         let end = Instant::now() + PATIENCE;
         while !holds(self) {
@@ -142,8 +161,8 @@ impl Terminal {
             self.keyboard.write_all(reply.as_bytes()).unwrap();
         }
         self.parser.process(&bytes);
-        (self.last_output, self.frame_is_whole) = (at, bytes.ends_with(END_OF_FRAME));
-        Some(bytes.len())
+        (self.last_output, self.last_read) = (at, bytes);
+        Some(self.last_read.len())
     }
 }
 

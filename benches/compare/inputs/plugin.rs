@@ -7,12 +7,17 @@ use gix::ObjectId;
 use serde_json::json;
 
 use super::history::{Edits, History};
+use crate::lab::Lab;
 use crate::measure::{at_a_time, cores};
+use crate::support::registry::ImageSpec;
 
 /// The recording whose length a [`Shape`] gives.
 pub const LARGE_RECORDING: &str = "recordings/items.json";
 /// The last release puts this word in every tenth record of it, from the first on. It is nowhere else.
 pub const REVISED: &str = "revised";
+
+pub const REGISTRY: &str = "registry.example";
+const TAG: &str = "2.3.1";
 
 const TOPICS: [&str; 6] = ["items", "shelves", "feeds", "labels", "devices", "tasks"];
 const WORDS: &str = "the a of and each every library shelf answer container starts keeps lists reads before after \
@@ -38,18 +43,33 @@ pub struct Plugin {
     /// The release before the last.
     pub previous: ObjectId,
     pub head: ObjectId,
+    /// The digests of the image of the release before the last, and of the last.
+    pub images: [String; 2],
 }
 
 impl Plugin {
     /// A longer run begins with the same plugins.
-    pub fn many(count: usize) -> Arc<[Self]> {
+    pub fn many(lab: &Lab, count: usize) -> Arc<[Self]> {
         let ids: Vec<_> = (0..count).map(|number| format!("pear-{number:05}")).collect();
-        at_a_time(cores(), &ids, |id| Self::new(id, Shape::USUAL)).into()
+        at_a_time(cores(), &ids, |id| Self::new(lab, id, Shape::USUAL)).into()
     }
 
-    pub fn new(id: &str, shape: Shape) -> Self {
+    /// Every release runs the same small image.
+    pub fn new(lab: &Lab, id: &str, shape: Shape) -> Self {
+        let digest = lab.world.registry.push(&format!("{REGISTRY}/{}", repository(id)), TAG, &ImageSpec::default());
+        Self::running(id, shape, [digest.clone(), digest])
+    }
+
+    /// The last release moves from one image to the other.
+    pub fn bumping_its_image(lab: &Lab, id: &str, images: &[ImageSpec; 2]) -> Self {
+        let push = |image| lab.world.registry.push(&format!("{REGISTRY}/{}", repository(id)), TAG, image);
+        Self::running(id, Shape::USUAL, images.each_ref().map(push))
+    }
+
+    fn running(id: &str, shape: Shape, images: [String; 2]) -> Self {
         let seed = id.bytes().fold(0, |seed: u64, byte| seed.wrapping_mul(131).wrapping_add(byte.into()));
-        let release = |minor| Release { id, minor, shape, rng: Rng::with_seed(seed) }.files();
+        let release =
+            |minor| Release { id, minor, shape, rng: Rng::with_seed(seed) }.files(&images[usize::from(minor == 2)]);
         let mut history = History::default();
         history.commit("Release 1.0.0", release(0));
         history.commit("Release 1.1.0", release(1));
@@ -57,12 +77,22 @@ impl Plugin {
             history.commit(&format!("Reword note {chore}"), vec![("NOTES.md".into(), format!("Note {chore}\n"))]);
         }
         history.commit("Release 1.2.0", release(2));
-        Self { id: id.to_owned(), previous: history.commits[1], head: history.commits[shape.chores + 2], history }
+        let (previous, head) = (history.commits[1], history.commits[shape.chores + 2]);
+        Self { id: id.to_owned(), previous, head, history, images }
     }
 
     pub fn origin(&self) -> String {
         format!("https://forge.example/grove/{}", self.id)
     }
+
+    /// Its image's name within the registry.
+    pub fn repository(&self) -> String {
+        repository(&self.id)
+    }
+}
+
+fn repository(id: &str) -> String {
+    format!("grove/{id}")
 }
 
 /// Every release of a plugin draws the same numbers, so releases differ only where `minor` is used.
@@ -74,14 +104,13 @@ struct Release<'a> {
 }
 
 impl Release<'_> {
-    fn files(mut self) -> Edits {
-        let digest: String = std::iter::repeat_with(|| self.rng.digit(16)).take(64).collect();
+    fn files(mut self, digest: &str) -> Edits {
         let mut files = vec![
-            ("plugin.toml".to_owned(), self.manifest(&digest)),
+            ("plugin.toml".to_owned(), self.manifest(digest)),
             ("targets.toml".to_owned(), "lemonfiber = \"0.16.0\"\n".to_owned()),
             ("README.md".to_owned(), self.prose(120)),
         ];
-        files.extend(TOPICS.map(|topic| (format!("recordings/{topic}.json"), self.recording(topic, &digest))));
+        files.extend(TOPICS.map(|topic| (format!("recordings/{topic}.json"), self.recording(topic, digest))));
         files
     }
 
@@ -104,9 +133,9 @@ forms       = ["library", "full"]
 [[service]]
 id            = "{id}"
 name          = "{id}"
-image         = "registry.example/grove/{id}"
-digest        = "sha256:{digest}"
-tag           = "2.3.1"
+image         = "{REGISTRY}/grove/{id}"
+digest        = "{digest}"
+tag           = "{TAG}"
 port          = {port}
 bind          = "loopback"
 health        = {{ kind = "http", path = "/api/health", timeout_s = 30 }}
@@ -147,7 +176,7 @@ why     = """
         };
         let records: Vec<_> = (0..count).map(record).collect();
         let recording = json!({
-            "recorded_from": format!("registry.example/grove/{}@sha256:{digest}", self.id),
+            "recorded_from": format!("{REGISTRY}/grove/{}@{digest}", self.id),
             "note": self.prose(12),
             "request": {"method": "GET", "path": format!("/api/{topic}")},
             "response": {

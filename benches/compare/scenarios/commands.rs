@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::inputs::{Plugin, Shape, catalogue, entry_file};
 use crate::lab::{CI, Lab};
-use crate::measure::{Timing, lists, race, timed};
+use crate::measure::{Timing, lists, race, scaled, timed};
 use crate::report::Report;
 use crate::support::git::Repo;
 use crate::support::judge::StandIn;
@@ -32,7 +32,7 @@ pub fn on_one_plugin(lab: &Lab, report: &mut Report) {
         ("a recording of 100,000 lines", "medlar", Shape::LARGE_RECORDING),
         ("an origin with 10,000 commits", "sloe", Shape::LONG_HISTORY),
     ] {
-        let plugins = [Plugin::new(id, shape)];
+        let plugins = [Plugin::new(lab, id, shape)];
         let (origin, catalogue) = (lab.publish(&plugins).remove(0), catalogue(lab, &plugins, 1));
         origin.git(&["repack", "-adfq"]);
         origin.git(&["reset", "-q", "--hard"]);
@@ -54,7 +54,8 @@ pub fn on_a_catalogue(lab: &Lab, report: &mut Report) {
         .with_schema(r#"{"properties": {"plugin": {"type": "object"}}}"#)
         .write_into(tools.path());
     for (input, entries, rounds) in SIZES {
-        let (plugins, moved) = (Plugin::many(entries), entries / 10);
+        let entries = scaled(entries).max(10);
+        let (plugins, moved) = (Plugin::many(lab, entries), entries / 10);
         lab.publish(&plugins);
         let catalogue = catalogue(lab, &*plugins, moved);
         lab.warm_cache(&catalogue, &plugins);
@@ -92,7 +93,7 @@ pub fn pin(lab: &Lab, report: &mut Report) {
             origin,
         ]);
 
-        for (path, text) in Plugin::many(entries).iter().map(|plugin| entry_file(plugin, plugin.head)) {
+        for (path, text) in Plugin::many(lab, scaled(entries)).iter().map(|plugin| entry_file(plugin, plugin.head)) {
             catalogue.write(&path, text);
         }
         catalogue.commit("feat: register");

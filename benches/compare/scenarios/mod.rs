@@ -2,6 +2,8 @@
 
 mod cold;
 mod commands;
+mod images;
+mod memory;
 mod networks;
 mod pulls;
 mod scale;
@@ -12,10 +14,15 @@ use crate::report::Report;
 
 type Scenario = fn(&Lab, &mut Report);
 
-pub const ALL: [(&str, Scenario); 13] = [
+pub const ALL: &[(&str, Scenario)] = &[
     ("cold", cold::whole_catalogue),
     ("base", scale::one_change),
+    ("image", images::summary),
+    ("image-files", images::files),
+    ("image-memory", images::memory),
+    ("recording-memory", memory::recordings),
     ("first-row", screens::first_row),
+    ("files-tab", screens::files_tab),
     ("queue", screens::queue),
     ("keys", screens::keys),
     ("idle", screens::idle),

@@ -11,7 +11,7 @@ use crate::terminal::{Terminal, launch_to};
 const PULLS: usize = 500;
 
 pub fn long_queue(lab: &Lab, report: &mut Report) {
-    let (plugins, github) = (Plugin::many(1_000), GitHub::start());
+    let (plugins, github) = (Plugin::many(lab, 1_000), GitHub::start());
     lab.publish(&plugins);
     let mut history = register(&*plugins, PULLS);
     for (number, plugin) in (1..).zip(&plugins[..PULLS]) {

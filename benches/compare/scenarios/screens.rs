@@ -6,11 +6,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::inputs::{LARGE_RECORDING, Plugin, REVISED, Shape, bump_branch, catalogue};
-use crate::lab::{CI, LATENCY, Lab};
-use crate::measure::{lists, percentile, race, timed};
+use crate::lab::{LATENCY, Lab};
+use crate::measure::{percentile, race, scaled};
 use crate::report::{Report, Target, readable};
 use crate::support::git::Repo;
-use crate::terminal::{COLUMNS, ROWS, Terminal, is_spinner, launch_to};
+use crate::terminal::{COLUMNS, ROWS, Terminal, is_spinner, launch_and, launch_to};
 
 const LAUNCHES: usize = 11;
 /// Of each kind, so that a 99th percentile is not simply the slowest.
@@ -18,7 +18,7 @@ const FEWEST_KEYS: usize = 400;
 
 /// The plugin with a recording of 100,000 lines, and its repository as a forge would pack it.
 fn large_plugin(lab: &Lab) -> (Plugin, Repo) {
-    let plugin = Plugin::new("quince", Shape::LARGE_RECORDING);
+    let plugin = Plugin::new(lab, "quince", Shape::LARGE_RECORDING);
     let origin = lab.publish(std::slice::from_ref(&plugin)).remove(0);
     origin.git(&["repack", "-adfq"]);
     (plugin, origin)
@@ -26,18 +26,43 @@ fn large_plugin(lab: &Lab) -> (Plugin, Repo) {
 
 /// The command that opens the large recording's diff, once its origin is in the cache.
 fn open_recording(lab: &Lab, catalogue: &Repo, plugin: &Plugin) -> Command {
-    timed(lab.lfreview(catalogue, &CI).args(["--only", &plugin.id]), lists("subjects", 1));
+    lab.warm_entry(catalogue, plugin);
     lab.lfreview(catalogue, &["open", &plugin.id, "--file", LARGE_RECORDING])
 }
 
-pub fn first_row(lab: &Lab, report: &mut Report) {
-    let (plugin, origin) = large_plugin(lab);
-    // lazygit opens on what is not committed, so there the recording is all that differs from the index.
+/// A clone in which the last release's recording is all that differs from the index.
+fn work_tree(lab: &Lab, origin: &Repo) -> Repo {
     let clone = Repo(lab.scratch().keep());
     clone.git(&["clone", "-q", origin.0.to_str().unwrap(), "."]);
     clone.git(&["reset", "-q", "--hard", "HEAD~"]);
     clone.git(&["restore", "--source", "origin/main", LARGE_RECORDING]);
+    clone
+}
 
+/// The way that a reviewer gets to a recording: the key is pressed as soon as the first frame is there.
+pub fn files_tab(lab: &Lab, report: &mut Report) {
+    let (plugin, origin) = large_plugin(lab);
+    let (catalogue, clone) = (catalogue(lab, [&plugin], 1), work_tree(lab, &origin));
+    lab.warm_entry(&catalogue, &plugin);
+    let open = lab.lfreview(&catalogue, &["open", &plugin.id]);
+    let ours = || launch_and(&open, |terminal| terminal.sees(&plugin.id).press('3').sees(REVISED));
+    let [tig, delta] = ["git diff | tig", "git diff | delta --paging=never"]
+        .map(|line| lab.program("sh", &clone, &["-c", line]))
+        .map(|command| move || launch_and(&command, |terminal| terminal.is_sent(REVISED)));
+    let [ours, tig, delta] = race(LAUNCHES, [&ours, &tig, &delta]);
+    for peer in [("`git diff` into tig", tig), ("`git diff` into delta", delta)] {
+        report.compare(
+            "`open ID`, then `3`, to the first changed row of 100,000 lines",
+            ours,
+            peer,
+            Target::Faster(2.0),
+        );
+    }
+}
+
+pub fn first_row(lab: &Lab, report: &mut Report) {
+    let (plugin, origin) = large_plugin(lab);
+    let clone = work_tree(lab, &origin);
     let [ours, lazygit, delta, tig] = [
         open_recording(lab, &catalogue(lab, [&plugin], 1), &plugin),
         lab.program("lazygit", &clone, &[]),
@@ -52,7 +77,7 @@ pub fn first_row(lab: &Lab, report: &mut Report) {
 }
 
 pub fn queue(lab: &Lab, report: &mut Report) {
-    let plugins = Plugin::many(1_000);
+    let plugins = Plugin::many(lab, scaled(1_000));
     lab.publish(&plugins);
     let catalogue = catalogue(lab, &*plugins, 5);
     plugins[..5].iter().for_each(|plugin| drop(bump_branch(&catalogue, plugin)));
@@ -65,7 +90,7 @@ pub fn queue(lab: &Lab, report: &mut Report) {
 
 /// Reads the large recording as text, while a thousand other plugins are fetched and judged, and after.
 pub fn keys(lab: &Lab, report: &mut Report) {
-    let others = Plugin::many(1_000);
+    let others = Plugin::many(lab, scaled(1_000));
     lab.publish(&others);
     keys_while("with checks and a git server running", true, &others, lab, report);
     // A forge's work is not done on the reviewer's cores.
@@ -95,13 +120,17 @@ fn keys_while(machine: &str, checks_run: bool, others: &[Plugin], lab: &Lab, rep
     // `cat` shows how long any program takes to answer a key on a machine this busy.
     let (mut echo, mut floor) = (Terminal::launch(&lab.program("cat", &catalogue, &[])), Vec::new());
     let is_checking = |terminal: &Terminal| terminal.screen().contents().contains(is_spinner);
-    while times.iter().any(|times| times.len() < FEWEST_KEYS) {
+    while times.iter().any(|times| times.len() < scaled(FEWEST_KEYS)) {
         let mut terminal = Terminal::launch(&open);
         assert!(is_checking(terminal.sees("as text").sees("proofs 6/6")), "the checks ended before the first key");
         if !checks_run {
             terminal.rests();
         }
-        while if checks_run { is_checking(&terminal) } else { times.iter().any(|times| times.len() < FEWEST_KEYS) } {
+        while if checks_run {
+            is_checking(&terminal)
+        } else {
+            times.iter().any(|times| times.len() < scaled(FEWEST_KEYS))
+        } {
             for ((_, keys), times) in KEYS.iter().zip(&mut times) {
                 for key in keys.chars() {
                     times.push(terminal.key_to_frame(key, watched));
@@ -124,7 +153,7 @@ fn keys_while(machine: &str, checks_run: bool, others: &[Plugin], lab: &Lab, rep
 }
 
 pub fn idle(lab: &Lab, report: &mut Report) {
-    let plugins = Plugin::many(10);
+    let plugins = Plugin::many(lab, 10);
     lab.publish(&plugins);
     let mut terminal = Terminal::launch(&lab.lfreview(&catalogue(lab, &*plugins, 3), &[]));
     terminal.sees("3 open").rests().listen(Duration::from_millis(500));
