@@ -42,7 +42,7 @@ impl Member {
     /// About how much memory its names and attributes take.
     pub fn header_bytes(&self) -> u64 {
         let (file, linked) = match &self.action {
-            Action::Write(file) => (file, if let Kind::Symlink { target } = &file.kind { target.len() } else { 0 }),
+            Action::Write(file) => (file, file.link_target().map_or(0, str::len)),
             Action::HardLink { target, header } => (header, target.len()),
             Action::Remove | Action::Empty => return self.path.len() as u64,
         };

@@ -8,13 +8,12 @@ use serde::Serialize;
 use super::file::{File, Kind};
 use super::packages::{PackageMove, Packages};
 use super::paths;
-use super::texts::Texts;
+use super::texts::{Texts, WantedText};
 use super::tree::{Placed, Tree};
 use crate::image::RunConfig;
-use crate::plugin::Digest;
 
 /// The most telling first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 pub enum Category {
     #[strum(to_string = "Setuid files, capabilities and devices")]
@@ -80,16 +79,23 @@ impl FileDifference {
         Some((text(&self.old)?, text(&self.new)?)).filter(|(old, new)| old != new)
     }
 
-    pub(super) fn texts_to_show(&self) -> Vec<(Digest, u64)> {
+    /// Whether its lines are part of the review. A plain file that only came or went is told by its name.
+    pub fn is_worth_reading(&self) -> bool {
+        match (&self.old, &self.new) {
+            _ if self.category.is_folded() => false,
+            (Some(_), Some(_)) => true,
+            (None, _) => self.category <= Category::NewExecutable,
+            (_, None) => self.category <= Category::StartUp,
+        }
+    }
+
+    pub(super) fn texts_to_show(&self) -> Vec<WantedText> {
         let [old, new] = [&self.old, &self.new].map(|side| side.as_ref().and_then(|version| version.file.text()));
         if self.category.is_folded() || old == new {
             return Vec::new();
         }
-        // Nobody reads a removed file, and it is not worth a second download.
-        if self.new.is_none() && self.category > Category::StartUp {
-            return Vec::new();
-        }
-        old.into_iter().chain(new).collect()
+        let worth_a_download = self.is_worth_reading();
+        old.into_iter().chain(new).map(|(digest, size)| WantedText { digest, size, worth_a_download }).collect()
     }
 
     pub(super) fn attach_texts(&mut self, texts: &Texts) {

@@ -83,6 +83,13 @@ impl File {
         }
     }
 
+    pub fn link_target(&self) -> Option<&str> {
+        match &self.kind {
+            Kind::Symlink { target } => Some(target),
+            _ => None,
+        }
+    }
+
     /// The digest and size of its content, if that is text.
     pub(super) fn text(&self) -> Option<(Digest, u64)> {
         match self.kind {

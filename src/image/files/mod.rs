@@ -15,6 +15,7 @@ mod tree;
 mod wording;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::fmt;
 use std::io::Read;
 use std::ops::ControlFlow;
 
@@ -76,6 +77,12 @@ impl Default for Limits {
 pub struct Downloaded {
     pub done: u64,
     pub total: u64,
+}
+
+impl fmt::Display for Downloaded {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} of {}", size(self.done), size(self.total))
+    }
 }
 
 /// Where layers come from, and who is waiting for them.

@@ -12,6 +12,14 @@ use crate::plugin::Digest;
 /// What keeping a text costs beyond its bytes.
 const OVERHEAD: u64 = 128;
 
+/// One side of a file that is known to have changed.
+pub(super) struct WantedText {
+    pub digest: Digest,
+    pub size: u64,
+    /// Its layer is read again if it was not kept.
+    pub worth_a_download: bool,
+}
+
 /// Texts by their digest, so that a file that both images have is kept once.
 pub(super) struct Texts {
     budget: u64,
@@ -52,14 +60,15 @@ impl Texts {
     }
 
     /// Keeps as many of `wanted` as the budget allows, from the first on. Gives those that are still to be read.
-    pub fn keep_only(&self, wanted: impl Iterator<Item = (Digest, u64)>) -> HashSet<Digest> {
-        let (mut chosen, mut spent) = (HashSet::new(), 0);
-        for (digest, size) in wanted {
-            if spent + size + OVERHEAD <= self.budget && chosen.insert(digest) {
+    pub fn keep_only(&self, wanted: impl Iterator<Item = WantedText>) -> HashSet<Digest> {
+        let (mut chosen, mut spent, texts) = (HashSet::new(), 0, &mut self.held().texts);
+        for WantedText { digest, size, worth_a_download } in wanted {
+            let can_be_had = worth_a_download || texts.contains_key(&digest);
+            if can_be_had && spent + size + OVERHEAD <= self.budget && chosen.insert(digest) {
                 spent += size + OVERHEAD;
             }
         }
-        self.held().texts.retain(|digest, _| chosen.remove(digest));
+        texts.retain(|digest, _| chosen.remove(digest));
         chosen
     }
 
