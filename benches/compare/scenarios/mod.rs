@@ -24,6 +24,7 @@ pub const ALL: &[(&str, Scenario)] = &[
     ("first-row", screens::first_row),
     ("files-tab", screens::files_tab),
     ("queue", screens::queue),
+    ("branches", screens::many_branches),
     ("keys", screens::keys),
     ("idle", screens::idle),
     ("plugin", commands::on_one_plugin),
