@@ -32,7 +32,7 @@ use self::report::Report;
 
 fn main() -> ExitCode {
     let (flags, names): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|word| word.starts_with('-'));
-    let known = scenarios::ALL.map(|(name, _)| name);
+    let known: Vec<_> = scenarios::ALL.iter().map(|(name, _)| *name).collect();
     // `cargo test --all-targets` runs this too, without the flag, and perhaps with a filter meant for tests.
     if !flags.iter().any(|flag| flag == "--bench") && !names.iter().any(|name| known.contains(&name.as_str())) {
         return ExitCode::SUCCESS;

@@ -6,6 +6,7 @@
 mod audit;
 mod changes;
 mod formats;
+mod image_files;
 pub mod marks;
 pub mod message;
 mod next_steps;
@@ -25,6 +26,7 @@ use serde::Serialize;
 pub use self::changes::{Changes, patch};
 pub use self::formats::human::error_text;
 use self::formats::markdown::STEP_SUMMARY_BYTES;
+pub use self::image_files::{Detail, ImageFilesSummary, WithImageFiles};
 pub use self::page::{Group, Line, Page, Place, Section, Weight};
 pub use self::queue::{Listing, QueueGroup};
 pub use self::release::{Release, Tagging};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::{Evidence, Listed, Proposal, Subject, SubjectKey, SubjectKind, Workspace};
+use super::{Evidence, ImageFiles, Listed, Proposal, Subject, SubjectKey, SubjectKind, Workspace};
 use crate::catalogue::Commit;
 use crate::catalogue::layout::Part;
 use crate::diff::{self, FileChange, FileStatus, Structure};
@@ -37,6 +37,21 @@ impl Document {
         let document =
             |file| Self { file, in_catalogue: false, built: None, mark: None, old: old.clone(), new: new.clone() };
         diff::files(old.as_deref(), new.as_deref()).into_iter().map(document).collect()
+    }
+
+    /// The changed text files inside images. They have no marks, since reading them is never required.
+    pub fn of_images(images: &[ImageFiles]) -> Vec<Self> {
+        let mut documents = Vec::new();
+        for image in images {
+            for file in &image.comparison.files {
+                let Some((old, new)) = file.texts() else { continue };
+                let old = file.old.as_ref().map(|_| File::Regular(old));
+                let new = file.new.as_ref().map(|_| File::Regular(new));
+                let document = Self::of_catalogue(&image.name_of(file), old.as_ref(), new.as_ref());
+                documents.push(Self { in_catalogue: false, ..document });
+            }
+        }
+        documents
     }
 
     pub fn is_changed(&self) -> bool {

@@ -66,6 +66,7 @@ actions! {
         Wrap ["w"] "Wrap long lines, or not",
         Expand ["e"] "The whole file, or only its changes",
         HideFormatting ["i"] "Hide or show differences of layout and comments",
+        ImageFiles ["F"] "Compare the files inside the images; again, cancel that or unfold its result",
         Copy ["y"] "Copy the line; in the queue, the revision",
         Links ["L"] "Open or copy the pull request, the origin or the upstream project",
         Difftastic ["d"] "Show this file in difftastic",

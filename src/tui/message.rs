@@ -21,9 +21,10 @@ use crate::report::{Line, Page, Tools};
 use crate::review::draft::{ChangeRequest, Revision};
 use crate::review::queue::{Item, Queue, Scan, Source};
 use crate::review::{
-    CommitStatus, Document, JudgeName, Listed, PinCandidate, Proposal, Review, SinceRead, Snapshot, SubjectKey,
+    CommitStatus, Document, ImageFiles, JudgeName, Listed, PinCandidate, Proposal, Review, SinceRead, Snapshot,
+    SubjectKey,
 };
-use crate::tools::{Companion, Input, Tool};
+use crate::tools::{Cancel, Companion, Input, Tool};
 use crate::user::{DraftKey, Mark};
 
 /// Names one run of an effect. An answer is dropped unless something is still waiting under its job id.
@@ -84,6 +85,9 @@ pub enum Answer {
         last: bool,
     },
     CommitStatus(CommitStatus),
+    ImageFilesProgress(String),
+    /// With their changed text files.
+    ImageFiles(Vec<ImageFiles>, Vec<Document>),
     Text(Arc<TextDiff>),
     /// With its rows, which are too many to build between two keys.
     Structure(Structure, Vec<Row>),
@@ -119,6 +123,7 @@ pub enum Effect {
         item: Item,
     },
     Open(Box<Document>),
+    CompareImageFiles(Arc<Review>, Cancel),
     Propose(Arc<Snapshot>, Proposing),
     /// Reads the manifest that a pin's form starts from.
     ReadForPin(Arc<Snapshot>, Origin, Revision),

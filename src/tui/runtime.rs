@@ -261,6 +261,7 @@ impl Runtime {
                 Effect::Refresh { .. }
                 | Effect::Poll(_)
                 | Effect::Review { urgent: false, .. }
+                | Effect::CompareImageFiles(..)
                 | Effect::Install { .. } => drop(self.unhurried.spawn_blocking(self.job(job_id, effect))),
                 effect => drop(tokio::task::spawn_blocking(self.job(job_id, effect))),
             }

@@ -1,5 +1,6 @@
 //! The image stage, end to end through the real binary.
 
+mod files;
 mod real_registry;
 
 use lfreview::review::queue::{Pulls, Queue};

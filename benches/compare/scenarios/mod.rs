@@ -22,7 +22,7 @@ pub const ALL: &[(&str, Scenario)] = &[
     ("image-memory", images::memory),
     ("recording-memory", memory::recordings),
     ("first-row", screens::first_row),
-    ("files-tab", screens::files_tab),
+    ("recordings-tab", screens::recordings_tab),
     ("queue", screens::queue),
     ("branches", screens::many_branches),
     ("keys", screens::keys),

@@ -4,16 +4,16 @@ use std::time::Duration;
 
 use crate::inputs::{Plugin, catalogue};
 use crate::lab::{CI, Lab};
-use crate::measure::{clock, lists, race, timed};
+use crate::measure::{clock, lists, race, scaled, timed};
 use crate::report::{Report, Target, readable};
 use crate::support::git::Repo;
 use crate::support::world::{column, entry};
 
 const SILENT_ENTRIES: usize = 100;
-const UNRELATED_MIB: u64 = 550;
+const UNRELATED_MIB: usize = 550;
 
 pub fn silent_host(lab: &Lab, report: &mut Report) {
-    let plugins = Plugin::many(1);
+    let plugins = Plugin::many(lab, 1);
     lab.publish(&plugins);
     let catalogue = catalogue(lab, &*plugins, 0);
     for number in 0..SILENT_ENTRIES {
@@ -48,14 +48,14 @@ pub fn unrelated_branch(lab: &Lab, report: &mut Report) {
     burdened.0.git(&["config", "core.compression", "0"]);
     burdened.0.branch("assets", |branch| {
         let mut noise = vec![0; 1 << 20];
-        for seed in 0..UNRELATED_MIB {
+        for seed in 0..scaled(UNRELATED_MIB) as u64 {
             fastrand::Rng::with_seed(seed).fill(&mut noise);
             branch.write(&format!("assets/{seed}"), &noise);
         }
     });
     let cold = |catalogue| {
         let cache = lab.scratch();
-        timed(lab.lfreview(catalogue, &CI).env("XDG_CACHE_HOME", cache.path()), lists("subjects", 1))
+        timed(lab.lfreview(catalogue, &CI).arg("--no-images").env("XDG_CACHE_HOME", cache.path()), lists("subjects", 1))
     };
     let [without, with] = race(5, [&|| cold(&plain.1), &|| cold(&burdened.1)]);
     std::fs::remove_dir_all(&burdened.0.0).unwrap();

@@ -55,5 +55,10 @@ pub fn long_queue(lab: &Lab, report: &mut Report) {
     github.take_statuses();
     report.time("Launch to every verdict", input, Terminal::launch(&lfreview(&[])).sees(&open).rests().since_launch());
     let requests = github.take_statuses().len();
-    report.bound(work, format!("{requests} requests to the forge until the screen rests"), "at most 10", requests <= 10);
+    report.bound(
+        work,
+        format!("{requests} requests to the forge until the screen rests"),
+        "at most 10",
+        requests <= 10,
+    );
 }

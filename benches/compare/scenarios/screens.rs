@@ -40,7 +40,7 @@ fn work_tree(lab: &Lab, origin: &Repo) -> Repo {
 }
 
 /// The way that a reviewer gets to a recording: the key is pressed as soon as the first frame is there.
-pub fn files_tab(lab: &Lab, report: &mut Report) {
+pub fn recordings_tab(lab: &Lab, report: &mut Report) {
     let (plugin, origin) = large_plugin(lab);
     let (catalogue, clone) = (catalogue(lab, [&plugin], 1), work_tree(lab, &origin));
     lab.warm_entry(&catalogue, &plugin);
@@ -96,7 +96,11 @@ pub fn many_branches(lab: &Lab, report: &mut Report) {
         history.commit("docs: reword", vec![("NOTES.md".into(), format!("Note {note}\n"))]);
     }
     for plugin in plugins.iter() {
-        history.propose(&format!("refs/heads/bump-{}", plugin.id), "chore: bump", vec![entry_file(plugin, plugin.head)]);
+        history.propose(
+            &format!("refs/heads/bump-{}", plugin.id),
+            "chore: bump",
+            vec![entry_file(plugin, plugin.head)],
+        );
     }
     let catalogue = history.write_to(lab.scratch().keep());
     catalogue.git(&["reset", "-q", "--hard"]);

@@ -4,10 +4,12 @@ use std::sync::Arc;
 use crate::cli::Session;
 use crate::error::{Error, Result};
 use crate::finding::{Outcome, Stage};
-use crate::report::Changes;
+use crate::image::Platform;
+use crate::report::{Changes, WithImageFiles};
 use crate::review::draft::Revision;
 use crate::review::queue::{Item, Pulls, Queue, pull_number};
-use crate::review::{Listed, Review, Workspace, folders};
+use crate::review::{FilesRequest, ImageFiles, Listed, Review, Workspace, folders};
+use crate::tools::Cancel;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -27,21 +29,42 @@ pub struct Args {
     #[arg(long, num_args = 2, value_names = ["OLD", "NEW"], action = clap::ArgAction::Set, conflicts_with_all = ["name", "from", "to"])]
     dirs: Vec<PathBuf>,
 
-    /// Show recordings as text, not by structure
+    /// Also compare the files inside the old and new images, which downloads layers
+    #[arg(long)]
+    image_files: bool,
+
+    /// Compare the images' files for this platform only [default: both]
+    #[arg(long, requires = "image_files", value_parser = Platform::SUPPORTED)]
+    platform: Option<String>,
+
+    /// Show recordings as text, not by structure, and fold none of an image's files
     #[arg(long)]
     raw: bool,
 }
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Outcome> {
+        if let [old, new] = &self.dirs[..]
+            && session.shared.asks_registries() != Some(true)
+            && !self.image_files
+        {
+            session.print(&Changes { review: &folders::compare(old, new, None)?, raw: self.raw })?;
+            return Ok(Outcome::Passed);
+        }
+        let workspace = session.workspace()?;
         let review = match &self.dirs[..] {
-            [old, new] if session.shared.asks_registries() == Some(true) => {
-                folders::compare(old, new, Some(&*session.workspace()?))?
-            }
-            [old, new] => folders::compare(old, new, None)?,
-            _ => self.review(&*session.workspace()?)?,
+            [old, new] => folders::compare(old, new, Some(&workspace))?,
+            _ => self.review(&workspace)?,
         };
-        session.print(&Changes { review: &review, raw: self.raw })?;
+        let changes = Changes { review: &review, raw: self.raw };
+        if self.image_files {
+            let on_progress = &|progress| session.working_on(progress);
+            let request = FilesRequest { platform: self.platform.as_deref(), on_progress, cancel: Cancel::default() };
+            let images = ImageFiles::of(&review, &workspace.registries, &request)?;
+            session.print(&WithImageFiles { changes, images: &images })?;
+        } else {
+            session.print(&changes)?;
+        }
         Ok(Outcome::Passed)
     }
 

@@ -19,7 +19,10 @@ use crate::diff::text::TextDiff;
 use crate::error::{Error, Result};
 use crate::report::Tools;
 use crate::review::queue::{Item, Queue};
-use crate::review::{CommitStatus, Document, Evidence, PinCandidate, Progress, Review, SinceRead, Snapshot, Workspace};
+use crate::review::{
+    CommitStatus, Document, Evidence, FilesRequest, ImageFiles, PinCandidate, Progress, Review, SinceRead, Snapshot,
+    Workspace,
+};
 use crate::tools::{Cancel, Tool};
 use crate::user::{self, Config, Marks};
 
@@ -76,6 +79,13 @@ impl Job<'_> {
                 send(Answer::CommitStatus(CommitStatus::of(workspace, base, &item.source)?))
             }
             Effect::Open(document) => self.open(&document),
+            Effect::CompareImageFiles(review, cancel) => {
+                let on_progress = &|progress| send(Answer::ImageFilesProgress(progress));
+                let request = FilesRequest { platform: None, on_progress, cancel };
+                let images = ImageFiles::of(&review, &workspace.registries, &request)?;
+                let documents = Document::of_images(&images);
+                send(Answer::ImageFiles(images, documents))
+            }
             Effect::Propose(base, Proposing::Move(listed, to)) => {
                 send(Answer::Proposed(Item::moving(workspace, &base, &listed, to)?))
             }

@@ -4,6 +4,7 @@ mod checks;
 mod conversation;
 mod help;
 mod image;
+mod image_files;
 mod log;
 mod markdown;
 mod places;
@@ -110,7 +111,7 @@ pub fn of_pane(state: &State) -> Vec<Row> {
         (Tab::Checks, _) => checks::rows(queue_row),
         (Tab::Conversation, _) => conversation::rows(state, queue_row),
         (Tab::Log, _) => log::rows(queue_row),
-        (Tab::Image, _) => image::rows(queue_row),
+        (Tab::Image, _) => [image_files::rows(state, queue_row), image::rows(queue_row)].concat(),
         (_, Some(_)) => Vec::new(),
         (tab, None) => vec![
             unready(queue_row).unwrap_or_else(|| Row::said(Mark::NOTE, format!("This change has nothing under {tab}"))),

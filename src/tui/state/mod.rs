@@ -3,6 +3,7 @@
 mod conversation;
 mod dialog;
 mod form;
+mod image_files;
 mod line_notes;
 mod open_file;
 mod pane;
@@ -14,6 +15,7 @@ use std::collections::HashMap;
 pub use self::conversation::{Conversation, Version, draft_key, drafts_of, kind_of, lasting_name};
 pub use self::dialog::Dialog;
 pub use self::form::{Field, FieldName, Form, Input, Purpose};
+pub use self::image_files::{ImageFilesState, RunningComparison};
 pub use self::line_notes::{LineNote, Pass};
 pub use self::open_file::{FileKey, OpenFile, PendingJump};
 pub use self::pane::{Body, DiffOptions, ReviewPane, Tab};
@@ -246,7 +248,7 @@ impl State {
             || self.task.is_some()
             || self.install.is_some()
             || matches!(self.dialog, Some(Dialog::Waiting { .. }))
-            || self.list.rows.iter().any(|row| row.step != Step::Done)
+            || self.list.rows.iter().any(|row| row.step != Step::Done || row.image_files.job_id().is_some())
     }
 
     /// How many rows a page key moves.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::lasting_name;
+use super::{ImageFilesState, lasting_name};
 use crate::error::Error;
 use crate::finding::{Outcome, Stage};
 use crate::forge::{Ci, CiState};
@@ -52,6 +52,7 @@ pub struct QueueRow {
     /// Why there is no review.
     pub failure: Option<Error>,
     pub documents: Vec<Document>,
+    pub image_files: ImageFilesState,
 
     pub commit_status_job: Option<JobId>,
     pub commit_status: Option<CommitStatus>,
@@ -76,6 +77,7 @@ impl QueueRow {
             triage: None,
             failure: None,
             documents: Vec::new(),
+            image_files: ImageFilesState::NotAsked,
             commit_status_job: None,
             commit_status: None,
             since_read: None,

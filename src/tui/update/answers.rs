@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{conversation, dialogs, diffs, forms, merging, polling, tools, writing};
+use super::{conversation, dialogs, diffs, forms, image_files, merging, polling, tools, writing};
 use crate::actions::merge_pull::MergeRequest;
 use crate::error::Error;
 use crate::report::marks::Mark;
@@ -38,6 +38,9 @@ pub(super) fn receive(state: &mut State, job_id: JobId, answer: Answer) {
         state.pane.stale |=
             state.list.current().is_some_and(|current| current.key == row.key || current.is_partner_of(row));
         reviewed(&mut state.list.rows[at], answer);
+    } else if let Some(row) = state.list.rows.iter_mut().find(|row| holds(row.image_files.job_id())) {
+        state.pane.stale |= state.list.current.as_ref() == Some(&row.key);
+        image_files::receive(row, answer);
     } else if state.list.rows.iter().any(|row| holds(row.commit_status_job)) {
         commit_status_arrived(state, job_id, answer);
     } else if let Answer::Failed(error) = answer
@@ -113,6 +116,7 @@ fn reviewed(row: &mut QueueRow, answer: Answer) {
             row.routine = review.is_routine();
             row.triage = Some(Triage::of(&row.item, &review));
             (row.documents, row.since_read) = (documents, since_read);
+            row.documents.extend_from_slice(row.image_files.documents());
             (row.review, row.failure) = (Some(Arc::new(*review)), None);
             row.selected &= !last || row.routine;
         }

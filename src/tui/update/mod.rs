@@ -6,6 +6,7 @@ mod deciding;
 mod dialogs;
 mod diffs;
 mod forms;
+mod image_files;
 mod links;
 mod merging;
 mod polling;
@@ -67,6 +68,7 @@ fn keeps_the_queue_order(state: &State, message: &Message) -> bool {
             Answer::Reviewed { .. } => state.list.order != Order::Risk && state.list.filter.is_empty(),
             Answer::Documents(_)
             | Answer::Fetched
+            | Answer::ImageFilesProgress(_)
             | Answer::Text(_)
             | Answer::Structure(..)
             | Answer::CommitStatus(_) => true,
@@ -111,6 +113,7 @@ fn act(state: &mut State, action: Action) {
             state.typing = true;
             clear_typed(state);
         }
+        Action::ImageFiles => image_files::press(state),
         Action::Tools | Action::InstallJudge => tools::act(state, action),
         Action::Links => links::show(state),
         Action::Snooze => snoozing::toggle(state),

@@ -196,7 +196,7 @@ fn reading_hints(state: &State) -> Vec<(Action, &'static str)> {
         Tab::Summary | Tab::Checks => vec![(Action::Open, "go to line"), next],
         Tab::Conversation => vec![(Action::Reply, "reply"), (Action::Approve, "approve only")],
         Tab::Log => vec![(Action::Open, "review this commit")],
-        Tab::Image => Vec::new(),
+        Tab::Image => vec![(Action::ImageFiles, "files inside")],
         Tab::Recordings => vec![next, (Action::MarkRead, "mark read"), (Action::Raw, "text or structure")],
         Tab::Manifest | Tab::Files => vec![
             next,

@@ -1,10 +1,13 @@
 //! Against Debian's `docker-registry`, with images that `crane` pushed and `cosign` signed.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Read;
 use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Stdio};
 use std::time::Duration;
 
 use super::{Orchard, says};
+use crate::support::layer::Layer;
 use crate::support::world::{Ran, World, column};
 
 /// On loopback, where the world's rewrite sends `registry.example`. Killed when dropped.
@@ -125,4 +128,57 @@ fn signatures_that_cosign_pushed_are_found() {
         says(&pear, "cannot be shown to have the old one's signer");
         assert_eq!(pear["routine"], false);
     }
+}
+
+/// What `crane export` says an image holds: each file or link, with its mode and content.
+fn exported(registry: &DockerRegistry<'_>, image: &str) -> BTreeMap<String, (u32, Vec<u8>)> {
+    registry.run("crane", &["export", image, "flat.tar"]);
+    let mut files = BTreeMap::new();
+    for entry in tar::Archive::new(std::fs::File::open(registry.world.path("flat.tar")).unwrap()).entries().unwrap() {
+        let mut entry = entry.unwrap();
+        let mut content = entry.link_name_bytes().unwrap_or_default().into_owned();
+        entry.read_to_end(&mut content).unwrap();
+        files.insert(format!("/{}", entry.path().unwrap().display()), (entry.header().mode().unwrap(), content));
+    }
+    files
+}
+
+#[test]
+#[ignore = "needs docker-registry and crane"]
+fn the_files_that_differ_are_those_that_differ_in_cranes_exports() {
+    let orchard = Orchard::new();
+    let registry = DockerRegistry::start(&orchard.world);
+    let append = |below: Option<&str>, tag: &str, layer: Vec<u8>| {
+        std::fs::write(orchard.world.path("layer"), layer).unwrap();
+        let name = format!("{}:{tag}", registry.repository);
+        let below = below.map_or("--oci-empty-base".to_owned(), |below| format!("--base={below}"));
+        registry.run("crane", &["append", &below, "-f", "layer", "-t", &name]);
+        registry.run("crane", &["mutate", &name, "--set-platform", "linux/amd64", "-t", &name])
+    };
+    let base = Layer::default()
+        .folder("doc", 0o755)
+        .file("doc/guide", "words")
+        .file("kept", "same")
+        .file("settings", "old")
+        .file_with_mode("find", 0o755, "program")
+        .symlink("sh", "dash");
+    let base = append(None, "base", base.plain());
+    let old = append(Some(&base), "1.0.0", Layer::default().file("app", "one").file("kept", "same").gzip());
+    let top = Layer::default()
+        .file("app", "two")
+        .file(".wh.doc", "")
+        .file("settings", "new")
+        .file_with_mode("find", 0o4755, "program")
+        .symlink("sh", "bash");
+    let new = append(Some(&base), "1.0.1", top.zstd());
+    orchard.register(old.rsplit_once('@').unwrap().1);
+    orchard.propose("1.0.1", new.rsplit_once('@').unwrap().1);
+
+    let (old, new) = (exported(&registry, &old), exported(&registry, &new));
+    let differing = old.keys().chain(new.keys()).filter(|path| old.get(*path) != new.get(*path));
+    let differing: BTreeSet<_> = differing.map(String::as_str).collect();
+    assert_eq!(differing.len(), 6, "{differing:?}");
+    let diff = orchard.world.json(&["diff", "pear", "--image-files"], 0);
+    let found = column(&diff["image_files"][0]["files"], "path");
+    assert_eq!((found[0], BTreeSet::from_iter(found)), ("/find", differing));
 }
