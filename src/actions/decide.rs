@@ -122,14 +122,13 @@ pub struct Merges {
 pub fn accept_all(workspace: &Workspace, requests: Vec<MergeRequest>) -> Merges {
     let mut merges = Merges::default();
     for request in requests {
-        // The next merge would leave an updated branch behind again, so only the first in line is updated.
-        let is_first = merges.waiting.is_empty();
-        if !is_first && request.waiting_for == Some(Obstacle::Behind) {
+        let is_its_turn = !merges.waiting.iter().any(MergeRequest::holds_the_line);
+        if !is_its_turn && request.waiting_for == Some(Obstacle::Behind) {
             merges.waiting.push(request);
             continue;
         }
         let item = request.item.clone();
-        match accept(workspace, request, is_first) {
+        match accept(workspace, request, is_its_turn) {
             Ok(Attempt::Merged(done)) => merges.ended.push((item, Ok(done))),
             Ok(Attempt::Waiting(request)) => merges.waiting.push(*request),
             Err(error) => merges.ended.push((item, Err(error))),
@@ -139,10 +138,10 @@ pub fn accept_all(workspace: &Workspace, requests: Vec<MergeRequest>) -> Merges 
 }
 
 /// Weighs the contribution again by what its origins and the forge hold now, then merges it.
-fn accept(workspace: &Workspace, request: MergeRequest, is_first: bool) -> Result<Attempt> {
+fn accept(workspace: &Workspace, request: MergeRequest, is_its_turn: bool) -> Result<Attempt> {
     workspace.forget_origins(&request.item.proposal.subjects);
     let Source::Branch(branch) = &request.item.source else {
-        return merge_pull::attempt(workspace, request, is_first);
+        return merge_pull::attempt(workspace, request, is_its_turn);
     };
     // Of two accepts at once, the second is weighed against what the first has merged.
     let repository = workspace.checkout.repository()?;

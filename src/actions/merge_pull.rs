@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::decide::{Acceptance, DECLINED, approval_text, pull_of};
 use crate::catalogue::Commit;
@@ -13,6 +13,7 @@ use crate::forge::{Approval, CiState, Forge, Obstacle, Pull, PullState};
 use crate::review::Workspace;
 use crate::review::queue::{Item, Source};
 
+const LONGEST_WAIT: Duration = Duration::from_hours(1);
 /// The forge updates a branch in the background.
 const UPDATE_INTERVAL: Duration = Duration::from_millis(500);
 const MOST_LOOKS_FOR_UPDATE: usize = 60;
@@ -35,6 +36,8 @@ pub struct MergeRequest {
     pub waiting_for: Option<Obstacle>,
     /// The head that the reviewer read, once the branch has been updated.
     read: Option<Commit>,
+    /// When the checks of its present head were first found to be running.
+    checks_since: Option<Instant>,
 }
 
 pub(super) enum Attempt {
@@ -55,7 +58,13 @@ impl MergeRequest {
             only_if_routine: false,
             waiting_for: None,
             read: None,
+            checks_since: None,
         }
+    }
+
+    /// Whether it was updated and is being checked. Updating another now would be wasted: this merge leaves it behind.
+    pub(super) fn holds_the_line(&self) -> bool {
+        self.read.is_some() && matches!(self.waiting_for, Some(Obstacle::ChecksRunning(_)))
     }
 
     /// An error unless the reviewer agreed to wait for this.
@@ -67,7 +76,20 @@ impl MergeRequest {
             Obstacle::ChecksRunning(_) if !self.when_checks_pass => {
                 "Accept it again: the preview offers to merge it when they pass, and so does `accept --wait`."
             }
-            _ => return Ok(Attempt::Waiting(Box::new(Self { waiting_for: Some(obstacle), ..self }))),
+            Obstacle::ChecksRunning(_) if self.checks_since.is_some_and(|since| since.elapsed() > LONGEST_WAIT) => {
+                "They have had an hour. See whether they are waiting for a maintainer to allow them."
+            }
+            Obstacle::ChecksRunning(_) => {
+                let checks_since = self.checks_since.or(Some(Instant::now()));
+                return Ok(Attempt::Waiting(Box::new(Self { waiting_for: Some(obstacle), checks_since, ..self })));
+            }
+            Obstacle::Behind => {
+                return Ok(Attempt::Waiting(Box::new(Self {
+                    waiting_for: Some(obstacle),
+                    checks_since: None,
+                    ..self
+                })));
+            }
         };
         let mut stopped = format!("{} was not approved or merged: {obstacle}", self.item.source.label());
         if let Some(head) = self.read.and(self.item.source.head()) {
@@ -81,8 +103,10 @@ impl MergeRequest {
 pub(super) fn attempt(workspace: &Workspace, request: MergeRequest, is_its_turn: bool) -> Result<Attempt> {
     if request.item.source.pull().is_some() && !workspace.origins.is_offline() {
         // Judging takes far longer than asking CI.
-        if matches!(request.waiting_for, Some(Obstacle::ChecksRunning(_))) && is_still_running(workspace, &request)? {
-            return Ok(Attempt::Waiting(Box::new(request)));
+        if let Some(running @ Obstacle::ChecksRunning(_)) = request.waiting_for.clone()
+            && is_still_running(workspace, &request)?
+        {
+            return request.waiting(running);
         }
         let repository = workspace.checkout.repository()?;
         repository.fetch_pulls(&repository.default_branch()?.name, &[])?;
@@ -104,7 +128,13 @@ pub(super) fn attempt(workspace: &Workspace, request: MergeRequest, is_its_turn:
     if obstacle == Obstacle::Behind && request.may_update && is_its_turn {
         let source = Source::Pull(Arc::new(update_branch(workspace, forge, pull)?));
         let read = request.read.or(Some(pull.head));
-        let updated = MergeRequest { item: Item { source, ..request.item }, read, waiting_for: None, ..request };
+        let updated = MergeRequest {
+            item: Item { source, ..request.item },
+            read,
+            waiting_for: None,
+            checks_since: None,
+            ..request
+        };
         return attempt(workspace, updated, false);
     }
     request.waiting(obstacle)

@@ -10,14 +10,18 @@ use url::Url;
 use super::Forge;
 use super::api::{MOST_PAGES, too_many_pages};
 use super::pull::{Pull, WirePull};
+use crate::catalogue::Commit;
 use crate::error::{Error, Result};
 
 const LIST: &str = "list the open pull requests";
+const MOST_CLOSED: usize = 1000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Listing {
     /// Newest first.
     pub pulls: Vec<Pull>,
+    /// The heads of those that were listed earlier and have been closed or merged since, oldest first.
+    pub closed_heads: Vec<Commit>,
     /// Why some may be missing or out of date.
     pub incomplete: Option<Error>,
     /// When the forge gave this list. `None` if it never has.
@@ -29,6 +33,7 @@ pub struct Listing {
 struct Snapshot {
     as_of: Option<Timestamp>,
     pages: Vec<Page>,
+    closed_heads: Vec<Commit>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -43,10 +48,14 @@ impl Forge {
     /// As many pages as the forge will give. If it gives none, the last listing, marked incomplete.
     pub fn pulls(&self) -> Listing {
         let known = self.snapshot();
-        let mut fresh = Snapshot { as_of: Some(Timestamp::now()), pages: Vec::new() };
+        let mut fresh =
+            Snapshot { as_of: Some(Timestamp::now()), pages: Vec::new(), closed_heads: known.closed_heads.clone() };
         let failure = self.read_pages(&known.pages, &mut fresh.pages).err();
         if fresh.pages.is_empty() {
             return self.listing(known, failure);
+        }
+        if failure.is_none() {
+            fresh.remember_closed(&known);
         }
         self.store.save(self.first_page().as_str(), &fresh);
         self.listing(fresh, failure)
@@ -69,7 +78,7 @@ impl Forge {
         let pulls = snapshot.pages.into_iter().flat_map(|page| page.pulls);
         let mut pulls: Vec<Pull> = pulls.filter(|pull| seen.insert(pull.number)).collect();
         self.recall_activity(&mut pulls);
-        Listing { pulls, incomplete, as_of: snapshot.as_of }
+        Listing { pulls, closed_heads: snapshot.closed_heads, incomplete, as_of: snapshot.as_of }
     }
 
     fn snapshot(&self) -> Snapshot {
@@ -105,5 +114,14 @@ impl Forge {
         let may_grow = next.is_none() && self.dialect.full_page().1 == pulls.len().to_string();
         let etag = answer.header("etag").filter(|_| !may_grow).map(str::to_owned);
         Ok(Page { url: url.into(), etag, next, pulls })
+    }
+}
+
+impl Snapshot {
+    fn remember_closed(&mut self, earlier: &Self) {
+        let open: HashSet<u64> = self.pages.iter().flat_map(|page| &page.pulls).map(|pull| pull.number).collect();
+        let closed = earlier.pages.iter().flat_map(|page| &page.pulls).filter(|pull| !open.contains(&pull.number));
+        self.closed_heads.extend(closed.map(|pull| pull.head));
+        self.closed_heads.drain(..self.closed_heads.len().saturating_sub(MOST_CLOSED));
     }
 }

@@ -83,7 +83,13 @@ impl Forge {
         if let Some(missing) = self.missing_token() {
             return Err(missing);
         }
-        still_as_read(&self.pull(read.number)?, read.head)?;
+        let now = self.pull(read.number)?;
+        still_as_read(&now, read.head)?;
+        if now.draft || now.base_branch != read.base_branch {
+            let what =
+                if now.draft { "become a draft".to_owned() } else { format!("been aimed at {}", now.base_branch) };
+            return Err(Error::refused(format!("#{} has {what}", now.number)).hint("Refresh the queue."));
+        }
         let (reviews, viewer) = (self.reviews(read.number)?, self.viewer()?);
         let mut approvals = usize::from(viewer != Some(read.author.as_str()));
         for (stance, review) in standing_reviews(reviews.iter().map(|review| &review.event)) {

@@ -149,3 +149,45 @@ pub(super) fn objections<'a>(events: impl IntoIterator<Item = &'a Event>, viewer
     }
     objections
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn event() -> impl Strategy<Value = Event> {
+        let review = |stance, dismissed| EventKind::Review { stance, commit: None, dismissed };
+        let kinds = vec![
+            EventKind::Comment,
+            EventKind::Push { commits: Vec::new(), forced: true },
+            review(Stance::Comment, false),
+            review(Stance::Approve, false),
+            review(Stance::RequestChanges, false),
+            review(Stance::RequestChanges, true),
+        ];
+        (prop::sample::select(vec!["owner", "author", "viewer"]), prop::sample::select(kinds)).prop_map(
+            |(author, kind)| Event { author: author.to_owned(), at: Timestamp::UNIX_EPOCH, kind, body: String::new() },
+        )
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn only_the_objectors_own_approval_or_a_dismissal_ends_an_objection(
+            before in prop::collection::vec(event(), 0..8),
+            objection in event(),
+            mut after in prop::collection::vec(event(), 0..12),
+        ) {
+            let kind = EventKind::Review { stance: Stance::RequestChanges, commit: None, dismissed: false };
+            let objection = Event { kind, ..objection };
+            after.retain(|event| {
+                let ends_it = is_approval(event) || matches!(event.kind, EventKind::Review { dismissed: true, .. });
+                event.author != objection.author || !ends_it
+            });
+            let standing = objections(before.iter().chain([&objection]).chain(&after), Some("viewer"));
+            prop_assert_eq!(standing.iter().any(|it| it.by == objection.author), objection.author != "viewer");
+        }
+    }
+}

@@ -195,6 +195,9 @@ fn what_would_stop_a_merge_is_known_before_approving_under_either_kind_of_rule()
         assert_eq!(obstacle(), Ok(None));
         github.state().pull(1).commits[0].2 = false;
         assert!(obstacle().unwrap_err().message.contains("verified signatures"));
+        let read = forge.pull(1).unwrap();
+        github.state().pull(1).draft = true;
+        assert!(forge.obstacle(&read, &forge.ci(READ).unwrap(), false).unwrap_err().message.contains("a draft"));
         assert!(github.pull(1).reviews.is_empty());
     }
 }

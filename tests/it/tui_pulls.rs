@@ -186,6 +186,25 @@ fn a_merge_waits_for_its_checks_unless_it_is_called_off() {
 }
 
 #[test]
+fn regaining_focus_asks_conditionally_and_draws_only_news() {
+    let scene = Scene::with_a_routine_pull();
+    let mut tui = scene.world.tui(&[]);
+    let drawn = tui.sees("Routine").sees("CI ✓").rests().output().len();
+    scene.github.take_statuses();
+    // The second look shows that the first has ended.
+    for _ in 0..2 {
+        let (asked, was_asked) = std::sync::mpsc::channel();
+        scene.github.before("/pulls?", move |_| asked.send(()).unwrap());
+        tui.press("\x1b[I");
+        was_asked.recv().unwrap();
+    }
+    assert!(scene.github.take_statuses().iter().all(|status| *status == 304));
+    assert_eq!(tui.output().len(), drawn);
+    scene.github.state().pull(1).add_review("orchard", "CHANGES_REQUESTED", "Not yet.");
+    tui.press("\x1b[I").sees("Waiting on the author").sees("orchard asked for changes");
+}
+
+#[test]
 fn what_the_editor_saved_survives_a_crash() {
     let mut scene = Scene::with_a_routine_pull();
     scene.world.set_env([("EDITOR", "f() { echo Hard-won words. >> \"$1\"; kill -9 $PPID; }; f")]);

@@ -1,4 +1,4 @@
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::json;
 
@@ -12,7 +12,6 @@ use crate::report::{Brief, Line, Page};
 use crate::review::queue::Queue;
 use crate::review::{JudgeChoice, Workspace};
 
-const LONGEST_WAIT: Duration = Duration::from_hours(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(20);
 
 #[derive(Debug, clap::Args)]
@@ -67,9 +66,9 @@ impl Args {
 }
 
 fn see_through(session: &Session, workspace: &Workspace, request: MergeRequest) -> Result<String> {
-    let (began, label) = (Instant::now(), request.item.source.label());
+    let label = request.item.source.label();
     let (mut waiting, mut pause) = (vec![request], Duration::from_secs(1));
-    while began.elapsed() < LONGEST_WAIT {
+    loop {
         let mut merges = decide::accept_all(workspace, waiting);
         if let Some((_, result)) = merges.ended.pop() {
             return result;
@@ -79,8 +78,6 @@ fn see_through(session: &Session, workspace: &Workspace, request: MergeRequest) 
         std::thread::sleep(pause);
         pause = LONGEST_PAUSE.min(2 * pause);
     }
-    Err(Error::undecided(format!("{label} was not merged: its checks did not finish within an hour"))
-        .hint("See whether they are waiting for a maintainer to allow them."))
 }
 
 fn one_line(text: &str) -> Result<String, &'static str> {

@@ -262,7 +262,7 @@ impl Queue {
             || workspace.base(),
             || both(|| Changeset::uncommitted_paths(&workspace.checkout), || repository.branches()),
         );
-        let ((base, catalogue), branches) = (base?, branches?);
+        let ((base, catalogue), mut branches) = (base?, branches?);
         let (gaps, notices) = (std::mem::take(&mut listing.gaps), std::mem::take(&mut listing.notices));
         let unpushed = repository.unpushed_among(&base, &branches);
         let mut queue = Queue {
@@ -276,6 +276,8 @@ impl Queue {
             folded: 0,
         };
         pulls::add_pulls(workspace, &mut queue, &listing.pulls);
+        // A pull request that was turned down does not come back as its branch.
+        branches.retain(|branch| branch.remote.is_none() || !listing.closed_heads.contains(&branch.tip));
         if which == Branches::All || local::are_quick_to_list(repository, &queue.base, &branches) {
             local::add_branches(workspace, &mut queue, branches, &listing.pulls)?;
         }

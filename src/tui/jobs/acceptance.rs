@@ -81,7 +81,11 @@ pub(super) fn of_several(workspace: &Workspace, selected: Vec<MergeRequest>) -> 
         let label = request.item.source.label();
         match Acceptance::weigh(workspace, &request) {
             Ok(acceptance) => {
-                let waits = acceptance.obstacle.map(|obstacle| obstacle.to_string()).unwrap_or_default();
+                let waits = match acceptance.obstacle {
+                    Some(Obstacle::Behind) => "to be updated",
+                    Some(Obstacle::ChecksRunning(_)) => "still being checked",
+                    None => "",
+                };
                 lines.push(Line::new(Mark::DONE, format!("{label} {}", acceptance.title.subject)).aside(waits));
                 preview.reviews.extend(acceptance.audit.reviews);
                 requests.push(request);

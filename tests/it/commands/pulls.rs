@@ -88,6 +88,18 @@ fn a_pull_request_and_its_branch_are_one_item_and_rivals_and_conflicts_are_flagg
 }
 
 #[test]
+fn a_closed_pull_request_does_not_come_back_as_its_branch() {
+    let (world, hosted, new) = hosted();
+    hosted.open_entry("bump", "pear", &new);
+    hosted.stranger.git(&args("push -q origin bump"));
+    world.catalogue.git(&args("fetch -q origin"));
+    let sources = || rows(&world.json(&["list"], 0)["items"], "source");
+    assert_eq!(sources(), ["pull"]);
+    hosted.github.state().pull(1).open = false;
+    assert_eq!([sources(), sources()], [["origin"]; 2]);
+}
+
+#[test]
 fn a_head_that_the_remote_lacks_hides_no_other_pull_request() {
     let (world, hosted, new) = hosted();
     hosted.open_entry("bump", "pear", &new);
