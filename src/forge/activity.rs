@@ -25,14 +25,15 @@ const RESERVED_REQUESTS: u64 = 30;
 pub enum Ask {
     /// Those that the listing shows to have changed, and those whose CI is running.
     Changed,
-    /// All of them where a hundred cost one request, and otherwise those that changed.
-    All,
+    /// Also those whose CI may have been run again: the hundred newest where that is one request, or else those that failed.
+    Recent,
 }
 
 /// What the forge said of one pull request.
 pub struct Observed {
     pub events: Vec<Event>,
-    pub ci_is_running: bool,
+    /// `Pending` only while a check is running, and not while one waits to be allowed.
+    pub ci: CiState,
 }
 
 /// What the forge said of many pull requests at once, by number and head.
@@ -81,9 +82,9 @@ impl Stored {
         let known = Known {
             head: pull.head,
             updated_at: pull.updated_at,
-            settled: is_old && !observed.ci_is_running,
+            settled: is_old && observed.ci != CiState::Pending,
             pushed_at,
-            activity: Activity::of(pull, &observed.events, viewer, observed.ci_is_running),
+            activity: Activity::of(pull, &observed.events, viewer, observed.ci),
         };
         self.pulls.insert(pull.number, known);
     }
@@ -94,7 +95,7 @@ impl Stored {
             let known = self.pulls.get(&pull.number);
             pull.activity = known.map(|known| known.activity.clone()).unwrap_or_default();
             if known.is_some_and(|known| (known.head, known.updated_at) != (pull.head, pull.updated_at)) {
-                (pull.activity.turn, pull.activity.approved) = (Turn::Reviewer, false);
+                (pull.activity.turn, pull.activity.approved, pull.activity.ci) = (Turn::Reviewer, false, CiState::None);
             }
             if pull.draft {
                 pull.activity.turn = Turn::Author;
@@ -127,15 +128,22 @@ impl Forge {
     }
 
     fn observe(&self, pulls: &[Pull], ask: Ask, stored: &mut Stored) -> Result<()> {
-        let changed: Vec<&Pull> = pulls.iter().filter(|pull| !stored.is_current(pull)).collect();
-        let wanted = if ask == Ask::All { pulls.iter().collect() } else { changed.clone() };
-        if let Some(mut survey) = self.dialect.survey(&self.api, &wanted)? {
+        let mut changed: Vec<&Pull> = pulls.iter().filter(|pull| !stored.is_current(pull)).collect();
+        if pulls.is_empty() || (changed.is_empty() && ask == Ask::Changed) {
+            return Ok(());
+        }
+        if let Some(mut survey) = self.dialect.survey(&self.api, &changed)? {
             for pull in pulls {
                 if let Some(observed) = survey.pulls.remove(&(pull.number, pull.head)) {
                     stored.record(pull, observed, survey.viewer.as_deref());
                 }
             }
             return Ok(());
+        }
+        if ask == Ask::Recent && self.missing_token().is_none() {
+            let has_failed =
+                |pull: &&Pull| stored.is_current(pull) && stored.pulls[&pull.number].activity.ci == CiState::Failed;
+            changed.extend(pulls.iter().filter(has_failed));
         }
         // Oldest first, as the queue shows them.
         for (done, pull) in changed.iter().rev().enumerate() {
@@ -159,8 +167,9 @@ impl Forge {
                 events = self.events(pull.number, reviews, Vec::new())?;
             }
         }
-        let ci_is_running = self.ci(pull.head)?.checks_that_are(CiState::Pending).next().is_some();
-        Ok(Observed { events, ci_is_running })
+        let ci = self.ci(pull.head)?;
+        let is_held = ci.overall == CiState::Pending && ci.checks_that_are(CiState::Pending).next().is_none();
+        Ok(Observed { events, ci: if is_held { CiState::None } else { ci.overall } })
     }
 
     /// The login that the token acts as. An App's token has none, and a narrow one may not be told.

@@ -14,7 +14,7 @@ pub const JUDGE_WORKFLOW: &str = ".github/workflows/contributions.yml";
 pub(super) const READ_CI: &str = "read the state of CI";
 
 /// Ordered so that the greatest of several states describes them all.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum CiState {

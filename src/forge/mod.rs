@@ -37,7 +37,7 @@ pub use self::git_login::git_login;
 pub use self::listing::Listing;
 pub use self::merging::Obstacle;
 pub use self::pull::{Pull, PullCommit, PullState};
-use self::store::Store;
+pub use self::store::Store;
 pub use self::thread::{Event, EventKind, Stance, Thread};
 pub use self::token::{Credentials, Token};
 pub use self::train::{NewCommit, RollingBranch};
@@ -63,7 +63,7 @@ impl Forge {
     }
 
     pub fn new(address: Address, credentials: Credentials, cache_dir: &Path) -> Self {
-        let store = Store::new(cache_dir.join("forge"));
+        let store = Store::within(cache_dir);
         let dialect: &dyn Dialect = if gitea::serves(&address) { &gitea::Gitea } else { &github::GitHub };
         Self {
             api: Api::new(address, credentials, store.clone()),

@@ -1,7 +1,7 @@
 //! What the client remembers between runs. Any of it may be deleted or damaged at any time.
 
 use std::io::Write as _;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use serde::Serialize;
@@ -15,8 +15,8 @@ pub struct Store {
 }
 
 impl Store {
-    pub fn new(folder: PathBuf) -> Self {
-        Self { folder }
+    pub fn within(cache_dir: &Path) -> Self {
+        Self { folder: cache_dir.join("forge") }
     }
 
     /// Damage that leaves valid JSON would otherwise be confirmed by every 304, hence the checksum.

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::ci::CiState;
 use super::pull::Pull;
 use super::thread::{Event, EventKind, Stance};
 use crate::catalogue::Commit;
@@ -51,7 +52,7 @@ pub struct Activity {
     pub reviewed: Option<Commit>,
     /// Whether the reviewer's last word is an approval of the present head.
     pub approved: bool,
-    pub ci_is_running: bool,
+    pub ci: CiState,
     /// When a person other than the reviewer last wrote.
     pub last_remark_at: Option<Timestamp>,
 }
@@ -62,7 +63,7 @@ impl Activity {
     }
 
     /// `events` are oldest first. `viewer` is the reviewer's login, where the forge gives one.
-    pub(super) fn of(pull: &Pull, events: &[Event], viewer: Option<&str>, ci_is_running: bool) -> Self {
+    pub(super) fn of(pull: &Pull, events: &[Event], viewer: Option<&str>, ci: CiState) -> Self {
         let is_viewers = |event: &Event| !event.is_push() && viewer == Some(event.author.as_str());
         let objections = objections(events, viewer);
         let mut activity = Self::default();
@@ -102,10 +103,10 @@ impl Activity {
         }
         if waits_on_author {
             activity.turn = Turn::Author;
-        } else if ci_is_running {
+        } else if ci == CiState::Pending {
             activity.turn = Turn::Ci;
         }
-        Self { objections, ci_is_running, ..activity }
+        Self { objections, ci, ..activity }
     }
 }
 

@@ -78,13 +78,13 @@ fn the_turn_follows_requests_replies_pushes_and_ci() {
     assert_eq!(turn(&forge), (Turn::Ci, Some(News::Pushed)));
     check(&github, "Judge", Some("failure"));
     assert_eq!(turn(&forge), (Turn::Reviewer, Some(News::Pushed)));
-    assert_eq!(activities(&forge, Ask::All)[0].reviewed, Some(READ));
+    assert_eq!(activities(&forge, Ask::Recent)[0].reviewed, Some(READ));
 
     forge.approve(1, MOVED, "Good.").unwrap();
     let activity = activities(&forge, Ask::Changed).remove(0);
     assert_eq!((activity.turn, activity.news, activity.approved), (Turn::Reviewer, None, true));
     github.state().pull(1).draft = true;
-    assert_eq!(activities(&forge, Ask::All)[0].turn, Turn::Author);
+    assert_eq!(activities(&forge, Ask::Recent)[0].turn, Turn::Author);
 }
 
 #[test]
@@ -92,7 +92,7 @@ fn an_objection_outlasts_pushes_and_comments_and_ends_with_an_approval_or_a_dism
     let (github, forge, cache) = with_pulls(1);
     let anonymous = github.forge(Credentials::Anonymous, &cache.path().join("anonymous"));
     let objectors = || {
-        let [with, without] = [&forge, &anonymous].map(|forge| activities(forge, Ask::All).remove(0).objections);
+        let [with, without] = [&forge, &anonymous].map(|forge| activities(forge, Ask::Recent).remove(0).objections);
         assert_eq!(with, without);
         assert_eq!(forge.require_no_objection(1).is_ok(), with.is_empty());
         with.iter().map(ToString::to_string).collect::<Vec<_>>()
@@ -122,7 +122,7 @@ fn an_objection_outlasts_pushes_and_comments_and_ends_with_an_approval_or_a_dism
 fn five_hundred_turns_take_ten_requests_and_an_idle_refresh_reads_only_the_list() {
     let (github, forge, cache) = with_pulls(500);
     github.state().pull(7).add_review("reviewer", "CHANGES_REQUESTED", "No.");
-    assert_eq!(activities(&forge, Ask::All)[6].turn, Turn::Author);
+    assert_eq!(activities(&forge, Ask::Recent)[6].turn, Turn::Author);
     assert_eq!(github.take_statuses().len(), 10);
 
     let forge = github.forge_as("reviewer", cache.path());
@@ -130,6 +130,9 @@ fn five_hundred_turns_take_ten_requests_and_an_idle_refresh_reads_only_the_list(
     assert!(github.take_statuses().is_empty());
     assert_eq!(activities(&forge, Ask::Changed)[6].turn, Turn::Author);
     assert_eq!(github.take_statuses(), [304, 304, 304, 304, 200]);
+
+    activities(&forge, Ask::Recent);
+    assert_eq!(github.take_statuses().len(), 6);
 
     github.state().pull(7).add("contributor", Kind::Comment, "Why?");
     assert_eq!(activities(&forge, Ask::Changed)[6].turn, Turn::Reviewer);
@@ -151,7 +154,7 @@ fn turns_that_cannot_be_read_fall_to_the_reviewer_and_leave_requests_for_reading
 
     let anonymous = github.forge(Credentials::Anonymous, cache.path());
     let mut pulls = anonymous.pulls().pulls;
-    assert!(anonymous.refresh_activity(&mut pulls, Ask::All).unwrap_err().hint.unwrap().contains("GH_TOKEN"));
+    assert!(anonymous.refresh_activity(&mut pulls, Ask::Recent).unwrap_err().hint.unwrap().contains("GH_TOKEN"));
     assert_eq!(pulls[39].activity.objections.len(), 1);
     assert_eq!(anonymous.thread(1).unwrap().events.len(), 3);
 }

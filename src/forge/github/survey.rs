@@ -8,6 +8,7 @@ use crate::catalogue::Commit;
 use crate::error::Result;
 use crate::forge::activity::{Observed, Survey};
 use crate::forge::api::{Api, MOST_PAGES};
+use crate::forge::ci::CiState;
 use crate::forge::graphql::Nodes;
 use crate::forge::pull::Pull;
 use crate::forge::thread::{Event, EventKind};
@@ -31,15 +32,12 @@ query Survey($owner: String!, $name: String!, $after: String) {
 }
 fragment review on PullRequestReview { author { __typename login } state submittedAt commit { oid } }";
 
-/// Reads the most recently updated first, and stops once it has seen all that are `wanted`.
+/// Reads the most recently updated hundred first, and stops once it has seen all that are `wanted`.
 pub fn survey(api: &Api, wanted: &[&Pull]) -> Result<Survey> {
     let mut survey = Survey::default();
     let mut unseen: Vec<u64> = wanted.iter().map(|pull| pull.number).collect();
     let mut after = None;
     for _ in 0..MOST_PAGES {
-        if unseen.is_empty() {
-            break;
-        }
         let variables = json!({"owner": api.address().owner(), "name": api.address().name(), "after": after});
         // A fine-grained token may not read checks.
         let data: Data = api.graphql_partial(QUERY, variables, "read whose turn each pull request is")?;
@@ -49,7 +47,7 @@ pub fn survey(api: &Api, wanted: &[&Pull]) -> Result<Survey> {
             unseen.retain(|number| *number != node.number);
             survey.pulls.insert((node.number, node.head_ref_oid), node.observed());
         }
-        if !page.page_info.has_next_page {
+        if unseen.is_empty() || !page.page_info.has_next_page {
             break;
         }
         after = page.page_info.end_cursor;
@@ -153,10 +151,15 @@ fn login(actor: Option<Actor>) -> String {
 impl PullNode {
     fn observed(self) -> Observed {
         let mut events = Vec::new();
-        let mut ci_is_running = false;
+        let mut ci = CiState::None;
         if let Some(PullCommitNode { commit }) = self.commits.nodes.into_iter().flatten().last() {
-            // `EXPECTED` is not running: that check may be waiting for the reviewer to allow it.
-            ci_is_running = commit.status_check_rollup.is_some_and(|rollup| rollup.state == "PENDING");
+            ci = match commit.status_check_rollup.as_ref().map(|rollup| rollup.state.as_str()) {
+                Some("SUCCESS") => CiState::Passed,
+                Some("PENDING") => CiState::Pending,
+                // An expected check may be waiting for the reviewer to allow it.
+                Some("EXPECTED") | None => CiState::None,
+                Some(_) => CiState::Failed,
+            };
             let kind = EventKind::Push { commits: vec![self.head_ref_oid], forced: false };
             events.push(Event { author: String::new(), at: commit.committed_date, kind, body: String::new() });
         }
@@ -172,6 +175,6 @@ impl PullNode {
             events.push(Event { author: login(author), at, kind: EventKind::Comment, body: String::new() });
         }
         events.sort_by_key(|event| event.at);
-        Observed { events, ci_is_running }
+        Observed { events, ci }
     }
 }

@@ -7,6 +7,7 @@ mod landed;
 mod local;
 mod moved;
 mod pulls;
+mod remembered;
 
 use std::sync::Arc;
 
@@ -275,7 +276,7 @@ impl Queue {
             has_token: listing.has_token,
             folded: 0,
         };
-        pulls::add_pulls(workspace, &mut queue, &listing.pulls);
+        pulls::add_pulls(workspace, &mut queue, &listing.pulls, pulls);
         // A pull request that was turned down does not come back as its branch.
         branches.retain(|branch| branch.remote.is_none() || !listing.closed_heads.contains(&branch.tip));
         if which == Branches::All || local::are_quick_to_list(repository, &queue.base, &branches) {

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use super::forge_gaps::{NoForge, require_no_fork, without_forge};
+use super::remembered::Remembered;
 use super::{Item, Pulls, Queue, Source};
 use crate::catalogue::Commit;
 use crate::error::{Error, Result};
 use crate::forge::{Ask, Pull};
 use crate::parallel::both;
-use crate::review::Workspace;
+use crate::review::{Proposal, Workspace};
 use crate::text::{age, listed};
 
 #[derive(Default)]
@@ -45,7 +46,7 @@ fn fill_listing(workspace: &Workspace, listing: &mut Listing, pulls: Pulls) -> R
         (forge.cached_pulls(), Ok(()))
     };
     if asking && answer.incomplete.is_none() {
-        let ask = if pulls == Pulls::Polled { Ask::Changed } else { Ask::All };
+        let ask = if pulls == Pulls::Polled { Ask::Changed } else { Ask::Recent };
         listing.notices.extend(forge.refresh_activity(&mut answer.pulls, ask).err());
     }
     listing.closed_heads = answer.closed_heads;
@@ -75,16 +76,28 @@ fn fill_listing(workspace: &Workspace, listing: &mut Listing, pulls: Pulls) -> R
     fetched
 }
 
-pub(super) fn add_pulls(workspace: &Workspace, queue: &mut Queue, pulls: &[Arc<Pull>]) {
+pub(super) fn add_pulls(workspace: &Workspace, queue: &mut Queue, pulls: &[Arc<Pull>], how: Pulls) {
     let Ok(objects) = workspace.checkout.repository().map(|repository| repository.objects()) else { return };
     let (here, unfetched): (Vec<_>, Vec<_>) = pulls.iter().partition(|pull| objects.is_commit(pull.head));
-    let proposals = workspace
-        .for_each("comparing", &here, |pull| workspace.proposal_of(&queue.catalogue, queue.base.tip, pull.head));
+    let base = queue.base.tip;
+    let (remembered, mut fresh) = (Remembered::load(workspace, base), Remembered::new(base));
+    let proposals = workspace.for_each("comparing", &here, |pull| match remembered.changeset(pull.head) {
+        Some(changeset) if how == Pulls::Remembered || workspace.origins.is_offline() => {
+            Ok(Proposal::new(Arc::clone(&queue.catalogue), changeset))
+        }
+        _ => workspace.proposal_of(&queue.catalogue, base, pull.head),
+    });
     for (pull, proposal) in here.into_iter().zip(proposals) {
         match proposal {
-            Ok(proposal) => queue.items.extend(Item::all_of(proposal, &Source::Pull(Arc::clone(pull)))),
+            Ok(proposal) => {
+                fresh.add(pull.head, &proposal);
+                queue.items.extend(Item::all_of(proposal, &Source::Pull(Arc::clone(pull))));
+            }
             Err(error) => queue.gaps.push(error.about(format_args!("#{}", pull.number))),
         }
+    }
+    if fresh != remembered {
+        fresh.save(workspace);
     }
     if !unfetched.is_empty() {
         let numbers = listed(unfetched.iter().map(|pull| format!("#{}", pull.number)), 5);

@@ -89,8 +89,8 @@ impl QueueRow {
         if self.item.subject != item.subject || self.item.source.head() != item.source.head() {
             return Self::new(item);
         }
-        let ci_is_running = |item: &Item| item.source.pull().map(|pull| pull.activity.ci_is_running);
-        if ci_is_running(&self.item) != ci_is_running(&item) {
+        let listed_ci = |item: &Item| item.source.pull().map(|pull| pull.activity.ci);
+        if listed_ci(&self.item) != listed_ci(&item) {
             (self.commit_status, self.commit_status_job) = (None, None);
         }
         Self { snooze_key: snooze_key(&item), item, ..self }
@@ -98,6 +98,11 @@ impl QueueRow {
 
     pub fn group(&self) -> QueueGroup {
         if self.is_merging { QueueGroup::WaitingOnCi } else { QueueGroup::of(&self.item) }
+    }
+
+    /// As the listing has it, until the row has been on screen and its own checks have been read.
+    pub fn ci_state(&self) -> CiState {
+        self.ci().map(|ci| ci.overall).or(self.item.source.pull().map(|pull| pull.activity.ci)).unwrap_or_default()
     }
 
     pub fn ci(&self) -> Option<&Ci> {
@@ -178,7 +183,7 @@ impl QueueRow {
             Some(pull) => {
                 pull.activity.objections.is_empty()
                     && !pull.activity.has_unanswered_remark()
-                    && self.ci().is_none_or(|ci| ci.overall != CiState::Failed)
+                    && self.ci_state() != CiState::Failed
                     && self.group() != QueueGroup::WaitingOnAuthor
                     && !self.is_merging
             }

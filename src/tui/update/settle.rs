@@ -2,7 +2,6 @@
 
 use super::conversation;
 use crate::report::marks::Mark;
-use crate::review::queue::Source;
 use crate::tui::message::Effect;
 use crate::tui::rows;
 use crate::tui::state::{FileKey, Focus, OpenFile, QueueRow, State, Step, Tab};
@@ -109,31 +108,18 @@ fn start_reviews(state: &mut State) {
     }
 }
 
-/// One at a time, nearest first, and only once the forge has listed what is open.
+/// Each costs three requests, so only for the cursor's row, one at a time, once the forge has listed what is open.
 fn ask_about_commit_statuses(state: &mut State) {
     let list = &state.list;
     let listing = state.refresh.is_some_and(|refresh| refresh.origins.is_none());
     if listing || list.rows.iter().any(|row| row.commit_status_job.is_some() && row.commit_status.is_none()) {
         return;
     }
-    let Some(item) = nearest_without_commit_status(state).map(|row| row.item.clone()) else { return };
+    let unasked = list.current().filter(|row| row.commit_status_job.is_none() && row.item.source.head().is_some());
+    let Some(item) = unasked.map(|row| row.item.clone()) else { return };
     let source = item.key().source;
     let job_id = state.start_job(Effect::CommitStatus { base: state.queue.base.tip, item });
     for row in state.list.rows.iter_mut().filter(|row| row.key.source == source) {
         row.commit_status_job = Some(job_id);
     }
-}
-
-/// Each costs three requests, so only rows that may be on screen count; without a token, only the cursor's.
-fn nearest_without_commit_status(state: &State) -> Option<&QueueRow> {
-    let list = &state.list;
-    let reach = if state.queue.has_token { usize::from(state.height) } else { 0 };
-    let places =
-        (0..=reach).flat_map(|distance| [list.cursor.checked_add(distance), list.cursor.checked_sub(distance)]);
-    places.flatten().find_map(|place| {
-        let row = &list.rows[*list.shown.get(place)?];
-        let source = &row.item.source;
-        let worth_asking = matches!(source, Source::Pull(_)) || (place == list.cursor && source.head().is_some());
-        (worth_asking && row.commit_status_job.is_none()).then_some(row)
-    })
 }

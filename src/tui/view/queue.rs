@@ -186,10 +186,10 @@ fn cell(state: &State, row: &QueueRow, column: Column) -> (String, Tone) {
 
 /// A pass is not green: in the queue, green means routine.
 fn ci(row: &QueueRow) -> (String, Tone) {
-    match row.ci().map(|ci| ci.overall) {
+    match row.ci_state() {
         // As wide as an answer, so that no column moves when one arrives.
-        None | Some(CiState::None) => ("    ".to_owned(), Tone::Quiet),
-        Some(state) => {
+        CiState::None => ("    ".to_owned(), Tone::Quiet),
+        state => {
             let mark = Mark::from(state);
             (format!("CI {}", mark.sign), if mark.tone == Tone::Good { Tone::Quiet } else { mark.tone })
         }

@@ -88,6 +88,19 @@ fn a_pull_request_and_its_branch_are_one_item_and_rivals_and_conflicts_are_flagg
 }
 
 #[test]
+fn what_is_remembered_of_a_pull_request_is_what_comparing_it_gives_until_the_base_moves() {
+    let (world, hosted, new) = hosted();
+    hosted.open_entry("bump", "pear", &new);
+    hosted.open("remove", |clone| drop(clone.git(&args("rm -q plugins/pear.toml"))));
+    hosted.open("outside", |clone| _ = clone.write("plugins/pear.toml", entry("pear", &new)).write("src/main.rs", ""));
+    let items = |line, code| rows(&world.json(&args(line), code)["items"], "id change to head flags");
+    let compared = items("list", 0);
+    assert_eq!(items("list --offline", 2), compared);
+    world.catalogue.write("plugins/pear.toml", entry("pear", &"a".repeat(40))).commit("chore: move pear");
+    assert!(items("list --offline", 2)[0].contains("conflicts with main"));
+}
+
+#[test]
 fn a_closed_pull_request_does_not_come_back_as_its_branch() {
     let (world, hosted, new) = hosted();
     hosted.open_entry("bump", "pear", &new);
