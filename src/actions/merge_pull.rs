@@ -6,6 +6,8 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use jiff::Timestamp;
+
 use super::decide::{Acceptance, DECLINED, approval_text, pull_of};
 use crate::catalogue::Commit;
 use crate::error::{Error, Result};
@@ -36,6 +38,8 @@ pub struct MergeRequest {
     pub waiting_for: Option<Obstacle>,
     /// The head that the reviewer read, once the branch has been updated.
     read: Option<Commit>,
+    /// The latest comment that the reviewer could have read before accepting.
+    last_remark_at: Option<Timestamp>,
     /// When the checks of its present head were first found to be running.
     checks_since: Option<Instant>,
 }
@@ -50,6 +54,7 @@ pub(super) enum Attempt {
 impl MergeRequest {
     pub fn new(item: Item) -> Self {
         Self {
+            last_remark_at: item.source.pull().and_then(|pull| pull.activity.last_remark_at),
             item,
             title: None,
             approval: None,
@@ -118,6 +123,10 @@ pub(super) fn attempt(workspace: &Workspace, request: MergeRequest, is_its_turn:
     if request.when_checks_pass && obstacle != Some(Obstacle::Behind) {
         obstacle = obstacle.or(unfinished_checks(&acceptance, pull)?);
     }
+    // A merge that had to wait, or that is one of several, happens while the reviewer is looking elsewhere.
+    if obstacle.is_none() && request.when_checks_pass {
+        require_no_new_remark(forge, pull, request.last_remark_at)?;
+    }
     let obstacle = match obstacle {
         Some(obstacle) => obstacle,
         None => match approve_and_merge(workspace, &request, &acceptance)? {
@@ -144,6 +153,16 @@ fn is_still_running(workspace: &Workspace, request: &MergeRequest) -> Result<boo
     let (forge, read) = pull_of(workspace, &request.item)?;
     let now = forge.pull(read.number)?;
     Ok((now.state, now.head) == (PullState::Open, read.head) && forge.ci(read.head)?.overall == CiState::Pending)
+}
+
+fn require_no_new_remark(forge: &Forge, pull: &Pull, known: Option<Timestamp>) -> Result<()> {
+    match forge.thread(pull.number)?.remarks().find(|remark| Some(remark.at) > known) {
+        Some(remark) => {
+            Err(Error::refused(format!("#{} was not merged: {} has commented since", pull.number, remark.author))
+                .hint("Read the conversation, then accept it again."))
+        }
+        None => Ok(()),
+    }
 }
 
 /// Every check counts here, and not only those that the forge requires.

@@ -60,6 +60,14 @@ pub enum Stance {
     Comment,
 }
 
+impl Thread {
+    /// What people other than the reviewer have said, short of approving.
+    pub fn remarks(&self) -> impl Iterator<Item = &Event> {
+        let by_others = self.events.iter().filter(|event| self.viewer.as_ref() != Some(&event.author));
+        by_others.filter(|event| event.is_a_persons_remark() && !event.is_approval())
+    }
+}
+
 impl Event {
     /// What its read mark is kept under. An edit changes it, so an edited comment is unread again.
     pub fn digest(&self) -> Digest {
@@ -68,6 +76,14 @@ impl Event {
             _ => &[],
         };
         Digest::of(format!("{} {} {commits:?}\n{}", self.at, self.author, self.body).as_bytes())
+    }
+
+    pub(super) fn is_a_persons_remark(&self) -> bool {
+        !self.is_push() && self.kind != EventKind::Description && !self.author.ends_with("[bot]")
+    }
+
+    pub(super) fn is_approval(&self) -> bool {
+        matches!(self.kind, EventKind::Review { stance: Stance::Approve, .. })
     }
 
     pub fn is_push(&self) -> bool {

@@ -83,21 +83,21 @@ impl Activity {
             let pushed = commit.map_or_else(|| later.iter().any(Event::is_push), |commit| commit != pull.head);
             if pushed {
                 activity.news = Some(News::Pushed);
-            } else if later.iter().any(|event| is_a_persons_remark(event) && event.author != word.author) {
+            } else if later.iter().any(|event| event.is_a_persons_remark() && event.author != word.author) {
                 activity.news = Some(News::Replied);
             }
             activity.approved = stance == Stance::Approve && !pushed && !dismissed;
             // An approved pull request still needs merging, unless somebody objects.
             let asks_nothing = dismissed || (stance == Stance::Approve && objections.is_empty());
             waits_on_author = activity.news.is_none() && !asks_nothing;
-        } else if events.iter().any(|event| is_a_persons_remark(event) && !is_viewers(event) && !is_approval(event)) {
+        } else if events.iter().any(|event| event.is_a_persons_remark() && !is_viewers(event) && !event.is_approval()) {
             activity.news = Some(News::Commented);
         }
 
         for event in events {
             match event.kind {
                 EventKind::Review { commit: Some(commit), .. } if is_viewers(event) => activity.reviewed = Some(commit),
-                _ if is_a_persons_remark(event) && !is_viewers(event) => activity.last_remark_at = Some(event.at),
+                _ if event.is_a_persons_remark() && !is_viewers(event) => activity.last_remark_at = Some(event.at),
                 _ => {}
             }
         }
@@ -115,14 +115,6 @@ impl std::fmt::Display for Objection {
         write!(f, "{} asked for changes", self.by)?;
         if self.says.is_empty() { Ok(()) } else { write!(f, ": \"{}\"", self.says) }
     }
-}
-
-fn is_approval(event: &Event) -> bool {
-    matches!(event.kind, EventKind::Review { stance: Stance::Approve, .. })
-}
-
-fn is_a_persons_remark(event: &Event) -> bool {
-    !event.is_push() && !event.author.ends_with("[bot]")
 }
 
 /// Each person's latest review for or against, unless it was dismissed. A later comment changes nothing.
@@ -184,7 +176,7 @@ mod tests {
             let kind = EventKind::Review { stance: Stance::RequestChanges, commit: None, dismissed: false };
             let objection = Event { kind, ..objection };
             after.retain(|event| {
-                let ends_it = is_approval(event) || matches!(event.kind, EventKind::Review { dismissed: true, .. });
+                let ends_it = event.is_approval() || matches!(event.kind, EventKind::Review { dismissed: true, .. });
                 event.author != objection.author || !ends_it
             });
             let standing = objections(before.iter().chain([&objection]).chain(&after), Some("viewer"));

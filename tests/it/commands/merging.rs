@@ -6,7 +6,7 @@ use super::accept::{accept, assert_untouched, passing};
 use super::pulls::hosted;
 use super::*;
 use crate::support::gitea::{Gitea, OWNER, REPOSITORY, REVIEWER};
-use crate::support::github::{Rules, time};
+use crate::support::github::{Kind, Rules, time};
 
 impl Hosted {
     fn push_to_main(&self, path: &str, content: &str) -> String {
@@ -67,16 +67,22 @@ fn a_commit_that_arrives_with_the_update_is_not_approved() {
 }
 
 #[test]
-fn waiting_ends_without_an_approval_when_a_check_fails() {
-    let (world, hosted, new) = hosted();
-    let (number, head) = hosted.open_entry("bump", "pear", &new);
-    hosted.github.state().statuses.push((head.parse().unwrap(), "pending"));
-    for _ in 0..2 {
-        hosted.github.before("/status?", |_| {});
+fn waiting_ends_without_an_approval_when_a_check_fails_or_somebody_comments() {
+    for (state, why) in [("failure", "`gates` failed"), ("success", "contributor has commented since")] {
+        let (world, hosted, new) = hosted();
+        let (number, head) = hosted.open_entry("bump", "pear", &new);
+        hosted.github.state().statuses.push((head.parse().unwrap(), "pending"));
+        hosted.github.state().pull(number).add("orchard", Kind::Comment, "This was there to be read.");
+        for _ in 0..2 {
+            hosted.github.before("/status?", |_| {});
+        }
+        hosted.github.before("/status?", move |github| {
+            github.statuses[0].1 = state;
+            github.pull(number).add("contributor", Kind::Comment, "Please hold this.");
+        });
+        accept(&world, number, &head, &format!("{} --wait", passing(&world))).exits(1).says(why);
+        assert_untouched(&hosted);
     }
-    hosted.github.before("/status?", |state| state.statuses[0].1 = "failure");
-    accept(&world, number, &head, &format!("{} --wait", passing(&world))).exits(1).says("`gates` failed");
-    assert_untouched(&hosted);
 }
 
 #[test]
