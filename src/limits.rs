@@ -9,6 +9,8 @@ pub const SMALL_FILE: u64 = MIB;
 pub const BUNDLE_FILE: u64 = 8 * MIB;
 
 pub const TREE_FILE: u64 = 32 * MIB;
+/// JSON values and keys in one recording. Memory follows their number more than the file's size.
+pub const RECORDING_VALUES: usize = 2_000_000;
 pub const TREE_FILES: usize = 10_000;
 pub const TREE_BYTES: u64 = 256 * MIB;
 

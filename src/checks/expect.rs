@@ -3,9 +3,9 @@
 use std::fmt;
 
 use serde::Serialize;
-use serde_json::Value;
 
 use super::case::quoted;
+use crate::plugin::json::Json;
 use crate::plugin::manifest::Constant;
 use crate::plugin::manifest::assertion::{Constraint, Expect, JsonKind};
 use crate::plugin::place::{Finder, Place};
@@ -95,7 +95,7 @@ impl HttpAnswer<'_> {
 
         let body = self.response.json.as_ref();
         if let Some(least) = expect.json_array_min
-            && body.and_then(Value::as_array).is_none_or(|entries| (entries.len() as u64) < least)
+            && body.and_then(Json::as_array).is_none_or(|entries| (entries.len() as u64) < least)
         {
             let found = body.map_or_else(|| NO_JSON.to_owned(), describe);
             faults.add(Constraint::JsonArrayMin, None, format!("a list of at least {least}"), found);
@@ -116,7 +116,7 @@ impl HttpAnswer<'_> {
     }
 
     fn meet_places(&mut self, expect: &Expect, faults: &mut Faults) {
-        let mut hold = |constraint, place: &str, expected: &dyn Fn() -> String, holds: &dyn Fn(&Value) -> bool| {
+        let mut hold = |constraint, place: &str, expected: &dyn Fn() -> String, holds: &dyn Fn(&Json) -> bool| {
             let found = match (place.parse::<Place>(), &mut self.finder) {
                 (Err(why), _) => format!("nothing (the place {why})"),
                 (Ok(_), None) => NO_JSON.to_owned(),
@@ -139,7 +139,7 @@ impl HttpAnswer<'_> {
             hold(Constraint::JsonTypes, place, &|| format!("any {kind}"), &|value| is_of_kind(value, kind));
         }
         for (place, &least) in expect.json_at_least.iter().flatten() {
-            let holds = |value: &Value| value.as_i64().is_some_and(|number| number >= least);
+            let holds = |value: &Json| value.as_i64().is_some_and(|number| number >= least);
             hold(Constraint::JsonAtLeast, place, &|| format!("a whole number of at least {least}"), &holds);
         }
     }
@@ -179,32 +179,32 @@ impl Faults {
     }
 }
 
-fn equals(value: &Value, constant: &Constant) -> bool {
+fn equals(value: &Json, constant: &Constant) -> bool {
     match constant {
-        Constant::Boolean(flag) => value.as_bool() == Some(*flag),
+        Constant::Boolean(flag) => *value == Json::Bool(*flag),
         Constant::Integer(number) => value.as_i64() == Some(*number),
-        Constant::String(text) => value.as_str() == Some(text),
+        Constant::String(text) => matches!(value, Json::String(found) if **found == **text),
     }
 }
 
-fn is_of_kind(value: &Value, kind: JsonKind) -> bool {
+fn is_of_kind(value: &Json, kind: JsonKind) -> bool {
     match kind {
-        JsonKind::Bool => value.is_boolean(),
-        JsonKind::Int => value.is_i64() || value.is_u64(),
-        JsonKind::Str => value.is_string(),
-        JsonKind::List => value.is_array(),
-        JsonKind::Dict => value.is_object(),
+        JsonKind::Bool => matches!(value, Json::Bool(_)),
+        JsonKind::Int => matches!(value, Json::Number(number) if !number.is_f64()),
+        JsonKind::Str => matches!(value, Json::String(_)),
+        JsonKind::List => matches!(value, Json::Array(_)),
+        JsonKind::Dict => matches!(value, Json::Object(_)),
         // Not a fault: the assertion is left undecided instead.
         JsonKind::Unknown => true,
     }
 }
 
 /// A few words for a value of any size.
-fn describe(value: &Value) -> String {
+fn describe(value: &Json) -> String {
     match value {
-        Value::String(found) => text(found),
-        Value::Array(entries) => format!("a list of {}", counted(entries.len(), "entry")),
-        Value::Object(members) => format!("an object of {}", counted(members.len(), "member")),
+        Json::String(found) => text(found),
+        Json::Array(entries) => format!("a list of {}", counted(entries.len(), "entry")),
+        Json::Object(members) => format!("an object of {}", counted(members.len(), "member")),
         scalar => scalar.to_string(),
     }
 }

@@ -35,8 +35,16 @@ use crate::plugin::Plugin;
 use crate::plugin::document::Document;
 
 /// Rules that read files and the raw document, and so hold for a manifest that does not fit the model.
-const ON_THE_FILES: &[fn(&Plugin, &Context, &mut Findings)] =
-    &[role::check, targets::check, unreadable::check, hidden::check, credentials::check, schema::fit::check];
+const ON_THE_FILES: &[fn(&Plugin, &Context, &mut Findings)] = &[
+    role::check,
+    targets::check,
+    unreadable::check,
+    hidden::check,
+    credentials::check,
+    schema::fit::check,
+    schema::services::check_companions,
+    schema::contributions::check_required,
+];
 
 /// Rules that read the typed manifest.
 const ON_THE_MODEL: &[fn(&Case, &mut Findings)] = &[

@@ -9,7 +9,7 @@ use crate::plugin::{MANIFEST_FILE, Plugin};
 crate::rules! {
     NO_TARGETS = Error in Catalogue, "no-targets",
         why: "The format changes between builds, so a plugin says which lemonfiber it was proved on. For a folder this is a warning.",
-        fix: "Add `targets.toml` beside `plugin.toml`, holding `lemonfiber = \"X.Y.Z\"`.";
+        fix: "Add `targets.toml` beside `plugin.toml`, holding `lemonfiber = \"X.Y.Z\"`. `lemonfiber --version` prints yours.";
     pub OTHER_TARGET = Warning in Catalogue, "other-target",
         why: "The catalogue judges with its own lemonfiber, which may read the manifest differently from the author's.",
         fix: "Prove the plugin on the catalogue's target, and name that in `targets.toml` and the `#:schema` line.";

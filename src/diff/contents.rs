@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::change::{Change, Kin, Rank};
 use super::effect::Effect;
 use super::files::whole_file;
-use super::flows::Cast;
+use super::index::ManifestIndex;
 use super::nodes::{bounded, text};
 use super::routine::Routine;
 use super::structure::Readers;
@@ -92,15 +92,15 @@ fn embedded_secret(flow: &Flow) -> Option<Change> {
 
 /// `config_path` is no privilege, but the same files elsewhere in a container may be something that it runs.
 fn relocated(files: &[FileChange], old: &Plugin, new: &Plugin) -> Vec<Change> {
-    let casts =
-        Both { old, new }.map(|plugin| plugin.document().map(|document| Cast::of(&document.root)).unwrap_or_default());
+    let indexes = Both { old, new }
+        .map(|plugin| plugin.document().map(|document| ManifestIndex::of(&document.root)).unwrap_or_default());
     let kept = files.iter().filter(|file| file.role == Role::Starting && file.status == FileStatus::Unchanged);
     let services: BTreeMap<_, _> = kept.rev().map(|file| (starting_place(&file.path).0, file)).collect();
     let moved = |(service, file): (&str, &FileChange)| {
-        let folder = |cast: &Cast<'_>| {
-            Some(bounded(text(cast.services.get(service)?, "config_path").unwrap_or("/config")).to_owned())
+        let folder = |index: &ManifestIndex<'_>| {
+            Some(bounded(text(index.services.get(service)?, "config_path").unwrap_or("/config")).to_owned())
         };
-        let (old, new) = (folder(&casts.old)?, folder(&casts.new)?);
+        let (old, new) = (folder(&indexes.old)?, folder(&indexes.new)?);
         let summary = format!("{service}'s starting files land in {new} (was {old})");
         (old != new).then(|| Change::new(&file.path, "", Effect::Code, summary).between(old, new))
     };

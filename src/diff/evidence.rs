@@ -23,7 +23,7 @@ crate::rules! {
         fix: "Check that the service is meant to answer differently, and say why in the contribution.";
     STALE_RECORDING = Warning in Proofs, "stale-recording",
         why: "A recording that names the new image and still describes the old one may have been edited rather than recorded.",
-        fix: "Record it again from the new image, and bring its note up to date.";
+        fix: "Record it again from the new image with `lemonfiber plugin record`, and bring its note up to date.";
 }
 
 /// As much of a digest as people quote.
@@ -122,7 +122,7 @@ fn answer_of(recording: &Recording) -> String {
     match &recording.exchange {
         Exchange::Command { result, .. } => result.stdout_starts_with.clone(),
         Exchange::Http { response, .. } => {
-            serde_json::json!([response.headers, response.json, response.body_starts_with]).to_string()
+            serde_json::to_string(&(&response.headers, &response.json, &response.body_starts_with)).unwrap_or_default()
         }
     }
 }

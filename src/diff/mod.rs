@@ -1,5 +1,6 @@
 //! Pure functions from two revisions of a plugin to what changed, and what that means.
 
+mod both;
 mod build_inputs;
 mod change;
 mod contents;
@@ -8,6 +9,7 @@ mod evidence;
 mod files;
 mod flows;
 mod image;
+mod index;
 mod lookalikes;
 mod manifest;
 mod nodes;
@@ -18,32 +20,21 @@ mod tags;
 pub mod text;
 mod wording;
 
+use self::both::Both;
 pub use self::build_inputs::other_files;
 use self::change::Rank;
 pub use self::change::{Change, Comparison};
 pub use self::effect::Effect;
 pub use self::evidence::NO_LONGER_HOLDS;
 pub use self::files::{FileChange, FileStatus, files};
-pub use self::flows::{Flow, FlowStatus, Route, Source};
+pub use self::flows::{Flow, FlowStatus, Route};
 pub use self::image::{PackageChanges, add_images, command_line, image_moved, package_changes, user_name};
 pub use self::lookalikes::lookalikes;
+pub use self::manifest::{KeyRow, key_rows};
 pub use self::routine::Routine;
 pub use self::structure::{Difference, DifferenceKind, Places, RawReason, Reader, Structure, structure, structures};
 pub use self::tags::{TagStep, release};
 use crate::plugin::{MANIFEST_FILE, Plugin};
-
-/// One thing, in each revision.
-#[derive(Clone, Copy, Debug, Default)]
-struct Both<T> {
-    old: T,
-    new: T,
-}
-
-impl<T> Both<T> {
-    fn map<U>(self, mut convert: impl FnMut(T) -> U) -> Both<U> {
-        Both { old: convert(self.old), new: convert(self.new) }
-    }
-}
 
 /// What changed, ranked. With no `old` that is everything the plugin may do; with no `new`, its removal.
 pub fn compare(old: Option<&Plugin>, new: Option<&Plugin>) -> Comparison {

@@ -220,6 +220,29 @@ fn flows_name_their_source_route_and_status() {
 }
 
 #[test]
+fn a_guard_on_a_value_is_a_flow_and_is_named() {
+    let with_step = |step: &str| {
+        let recipe = "[[recipe]]\nid = 'r'\ntitle = 't'\nwhy = 'w'\ninput = [{ name = 'pin', origin = 'operator' }]";
+        edited(&[("[[service]]", &format!("{recipe}\n{step}\n[[service]]"))])
+    };
+    let call = "[[recipe.step]]\nid = 's'\ncall = { method = 'GET', to = 'a.example', path = '/' }";
+    let guarded = format!("{call}\nwhen = {{ value = 'pin', equals = '1234' }}");
+    let cases = [
+        ("", "widens: Step r.s calls a new host, a.example: GET /, which tells it about the operator's pin"),
+        (call, "widens: Step r.s tells a.example about the operator's pin: it runs only when that is \"1234\""),
+    ];
+    for (old, expected) in cases {
+        let comparison = compare(Some(&with_step(old)), Some(&with_step(&guarded)));
+        assert_eq!(said(&comparison.changes), [expected]);
+        let [flow] = &comparison.flows[..] else { panic!("{:?}", comparison.flows) };
+        assert_eq!((&*flow.value, &*flow.to, flow.status), ("pin", "a.example", FlowStatus::New));
+        assert!(flow.guard && flow.outside && flow.sent);
+    }
+    let carried = compare(Some(&with_step(&guarded)), Some(&with_step(&guarded.replace("'/'", "'/?p={{pin}}'"))));
+    assert_eq!((carried.flows[0].status, carried.flows[0].guard), (FlowStatus::New, false));
+}
+
+#[test]
 fn a_new_plugin_shows_what_it_may_do_and_a_removal_is_one_line() {
     let plugin = edited(&[]);
     let expected = [

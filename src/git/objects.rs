@@ -22,6 +22,8 @@ pub(super) const HASH: gix::hash::Kind = gix::hash::Kind::Sha1;
 
 /// Names read in one comparison, changed or not. A few objects can spell out billions.
 const MOST_COMPARED: usize = 1_000_000;
+/// Folders count, and a long path counts once for each 256 bytes.
+const MOST_CHANGED: usize = 10 * limits::TREE_FILES;
 
 pub(super) fn object_id(commit: Commit) -> ObjectId {
     ObjectId::from_bytes_or_panic(&commit.0)
@@ -261,9 +263,20 @@ impl Objects {
             for ((name, is_folder), [old, new]) in sides.into_iter().filter(|(_, [old, new])| old != new) {
                 let path = format!("{prefix}{}", spelled(&name));
                 visited += 1 + path.len() / 256;
-                if visited > 10 * limits::TREE_FILES || compared > MOST_COMPARED || name.contains(&b'/') {
-                    return Err(Error::refused(format!("the change at `{prefix}` is too large or malformed to list"))
-                        .hint("Split it into smaller changes, made with git itself."));
+                if name.contains(&b'/') {
+                    return Err(Error::refused(format!(
+                        "a name in the folder `{prefix}` is malformed: it holds a `/`"
+                    ))
+                    .hint("Make the commit again with git itself."));
+                }
+                for (count, most, what) in
+                    [(visited, MOST_CHANGED, "changed paths"), (compared, MOST_COMPARED, "names compared")]
+                {
+                    if count > most {
+                        let message =
+                            format!("the change is too large: at `{prefix}` it is over the limit of {most} {what}");
+                        return Err(Error::refused(message).hint("Split it into smaller changes."));
+                    }
                 }
                 if !wanted(&path) {
                     continue;

@@ -10,6 +10,11 @@ use toml::de::{DeTable, DeValue};
 use crate::finding::{Finding, Stage};
 use crate::text::{is_utf16, lookalike_in};
 
+pub const MANIFEST_FILE: &str = "plugin.toml";
+
+/// As deep as the `toml` crate reads.
+const DEEPEST: usize = 80;
+
 crate::rules! {
     NOT_UTF8 = Error in Catalogue, "not-utf8",
         why: "TOML is always UTF-8, and no other reader would accept the file.",
@@ -81,6 +86,9 @@ impl Document {
                         .found("invalid TOML: the value is neither a quoted string, a number, `true` nor `false`")
                         .fix("Put text in quotes.")
                 }
+                None if error.message().contains("recursion") => INVALID_TOML
+                    .found(format!("invalid TOML: it is nested past the recursion limit of {DEEPEST} levels"))
+                    .fix("Nest it less deeply."),
                 None => INVALID_TOML.found(format!("invalid TOML: {}", error.message())),
             };
             fault.at(path, line).during(stage)
@@ -169,6 +177,16 @@ pub struct Spot<'a> {
 }
 
 impl<'a> Spot<'a> {
+    /// A position at any value of a manifest.
+    pub fn in_manifest(node: &'a Node) -> Self {
+        Self { path: MANIFEST_FILE, node, exact: true }
+    }
+
+    /// Each item, where this is an array.
+    pub fn items(self) -> impl Iterator<Item = Self> {
+        self.node().and_then(Node::as_array).into_iter().flatten().map(move |node| Self { node, ..self })
+    }
+
     #[must_use]
     pub fn key(self, key: &str) -> Self {
         self.step(self.node.get(key))
@@ -272,7 +290,9 @@ mod tests {
     #[test]
     fn nesting_is_bounded() {
         let nested = |depth| format!("a = {}{}", "[".repeat(depth), "]".repeat(depth));
-        assert!(parse(&nested(64)).is_ok());
-        assert_eq!(parse(&nested(100_000)).unwrap_err().code, "invalid-toml");
+        assert!(parse(&nested(DEEPEST)).is_ok());
+        for depth in [DEEPEST + 1, 100_000] {
+            assert!(parse(&nested(depth)).unwrap_err().message.contains("limit of 80 levels"));
+        }
     }
 }

@@ -2,6 +2,8 @@
 
 pub mod digest;
 pub mod document;
+pub mod flows;
+pub mod json;
 pub mod manifest;
 pub mod place;
 pub mod placeholders;

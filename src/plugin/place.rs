@@ -4,8 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::str::FromStr;
 
-use serde_json::Value;
-
+use super::json::Json;
 use crate::text::clip;
 
 /// How often an array is searched before it is worth indexing.
@@ -35,7 +34,7 @@ impl FromStr for Place {
 
 impl Place {
     /// The value at this place, or why there is none.
-    pub fn resolve<'a>(&self, body: &'a Value) -> Result<&'a Value, String> {
+    pub fn resolve<'a>(&self, body: &'a Json) -> Result<&'a Json, String> {
         Finder::new(body).find(self)
     }
 }
@@ -60,9 +59,9 @@ impl Step {
 
 /// Resolves many places in one body, in time linear in the two together.
 pub struct Finder<'a> {
-    body: &'a Value,
+    body: &'a Json,
     /// By the array's address, which the borrow keeps still.
-    arrays: HashMap<*const Value, Searched<'a>>,
+    arrays: HashMap<*const Json, Searched<'a>>,
 }
 
 #[derive(Default)]
@@ -81,26 +80,26 @@ struct Matches {
 }
 
 impl<'a> Finder<'a> {
-    pub fn new(body: &'a Value) -> Self {
+    pub fn new(body: &'a Json) -> Self {
         Self { body, arrays: HashMap::new() }
     }
 
     /// The value at a place, or why there is none.
-    pub fn find(&mut self, place: &Place) -> Result<&'a Value, String> {
+    pub fn find(&mut self, place: &Place) -> Result<&'a Json, String> {
         place.0.iter().try_fold(self.body, |from, step| self.take(step, from))
     }
 
-    fn take(&mut self, step: &Step, from: &'a Value) -> Result<&'a Value, String> {
+    fn take(&mut self, step: &Step, from: &'a Json) -> Result<&'a Json, String> {
         let shown = || clip(&step.to_string(), 80).into_owned();
         match (step, from) {
-            (Step::Member(name), Value::Object(members)) => {
-                members.get(name).ok_or_else(|| format!("no member `{}`", clip(name, 80)))
+            (Step::Member(name), Json::Object(_)) => {
+                from.get(name).ok_or_else(|| format!("no member `{}`", clip(name, 80)))
             }
-            (Step::Member(_), Value::Array(_)) => {
+            (Step::Member(_), Json::Array(_)) => {
                 Err(format!("`{}` is asked of an array, whose entries only `[field=value]` picks", shown()))
             }
             (Step::Member(_), _) => Err(format!("`{}` is asked of something that is not an object", shown())),
-            (Step::Selector { field, value }, Value::Array(entries)) => {
+            (Step::Selector { field, value }, Json::Array(entries)) => {
                 match self.arrays.entry(from).or_default().select(entries, field, value) {
                     Some(Matches { first, count: 1 }) => Ok(&entries[first]),
                     Some(Matches { count, .. }) => Err(format!("{count} entries match {}", shown())),
@@ -113,7 +112,7 @@ impl<'a> Finder<'a> {
 }
 
 impl<'a> Searched<'a> {
-    fn select(&mut self, entries: &'a [Value], field: &str, value: &str) -> Option<Matches> {
+    fn select(&mut self, entries: &'a [Json], field: &str, value: &str) -> Option<Matches> {
         self.times += 1;
         if self.times <= SEARCHES_BEFORE_INDEXING {
             let mut matching =
@@ -123,9 +122,9 @@ impl<'a> Searched<'a> {
         let index = self.index.get_or_insert_with(|| {
             let mut index = HashMap::new();
             for (first, entry) in entries.iter().enumerate() {
-                for field in entry.as_object().into_iter().flat_map(serde_json::Map::keys) {
+                for (field, _) in entry.members() {
                     if let Some(text) = selector_text(entry, field) {
-                        index.entry((field.into(), text)).or_insert(Matches { first, count: 0 }).count += 1;
+                        index.entry((Cow::Borrowed(&**field), text)).or_insert(Matches { first, count: 0 }).count += 1;
                     }
                 }
             }
@@ -149,10 +148,10 @@ impl std::fmt::Display for Step {
 }
 
 /// An array entry's field as a selector compares it. Null, arrays and objects never match.
-pub fn selector_text<'a>(entry: &'a Value, field: &str) -> Option<Cow<'a, str>> {
-    match entry.as_object()?.get(field)? {
-        Value::String(text) => Some(Cow::Borrowed(text)),
-        scalar @ (Value::Number(_) | Value::Bool(_)) => Some(Cow::Owned(scalar.to_string())),
+pub fn selector_text<'a>(entry: &'a Json, field: &str) -> Option<Cow<'a, str>> {
+    match entry.get(field)? {
+        Json::String(text) => Some(Cow::Borrowed(text)),
+        scalar @ (Json::Number(_) | Json::Bool(_)) => Some(Cow::Owned(scalar.to_string())),
         _ => None,
     }
 }

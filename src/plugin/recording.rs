@@ -4,7 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::json::Json;
 use crate::text::{is_utf16, lookalike_in};
+
+/// As deep as `serde_json` reads, counting the recording's own object.
+const DEEPEST: usize = 127;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Recording {
@@ -37,7 +41,7 @@ pub struct Response {
     #[serde(default)]
     pub headers: BTreeMap<String, String>,
     /// `None` where the answer was not JSON.
-    pub json: Option<serde_json::Value>,
+    pub json: Option<Json>,
     pub body_starts_with: Option<String>,
 }
 
@@ -89,10 +93,14 @@ impl Recording {
         let written: Written = serde_json::from_str(text).map_err(|error| {
             let line = error.line().max(1);
             let found = text.lines().nth(line - 1).filter(|_| error.is_syntax()).and_then(lookalike_in);
-            Unreadable {
-                why: found.map_or_else(|| error.to_string(), |found| format!("the line holds {found}; {error}")),
-                line: u32::try_from(line).unwrap_or(u32::MAX),
-            }
+            let why = match found {
+                Some(found) => format!("the line holds {found}; {error}"),
+                None if error.to_string().starts_with("recursion limit") => {
+                    format!("it is nested past the recursion limit of {DEEPEST} levels")
+                }
+                None => error.to_string(),
+            };
+            Unreadable { why, line: u32::try_from(line).unwrap_or(u32::MAX) }
         })?;
         let exchange = match (written.request, written.response, written.run, written.result) {
             (Some(request), Some(response), None, None) => Exchange::Http { request, response },
@@ -115,7 +123,7 @@ mod tests {
         Recording::parse(format!("{{\"recorded_from\": \"i@d\", \"note\": \"n\",\n{members}}}").as_bytes())
     }
 
-    fn with_json(json: &str) -> Result<Option<serde_json::Value>, Unreadable> {
+    fn with_json(json: &str) -> Result<Option<Json>, Unreadable> {
         match parse(&format!(r#"{ASKED}, "response": {{"status": 200, "json": {json}}}"#))?.exchange {
             Exchange::Http { response, .. } => Ok(response.json),
             Exchange::Command { .. } => panic!("a request was read as a command"),
@@ -165,7 +173,9 @@ mod tests {
     fn null_is_not_json_and_nesting_is_bounded() {
         assert_eq!(with_json("null"), Ok(None));
         let nested = |depth| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
-        assert!(with_json(&nested(64)).unwrap().is_some());
-        assert!(with_json(&nested(100_000)).unwrap_err().why.contains("recursion"));
+        assert!(with_json(&nested(DEEPEST - 2)).unwrap().is_some());
+        for depth in [DEEPEST - 1, 100_000] {
+            assert!(with_json(&nested(depth)).unwrap_err().why.contains("limit of 127 levels"));
+        }
     }
 }

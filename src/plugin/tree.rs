@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::document::{Node, Value};
+use super::json::holds_more_than;
 use super::manifest::Parsed;
 use super::source::{Kind, Source};
 use super::walk::{Found, TOO_LARGE, UNSAFE_PATH, Walker, in_other_case, is_safe_name};
@@ -17,7 +18,7 @@ crate::rules! {
         fix: "Put `plugin.toml` at the root of the plugin's repository or folder.";
     pub MISSING_RECORDING = Error in Fetch, "missing-recording",
         why: "Every recording that the manifest names is part of the plugin's tree.",
-        fix: "Commit the recording, or correct the path; letter case counts.";
+        fix: "Correct the path, in which letter case counts, or make the recording with `lemonfiber plugin record` and commit it.";
     LFS_POINTER = Error in Fetch, "lfs-pointer",
         why: "Git holds only a pointer to such a file. lemonfiber would get the pointer, and nobody can review the content.",
         fix: "Take the file out of `.gitattributes`, then run `git add --renormalize .` and commit.";
@@ -154,8 +155,8 @@ impl<S: Source> Reader<'_, S> {
         if (self.full && is_counted) || !self.tried.insert(path.clone()) {
             return Ok(());
         }
-        let limit =
-            if matches!(role, Role::Recording | Role::Conformance) { limits::TREE_FILE } else { limits::SMALL_FILE };
+        let is_recording = matches!(role, Role::Recording | Role::Conformance);
+        let limit = if is_recording { limits::TREE_FILE } else { limits::SMALL_FILE };
         let bytes = self.source.read(handle, limit)?;
         if is_counted {
             // Finding that a file is too large can cost as much as reading one that is not.
@@ -167,6 +168,10 @@ impl<S: Source> Reader<'_, S> {
             self.refuse(TOO_LARGE.found(format!("the plugin's tree is over the limit of {most}")).in_file(path));
         } else if bytes.as_deref().is_some_and(is_lfs_pointer) {
             self.refuse(LFS_POINTER.found(format!("`{path}` is a Git LFS pointer, not the file itself")).at(path, 1));
+        } else if is_recording && bytes.as_deref().is_some_and(|bytes| holds_more_than(bytes, limits::RECORDING_VALUES))
+        {
+            let message = format!("`{path}` is over the limit of {} JSON values and keys", limits::RECORDING_VALUES);
+            self.refuse(TOO_LARGE.found(message).in_file(path));
         } else if let Some(bytes) = bytes {
             self.files.insert(path, PluginFile { bytes, role, in_tree });
         } else {

@@ -87,7 +87,9 @@ impl<'a, S: Source> Walker<'a, S> {
     pub fn find(&mut self, path: &str, wanted: Kind) -> Result<Found<S::Handle>> {
         if path.matches('/').count() > DEEPEST_FOLDER {
             let shown = crate::text::clip(path, 80);
-            self.faults.push(TOO_LARGE.found(format!("`{shown}` is over {DEEPEST_FOLDER} folders deep")).in_file(path));
+            self.faults.push(
+                TOO_LARGE.found(format!("`{shown}` is over the limit of {DEEPEST_FOLDER} folders deep")).in_file(path),
+            );
             return Ok(Found::Refused);
         }
         let mut handle = self.source.root();

@@ -5,6 +5,7 @@ use crate::diff::Change;
 use crate::error::Error;
 use crate::finding::{Finding, Severity};
 use crate::review::Quote;
+use crate::text::is_hidden;
 
 #[derive(Clone, Debug, Default)]
 pub struct Page {
@@ -77,10 +78,39 @@ impl Line {
         Self { aside: Some(aside.into()).filter(|aside| !aside.is_empty()), ..self }
     }
 
+    /// The line, continued on further lines where it is long. A pane scrolls by line and Markdown cuts each one,
+    /// so padding could otherwise push the end of an instruction out of sight.
+    pub fn in_parts(self) -> Vec<Self> {
+        let mut parts = Vec::new();
+        let mut rest = self.text.as_str();
+        while let Some(end) = end_of_part(rest) {
+            parts.push(Self { place: self.place.clone(), ..Self::new(self.mark, &rest[..end]) });
+            rest = rest[end..].trim_start_matches(' ');
+        }
+        let text = rest.to_owned();
+        parts.push(Self { text, ..self });
+        parts
+    }
+
     #[must_use]
     pub fn about(self, path: &str, old_line: Option<u32>, line: Option<u32>) -> Self {
         Self { place: Some(Place { path: path.to_owned(), old_line, line }), ..self }
     }
+}
+
+/// Where to end the first part of a text that is too long for one: at a space, if there is one in its second half.
+fn end_of_part(text: &str) -> Option<usize> {
+    /// In characters as shown. It fits the pane of an 80 by 24 terminal.
+    const LONGEST_PART: usize = 400;
+    /// As in `\u{e0041}`.
+    const LONGEST_ESCAPE: usize = 9;
+
+    let mut length = 0;
+    let (end, _) = text.char_indices().find(|&(_, c)| {
+        length += if is_hidden(c) { LONGEST_ESCAPE } else { 1 };
+        length > LONGEST_PART
+    })?;
+    Some(text[..end].rfind(' ').filter(|space| *space > end / 2).unwrap_or(end))
 }
 
 impl From<&Finding> for Line {

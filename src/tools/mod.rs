@@ -16,7 +16,7 @@ mod toolbox;
 
 pub use self::companion::{COMPANIONS, Companion, Input, Takes};
 pub use self::contract_folder::ContractFolder;
-pub use self::judge::{Case, Claims, Conformance, Judge, Judged, Refusal, Report, Verdict};
+pub use self::judge::{Case, Claims, Conformance, Judge, Judged, Refusal, Report};
 pub use self::obtain::host_triple;
 pub use self::process::{Cancel, Deadlines};
 pub use self::root::Managed;

@@ -103,6 +103,20 @@ fn the_allow_list() {
     for row in Routine::ALL {
         writeln!(text, "| {row} | `{}` | {} | {} |", row.effect(), row.what(), row.why()).unwrap();
     }
+    text += "\n## Every key of the manifest\n\nAn array of tables stands for a whole row that comes or goes.\n";
+    text += "\n| Table | Keys | May be routine as |\n|---|---|---|\n";
+    let mut groups: indexmap::IndexMap<_, indexmap::IndexMap<_, Vec<_>>> = indexmap::IndexMap::new();
+    for row in lfreview::diff::key_rows() {
+        groups.entry(row.table).or_default().entry(row.routine.unwrap()).or_default().push(format!("`{}`", row.key));
+    }
+    for (table, groups) in groups {
+        let table = if table.is_empty() { "The top".to_owned() } else { format!("`{table}`") };
+        for (rows, keys) in groups {
+            let rows: Vec<_> = rows.iter().map(Routine::to_string).collect();
+            let rows = if rows.is_empty() { "never".to_owned() } else { rows.join(", ") };
+            writeln!(text, "| {table} | {} | {rows} |", keys.join(", ")).unwrap();
+        }
+    }
     holds("docs/effects.md", &text);
 }
 

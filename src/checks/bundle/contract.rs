@@ -21,7 +21,7 @@ crate::rules! {
         fix: "Pin the plugin under the id that its manifest gives.";
     pub(super) ASSEMBLED = Error in Bundle, "pin-assembled",
         why: "An assembled plugin becomes one service of the stack, with no adapter and its recordings under its own name.",
-        fix: "Pin it with `--stage installed`, or pin a revision of that shape.";
+        fix: "Pin it with `lfreview pin --stage installed`, or pin a revision of that shape.";
     pub(super) INSTALLED = Error in Bundle, "pin-installed",
         why: "An installed plugin takes the place of the stack's service of its own name, and speaks through an adapter.",
         fix: "Give the service with the pin's id `replaces` equal to it, and replace any `api` with an adapter.";

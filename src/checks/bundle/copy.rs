@@ -31,7 +31,7 @@ crate::rules! {
         fix: "Take the file out of the plugin's tree, or replace it with UTF-8 text.";
     UNREAD = Undecided in Bundle, "copy-unread",
         why: "The bundle's rules about services, ports and forms need the copy's manifest.",
-        fix: "Correct the manifest at its origin, then pin that revision.";
+        fix: "Correct the manifest at its origin, then run `lfreview pin` for that revision.";
 }
 
 /// Reads one pin's copy, and holds it to the pin's digests.

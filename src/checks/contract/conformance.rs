@@ -30,7 +30,7 @@ crate::rules! {
         fix: "Rename it for its case, or delete it.";
     pub CONFORMANCE_NOT_JUDGED = Note in Proofs, "conformance-not-judged",
         why: "Conformance recordings answer to the contracts in the core's contract/ folder, which could not be read.",
-        fix: "Run again online, give a copy with --contract, or judge with the pinned lemonfiber.";
+        fix: "Run again online, give a copy with --contract, or use `--judge pinned`.";
 }
 
 /// One service's duty to one contract.

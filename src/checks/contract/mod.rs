@@ -96,12 +96,12 @@ fn parse<T: DeserializeOwned>(path: &str, bytes: &[u8]) -> Result<T> {
 
 fn unusable(path: &str, why: &dyn std::fmt::Display) -> Error {
     Error::undecided(format!("contract/{path} cannot be used: {}", clip(&why.to_string(), 200)))
-        .hint("Judge with the pinned lemonfiber, or use a newer lfreview.")
+        .hint("Run again with `--judge pinned`, or use a newer lfreview.")
 }
 
 fn missing(path: &str) -> Error {
     Error::undecided(format!("there is no contract/{path}"))
-        .hint("Give --contract a whole copy of the core's contract/ folder, or judge with the pinned lemonfiber.")
+        .hint("Give --contract a whole copy of the core's contract/ folder, or use `--judge pinned`.")
 }
 
 #[cfg(test)]

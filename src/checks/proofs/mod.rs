@@ -9,6 +9,7 @@ use self::trial::Verdict;
 use super::case::{Case, Findings, quoted};
 use super::expect::Fault;
 use crate::finding::{Finding, Severity};
+pub use crate::plugin::manifest::assertion::AssertionOutcome;
 use crate::plugin::manifest::assertion::{Assertion, AssertionKind, Constraint, DeclaredVerdict, JsonKind};
 use crate::plugin::{MANIFEST_FILE, Plugin};
 use crate::text::clip;
@@ -16,27 +17,16 @@ use crate::text::clip;
 crate::rules! {
     PROOF_FAILED = Error in Proofs, "proof-failed",
         why: "The manifest asserts something that its own recording contradicts.",
-        fix: "Correct the expectation, or record the answer again from the pinned image.";
+        fix: "Correct the expectation, or record the answer again with `lemonfiber plugin record`.";
     PROOF_UNPROVEN = Error in Proofs, "proof-unproven",
         why: "An assertion is evidence only beside a recording of that very request to that very image.",
-        fix: "Record the request from the pinned image, and name the file in `fixture`.";
+        fix: "Record the request from the pinned image with `lemonfiber plugin record`, and name the file in `fixture`.";
     FAILING_AS_DECLARED = Note in Proofs, "failing-as-declared",
         why: "The manifest says that this recording fails, and it fails in just that way. That is allowed, but it is not a pass.",
         fix: "Read the reason, and decide whether it is good enough.";
     NO_ASSERTIONS = Error in Proofs, "no-assertions",
         why: "With nothing asserted, nothing shows that the image does what the manifest says.",
-        fix: "Add a `[[proof]]` with a recording.";
-}
-
-/// Ordered from best to worst, so that `max` combines outcomes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, strum::Display, strum::IntoStaticStr)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum AssertionOutcome {
-    Passed,
-    FailingAsDeclared,
-    Unproven,
-    Failed,
+        fix: "Add a `[[proof]]`, and record its answer with `lemonfiber plugin record`.";
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -85,7 +75,7 @@ fn judge_each(plugin: &Plugin, assertions: &[Assertion]) -> impl Iterator<Item =
         }
         let why = "it uses a constraint that this version of lfreview cannot evaluate";
         let judged = Judged::new(assertion, Verdict::unproven(assertion.fixture, why));
-        let remedy = "Correct the spelling, or judge with the pinned lemonfiber.";
+        let remedy = "Correct the spelling. If the constraint is new, run again with `--judge pinned`.";
         let finding = judged.finding().map(|finding| finding.weighing(Severity::Undecided).fix(remedy));
         (judged, finding)
     })

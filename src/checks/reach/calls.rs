@@ -3,7 +3,7 @@
 use crate::checks::case::{Findings, quoted, rows};
 use crate::checks::syntax::{is_http_token, stray_in_path};
 use crate::plugin::document::Spot;
-use crate::plugin::manifest::recipe::{Call, Recipe, substitutions};
+use crate::plugin::manifest::recipe::{Call, Recipe, query, substitutions};
 use crate::plugin::place::Place;
 
 const METHODS: &[&str] = &["GET", "POST", "PUT", "PATCH", "DELETE"];
@@ -53,7 +53,7 @@ fn call(call: &Call, spot: Spot, found: &mut Findings) {
         let message = format!("{} is not a plain absolute path: it {fault}", quoted(&call.path));
         found.add(&UNPLAIN_PATH, spot.key("path"), message);
     }
-    let query_names = call.query().map(|(name, _)| ("a query's name", name, spot.key("path")));
+    let query_names = query(&call.path).map(|(name, _)| ("a query's name", name, spot.key("path")));
     let header_names =
         call.headers.keys().map(|name| ("a header's name", name.as_str(), spot.key("headers").key(name)));
     for (part, text, spot) in [("the path", route, spot.key("path"))].into_iter().chain(query_names).chain(header_names)

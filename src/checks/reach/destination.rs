@@ -24,7 +24,7 @@ crate::rules! {
         fix: "Name such a service, or give the plugin's own a `port`.";
     pub BUNDLED_NOT_JUDGED = Note in Reach, "bundled-not-judged",
         why: "Whether a bundled service publishes a port or holds a credential is in its own manifest.",
-        fix: "Judge with the pinned lemonfiber, which has the bundle compiled in.";
+        fix: "Run again with `--judge pinned`, which has the bundle compiled in.";
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

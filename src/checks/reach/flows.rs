@@ -1,12 +1,13 @@
-//! Follows each value through a recipe, and holds every place that it reaches to the pairs.
+//! Holds every place that a recipe's values reach to its pairs.
 
 use std::collections::{HashMap, HashSet};
 
-use super::destination::Destination;
-use super::values::{self, Hold};
+use super::values;
 use crate::checks::case::{Case, Findings, quoted, rows};
+use crate::finding::Finding;
 use crate::plugin::document::Spot;
-use crate::plugin::manifest::recipe::{Carrier, Condition, Pair, Recipe, Step};
+use crate::plugin::flows::{Hold, RecipeFlows, Use, Way};
+use crate::plugin::manifest::recipe::{Pair, Recipe};
 use crate::text::clip;
 
 crate::rules! {
@@ -28,135 +29,69 @@ crate::rules! {
 }
 
 pub fn check(case: &Case, recipe: &Recipe, spot: Spot, found: &mut Findings) {
-    let mut flows = Flows { holds: HashMap::new(), pairs: HashMap::new(), found };
+    values::check(case, recipe, spot, found);
+    let mut paired: HashMap<&str, HashSet<&str>> = HashMap::new();
     for pair in &recipe.pairs {
-        flows.pairs.entry(&pair.to).or_default().insert(&pair.value);
+        paired.entry(&pair.to).or_default().insert(&pair.value);
     }
-    for (input, spot) in rows(spot, "input", &recipe.inputs) {
-        let hold = values::input(case, input, spot, flows.found);
-        flows.holds.entry(&input.name).or_insert(hold);
-    }
-    for (step, spot) in rows(spot, "step", &recipe.steps) {
-        flows.step(step, Destination::of(case, &step.call.to).ok(), spot);
+    let flows = RecipeFlows::of(spot);
+    for step in &flows.steps {
+        let paired = paired.get(step.to);
+        // A misplaced substitution is refused with the call.
+        for used in step.uses.iter().filter(|used| used.way != Way::Misplaced) {
+            let is_paired = paired.is_some_and(|values| values.contains(used.name));
+            found.extend(fault_of_use(used, step.to, is_paired).map(|fault| used.spot.mark(fault)));
+        }
     }
     for (pair, spot) in rows(spot, "pair", &recipe.pairs) {
-        flows.pair(pair, spot);
+        check_pair(pair, flows.values.get(pair.value.as_str()).map(|value| value.hold), spot, found);
     }
 }
 
-struct Flows<'a, 'f> {
-    /// The values that exist so far.
-    holds: HashMap<&'a str, Hold<'a>>,
-    /// The values paired with each destination.
-    pairs: HashMap<&'a str, HashSet<&'a str>>,
-    found: &'f mut Findings,
-}
-
-/// A call carries a value, or a guard reads it: whether the call is made then tells its destination as much.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Use {
-    Carried,
-    Guarded,
-}
-
-impl<'a> Flows<'a, '_> {
-    fn step(&mut self, step: &'a Step, destination: Option<Destination>, spot: Spot<'a>) {
-        let to = step.call.to.as_str();
-        let paired = self.pairs.get(to);
-        let mut credential = None;
-        let mut seen = HashSet::new();
-        for (name, how, spot) in uses(step, spot).filter(|&(name, how, _)| seen.insert((name, how))) {
-            let is_paired = paired.is_some_and(|values| values.contains(name));
-            let hold = self.holds.get(name).copied();
-            if let Some(Hold::Credential(of)) = hold {
-                credential = credential.or(Some(of));
-            }
-            let verb = if how == Use::Carried { "is sent to" } else { "decides a call to" };
-            let flow = || format!("{} {verb} {}", quoted(name), quoted(to));
-            match hold {
-                None => {
-                    let message = format!("{} is neither an input nor an earlier step's capture", quoted(name));
-                    self.found.add(&UNKNOWN_NAME, spot, message);
-                }
-                Some(Hold::Credential(of)) if of != to => {
-                    self.found.add(&CREDENTIAL_ESCAPES, spot, format!("{}, but is held to {}", flow(), quoted(of)));
-                }
-                // Whether that pair needs a release is judged with the pair.
-                Some(_) if is_paired => {}
-                Some(_) if how == Use::Carried => {
-                    let remedy = format!(
-                        "Add a `[[recipe.pair]]` with value = \"{}\" and to = \"{}\".",
-                        clip(name, 80),
-                        clip(to, 253)
-                    );
-                    let finding = UNDECLARED_FLOW.found(format!("{}, and no `[[recipe.pair]]` declares that", flow()));
-                    self.found.push(spot.mark(finding.fix(remedy)));
-                }
-                Some(Hold::Answer(from)) if from != to => {
-                    self.found.add(
-                        &UNRELEASED_VALUE,
-                        spot,
-                        format!("{}, and no pair releases it from `{from}`", flow()),
-                    );
-                }
-                Some(_) => {}
-            }
+fn fault_of_use(used: &Use, to: &str, is_paired: bool) -> Option<Finding> {
+    let verb = if used.way == Way::Guard { "decides a call to" } else { "is sent to" };
+    let flow = format!("{} {verb} {}", quoted(used.name), quoted(to));
+    match used.hold {
+        None => {
+            Some(UNKNOWN_NAME.found(format!("{} is neither an input nor an earlier step's capture", quoted(used.name))))
         }
-        let hold = match (credential, destination) {
-            (Some(of), _) => Hold::Credential(of),
-            (None, Some(Destination::InStack)) => Hold::Answer(to),
-            (None, _) => Hold::Free,
-        };
-        for (capture, spot) in rows(spot, "capture", &step.captures) {
-            values::capture(capture, destination, spot, self.found);
-            self.holds.entry(&capture.name).or_insert(hold);
+        Some(Hold::Credential(of)) if of != to => {
+            Some(CREDENTIAL_ESCAPES.found(format!("{flow}, but is held to {}", quoted(of))))
         }
-    }
-
-    fn pair(&mut self, pair: &Pair, spot: Spot) {
-        let flow = || format!("the pair of {} and {}", quoted(&pair.value), quoted(&pair.to));
-        let (rule, key, fault) = match (self.holds.get(pair.value.as_str()), &pair.release) {
-            (None, _) => (&UNKNOWN_NAME, "value", "names a value that the recipe does not have".to_owned()),
-            (Some(&Hold::Credential(of)), _) if of != pair.to => {
-                (&CREDENTIAL_ESCAPES, "to", format!("moves a value that is held to {}", quoted(of)))
-            }
-            (Some(&Hold::Answer(from)), release) if from != pair.to => match release {
-                Some(reason) if !reason.trim().is_empty() => return,
-                _ => (
-                    &UNRELEASED_VALUE,
-                    "release",
-                    format!("takes an answer out of `{from}` with no reason in `release`"),
-                ),
-            },
-            (Some(_), Some(_)) => {
-                (&NEEDLESS_RELEASE, "release", "has a `release`, but takes no answer out of its service".to_owned())
-            }
-            (Some(_), None) => return,
-        };
-        self.found.add(rule, spot.key(key), format!("{} {fault}", flow()));
+        // Whether that pair needs a release is judged with the pair.
+        Some(_) if is_paired => None,
+        Some(_) if used.way == Way::Carried => {
+            let (value, to) = (clip(used.name, 80), clip(to, 253));
+            let remedy = format!("Add a `[[recipe.pair]]` with value = \"{value}\" and to = \"{to}\".");
+            Some(UNDECLARED_FLOW.found(format!("{flow}, and no `[[recipe.pair]]` declares that")).fix(remedy))
+        }
+        Some(Hold::Answer(from)) if from != to => {
+            Some(UNRELEASED_VALUE.found(format!("{flow}, and no pair releases it from {}", quoted(from))))
+        }
+        Some(_) => None,
     }
 }
 
-/// Each value from before a step that the step depends on.
-fn uses<'a, 's>(step: &'a Step, spot: Spot<'s>) -> impl Iterator<Item = (&'a str, Use, Spot<'s>)> {
-    let call = spot.key("call");
-    // A header is looked up once, however many values it carries.
-    let mut last: Option<(&str, Spot)> = None;
-    let carried = step.call.carried().map(move |(name, carrier)| {
-        let spot = match carrier {
-            Carrier::Query => call.key("path"),
-            Carrier::Body => call.key("body"),
-            Carrier::Header(header) => {
-                last.take_if(|(before, _)| !std::ptr::eq(*before, header));
-                last.get_or_insert_with(|| (header, call.key("headers").key(header))).1
+fn check_pair(pair: &Pair, hold: Option<Hold>, spot: Spot, found: &mut Findings) {
+    let (rule, key, fault) = match (hold, &pair.release) {
+        (None, _) => (&UNKNOWN_NAME, "value", "names a value that the recipe does not have".to_owned()),
+        (Some(Hold::Credential(of)), _) if of != pair.to => {
+            (&CREDENTIAL_ESCAPES, "to", format!("moves a value that is held to {}", quoted(of)))
+        }
+        (Some(Hold::Answer(from)), release) if from != pair.to => {
+            if release.as_ref().is_some_and(|reason| !reason.trim().is_empty()) {
+                return;
             }
-        };
-        (name, Use::Carried, spot)
-    });
-    let read = |condition: Option<&'a Condition>| condition?.value.as_deref();
-    let when = read(step.when.as_ref()).map(|name| (name, Use::Guarded, spot.key("when")));
-    let until = read(step.retry.as_ref().map(|retry| &retry.until))
-        .filter(|name| step.captures.iter().all(|own| own.name != *name))
-        .map(|name| (name, Use::Guarded, spot.key("retry").key("until")));
-    carried.chain(when).chain(until)
+            (
+                &UNRELEASED_VALUE,
+                "release",
+                format!("takes an answer out of {} with no reason in `release`", quoted(from)),
+            )
+        }
+        (Some(_), Some(_)) => {
+            (&NEEDLESS_RELEASE, "release", "has a `release`, but takes no answer out of its service".to_owned())
+        }
+        (Some(_), None) => return,
+    };
+    found.add(rule, spot.key(key), format!("the pair of {} and {} {fault}", quoted(&pair.value), quoted(&pair.to)));
 }

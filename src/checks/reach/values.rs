@@ -1,9 +1,9 @@
 //! Where a recipe's values come from, which settles where each may go.
 
 use super::destination::{BUNDLED_NOT_JUDGED, Destination};
-use crate::checks::case::{Case, Findings, quoted};
+use crate::checks::case::{Case, Findings, quoted, rows};
 use crate::plugin::document::Spot;
-use crate::plugin::manifest::recipe::{Capture, Input, ValueOrigin};
+use crate::plugin::manifest::recipe::{Capture, Input, Recipe, ValueOrigin};
 
 crate::rules! {
     INVALID_INPUT = Error in Reach, "invalid-input",
@@ -17,18 +17,19 @@ crate::rules! {
         fix: "Correct the spelling, or use a newer lfreview.";
 }
 
-/// What keeps a value from going wherever a pair says.
-#[derive(Clone, Copy)]
-pub enum Hold<'a> {
-    /// The operator's answer, or an outside host's.
-    Free,
-    /// One service's answer, which leaves it only when released.
-    Answer(&'a str),
-    /// One service's stored credential, or something obtained with it. It never leaves that service.
-    Credential(&'a str),
+pub fn check(case: &Case, recipe: &Recipe, spot: Spot, found: &mut Findings) {
+    for (row, spot) in rows(spot, "input", &recipe.inputs) {
+        input(case, row, spot, found);
+    }
+    for (step, spot) in rows(spot, "step", &recipe.steps) {
+        let destination = Destination::of(case, &step.call.to).ok();
+        for (row, spot) in rows(spot, "capture", &step.captures) {
+            capture(row, destination, spot, found);
+        }
+    }
 }
 
-pub fn input<'a>(case: &Case, input: &'a Input, spot: Spot, found: &mut Findings) -> Hold<'a> {
+fn input(case: &Case, input: &Input, spot: Spot, found: &mut Findings) {
     let mut refuse = |key: &str, fault: &str| {
         found.add(&INVALID_INPUT, spot.key(key), format!("input {} {fault}", quoted(&input.name)));
     };
@@ -60,16 +61,14 @@ pub fn input<'a>(case: &Case, input: &'a Input, spot: Spot, found: &mut Findings
                     found.add(&BUNDLED_NOT_JUDGED, spot.key("of"), message);
                 }
             }
-            return Hold::Credential(of);
         }
         (ValueOrigin::Unknown, _) => unknown(&input.name, spot, found),
         (answer, _) => refuse("origin", &format!("has the origin `{answer}`, which only a capture can have")),
     }
-    Hold::Free
 }
 
 /// `destination` is that of the capturing step, unless it was refused.
-pub fn capture(capture: &Capture, destination: Option<Destination>, spot: Spot, found: &mut Findings) {
+fn capture(capture: &Capture, destination: Option<Destination>, spot: Spot, found: &mut Findings) {
     let (origin, side) = match destination {
         _ if capture.origin == ValueOrigin::Unknown => return unknown(&capture.name, spot, found),
         Some(Destination::InStack) => (ValueOrigin::StackService, "the stack"),

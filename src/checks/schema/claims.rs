@@ -17,7 +17,7 @@ crate::rules! {
         fix: "Write it as `<plugin id>:<name>`.";
     UNKNOWN_CAPABILITY = Undecided in Schema, "unknown-capability",
         why: "A core name promises what lemonfiber's vocabulary says it does, and no such name is known. Where the target's own vocabulary was read, this is a refusal.",
-        fix: "Correct the name, make it the plugin's own as `<plugin id>:<name>`, or judge with the pinned lemonfiber.";
+        fix: "Correct the name, make it the plugin's own as `<plugin id>:<name>`, or use `--judge pinned`.";
     UNBACKED_CAPABILITY = Error in Schema, "unbacked-capability",
         why: "Other services rely on a core capability, so it is provided and shown together or not at all.",
         fix: "List it in one service's `provides`, and back it with a `[[claim]]` or that service's `speaks`.";

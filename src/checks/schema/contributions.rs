@@ -4,9 +4,11 @@ use std::collections::HashSet;
 
 use super::claims::namespaced;
 use super::points::{self, Point};
-use super::{INVALID_VALUE, MISSING_KEY, WRONG_SHAPE, unknown_value};
+use super::{INVALID_VALUE, MISSING_KEY, WRONG_SHAPE, examples, unknown_value};
+use crate::checks::Context;
 use crate::checks::case::{Case, Findings, quoted, rows};
 use crate::finding::Severity;
+use crate::plugin::Plugin;
 use crate::plugin::document::{Node, Spot};
 use crate::plugin::manifest::assertion::{CHECK_POINT, REMEDY_POINT};
 
@@ -20,10 +22,10 @@ crate::rules! {
 }
 
 pub fn check(case: &Case, found: &mut Findings) {
-    let published = case.context.format().and_then(|format| format.points.as_ref());
-    let points = &published.unwrap_or(&points::BUILT_IN).points;
+    let is_published = case.context.format().is_some_and(|format| format.points.is_some());
+    let points = known_points(case.context);
     // A word that the target's own list lacks is refused. One that only lfreview's lacks may be new.
-    let unknown_weight = if published.is_some() { Severity::Error } else { Severity::Undecided };
+    let unknown_weight = if is_published { Severity::Error } else { Severity::Undecided };
 
     let mut reported = HashSet::new();
     for (row, spot) in rows(case.top, "contribution", &case.manifest.contributions) {
@@ -33,7 +35,7 @@ pub fn check(case: &Case, found: &mut Findings) {
             found.push(spot.key("at").mark(unknown_value("at", &row.at, &names).weighing(unknown_weight)));
             continue;
         };
-        keys(point, points, spot, found);
+        misplaced_keys(point, points, spot, found);
         values(point, spot, unknown_weight, found);
         if let Some(capability) = &point.requires
             && !case.manifest.requires(capability)
@@ -47,10 +49,26 @@ pub fn check(case: &Case, found: &mut Findings) {
     remedies(case, found);
 }
 
-fn keys(point: &Point, all: &[Point], spot: Spot, found: &mut Findings) {
-    for key in point.row.required.iter().filter(|key| spot.key(key).node().is_none()) {
-        found.add(&MISSING_KEY, spot, format!("a {} needs `{key}`", point.noun()));
+/// The keys that each row's extension point requires. This reads the document, so that it reports together with the
+/// other missing keys.
+pub fn check_required(plugin: &Plugin, context: &Context, found: &mut Findings) {
+    let Some(document) = plugin.document() else { return };
+    for row in document.top().key("contribution").items() {
+        let at = row.key("at").node().and_then(Node::as_str);
+        let Some(point) = known_points(context).iter().find(|point| at == Some(&point.name)) else { continue };
+        // The model requires `id` of every row, and has said so already.
+        for key in point.row.required.iter().filter(|key| *key != "id" && row.key(key).node().is_none()) {
+            let finding = row.mark(MISSING_KEY.found(format!("a {} needs `{key}`", point.noun())));
+            found.push(examples::illustrated(finding, "contribution", key));
+        }
     }
+}
+
+fn known_points<'a>(context: &'a Context<'a>) -> &'a [Point] {
+    &context.format().and_then(|format| format.points.as_ref()).unwrap_or(&points::BUILT_IN).points
+}
+
+fn misplaced_keys(point: &Point, all: &[Point], spot: Spot, found: &mut Findings) {
     // An empty `expected` is what lemonfiber reads when there is none.
     let is_set = |node: &Node| node.as_array().is_none_or(|items| !items.is_empty());
     for other in all {

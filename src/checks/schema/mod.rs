@@ -3,8 +3,10 @@
 pub mod assertions;
 pub mod claims;
 pub mod contributions;
+mod examples;
 pub mod fit;
 pub mod identities;
+mod keys;
 mod known;
 pub mod older;
 pub mod placeholders;
@@ -32,7 +34,7 @@ crate::rules! {
         fix: "Rename or delete one of them.";
     UNKNOWN_VALUE = Undecided in Schema, "unknown-value",
         why: "The format grows in place, so this is either a slip or newer than this version of lfreview.",
-        fix: "Correct the spelling, or judge with the pinned lemonfiber.";
+        fix: "Correct the spelling. If the word is new, run again with `--judge pinned`.";
 }
 
 fn unknown_value(key: &str, word: &str, words: &[&str]) -> Finding {

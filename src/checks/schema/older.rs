@@ -4,9 +4,7 @@ use std::collections::HashSet;
 
 use crate::checks::case::{Case, Findings, quoted, rows};
 use crate::plugin::document::{Node, Spot};
-
-/// Every build now offers these unasked.
-const IMPLIED_CAPABILITIES: &[&str] = &["service.add", "service.health.http"];
+use crate::plugin::manifest::RETIRED_CAPABILITIES;
 
 crate::rules! {
     pub OLDER_SPELLING = Warning in Schema, "older-spelling",
@@ -26,7 +24,7 @@ pub fn check(case: &Case, found: &mut Findings) {
         older(check.spot.key("fires_on"), "`fires_on`", "Declare the failure in `expected`.");
     }
     for (name, spot) in rows(top.key("requires"), "capabilities", &manifest.requires.capabilities) {
-        if IMPLIED_CAPABILITIES.contains(&name.as_str()) {
+        if RETIRED_CAPABILITIES.contains(&name.as_str()) {
             older(spot, &format!("requiring `{name}`"), "Leave it out of `[requires]`.");
         }
     }

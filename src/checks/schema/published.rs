@@ -4,7 +4,7 @@ use jsonschema::error::ValidationErrorKind as Violation;
 use jsonschema::{ValidationError, Validator};
 use serde_json::Value as Json;
 
-use super::known;
+use super::{examples, known};
 use crate::checks::case::quoted;
 use crate::error::{Error, Result};
 use crate::finding::Finding;
@@ -17,7 +17,7 @@ const MOST_VIOLATIONS: usize = 100;
 crate::rules! {
     SCHEMA_VIOLATION = Error in Schema, "schema-violation",
         why: "The lemonfiber that published this schema refuses to load the manifest.",
-        fix: "Write what the schema allows, or judge against the build that the plugin targets.";
+        fix: "Write what the schema allows. `lemonfiber plugin schema` prints it.";
 }
 
 /// Compiled once, and shared by every plugin that is judged.
@@ -94,7 +94,21 @@ fn explain(error: &ValidationError, top: Spot, findings: &mut Vec<Finding>) {
         }
         _ => format!("{subject}: {}", clip(&error.masked_with(written()).to_string(), 300)),
     };
-    findings.push(spot.mark(SCHEMA_VIOLATION.found(message)));
+    findings.push(spot.mark(with_example(SCHEMA_VIOLATION.found(message), error, &path)));
+}
+
+/// Adds the model's example, for a key that is missing or of another type.
+fn with_example(finding: Finding, error: &ValidationError, path: &str) -> Finding {
+    match error.kind() {
+        Violation::Required { property } => examples::illustrated(finding, path, property.as_str().unwrap_or_default()),
+        Violation::Type { .. } | Violation::AnyOf { .. } | Violation::OneOfNotValid { .. }
+            if constants(error).is_empty() =>
+        {
+            let (table, key) = path.rsplit_once('.').unwrap_or(("", path));
+            examples::illustrated(finding, table, key.split('[').next().unwrap_or(key))
+        }
+        _ => finding,
+    }
 }
 
 /// The path as a manifest's author would write it, and its position.

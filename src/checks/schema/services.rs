@@ -1,13 +1,14 @@
 //! The values of one `[[service]]`.
 
 use super::{INVALID_VALUE, MISSING_KEY, WRONG_SHAPE, unknown_value};
+use crate::checks::Context;
 use crate::checks::case::{Case, Findings, quoted, rows};
 use crate::checks::syntax::{is_digits, is_dns_label};
 use crate::image::Repository;
-use crate::plugin::Digest;
 use crate::plugin::document::Spot;
 use crate::plugin::manifest::TableOr;
 use crate::plugin::manifest::service::{Criticality, EnvSource, Service, Shape};
+use crate::plugin::{Digest, Plugin};
 
 /// lemonfiber sets these itself.
 const RESERVED_VARIABLES: &[&str] = &["TZ", "PUID", "PGID"];
@@ -17,7 +18,7 @@ const MOST_ARGS: usize = 16;
 crate::rules! {
     UNPINNED_IMAGE = Error in Schema, "unpinned-image",
         why: "The digest alone says which code runs, and every recording is tied to it.",
-        fix: "Write the bare registry path in `image`, the tag in `tag` and `sha256:<64 hex digits>` in `digest`.";
+        fix: "Write the bare registry path in `image`, the tag in `tag` and `sha256:<64 hex digits>` in `digest`. `docker buildx imagetools inspect IMAGE:TAG` prints the digest.";
     UNSAFE_MOUNT = Error in Schema, "unsafe-mount",
         why: "A service's own folders must not cover its whole file system or the shared data, nor come from outside its tree.",
         fix: "Mount the service's own folder at a path of its own, such as `/config`.";
@@ -27,6 +28,26 @@ pub fn check(case: &Case, found: &mut Findings) {
     for (service, spot) in rows(case.top, "service", &case.manifest.services) {
         for part in [code, network, storage, start, role] {
             part(service, spot, found);
+        }
+    }
+}
+
+/// Keys that need another beside them. This reads the document, so that it reports together with the other missing keys.
+pub fn check_companions(plugin: &Plugin, _: &Context, found: &mut Findings) {
+    const COMPANIONS: [(&str, &str, &str); 4] = [
+        ("port", "bind", "Add `bind = \"loopback\"`, or `\"lan\"` if other devices need it."),
+        ("publish", "port", "Add the main port, as in `port = 8100`."),
+        ("reaches", "asks_for", "Say what it asks for there, as in `asks_for = \"Looks up cover art.\"`."),
+        ("asks_for", "reaches", "Say where, as in `reaches = \"covers.example.org\"`, or write `reaches = \"\"`."),
+    ];
+    let Some(document) = plugin.document() else { return };
+    for service in document.top().key("service").items() {
+        for (key, needed, remedy) in COMPANIONS {
+            let is_set = service.key(key).node().is_some_and(|node| node.as_array() != Some(&[]));
+            if is_set && service.key(needed).node().is_none() {
+                let finding = MISSING_KEY.found(format!("a service with `{key}` needs `{needed}` beside it"));
+                found.push(service.key(key).mark(finding.fix(remedy)));
+            }
         }
     }
 }
@@ -50,23 +71,9 @@ fn network(service: &Service, spot: Spot, found: &mut Findings) {
         let message = format!("service id {} is not one lowercase DNS label", quoted(&service.id));
         found.add(&INVALID_VALUE, spot.key("id"), message);
     }
-    if service.port.is_some() && service.bind.is_none() {
-        let finding = MISSING_KEY.found("a service with a `port` needs a `bind`");
-        found.push(
-            spot.key("port").mark(finding.fix("Add `bind = \"loopback\"`, or `\"lan\"` if other devices need it.")),
-        );
-    }
-    if service.port.is_none() && !service.publish.is_empty() {
-        found.add(&MISSING_KEY, spot.key("publish"), "`publish` adds to a `port`, and this service has none");
-    }
     if let Some(via) = service.network.as_ref().and_then(|network| network.via.as_deref()).filter(|via| *via != TUNNEL)
     {
         found.push(spot.key("network").key("via").mark(unknown_value("via", via, &[TUNNEL])));
-    }
-    match (&service.reaches, &service.asks_for) {
-        (Some(_), None) => found.add(&MISSING_KEY, spot.key("reaches"), "`reaches` needs `asks_for` beside it"),
-        (None, Some(_)) => found.add(&MISSING_KEY, spot.key("asks_for"), "`asks_for` needs `reaches` beside it"),
-        _ => {}
     }
 }
 

@@ -44,13 +44,66 @@ fn the_plugin_table() {
 #[test]
 fn a_wrong_type_is_explained_without_rust_words() {
     let found = schema_findings(&edited(PEAR_MANIFEST, "8100", "'8100'"));
-    assert_eq!(found[0].message, "expected a whole number from 0 to 65535, found string \"8100\", in `port = '8100'`");
+    assert_eq!(found[0].message, "`service[0].port` must be a whole number from 0 to 65535, not the string \"8100\"");
     assert_eq!(found[0].line, Some(29));
     appended(&[
         ("health = $", &["{ kind = 'tcp' }"], "wrong-shape", &["'tcp'", "['tcp', '/', 5]", "{ kind = { tcp = {} } }"]),
         ("user_mode = $", &["'uid'", "{ uid_env = 'U', gid_env = 'G' }"], "wrong-shape", &["1000", "true"]),
         ("env.A = $", &["1", "true", "'x'"], "wrong-shape", &["1.5", "[1]"]),
     ]);
+}
+
+#[test]
+fn every_missing_or_mistyped_key_is_reported_in_one_run_with_an_example() {
+    let edits = [
+        ("license = \"MIT\"", ""),
+        ("[\"full\"]", "'full'"),
+        ("method = \"GET\", ", ""),
+        ("image =", "imgae ="),
+        ("8100", "'8100'"),
+        (
+            "bind = \"loopback\"",
+            "takes_data = 'yes'\n[[contribution]]\nat = 'doctor.remedy'\nid = 'pear:r'\nwhy = 'w'\nfor = 'c'",
+        ),
+    ];
+    let manifest = edits.iter().fold(PEAR_MANIFEST.to_owned(), |text, (from, to)| edited(&text, from, to));
+    let found = schema_findings(&manifest);
+    let remedies: Vec<_> = found.iter().map(|finding| (finding.line.unwrap(), &*finding.remedy)).collect();
+    let expected = [
+        (3, "Write it as in `license = \"MIT\"`."),
+        (11, "Write it as in `forms = [\"full\"]`."),
+        (19, "Write it as in `method = \"GET\"`."),
+        (22, "Write it as in `image = \"registry.example/orchard/pear\"`."),
+        (29, "Write it as in `port = 8100`."),
+        (29, "Add `bind = \"loopback\"`, or `\"lan\"` if other devices need it."),
+        (30, "Write it as in `takes_data = true`."),
+        (31, "Write it as in `action = \"Restart Pear\"`."),
+        (25, "Did you mean `image`?"),
+    ];
+    assert_eq!(remedies, expected);
+}
+
+#[test]
+fn unknown_keys_are_found_inside_every_spelling() {
+    for (more, path) in [
+        ("env.A = { url_of = 's', colour = 1 }", "service[0].env.A.colour"),
+        (
+            "env.A = { setting = 's', default = 1, one_of = ['x', { values = [], needs = {}, colour = 1 }] }",
+            "service[0].env.A.one_of[1].colour",
+        ),
+        ("user_mode = { uid_env = 'U', gid_env = 'G', colour = 1 }", "service[0].user_mode.colour"),
+        ("[wiring]\ncolour = 1", "wiring.colour"),
+        ("[[wiring]]\ncolour = 1", "wiring[0].colour"),
+        ("[colour]", "colour"),
+    ] {
+        let manifest = format!("{PEAR_MANIFEST}{more}");
+        let found = schema_findings(&manifest).into_iter().filter(|finding| finding.code == "unknown-key");
+        let found: Vec<_> = found.map(|finding| (finding.message, finding.line)).collect();
+        let last_line = u32::try_from(manifest.lines().count()).ok();
+        assert_eq!(found, [(format!("`{path}` is not a key that this version knows"), last_line)]);
+    }
+    let many: String = (0..1000).map(|n| format!("k{n} = 1\n")).collect();
+    assert_eq!(schema_findings(&format!("{PEAR_MANIFEST}{many}")).len(), 100);
 }
 
 #[test]
@@ -414,6 +467,7 @@ fn each_violation_points_at_its_line() {
         ("takes_data = 1.0", 31, r#"`service[0].takes_data`: 1.0 is not of type "boolean""#),
     ] {
         let found = by_schema(more);
+        assert_eq!(message.contains("required"), found[0].remedy == "Write it as in `kind = \"http\"`.");
         assert_eq!(
             (raised(&found).as_str(), found[0].line, found[0].message.as_str()),
             ("schema-violation", Some(line), message)

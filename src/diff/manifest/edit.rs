@@ -3,7 +3,7 @@
 use crate::diff::Both;
 use crate::diff::change::{Change, Kin, Rank};
 use crate::diff::effect::Effect;
-use crate::diff::flows::Cast;
+use crate::diff::index::ManifestIndex;
 use crate::diff::nodes::{LONGEST_NAME, bare};
 use crate::diff::routine::Routine;
 use crate::diff::wording::{BRIEF, contrast, differing_words};
@@ -43,7 +43,7 @@ pub struct Edit<'a> {
     pub old: Option<&'a Node>,
     pub new: Option<&'a Node>,
     pub scope: &'a Scope<'a>,
-    pub cast: &'a Both<Cast<'a>>,
+    pub index: &'a Both<ManifestIndex<'a>>,
 }
 
 /// A change that does not know its place yet.
@@ -174,7 +174,7 @@ impl<'a> Edit<'a> {
 
     /// Whether a recipe of the new revision calls the service that is the subject.
     pub fn is_called_by_a_recipe(&self) -> bool {
-        self.cast.new.destinations.contains(self.scope.who.as_str())
+        self.index.new.destinations.contains(self.scope.who.as_str())
     }
 
     pub fn texts(&self) -> (Option<&'a str>, Option<&'a str>) {

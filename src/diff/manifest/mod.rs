@@ -3,6 +3,7 @@
 //! Both revisions are brought to one spelling, then walked side by side. What a change to each field
 //! means is written in [`tables`]; whatever those do not name comes out as unknown.
 
+mod coverage;
 mod edit;
 mod field;
 mod moves;
@@ -13,12 +14,13 @@ mod walk;
 
 use std::ops::Range;
 
+pub use self::coverage::{KeyRow, key_rows};
 use self::edit::Scope;
 use self::walk::Walk;
 use super::Both;
 use super::change::{Change, Rank};
 use super::effect::Effect;
-use super::flows::Cast;
+use super::index::ManifestIndex;
 use super::nodes::{json, name};
 use super::routine::Routine;
 use super::text::first_changed_line;
@@ -61,7 +63,7 @@ fn between(documents: Both<&Document>) -> Vec<Change> {
     let moves = moves::take(&mut manifests);
 
     let manifests = Both { old: &manifests.old, new: &manifests.new };
-    let mut walk = Walk { cast: &manifests.map(Cast::of), changes: Vec::new() };
+    let mut walk = Walk { index: &manifests.map(ManifestIndex::of), changes: Vec::new() };
     walk.table(tables::MANIFEST, manifests.map(Some), &Scope::top(manifests.map(Some)));
     moves.iter().for_each(|moved| moved.report(&mut walk));
 
@@ -86,9 +88,9 @@ fn everything(document: &Document) -> Vec<Change> {
     let summary = format!("Adds the plugin {} {}", name(about, "id"), name(about, "version"));
     let headline = Change::new(MANIFEST_FILE, "plugin", Effect::Widens, summary.trim_end()).ranked(Rank::Top);
 
-    let cast = Both { old: Cast::default(), new: Cast::of(&manifest) };
+    let index = Both { old: ManifestIndex::default(), new: ManifestIndex::of(&manifest) };
     let mut walk =
-        Walk { cast: &cast, changes: vec![headline.between((), json(about)).on_lines(None, Some(about.line))] };
+        Walk { index: &index, changes: vec![headline.between((), json(about)).on_lines(None, Some(about.line))] };
     let manifests = Both { old: None, new: Some(&manifest) };
     walk.table(tables::MANIFEST, manifests, &Scope::top(manifests));
     walk.changes

@@ -120,7 +120,7 @@ impl Move {
         let Both { old: (from, old), new: (to, new) } = &self.0;
         let row = Both { old: Some(old), new: Some(new) };
         let who = format!("{} {}", title(to.kind), to.id);
-        let mut inner = Walk { cast: walk.cast, changes: Vec::new() };
+        let mut inner = Walk { index: walk.index, changes: Vec::new() };
         inner.table(MOVED, row, &Scope { path: to.path.clone(), who: who.clone(), ..Scope::top(row) });
 
         let in_expect = format!("{}.expect", to.path);

@@ -7,10 +7,8 @@ use indexmap::IndexMap;
 use crate::diff::Both;
 use crate::diff::nodes::{implied, name, rows, text};
 use crate::plugin::document::{Node, Value};
+use crate::plugin::manifest::RETIRED_CAPABILITIES;
 use crate::plugin::manifest::assertion::CHECK_POINT;
-
-/// Every plugin has these now, without asking.
-const RETIRED_REQUIREMENTS: [&str; 2] = ["service.add", "service.health.http"];
 
 /// Answers whether the revisions differ in which older spellings they use.
 pub fn unify(manifests: &mut Both<Node>) -> bool {
@@ -26,7 +24,7 @@ pub fn modernise(manifest: &mut Node) -> (bool, usize) {
     let lone_wiring = lone_wiring.map(|wiring| wiring.value = Value::Array(vec![wiring.clone()])).is_some();
 
     let requires = table_mut(manifest).and_then(|top| top.get_mut("requires"));
-    let is_retired = |node: &mut Node| node.as_str().is_some_and(|name| RETIRED_REQUIREMENTS.contains(&name));
+    let is_retired = |node: &mut Node| node.as_str().is_some_and(|name| RETIRED_CAPABILITIES.contains(&name));
     let retired = requires.and_then(|table| array_mut(table, "capabilities"));
     let retired = retired.map_or(0, |names| names.extract_if(.., is_retired).count());
 

@@ -10,12 +10,12 @@ use super::rows::{Group, Matching};
 use crate::diff::Both;
 use crate::diff::change::{Change, Rank};
 use crate::diff::effect::Effect;
-use crate::diff::flows::Cast;
+use crate::diff::index::ManifestIndex;
 use crate::diff::nodes::{bounded, implied, json};
 use crate::plugin::document::{Node, Value};
 
 pub struct Walk<'a> {
-    pub cast: &'a Both<Cast<'a>>,
+    pub index: &'a Both<ManifestIndex<'a>>,
     pub changes: Vec<Change>,
 }
 
@@ -97,7 +97,7 @@ impl Walk<'_> {
     fn rows(&mut self, rows: &Rows, arrays: Pair<'_>, scope: &Scope<'_>) {
         let matching = Matching::of(rows, arrays.map(|array| array.and_then(Node::as_array).unwrap_or_default()));
         if let Some(order) = matching.reordering().filter(|_| rows.ordered) {
-            let edit = Edit { old: Some(&order.old), new: Some(&order.new), scope, cast: self.cast };
+            let edit = Edit { old: Some(&order.old), new: Some(&order.new), scope, index: self.index };
             let said = edit.say_was(Effect::Unknown, "{who} runs its {key}s in a new order: {it}");
             self.record(said, Both { old: edit.old, new: edit.new }, scope);
         }
@@ -118,7 +118,7 @@ impl Walk<'_> {
     fn repeated(&mut self, group: &Group<'_>, scope: &Scope<'_>) {
         let last = Both { old: group.rows.old.last().copied(), new: group.rows.new.last().copied() };
         let verb = if group.rows.new.len() > 1 { "is" } else { "was" };
-        let edit = Edit { old: last.old, new: last.new, scope, cast: self.cast };
+        let edit = Edit { old: last.old, new: last.new, scope, index: self.index };
         let said = edit.state(Effect::Unknown, format!("`{}` {verb} declared {} times", scope.path, group.len()));
         self.record(Said { understood: false, ..said.ranked(Rank::High) }, last, scope);
     }
@@ -126,7 +126,7 @@ impl Walk<'_> {
     fn row(&mut self, rows: &Rows, row: Pair<'_>, outer: &Scope<'_>) {
         let mut scope = Scope { row, key: String::new(), ..outer.clone() };
         if let Some(who) = rows.who {
-            scope.who = who(&Edit { old: row.old, new: row.new, scope: &scope, cast: self.cast });
+            scope.who = who(&Edit { old: row.old, new: row.new, scope: &scope, index: self.index });
         }
         if let Some(whole) = rows.whole.filter(|_| row.old.is_none() || row.new.is_none()) {
             self.judge(whole, row, row, &scope);
@@ -141,7 +141,7 @@ impl Walk<'_> {
 
     /// Asks a rule about `values`, and reports its answer with the values `shown`.
     fn judge(&mut self, rule: Rule, values: Pair<'_>, shown: Pair<'_>, scope: &Scope<'_>) {
-        let edit = Edit { old: values.old, new: values.new, scope, cast: self.cast };
+        let edit = Edit { old: values.old, new: values.new, scope, index: self.index };
         if let Some(said) = differ(values).then(|| rule.judge(&edit)).flatten() {
             self.record(said, shown, scope);
         }

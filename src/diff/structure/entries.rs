@@ -44,18 +44,19 @@ fn key_by<'a>(entries: &[Node<'a>], field: &str) -> Option<Keyed<'a>> {
 }
 
 /// The entries that differ, each with its index, paired in order between the runs that are equal.
-pub fn by_position<'a>(entries: Both<&[Node<'a>]>, deadline: Deadline) -> Vec<(usize, Both<Option<Node<'a>>>)> {
+pub fn by_position<'a>(
+    entries: Both<&[Node<'a>]>,
+    deadline: Deadline,
+) -> impl Iterator<Item = (usize, Both<Option<Node<'a>>>)> {
     let runs = align(entries.map(<[_]>::len), deadline, |side, index| match side {
         Side::Old => entries.old[index].raw().as_bytes(),
         Side::New => entries.new[index].raw().as_bytes(),
     });
-    let mut pairs = Vec::new();
-    for run in runs.into_iter().filter(|run| !run.same) {
+    runs.into_iter().filter(|run| !run.same).flat_map(move |run| {
         let (old, new) = (&entries.old[run.old.clone()], &entries.new[run.new.clone()]);
-        for nth in 0..old.len().max(new.len()) {
+        (0..old.len().max(new.len())).map(move |nth| {
             let index = if nth < new.len() { run.new.start } else { run.old.start } + nth;
-            pairs.push((index, Both { old: old.get(nth).copied(), new: new.get(nth).copied() }));
-        }
-    }
-    pairs
+            (index, Both { old: old.get(nth).copied(), new: new.get(nth).copied() })
+        })
+    })
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use serde::de::IgnoredAny;
 
-use super::RawReason;
+use super::difference::RawReason;
 use crate::diff::wording::BRIEF;
 use crate::text::clip;
 
@@ -47,7 +47,11 @@ impl<'a> Json<'a> {
         let text = str::from_utf8(bytes).map_err(|_| not_json("it is not UTF-8"))?;
         u32::try_from(text.len()).map_err(|_| not_json("it is too long"))?;
         serde_json::from_str::<IgnoredAny>(text).map_err(|error| not_json(&error.to_string()))?;
-        let json = Self { text, tokens: tokens(bytes).ok_or_else(|| not_json("it is nested too deeply"))? };
+        let json = Self {
+            text,
+            tokens: tokens(bytes)
+                .ok_or_else(|| not_json(&format!("it is nested past the limit of {DEEPEST} levels")))?,
+        };
         match json.repeated_key() {
             Some(key) => Err(RawReason::DuplicateKey(key)),
             None => Ok(json),

@@ -1,5 +1,6 @@
 //! A recording's differences by place, rather than by line.
 
+mod difference;
 mod entries;
 mod json;
 mod marks;
@@ -7,18 +8,15 @@ mod places;
 
 use std::cell::LazyCell;
 use std::collections::HashMap;
-use std::fmt;
 
-use serde::Serialize;
-
+pub(super) use self::difference::is_decisive;
+pub use self::difference::{Difference, DifferenceKind, Places, RawReason, Reader};
 use self::json::Json;
 use super::text::Deadline;
-use super::wording::{BRIEF, contrast};
 use super::{Both, FileChange};
-use crate::checks::proofs::{self, AssertionOutcome};
-use crate::plugin::manifest::assertion::{Assertion, AssertionKind};
+use crate::checks::proofs;
+use crate::plugin::manifest::assertion::Assertion;
 use crate::plugin::{Plugin, Role, recording_path};
-use crate::text::{counted, listed};
 
 /// An assertion is marked in this many of its recordings, so that its places cost no more than their number.
 const MOST_RECORDINGS: usize = 16;
@@ -28,68 +26,6 @@ pub enum Structure {
     Places(Places),
     /// Show the text diff instead, and say why.
     Raw(RawReason),
-}
-
-/// It reads as the end of "Showing the raw text, because …".
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum RawReason {
-    NotARecording,
-    /// The file is added or removed.
-    OneRevision,
-    NotJson(String),
-    DuplicateKey(String),
-    /// At this place.
-    NumberSpelling(String),
-    /// At this place, or in a key of it.
-    Escapes(String),
-    /// White space and the order of keys are all that differ.
-    Layout,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Places {
-    /// Those that an assertion reads, then the rest, each in the order of the file.
-    pub differences: Vec<Difference>,
-    /// How many more there are than are kept.
-    pub more: usize,
-    /// Whether `recorded_from` differs.
-    pub rerecorded: bool,
-    /// Places named in `varies` whose new values match their patterns, and which no assertion reads.
-    pub varying: Vec<String>,
-    /// Whether white space or the order of keys differs too.
-    pub reformatted: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Difference {
-    /// From the root of the file, such as `/response/json/rows/[id=7]/size`.
-    pub place: String,
-    pub kind: DifferenceKind,
-    /// The value as it is written, on one line. A long one is cut around where the two differ.
-    pub old: Option<String>,
-    pub new: Option<String>,
-    pub old_line: Option<u32>,
-    pub line: Option<u32>,
-    pub readers: Vec<Reader>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum DifferenceKind {
-    Added,
-    Removed,
-    Changed,
-    /// An array's entries come in another order.
-    Reordered,
-}
-
-/// An assertion that reads a place.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Reader {
-    pub id: String,
-    pub kind: AssertionKind,
-    /// Its verdict in the new revision. `None` where that no longer has it.
-    pub outcome: Option<AssertionOutcome>,
 }
 
 /// How one file differs, as a recording.
@@ -127,11 +63,6 @@ pub(super) fn places(file: &FileChange, readers: &Readers<'_>) -> Result<(Places
     Ok(places::compare(Both { old: &old, new: &new }, &readers.of_file(file), readers.deadline))
 }
 
-/// Whether a place says what was asked, or whether it was refused.
-pub(super) fn is_decisive(place: &str) -> bool {
-    matches!(place, "/request/method" | "/request/path" | "/response/status" | "/result/exit")
-}
-
 /// Why a file's JSON cannot be taken at its word.
 pub(super) fn flaw(bytes: &[u8]) -> Option<RawReason> {
     Json::parse(bytes).err()
@@ -164,68 +95,6 @@ impl<'a> Readers<'a> {
     fn of_file(&self, file: &FileChange) -> Vec<&'a Assertion<'a>> {
         let (old, new) = (self.by_path.old.get(file.path_before()), self.by_path.new.get(&file.path));
         new.into_iter().chain(old).flatten().copied().collect()
-    }
-}
-
-impl Places {
-    /// One line for the differences that are not listed, where there are any.
-    pub fn folded(&self) -> Option<String> {
-        let varying = listed(self.varying.iter().map(|place| label(place)), 3);
-        let parts = [
-            self.rerecorded.then(|| "recorded_from".to_owned()),
-            (!self.varying.is_empty()).then(|| format!("{varying} (declared to vary)")),
-            self.reformatted.then(|| "layout".to_owned()),
-            (self.more > 0).then(|| counted(self.more, "more place")),
-        ];
-        let parts: Vec<_> = parts.into_iter().flatten().collect();
-        let lead = if self.differences.is_empty() { "Changed only" } else { "Also changed" };
-        (!parts.is_empty()).then(|| format!("{lead}: {}", parts.join("; ")))
-    }
-
-    pub(super) fn is_layout_only(&self) -> bool {
-        self.reformatted && !self.rerecorded && self.differences.is_empty() && self.varying.is_empty()
-    }
-}
-
-impl Difference {
-    /// The place as an assertion writes it. Outside the body it has no leading slash: `status`, `note`.
-    pub fn label(&self) -> &str {
-        label(&self.place)
-    }
-
-    /// Such as `/version is "1.5.0" (was "1.4.0")`.
-    pub fn sentence(&self) -> String {
-        let (old, new) = contrast(self.old.as_deref().unwrap_or(""), self.new.as_deref().unwrap_or(""), BRIEF);
-        let label = self.label();
-        match self.kind {
-            DifferenceKind::Added => format!("{label} is new, {new}"),
-            DifferenceKind::Removed => format!("{label} is gone (was {old})"),
-            DifferenceKind::Changed => format!("{label} is {new} (was {old})"),
-            DifferenceKind::Reordered => format!("{label} is in another order"),
-        }
-    }
-}
-
-fn label(place: &str) -> &str {
-    match place.strip_prefix("/response/json") {
-        Some("") => "the body",
-        Some(inside) if inside.starts_with('/') => inside,
-        _ if place.is_empty() => "the file",
-        _ => ["/response/", "/result/", "/"].iter().find_map(|outer| place.strip_prefix(outer)).unwrap_or(place),
-    }
-}
-
-impl fmt::Display for RawReason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NotARecording => f.write_str("it is not a recording"),
-            Self::OneRevision => f.write_str("only one revision has it"),
-            Self::NotJson(why) => write!(f, "it is not JSON: {why}"),
-            Self::DuplicateKey(key) => write!(f, "an object has the key \"{key}\" twice"),
-            Self::NumberSpelling(place) => write!(f, "the numbers at {} differ only as written", label(place)),
-            Self::Escapes(place) => write!(f, "the text at {} differs only in its escapes", label(place)),
-            Self::Layout => f.write_str("only white space and the order of keys differ"),
-        }
     }
 }
 

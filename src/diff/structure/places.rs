@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::difference::{Difference, DifferenceKind, Places, RawReason, Reader, is_decisive};
 use super::entries::{Keyed, by_position, identify};
 use super::json::{Json, Kind, Node};
 use super::marks::Marks;
-use super::{Difference, DifferenceKind, Places, RawReason, Reader, is_decisive};
 use crate::diff::Both;
 use crate::diff::nodes::bounded;
 use crate::diff::text::Deadline;

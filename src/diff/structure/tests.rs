@@ -2,6 +2,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::diff::files;
+use crate::plugin::manifest::assertion::{AssertionKind, AssertionOutcome};
 use crate::testing::{PEAR_MANIFEST, PEAR_RECORDING, plugin};
 
 const BODY: &str = r#"{"status": "UP"}"#;

@@ -2,6 +2,7 @@
 //!
 //! A shortest edit script costs the product of the length and the number of edits. So long inputs are
 //! first cut at items that each side has exactly once, and `similar` aligns the short pieces between.
+//! Its own anchoring and its patience diff take 1.3 to 2.4 times as long on a recording of 100,000 lines with scattered edits.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -10,7 +11,7 @@ use std::time::{Duration, Instant};
 use similar::algorithms::{Capture, diff_deadline};
 use similar::{Algorithm, DiffTag, capture_diff_deadline};
 
-use super::Side;
+use super::lines::Side;
 use crate::diff::Both;
 
 /// Up to this many items are aligned in one piece, and tidied so that edits sit where a person would put them.
@@ -60,7 +61,10 @@ pub(in crate::diff) fn align<'a>(
             (head..length - tail).map(number).collect()
         };
         let (old, new) = (numbered((Side::Old, lengths.old)), numbered((Side::New, lengths.new)));
-        runs.cut_and_align(&old, &new, numbers.len());
+        let distinct = numbers.len();
+        // It is the largest thing here, and aligning allocates as much again.
+        drop(numbers);
+        runs.cut_and_align(&old, &new, distinct);
     }
     runs.push(true, tail, tail);
     runs.runs

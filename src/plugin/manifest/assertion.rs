@@ -218,6 +218,30 @@ pub enum AssertionKind {
     Check,
 }
 
+/// What either judge says of an assertion. Ordered from best to worst, so that `max` combines outcomes.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Deserialize,
+    Serialize,
+    strum::Display,
+    strum::IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum AssertionOutcome {
+    Passed,
+    FailingAsDeclared,
+    Unproven,
+    Failed,
+}
+
 /// A proof, a probe or a check, seen alike.
 #[derive(Clone, Debug)]
 pub struct Assertion<'a> {

@@ -1,11 +1,12 @@
 //! The typed model of `plugin.toml`.
 //!
-//! The format changes in place, so the model is open: a key that it does not know is collected,
+//! The format changes in place, so the model is open: a key that it does not know is skipped,
 //! and a value that it does not know reads as `Unknown`. The schema check decides what that means.
 
 pub mod assertion;
 pub mod recipe;
 pub mod service;
+pub mod shape;
 mod spelling;
 
 use std::collections::BTreeMap;
@@ -16,13 +17,12 @@ use self::assertion::{Claim, Contribution, Proof};
 use self::recipe::Recipe;
 use self::service::Service;
 pub use self::spelling::{Constant, OneOrMany, TableOr};
-use super::document::{Document, Spot};
+use super::document::Document;
+pub use super::document::MANIFEST_FILE;
 use crate::finding::{Finding, Stage};
 
-pub const MANIFEST_FILE: &str = "plugin.toml";
-
-/// Each unknown key repeats the path above it, so only the first few are kept.
-const MOST_UNKNOWN_KEYS: usize = 100;
+/// Every build now offers these unasked, so to require one is an older spelling.
+pub const RETIRED_CAPABILITIES: [&str; 2] = ["service.add", "service.health.http"];
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct Manifest {
@@ -166,7 +166,6 @@ impl Manifest {
 pub struct Parsed {
     pub document: Document,
     pub model: Result<Manifest, Mismatch>,
-    pub unknown_keys: Vec<UnknownKey>,
 }
 
 /// The first value of the wrong type, or required key left out.
@@ -176,61 +175,15 @@ pub struct Mismatch {
     pub line: u32,
 }
 
-#[derive(Clone, Debug)]
-pub struct UnknownKey {
-    /// Such as `service[0].grants`.
-    pub path: String,
-    /// The key alone, such as `grants`.
-    pub name: String,
-    pub line: u32,
-}
-
 impl Parsed {
     pub fn read(bytes: &[u8]) -> Result<Self, Finding> {
-        let mut ignored = Vec::new();
-        let (document, model) = Document::parse_then(MANIFEST_FILE, bytes, Stage::Schema, |toml| {
-            serde_ignored::deserialize(toml, |path| {
-                if ignored.len() < MOST_UNKNOWN_KEYS {
-                    ignored.push(steps_of(&path));
-                }
-            })
-        })?;
-        let model = model.map_err(|error: toml::de::Error| Mismatch {
+        let (document, model) =
+            Document::parse_then(MANIFEST_FILE, bytes, Stage::Schema, |toml| Manifest::deserialize(toml))?;
+        let model = model.map_err(|error| Mismatch {
             message: error.message().to_owned(),
             line: document.line_at(error.span().map_or(0, |span| span.start)),
         });
-        let unknown_keys = ignored.iter().map(|steps| UnknownKey::at(steps, document.top())).collect();
-        Ok(Self { document, model, unknown_keys })
-    }
-}
-
-enum KeyStep {
-    Key(String),
-    Item(usize),
-}
-
-fn steps_of(path: &serde_ignored::Path<'_>) -> Vec<KeyStep> {
-    use serde_ignored::Path;
-    let (parent, step) = match path {
-        Path::Root => return Vec::new(),
-        Path::Seq { parent, index } => (parent, Some(KeyStep::Item(*index))),
-        Path::Map { parent, key } => (parent, Some(KeyStep::Key(key.clone()))),
-        Path::Some { parent } | Path::NewtypeStruct { parent } | Path::NewtypeVariant { parent } => (parent, None),
-    };
-    let mut steps = steps_of(parent);
-    steps.extend(step);
-    steps
-}
-
-impl UnknownKey {
-    fn at(steps: &[KeyStep], top: Spot<'_>) -> Self {
-        let (path, spot) = steps.iter().fold((String::new(), top), |(path, spot), step| match step {
-            KeyStep::Key(key) if path.is_empty() => (key.clone(), spot.key(key)),
-            KeyStep::Key(key) => (format!("{path}.{key}"), spot.key(key)),
-            KeyStep::Item(index) => (format!("{path}[{index}]"), spot.item(*index)),
-        });
-        let name = if let Some(KeyStep::Key(name)) = steps.last() { name.clone() } else { String::new() };
-        Self { path, name, line: spot.line() }
+        Ok(Self { document, model })
     }
 }
 

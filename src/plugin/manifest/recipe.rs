@@ -103,31 +103,10 @@ pub struct Pair {
     pub release: Option<String>,
 }
 
-/// The part of a call that holds a substitution.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Carrier<'a> {
-    Query,
-    Header(&'a str),
-    Body,
-}
-
-impl Call {
-    /// Each value that this call sends to `to`.
-    pub fn carried(&self) -> impl Iterator<Item = (&str, Carrier<'_>)> {
-        let query = self.query().map(|(_, value)| (value, Carrier::Query));
-        let headers = self.headers.iter().map(|(name, value)| (value.as_str(), Carrier::Header(name)));
-        let body = self.body.as_deref().map(|body| (body, Carrier::Body));
-        query
-            .chain(headers)
-            .chain(body)
-            .flat_map(|(text, carrier)| substitutions(text).map(move |name| (name, carrier)))
-    }
-
-    /// The names and values after the first `?`.
-    pub fn query(&self) -> impl Iterator<Item = (&str, &str)> {
-        let query = self.path.split_once('?').map(|(_, query)| query);
-        query.into_iter().flat_map(|query| query.split('&')).map(|field| field.split_once('=').unwrap_or((field, "")))
-    }
+/// The names and values after a path's first `?`.
+pub fn query(path: &str) -> impl Iterator<Item = (&str, &str)> {
+    let query = path.split_once('?').map(|(_, query)| query);
+    query.into_iter().flat_map(|query| query.split('&')).map(|field| field.split_once('=').unwrap_or((field, "")))
 }
 
 /// The names written as `{{name}}`. An unclosed `{{` is plain text.

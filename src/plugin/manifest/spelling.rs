@@ -1,6 +1,6 @@
 //! Values that may be written in more than one shape.
 //!
-//! `#[serde(untagged)]` would buffer them, which loses both line numbers and unknown keys.
+//! `#[serde(untagged)]` would buffer them, which loses line numbers.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -10,6 +10,10 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{IntoDeserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_untagged::UntaggedEnumVisitor;
+
+/// The names by which these two types make themselves known to whatever they read from.
+pub(super) const ONE_OR_MANY: &str = "OneOrMany";
+pub(super) const TABLE_OR: &str = "TableOr";
 
 /// A boolean, a whole number or a string.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,7 +49,7 @@ struct Spelled<T>(PhantomData<T>);
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for TableOr<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Spelled::<Self>(PhantomData))
+        deserializer.deserialize_newtype_struct(TABLE_OR, Spelled::<Self>(PhantomData))
     }
 }
 
@@ -54,6 +58,15 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Spelled<TableOr<T>> {
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a boolean, a whole number, a string or a table")
+    }
+
+    fn visit_newtype_struct<D: Deserializer<'de>>(self, value: D) -> Result<Self::Value, D::Error> {
+        value.deserialize_any(self)
+    }
+
+    /// TOML never calls this. It is how the model's shape is read, since `visit_map` would hide the table's keys.
+    fn visit_some<D: Deserializer<'de>>(self, table: D) -> Result<Self::Value, D::Error> {
+        T::deserialize(table).map(TableOr::Table)
     }
 
     fn visit_bool<E>(self, flag: bool) -> Result<Self::Value, E> {
@@ -75,7 +88,7 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Spelled<TableOr<T>> {
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for OneOrMany<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Spelled::<Self>(PhantomData)).map(Self)
+        deserializer.deserialize_newtype_struct(ONE_OR_MANY, Spelled::<Self>(PhantomData)).map(Self)
     }
 }
 
@@ -84,6 +97,10 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Spelled<OneOrMany<T>> {
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("an array, or its only item")
+    }
+
+    fn visit_newtype_struct<D: Deserializer<'de>>(self, value: D) -> Result<Self::Value, D::Error> {
+        value.deserialize_any(self)
     }
 
     fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<Vec<T>, E> {

@@ -15,36 +15,10 @@ fn next_line() -> u32 {
 #[test]
 fn what_is_left_out_takes_its_default() {
     let parsed = pear_with("");
-    assert!(parsed.unknown_keys.is_empty());
     let manifest = parsed.model.unwrap();
     let service = manifest.service(None).unwrap();
     assert_eq!((service.bind, service.posture, service.takes_data), (Some(Bind::Loopback), Posture::Standard, false));
     assert!(manifest.service(Some("plum")).is_none() && manifest.wirings.is_empty());
-}
-
-#[test]
-fn unknown_keys_are_found_inside_every_spelling() {
-    for (more, path) in [
-        ("colour = 1", "service[0].colour"),
-        ("env.A = { secret = 's', colour = 1 }", "service[0].env.A.colour"),
-        ("env.A = { one_of = ['x', { values = [], needs = {}, colour = 1 }] }", "service[0].env.A.one_of[1].colour"),
-        ("user_mode = { uid_env = 'U', gid_env = 'G', colour = 1 }", "service[0].user_mode.colour"),
-        ("[wiring]\ncolour = 1", "wiring.colour"),
-        ("[[wiring]]\n[[wiring]]\ncolour = 1", "wiring[1].colour"),
-        ("[colour]", "colour"),
-    ] {
-        let parsed = pear_with(more);
-        let last_line = next_line() + u32::try_from(more.lines().count()).unwrap() - 1;
-        let unknown: Vec<_> = parsed.unknown_keys.iter().map(|key| (&*key.path, &*key.name, key.line)).collect();
-        assert_eq!(unknown, [(path, "colour", last_line)]);
-        assert!(parsed.model.is_ok(), "{more}");
-    }
-}
-
-#[test]
-fn only_the_first_unknown_keys_are_kept() {
-    let many: String = (0..1000).map(|n| format!("k{n} = 1\n")).collect();
-    assert_eq!(pear_with(&many).unknown_keys.len(), MOST_UNKNOWN_KEYS);
 }
 
 #[test]

@@ -1,10 +1,14 @@
 use proptest::prelude::*;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::*;
 
+fn compact(value: &Value) -> Json {
+    serde_json::from_value(value.clone()).unwrap()
+}
+
 fn find(place: &str, body: &Value) -> Result<Value, String> {
-    place.parse::<Place>()?.resolve(body).cloned()
+    place.parse::<Place>()?.resolve(&compact(body)).map(|found| json!(found))
 }
 
 #[test]
@@ -49,9 +53,10 @@ fn a_selector_needs_exactly_one_match_and_there_are_no_indices() {
 #[test]
 fn many_selectors_on_one_array_share_an_index() {
     let body: Value = (0..20_000).map(|n| json!({"id": n, format!("own{n}"): true})).collect();
+    let body = compact(&body);
     let mut finder = Finder::new(&body);
     for n in 0..20_000 {
-        assert_eq!(finder.find(&format!("/[own{n}=true]/id").parse().unwrap()), Ok(&json!(n)));
+        assert_eq!(finder.find(&format!("/[own{n}=true]/id").parse().unwrap()), Ok(&Json::Number(n.into())));
     }
     assert!(finder.arrays.values().all(|array| array.index.is_some()));
 }
@@ -137,10 +142,11 @@ proptest! {
     ) {
         suggested(&body, "", &mut places);
         // One finder throughout, so that both its search and its index are held to the answer.
-        let mut finder = Finder::new(&body);
+        let held = compact(&body);
+        let mut finder = Finder::new(&held);
         for written in &places {
-            let found = written.parse::<Place>().ok().map(|place| finder.find(&place).ok());
-            prop_assert_eq!(found, evaluate(written, &body), "{}", written);
+            let found = written.parse::<Place>().ok().map(|place| finder.find(&place).ok().map(|found| json!(found)));
+            prop_assert_eq!(found, evaluate(written, &body).map(|value| value.cloned()), "{}", written);
         }
     }
 

@@ -102,6 +102,7 @@ fn group(text: &mut String, group: &Group, room: &mut usize) {
 
 /// Writes as many of the lines as there is `room` for, and takes them from it.
 fn list(text: &mut String, lines: &[Line], room: &mut usize) {
+    let lines: Vec<Line> = lines.iter().cloned().flat_map(Line::in_parts).collect();
     let shown = lines.len().min(*room);
     *room -= shown;
     for line in &lines[..shown] {

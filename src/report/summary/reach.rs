@@ -42,6 +42,9 @@ fn remarks(flow: &Flow) -> String {
     if flow.outside {
         remarks.push("leaves the machine".to_owned());
     }
+    if flow.guard {
+        remarks.push("decides whether it is called".to_owned());
+    }
     if !flow.sent {
         remarks.push("allowed, but not sent".to_owned());
     }

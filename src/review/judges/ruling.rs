@@ -55,8 +55,8 @@ impl Ruling {
                 .in_file(MANIFEST_FILE)
         };
         let unreadable = |words: &str| JUDGE_REFUSED.found(words).in_file(MANIFEST_FILE);
-        let not_passed = |name: &str, outcome: tools::Verdict, detail: &str| {
-            let passes = matches!(outcome, tools::Verdict::Passed | tools::Verdict::FailingAsDeclared);
+        let not_passed = |name: &str, outcome: AssertionOutcome, detail: &str| {
+            let passes = matches!(outcome, AssertionOutcome::Passed | AssertionOutcome::FailingAsDeclared);
             (!passes)
                 .then(|| JUDGE_NOT_PASSED.found(format!("{} is {outcome}: {}", clip(name, 100), clip(detail, 400))))
         };
@@ -154,12 +154,6 @@ fn explained(ruled: Vec<tools::Judged>, built_in: Vec<Judged>, findings: &mut Ve
     let mut explanations: HashMap<_, Judged> =
         built_in.into_iter().map(|judged| ((judged.kind, judged.id.clone()), judged)).collect();
     let explain = |tools::Judged { id, kind, outcome, detail }| {
-        let outcome = match outcome {
-            tools::Verdict::Passed => AssertionOutcome::Passed,
-            tools::Verdict::Failed => AssertionOutcome::Failed,
-            tools::Verdict::Unproven => AssertionOutcome::Unproven,
-            tools::Verdict::FailingAsDeclared => AssertionOutcome::FailingAsDeclared,
-        };
         let why = (!detail.is_empty()).then_some(detail);
         match explanations.remove(&(kind, id.clone())) {
             Some(ours) if ours.outcome == outcome => ours,

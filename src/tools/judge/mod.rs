@@ -12,7 +12,7 @@ use std::sync::OnceLock;
 use bytes::Bytes;
 
 use self::problem::Problem;
-pub use self::report::{Case, Claims, Conformance, Judged, Refusal, Report, Verdict};
+pub use self::report::{Case, Claims, Conformance, Judged, Refusal, Report};
 use super::environment::Environment;
 use super::obtain::{self, version_in};
 use super::process::{Cancel, Deadlines, Finished, Job};

@@ -7,13 +7,12 @@ mod tests;
 
 use std::collections::HashSet;
 
-use serde::{Deserialize, Serialize};
-
 use super::wire;
 use crate::finding::Stage;
 use crate::plugin::Plugin;
 use crate::plugin::document::Node;
 use crate::plugin::manifest::assertion::AssertionKind;
+use crate::plugin::manifest::assertion::AssertionOutcome;
 use crate::text::clip;
 
 const NOT_OFFERED: &str = " is not something this build offers a plugin";
@@ -50,19 +49,9 @@ pub struct Judged {
     /// A probe's is `<capability>/<probe>`.
     pub id: String,
     pub kind: AssertionKind,
-    pub outcome: Verdict,
+    pub outcome: AssertionOutcome,
     /// Empty for a pass.
     pub detail: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, strum::Display)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Verdict {
-    Passed,
-    Failed,
-    Unproven,
-    FailingAsDeclared,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -83,7 +72,7 @@ pub struct Case {
     pub case: String,
     pub recording: String,
     /// A case with no recording is unproven.
-    pub outcome: Verdict,
+    pub outcome: AssertionOutcome,
     pub detail: String,
 }
 
@@ -100,7 +89,7 @@ impl Report {
         } = wire::read(stdout, "plugin-claims")?;
         about(&id, plugin)?;
 
-        let failed = |verdict: &wire::Verdict| verdict.outcome == Verdict::Failed;
+        let failed = |verdict: &wire::Verdict| verdict.outcome == AssertionOutcome::Failed;
         let mut refuted = false;
         for capability in capabilities.iter().filter(|capability| capability.shown == Some(wire::Shown::Refuted)) {
             refuted = capability.probes.iter().any(|probe| failed(&probe.verdict));
@@ -119,7 +108,7 @@ impl Report {
             Ok(Judged { id, kind, outcome: verdict.outcome, detail: detail(verdict)? })
         };
         let assertions = rows.map(judged).collect::<Result<Vec<_>, String>>()?;
-        let has_reason = barred || assertions.iter().any(|assertion| assertion.outcome == Verdict::Failed);
+        let has_reason = barred || assertions.iter().any(|assertion| assertion.outcome == AssertionOutcome::Failed);
         agree(installable || has_reason, "it is not installable, yet nothing is refused or failed")?;
 
         Ok(Self { refusals: classed(refusals, plugin), assertions })
@@ -139,10 +128,12 @@ impl Conformance {
 impl From<wire::Case> for Case {
     fn from(wire::Case { contract, case, recording, verdict }: wire::Case) -> Self {
         let (outcome, detail) = match verdict {
-            wire::CaseVerdict::Passed => (Verdict::Passed, String::new()),
-            wire::CaseVerdict::Failed { faults } => (Verdict::Failed, faults.join("; ")),
-            wire::CaseVerdict::Unrecorded => (Verdict::Unproven, format!("its recording `{recording}` is missing")),
-            wire::CaseVerdict::Unproven { why } => (Verdict::Unproven, why),
+            wire::CaseVerdict::Passed => (AssertionOutcome::Passed, String::new()),
+            wire::CaseVerdict::Failed { faults } => (AssertionOutcome::Failed, faults.join("; ")),
+            wire::CaseVerdict::Unrecorded => {
+                (AssertionOutcome::Unproven, format!("its recording `{recording}` is missing"))
+            }
+            wire::CaseVerdict::Unproven { why } => (AssertionOutcome::Unproven, why),
         };
         Self { contract, case, recording, outcome, detail }
     }
@@ -183,12 +174,12 @@ fn written<'a>(plugin: &'a Plugin, keys: &[&str]) -> Option<&'a Node> {
 
 fn detail(verdict: wire::Verdict) -> Result<String, String> {
     let wire::Verdict { outcome, faults, why, declared } = verdict;
-    agree(faults.is_empty() || outcome == Verdict::Failed, "an assertion has faults, yet did not fail")?;
+    agree(faults.is_empty() || outcome == AssertionOutcome::Failed, "an assertion has faults, yet did not fail")?;
     match outcome {
-        Verdict::Passed => Ok(String::new()),
-        Verdict::Failed => Ok(faults.join("; ")),
-        Verdict::Unproven => Ok(why.unwrap_or_default()),
-        Verdict::FailingAsDeclared => {
+        AssertionOutcome::Passed => Ok(String::new()),
+        AssertionOutcome::Failed => Ok(faults.join("; ")),
+        AssertionOutcome::Unproven => Ok(why.unwrap_or_default()),
+        AssertionOutcome::FailingAsDeclared => {
             let declarations = declared.iter().map(declaration).collect::<Option<Vec<_>>>().unwrap_or_default();
             agree(!declarations.is_empty(), "an assertion fails as declared, without a whole declaration")?;
             Ok(declarations.join("; "))

@@ -66,7 +66,7 @@ pub struct Assertion {
 
 #[derive(Deserialize)]
 pub struct Verdict {
-    pub outcome: super::Verdict,
+    pub outcome: crate::plugin::manifest::assertion::AssertionOutcome,
     #[serde(default)]
     pub faults: Vec<String>,
     pub why: Option<String>,

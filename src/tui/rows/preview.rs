@@ -29,7 +29,7 @@ pub fn of_preview(preview: &Preview, marks: &Marks) -> Vec<Row> {
     for review in reviews {
         let mut body = vec![Row::new(verdict(review))];
         let groups = summary(review).into_iter().filter(|group| group.weight != Weight::Inherited);
-        body.extend(groups.flat_map(|group| group.lines).map(Row::new));
+        body.extend(groups.flat_map(|group| group.lines).flat_map(Line::in_parts).map(Row::new));
         section(&mut rows, format!("{}  {}", review.subject.key.id, review.subject.movement()), body);
     }
     for part in &preview.page.sections {

@@ -25,7 +25,7 @@ pub(super) fn rows(state: &State, queue_row: &QueueRow) -> Vec<Row> {
         }
         section(&mut rows, "Accepted together with", telling_partners(state, queue_row));
         for group in rest {
-            section(&mut rows, group.title, group.lines.into_iter().map(Row::new));
+            section(&mut rows, group.title, group.lines.into_iter().flat_map(Line::in_parts).map(Row::new));
         }
     }
     section(&mut rows, "Where it comes from", source(state, queue_row));
@@ -42,7 +42,7 @@ fn since_read(since: &SinceRead) -> Vec<Row> {
     match since.changes.as_deref() {
         None => rows.push(Row::said(Mark::WARNING, "What you read is gone from its history, so read it whole")),
         Some([]) => rows.push(Row::said(Mark::NOTE, "This plugin is as it was; any other file that changed is unread")),
-        Some(changes) => rows.extend(changes.iter().map(Row::new)),
+        Some(changes) => rows.extend(changes.iter().map(Line::from).flat_map(Line::in_parts).map(Row::new)),
     }
     rows
 }

@@ -56,9 +56,21 @@ fn deep_nesting_is_refused() {
     let (world, pear) = with_pear();
     let nested = format!("{}{}", "[".repeat(100_000), "]".repeat(100_000));
     let recording = pear.branch("json", |it| _ = it.edit("fixtures/up.json", "\"UP\"", &nested));
-    refuses_revision(&world, &recording, "recursion");
+    refuses_revision(&world, &recording, "limit of 127 levels");
     let manifest = pear.branch("toml", |it| _ = it.edit("plugin.toml", "[\"full\"]", &nested));
-    refuses_revision(&world, &manifest, "recurs");
+    refuses_revision(&world, &manifest, "limit of 80 levels");
+}
+
+#[test]
+fn many_small_arrays_are_judged_in_little_memory_or_refused_at_a_limit() {
+    let (world, pear) = with_pear();
+    let with_rows = |count: usize, row: &str| {
+        let rows = format!("\"UP\", \"rows\": [{}]", vec![row; count].join(","));
+        pear.branch("rows", |it| _ = it.edit("fixtures/up.json", "\"UP\"", &rows))
+    };
+    world.catalogue.write(ENTRY, entry("pear", &with_rows(250_000, "[[[[[[0]]]]]]")));
+    world.run_capped(CAPS, &["--ci", "--judge", "built-in", "--jobs", "2"]).exits(0);
+    refuses_revision(&world, &with_rows(1_000_000, "[0]"), "over the limit of 2000000 JSON values and keys");
 }
 
 #[test]
@@ -83,7 +95,7 @@ fn a_contribution_that_repeats_one_folder_is_refused() {
     let catalogue = &world.catalogue;
     let bomb = repeated(catalogue, 12, (FILE, catalogue.object("blob", "")));
     catalogue.commit_tree("odd", &catalogue.tree_with("main", FOLDER, "docs", bomb));
-    refuses(&world, &["--base", "main", "--head", "odd"], "too large");
+    refuses(&world, &["--base", "main", "--head", "odd"], "over the limit of 100000 changed paths");
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod history;
 mod limits;
 mod merges;
 mod protocol;
+mod routine;
 mod trees;
 mod trust;
 mod typing;

@@ -2,8 +2,9 @@
 
 use std::thread;
 
+use lfreview::checks::AssertionOutcome;
 use lfreview::finding::{Outcome, Stage};
-use lfreview::tools::{Claims, Conformance, Judge, Report, Verdict};
+use lfreview::tools::{Claims, Conformance, Judge, Report};
 
 use super::*;
 use crate::support::judge::{Answer, StandIn};
@@ -51,7 +52,7 @@ fn script(commands: &str) -> Answer {
 fn passes_failures_and_refusals_are_read() {
     let home = Home::new();
     let judge = judge(&home, &StandIn::new("0.16.0").answering_for("plum", Answer::Fail));
-    for (id, verdict) in [("pear", Verdict::Passed), ("plum", Verdict::Failed)] {
+    for (id, verdict) in [("pear", AssertionOutcome::Passed), ("plum", AssertionOutcome::Failed)] {
         let assertions = report(judge.claims(&plugin(&PEAR.replacen("pear", id, 1)))).assertions;
         let outcomes: Vec<_> = assertions.iter().map(|row| (row.id.as_str(), row.outcome)).collect();
         assert_eq!(outcomes, ["pear.serves", "fruit.serve/lists", "pear.disk"].map(|id| (id, verdict)));
@@ -182,7 +183,7 @@ fn conformance_is_asked_only_of_a_build_and_a_plugin_that_have_it() {
     let Ok(Conformance::Report { cases, .. }) = conform(newer, &speaker) else { panic!("no report") };
     assert_eq!(
         (cases[0].case.as_str(), cases[0].outcome, cases[0].detail.as_str()),
-        ("lists", Verdict::Failed, "no pears")
+        ("lists", AssertionOutcome::Failed, "no pears")
     );
 }
 
@@ -196,7 +197,7 @@ fn a_case_with_no_recording_names_the_file_and_the_other_cases_are_kept() {
     };
     let verdicts: Vec<_> = cases.iter().map(|case| (case.outcome, case.detail.as_str())).collect();
     let missing = "its recording `conformance/fruit.serve@1/counts.json` is missing";
-    assert_eq!(verdicts, [(Verdict::Unproven, missing), (Verdict::Passed, "")]);
+    assert_eq!(verdicts, [(AssertionOutcome::Unproven, missing), (AssertionOutcome::Passed, "")]);
 }
 
 #[test]

@@ -261,7 +261,7 @@ fn stricter(edit: &Edit<'_>, what: &str) -> Said {
 /// The effect of an expected version that rises with the service's new image. It is neutral where the tag vouches for it.
 fn follows_the_image(edit: &Edit<'_>) -> Option<Effect> {
     let id = bounded(edit.beside("service").new?.as_str()?);
-    let (before, after) = (edit.cast.old.services.get(id)?, edit.cast.new.services.get(id)?);
+    let (before, after) = (edit.index.old.services.get(id)?, edit.index.new.services.get(id)?);
     let (Some(old), Some(new)) = edit.texts() else { return None };
     if name(before, "digest") == name(after, "digest") {
         return None;

@@ -1,7 +1,7 @@
 //! What a service offers to the rest of the stack.
 
 use crate::diff::effect::Effect::{Code, Narrows, Neutral, Widens};
-use crate::diff::flows::Cast;
+use crate::diff::index::ManifestIndex;
 use crate::diff::manifest::edit::{Edit, Said};
 use crate::diff::nodes::{bounded, rows, text};
 use crate::plugin::document::Node;
@@ -36,11 +36,11 @@ pub fn moved(edit: &Edit<'_>) -> Option<Said> {
 
 /// The service that gave up a capability, where exactly one other took it over.
 fn handover<'a>(edit: &Edit<'a>, capability: &str) -> Option<&'a str> {
-    let provider = |cast: &Cast<'a>| match cast.providers.get(capability)?[..] {
+    let provider = |index: &ManifestIndex<'a>| match index.providers.get(capability)?[..] {
         [only] => Some(only),
         _ => None,
     };
-    let (old, new) = (provider(&edit.cast.old)?, provider(&edit.cast.new)?);
+    let (old, new) = (provider(&edit.index.old)?, provider(&edit.index.new)?);
     (old != new).then_some(old)
 }
 

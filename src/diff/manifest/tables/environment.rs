@@ -2,10 +2,11 @@
 
 use crate::diff::change::Rank;
 use crate::diff::effect::Effect::{Narrows, Unknown, Widens};
-use crate::diff::flows::{Cast, Source};
+use crate::diff::index::ManifestIndex;
 use crate::diff::manifest::edit::{Edit, Said};
 use crate::diff::nodes::{bounded, text};
 use crate::plugin::document::Node;
+use crate::plugin::flows::Source;
 use crate::text::{counted, listed};
 
 const SETTING_KEYS: [&str; 6] = ["setting", "default", "one_of", "needs", "recorded_with", "was"];
@@ -33,9 +34,9 @@ impl<'a> Handed<'a> {
         }
     }
 
-    fn describe(self, cast: &Cast<'_>) -> String {
+    fn describe(self, index: &ManifestIndex<'_>) -> String {
         match self {
-            Self::Secret(id) => cast.secret(id).describe(id),
+            Self::Secret(id) => index.secret(id).describe(id),
             Self::Setting(name) => format!("the operator's setting {name}"),
             Self::Address { of, files, native } => {
                 let files = files.and_then(Node::as_str).map(|files| format!(" for {}", bounded(files)));
@@ -63,16 +64,16 @@ pub fn variable(edit: &Edit<'_>) -> Option<Said> {
     let (old, new) = (edit.old.map(Handed::of), edit.new.map(Handed::of));
     let (who, variable) = (&edit.scope.who, &edit.scope.key);
     let gets = |effect, new: Handed<'_>| {
-        let was = old.map(|old| format!(" (was {})", old.describe(&edit.cast.old))).unwrap_or_default();
-        edit.state(effect, format!("{who} gets {} as {variable}{was}", new.describe(&edit.cast.new)))
+        let was = old.map(|old| format!(" (was {})", old.describe(&edit.index.old))).unwrap_or_default();
+        edit.state(effect, format!("{who} gets {} as {variable}{was}", new.describe(&edit.index.new)))
     };
     let loses = |effect, old: Handed<'_>| {
-        edit.state(effect, format!("{who} no longer gets {} as {variable}", old.describe(&edit.cast.old)))
+        edit.state(effect, format!("{who} no longer gets {} as {variable}", old.describe(&edit.index.old)))
     };
     Some(match (old, new) {
         (_, Some(Unrecognised)) | (Some(Unrecognised), None) => edit.unclassified(),
         (Some(old), Some(new)) if new.is_within(old) => gets(Narrows, new),
-        (_, Some(new @ Secret(id))) if matches!(edit.cast.new.secret(id), Source::Credential(_)) => {
+        (_, Some(new @ Secret(id))) if matches!(edit.index.new.secret(id), Source::Credential(_)) => {
             gets(Widens, new).ranked(Rank::High)
         }
         (_, Some(new @ (Secret(_) | Address { .. }))) => gets(Widens, new),
@@ -111,10 +112,10 @@ pub fn upstream(edit: &Edit<'_>) -> Option<Said> {
     let (who, field) = (&edit.scope.who, &edit.scope.key);
     Some(match (edit.old.map(Handed::of), edit.new.map(Handed::of)) {
         (_, Some(new @ Handed::Secret(_))) => {
-            edit.state(Widens, format!("{who} gets {} as its upstream's {field}", new.describe(&edit.cast.new)))
+            edit.state(Widens, format!("{who} gets {} as its upstream's {field}", new.describe(&edit.index.new)))
         }
         (Some(old @ Handed::Secret(_)), None) => {
-            edit.state(Narrows, format!("{who} no longer gets {} as {field}", old.describe(&edit.cast.old)))
+            edit.state(Narrows, format!("{who} no longer gets {} as {field}", old.describe(&edit.index.old)))
         }
         _ => edit.unclassified(),
     })

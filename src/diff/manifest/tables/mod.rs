@@ -144,7 +144,7 @@ fn asked(edit: &Edit<'_>, gained: &'static str, lost: &'static str) -> Option<Sa
 /// Whether the service is tunnelled through what it asks for, or is still handed its address.
 fn relies_on_the_ask(edit: &Edit<'_>) -> bool {
     let capability = edit.sibling("capability");
-    let Some(service) = edit.cast.new.services.get(edit.scope.who.as_str()) else { return true };
+    let Some(service) = edit.index.new.services.get(edit.scope.who.as_str()) else { return true };
     capability == "network.egress-guard"
         || service.get("network").and_then(|network| text(network, "via")) == Some(&capability)
         || entries(service, "env").any(|(_, source)| text(source, "url_of") == Some(&capability))
@@ -153,7 +153,7 @@ fn relies_on_the_ask(edit: &Edit<'_>) -> bool {
 fn secret(edit: &Edit<'_>) -> Option<Said> {
     let Some(secret) = edit.new else { return Some(edit.say(Narrows, "No longer holds {.of}'s secret {.id}")) };
     let minted = secret.get("minted").is_some_and(|minted| minted.as_bool() != Some(false));
-    Some(match (edit.cast.new.services.contains_key(edit.sibling("of").as_str()), minted) {
+    Some(match (edit.index.new.services.contains_key(edit.sibling("of").as_str()), minted) {
         (false, _) => edit.say(Widens, "Takes {.of}'s credential, from outside the plugin, as {.id}").ranked(Top),
         (true, true) => edit.say(Widens, "Adds the secret {.id}, minted for {.of}"),
         (true, false) => edit.say(Widens, "Adds the secret {.id}, for {.of}"),
@@ -177,7 +177,7 @@ fn media_types(edit: &Edit<'_>) -> Option<Said> {
 /// A service without wiring may still be served under its id, so to drop another name can be to gain that one.
 fn wiring(edit: &Edit<'_>) -> Option<Said> {
     let named = edit.row()?.get("hostname").is_some_and(|hostname| hostname.as_str() != Some(&edit.scope.who));
-    let stays = edit.cast.new.services.contains_key(edit.scope.who.as_str());
+    let stays = edit.index.new.services.contains_key(edit.scope.who.as_str());
     Some(match (edit.new.is_some(), named) {
         (true, true) => edit.say(Widens, "{who} gets the proxy hostname {.hostname}"),
         (true, false) => edit.say(Widens, "{who} gets the proxy hostname {who}"),

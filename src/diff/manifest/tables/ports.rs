@@ -73,7 +73,10 @@ pub fn contract(edit: &Edit<'_>) -> Option<Said> {
         }
         (true, false) => edit.say(Widens, "{who} answers its contract on its main port, not on one kept to loopback"),
         (true, true) => edit.say_was(Widens, "{who} answers its contract on container port {it}"),
-        (false, true) => edit.say(Narrows, "{who} keeps its contract to loopback, on container port {it}"),
+        // With no contract to keep apart, this only opens another of the container's ports.
+        (false, true) => edit
+            .say(Narrows, "{who} keeps its contract to loopback, on container port {it}")
+            .needs_reading_if(rows(edit.row()?, "speaks").is_empty()),
         (false, false) => edit.plainly(Neutral),
     })
 }

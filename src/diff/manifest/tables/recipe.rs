@@ -8,14 +8,14 @@ use super::assertion::EXPECT;
 use super::words::{instruction, reason};
 use crate::diff::change::Rank::{High, Low, Top, Usual};
 use crate::diff::effect::Effect::{Narrows, Unknown, Widens};
-use crate::diff::flows::{carried, is_outside};
 use crate::diff::manifest::edit::{Edit, Said};
 use crate::diff::manifest::field::Rule::{Custom, Grant, Guard, Ladder};
 use crate::diff::manifest::field::{Field, Rows, custom, flag, identity, map, rows, table, undirected, value, word};
 use crate::diff::nodes::{bounded, name, text};
 use crate::diff::routine::Routine::{MaskedInput, PrivilegeGivenUp};
 use crate::diff::wording::{BRIEF, on_one_line};
-use crate::plugin::document::Node;
+use crate::plugin::document::{Node, Spot};
+use crate::plugin::flows::{Use, Way, is_outside, uses_of};
 use crate::plugin::manifest::recipe::substitutions;
 use crate::text::{clip, listed};
 
@@ -69,7 +69,7 @@ const STEPS: Rows = Rows {
         rows("capture", &CAPTURES).ranked(Low),
         // A stricter one can stop the recipe before the step that locks a service down.
         table("expect", EXPECT),
-        undirected("retry").announced(),
+        custom("retry", retry).announced(),
     ],
     ordered: true,
     ..Rows::BY_ID
@@ -100,13 +100,13 @@ fn recipe_id<'a>(edit: &Edit<'a>) -> &'a str {
 }
 
 fn is_new_host(edit: &Edit<'_>, to: &str) -> bool {
-    is_outside(to) && !edit.cast.old.destinations.contains(to)
+    is_outside(to) && !edit.index.old.destinations.contains(to)
 }
 
 /// Values of the new revision's recipe, each with its source.
 fn described<'a>(edit: &Edit<'_>, values: impl Iterator<Item = &'a str>) -> String {
     let values: IndexSet<_> = values.collect();
-    listed(values.iter().map(|value| edit.cast.new.value(recipe_id(edit), value).describe(value)), 3)
+    listed(values.iter().map(|value| edit.index.new.value(recipe_id(edit), value).describe(value)), 3)
 }
 
 fn recipe(edit: &Edit<'_>) -> Option<Said> {
@@ -120,12 +120,13 @@ fn recipe(edit: &Edit<'_>) -> Option<Said> {
 fn pair(edit: &Edit<'_>) -> Option<Said> {
     let (recipe, value, to) = (recipe_id(edit), name(edit.row()?, "value"), name(edit.row()?, "to"));
     if edit.new.is_none() {
-        let what = edit.cast.old.value(recipe, value).describe(value);
+        let what = edit.index.old.value(recipe, value).describe(value);
         let said = edit.state(Narrows, format!("May no longer send {what} to {to}"));
-        return Some(said.needs_reading_if(edit.cast.new.sends(recipe, value, to)));
+        return Some(said.needs_reading_if(edit.index.new.sends(recipe, value, to).is_some()));
     }
-    let what = edit.cast.new.value(recipe, value).describe(value);
-    let sends = if edit.cast.new.sends(recipe, value, to) { "Sends" } else { "May send" };
+    let what = edit.index.new.value(recipe, value).describe(value);
+    let is_carried = edit.index.new.sends(recipe, value, to).is_some_and(|sent| !sent.only_by_a_guard);
+    let sends = if is_carried { "Sends" } else { "May send" };
     Some(match (is_new_host(edit, to), is_outside(to)) {
         (true, _) => edit.state(Widens, format!("{sends} {what} to a new host, {to}")).ranked(Top),
         (false, true) => edit.state(Widens, format!("{sends} {what} to a known host, {to}")).ranked(High),
@@ -161,19 +162,31 @@ fn step(edit: &Edit<'_>) -> Option<Said> {
         return Some(edit.state(Narrows, format!("{who} is removed, with its {request} to {to}")));
     }
     let (host, rank) = if is_new_host(edit, to) { ("a new host, ", Top) } else { ("", Usual) };
-    Some(edit.state(Widens, format!("{who} calls {host}{to}: {request}{}", cargo(edit, call))).ranked(rank))
+    Some(edit.state(Widens, format!("{who} calls {host}{to}: {request}{}", values_used(edit))).ranked(rank))
 }
 
-fn cargo(edit: &Edit<'_>, call: &Node) -> String {
-    let values = described(edit, carried(call));
-    if values.is_empty() { values } else { format!(", with {values}") }
+/// What the new revision of a step depends on.
+fn uses<'a>(edit: &Edit<'a>) -> Vec<Use<'a>> {
+    edit.scope.row.new.map(|step| uses_of(Spot::in_manifest(step))).unwrap_or_default()
+}
+
+/// The end of a sentence about a call: what it carries, and what decides whether it is made.
+fn values_used(edit: &Edit<'_>) -> String {
+    let (guards, carried): (Vec<_>, Vec<_>) = uses(edit).into_iter().partition(|used| used.way == Way::Guard);
+    let mut clauses = String::new();
+    for (lead, uses) in [("with", carried), ("which tells it about", guards)] {
+        if !uses.is_empty() {
+            clauses += &format!(", {lead} {}", described(edit, uses.iter().map(|used| bounded(used.name))));
+        }
+    }
+    clauses
 }
 
 fn destination(edit: &Edit<'_>) -> Option<Said> {
     let (old, Some(to)) = edit.texts() else { return Some(edit.unclassified()) };
-    let (who, to, call) = (&edit.scope.who, bounded(to), edit.beside("call").new?);
+    let (who, to) = (&edit.scope.who, bounded(to));
     let (host, rank) = if is_new_host(edit, to) { ("a new host, ", Top) } else { ("", High) };
-    let sentence = format!("{who} calls {host}{to}{} (was {})", cargo(edit, call), bounded(old.unwrap_or("nothing")));
+    let sentence = format!("{who} calls {host}{to}{} (was {})", values_used(edit), bounded(old.unwrap_or("nothing")));
     Some(edit.state(Widens, sentence).ranked(rank))
 }
 
@@ -202,10 +215,30 @@ fn content(edit: &Edit<'_>, part: &str) -> Said {
     }
 }
 
-/// A new guard is no narrowing: it can skip the step that locks a service down, or signal a value by calling or not.
+/// A new guard is no narrowing: it can skip the step that locks a service down.
 fn guard(edit: &Edit<'_>) -> Option<Said> {
     Some(match edit.new {
-        Some(_) => edit.say_was(Unknown, "{who} runs only when {value}"),
+        Some(when) => revealing(edit, Some(when), "it runs only when")
+            .unwrap_or_else(|| edit.say_was(Unknown, "{who} runs only when {value}")),
         None => edit.say(Widens, "{who} always runs (was only when {value})"),
     })
+}
+
+fn retry(edit: &Edit<'_>) -> Option<Said> {
+    let until = edit.new.and_then(|retry| retry.get("until"));
+    Some(revealing(edit, until, "it is repeated until").unwrap_or_else(|| edit.plainly(Unknown)))
+}
+
+/// The line for a condition that reads a value, since the destination sees whether the call is made.
+fn revealing(edit: &Edit<'_>, condition: Option<&Node>, lead: &str) -> Option<Said> {
+    let read = text(condition?, "value")?;
+    let value = bounded(uses(edit).iter().find(|used| used.way == Way::Guard && used.name == read)?.name);
+    let to = name(edit.beside("call").new?, "to");
+    let effect = if edit.index.old.sends(recipe_id(edit), value, to).is_some() { Unknown } else { Widens };
+    let (what, equals) = (described(edit, [value].into_iter()), name(condition?, "equals"));
+    let sentence = format!("{} tells {to} about {what}: {lead} that is \"{equals}\"", edit.scope.who);
+    // Any other key that changed with it must show too.
+    let whole = edit.say_was(effect, " ({key} is {value})").change.summary;
+    let detail = if edit.old.is_some() { whole.as_str() } else { "" };
+    Some(edit.state(effect, sentence + detail).ranked(if is_outside(to) { High } else { Usual }))
 }

@@ -102,15 +102,14 @@ const MOUNTS: Rows = Rows {
     fields: &[
         identity("to"),
         value("from", Grant("{who} mounts {.to} from its folder {it}", "{who} mounts {.to} from nowhere")).announced(),
-        flag("ro", Guard("{who}'s mount at {.to} becomes read-only", "{who} can write to {.to} (was read-only)"))
-            .routine(&[PrivilegeGivenUp]),
+        flag("ro", Custom(mount_ro)).routine(&[PrivilegeGivenUp]),
     ],
     ..Rows::BY_ID
 };
 
 fn service(edit: &Edit<'_>) -> Option<Said> {
     let Some(service) = edit.new else {
-        return Some(if edit.cast.new.secret_owners.contains(edit.scope.who.as_str()) {
+        return Some(if edit.index.new.secret_owners.contains(edit.scope.who.as_str()) {
             edit.say(Widens, "Removes {who} but keeps its secret, which now names a service outside the plugin")
                 .ranked(Top)
         } else {
@@ -145,6 +144,11 @@ fn given_up(edit: &Edit<'_>, rule: Rule) -> Option<Said> {
 fn config_ro(edit: &Edit<'_>) -> Option<Said> {
     let rule = Guard("{who}'s configuration becomes read-only", "{who} can write to its configuration (was read-only)");
     Some(given_up(edit, rule)?.needs_reading_if(edit.is_called_by_a_recipe()))
+}
+
+fn mount_ro(edit: &Edit<'_>) -> Option<Said> {
+    let rule = Guard("{who}'s mount at {.to} becomes read-only", "{who} can write to {.to} (was read-only)");
+    Some(rule.judge(edit)?.needs_reading_if(edit.is_called_by_a_recipe()))
 }
 
 fn health_kind(edit: &Edit<'_>) -> Option<Said> {
@@ -212,6 +216,10 @@ fn user_mode(edit: &Edit<'_>) -> Option<Said> {
     Some(match edit.old.map_or(Some(0), rung).zip(edit.new.and_then(rung)) {
         // An image that ignores the new variables stays root.
         Some((1, 1)) => edit.plainly(Unknown),
+        // The author names the two variables, and one could be `ADMIN_PASSWORD`.
+        Some((old, new)) if edit.new?.as_table().is_some() && !edit.scope.fresh => {
+            edit.say_was(direction(old, new), &format!("{}, by {{value}}", USERS[new])).needs_reading_if(true)
+        }
         Some((old, new)) => edit.say_was(direction(old, new), USERS[new]).needs_reading_if(carries_traffic(edit)),
         None => edit.unclassified(),
     })

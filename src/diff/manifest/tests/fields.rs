@@ -19,7 +19,7 @@ const INERT: Ways = (Neutral, Neutral);
 const ROUTINE: &[(Effect, &[&str])] = &[
     (Code, &["service[pear].digest"]),
     (Narrows, &[
-        "service[pear].port", "service[pear].bind", "bind", "publish[443]", "contract", "takes_data", "config_ro",
+        "service[pear].port", "service[pear].bind", "bind", "publish[443]", "takes_data", "config_ro",
         "mount[/a].ro", "user_mode", "posture", "shape", "network.via", "network.fenced", "network.internal",
         "ask[pear,a.b]", "ask[pear,library.curate].each", "library.curate].native", "library.curate].media_types",
         "pair[pin,pear]", "secret", "health.kind", "proof[p]", "contribution[c]", "claim[fruit.serve].probe[p]",
@@ -149,7 +149,7 @@ fn a_service() {
         ("args = ['a', 'b']", "args = ['b', 'a']", "args", UNKNOWN),
         ("", "user_mode = 'uid'", "user_mode", RESTRICTS),
         ("user_mode = 'uid'", "user_mode = 'puid-env'", "user_mode", GRANTS),
-        ("user_mode = 'image'", "user_mode = { uid_env = 'U', gid_env = 'G' }", "user_mode", RESTRICTS),
+        ("user_mode = 'image'", "user_mode = { uid_env = 'U', gid_env = 'G' }", "pear].user_mode", RESTRICTS),
         ("user_mode = 'puid-env'", "user_mode = { uid_env = 'U', gid_env = 'G' }", "user_mode", UNKNOWN),
         ("posture = 'confined'", "posture = 'confined'\nuser_mode = 'image'", "user_mode", GRANTS),
         ("", "posture = 'confined'", "posture", RESTRICTS),
@@ -305,7 +305,9 @@ fn a_recipe() {
     check_at("pair", &[("", "release = 'It must'", "release", GRANTS)]);
     let capture = |from: &str, origin: &str| format!("capture = [{{ name = 'c', from = '{from}', origin = '{origin}' }}]");
     check_at("step", &[
-        ("", "when = { value = 'pin', equals = '1' }", "when", (Unknown, Widens)),
+        ("", "when = { value = 'pin', equals = '1' }", "when", SWAPS),
+        ("", "when = { step = 'a', status = 200 }", "when", (Unknown, Widens)),
+        ("", "retry = { times = 2, every = '1s', until = { value = 'pin', equals = '1' } }", "retry", (Widens, Unknown)),
         ("when = { step = 'a', status = 200 }", "when = { step = 'a', status = 404 }", "when", UNKNOWN),
         ("", "retry = { times = 2, every = '1s', until = { status = 200 } }", "retry", UNKNOWN),
         ("", "expect.status = 200", "expect.status", DEMANDS),

@@ -150,10 +150,11 @@ fn a_capability_that_moves_to_an_adapter_is_one_line() {
 }
 
 #[test]
-fn some_labels_are_routine_one_way_only() {
+fn some_changes_are_routine_one_way_only() {
     let built_on = |release: &str| written("service", &format!("built_on = {{ image = 'i', release = '{release}' }}"));
     let cases = [
         (ORCHARD.to_owned(), replaced("1.4.0", "1.5.0")),
+        (written("service", "speaks = ['a.b@1']"), written("service", "speaks = ['a.b@1']\ncontract = 90")),
         (built_on("2.10.2"), built_on("2.11.0")),
         (written("wiring", "dashboard_hidden = true"), ORCHARD.to_owned()),
         (ORCHARD.to_owned(), ORCHARD.replace("1.0.0", "1.0.1")),
