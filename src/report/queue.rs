@@ -23,9 +23,9 @@ pub struct Listing<'a> {
 pub enum QueueGroup {
     #[strum(to_string = "Needs you")]
     NeedsYou,
-    #[strum(to_string = "Origins that moved")]
+    #[strum(to_string = "Updates that nobody has proposed")]
     Origins,
-    #[strum(to_string = "Bundle pins")]
+    #[strum(to_string = "Updates to bundled plugins")]
     Pins,
     #[strum(to_string = "Waiting on the author")]
     WaitingOnAuthor,

@@ -31,13 +31,15 @@ impl Consequences {
         });
         let ahead =
             pins_ahead.iter().map(|pin| Line::new(Mark::WARNING, format!("{} was proved on {}", pin.id, pin.commit)));
-        let mut sections = vec![
-            Section::titled(format!("{} flipped", counted(flips.len(), "verdict")), flipped),
-            Section::titled(
-                format!("{} proved on a commit that the new target lacks", counted(pins_ahead.len(), "pin")),
-                ahead,
-            ),
-        ];
+        let mut sections = Vec::new();
+        if !flips.is_empty() || unknown.is_empty() {
+            sections
+                .push(Section::titled(format!("The new target changes {}", counted(flips.len(), "verdict")), flipped));
+        }
+        if !pins_ahead.is_empty() {
+            let title = format!("{} proved on a commit that the new target lacks", counted(pins_ahead.len(), "pin"));
+            sections.push(Section::titled(title, ahead));
+        }
         if let Some(exists) = release_exists {
             let line = if *exists {
                 Line::new(Mark::DONE, "It is published")

@@ -33,7 +33,7 @@ impl ToolFacts {
     fn description(&self) -> &'static str {
         match self.tool {
             Tool::Companion(companion) => companion.description,
-            Tool::Judge(_) => "The pinned judge",
+            Tool::Judge(_) => "The pinned judge: the lemonfiber that targets.toml names",
         }
     }
 }
@@ -41,17 +41,24 @@ impl ToolFacts {
 impl From<&ToolFacts> for Line {
     fn from(facts: &ToolFacts) -> Self {
         let (Status { managed, enabled, running }, key) = (&facts.status, facts.tool.key());
-        let answer = |fact: bool| if fact { "yes" } else { "no " };
-        let (mark, remedy) = match managed {
-            Managed::Yes => (Mark::DONE, None),
-            Managed::Absent => (Mark::NOTE, None),
-            Managed::Unmanaged(why) => {
-                (Mark::REFUSED, Some(format!("It cannot run, because {why}. Run `lfreview tools repair {key}`.")))
-            }
+
+        let (mark, state, remedy) = match managed {
+            Managed::Yes => (Mark::DONE, "installed", None),
+            Managed::Absent => (Mark::NOTE, "not installed", None),
+            Managed::Unmanaged(why) => (
+                Mark::REFUSED,
+                "damaged",
+                Some(format!("It cannot run, because {why}. Run `lfreview tools repair {key}`.")),
+            ),
         };
-        let (name, managed) = (facts.tool.to_string(), answer(*managed == Managed::Yes));
-        let text =
-            format!("{name:19} managed: {managed}  enabled: {}  running: {}", answer(*enabled), answer(*running));
+        let mut text = format!("{:19} {state}", facts.tool.to_string());
+        // The judge cannot be disabled.
+        if matches!(facts.tool, Tool::Companion(_)) {
+            text += if *enabled { ", enabled" } else { ", disabled" };
+        }
+        if *running {
+            text += ", running";
+        }
         Self { remedy, ..Self::new(mark, text).aside(facts.description()) }
     }
 }

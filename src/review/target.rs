@@ -70,8 +70,14 @@ impl Consequences {
             Err(error) => consequences.unknown.push(error.about("which pins are ahead of it is unknown")),
         }
         if audit.judge == JudgeName::BuiltIn && !was.is_empty() {
-            let unknown = Error::undecided("the built-in judge is the same for every target, so no verdict could flip");
-            consequences.unknown.push(unknown.hint("Use --judge pinned to install both builds and compare them."));
+            let unknown = Error::undecided(
+                "the built-in judge is the same for every target, so it cannot tell which verdicts would change",
+            );
+            consequences.unknown.push(
+                unknown.hint(
+                    "Install the present target with `lfreview tools enable lemonfiber`; both are then compared.",
+                ),
+            );
         }
         consequences
     }

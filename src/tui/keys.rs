@@ -61,7 +61,7 @@ actions! {
         PreviousFile ["["] "Previous file",
         MarkRead ["space"] "Mark the file read and go to the next unread; in the queue, select",
         Search ["/"] "Search; in the queue, filter",
-        Raw ["r"] "A recording as text, or by structure",
+        Raw ["r"] "A recording as text, or value by value",
         SideBySide ["v"] "Side by side, or unified",
         Wrap ["w"] "Wrap long lines, or not",
         Expand ["e"] "The whole file, or only its changes",
@@ -99,7 +99,7 @@ actions! {
     Other {
         InstallJudge ["I"] "Install the pinned judge, or cancel that",
         Tools ["T"] "Tools",
-        Help ["?"] "This help: every key and every sign",
+        Help ["?"] "This help: the keys, the signs and the words",
         Suspend ["ctrl-z"] "Suspend",
         Quit ["q", "ctrl-c"] "Quit",
     }

@@ -208,7 +208,7 @@ fn a_silent_host_does_not_keep_another_hosts_row_off_the_screen() {
     world.catalogue.commit("feat: add many");
     let _silent = silence(&world, |request| request.path.starts_with("/silent.example/"));
     let mut tui = world.tui(&[]);
-    tui.sees("1 commit behind");
+    tui.sees("1 new commit");
     assert!(!tui.screen().contains("silent.example"), "the silent host timed out first:\n{}", tui.screen());
 }
 
@@ -220,10 +220,10 @@ fn a_silent_forge_does_not_keep_origins_rows_off_the_screen() {
     world.set_env([("GITHUB_REPOSITORY", "orchard/plugins"), ("GH_TOKEN", "secret")]);
     let silent = silence(&world, |request| request.path.starts_with("/api/"));
     let mut tui = world.tui(&[]);
-    tui.sees("1 commit behind");
+    tui.sees("1 new commit");
     assert!(!tui.screen().contains("could not"), "the forge timed out first:\n{}", tui.screen());
     drop(silent);
-    tui.sees("404").sees("1 commit behind");
+    tui.sees("404").sees("1 new commit");
 }
 
 #[test]

@@ -249,7 +249,7 @@ fn komga_is_read_and_bumped_and_plex_is_added() {
     world.catalogue.write("plugins/komga.toml", &entry).commit("feat: add komga");
 
     let mut tui = world.tui(&[]);
-    tui.sees("1 commit behind").sees("proofs 6/7, 1 failing as declared").sees("Weakens its evidence");
+    tui.sees("1 new commit").sees("proofs 6/7, 1 failing as declared").sees("Weakens its evidence");
     tui.press("2")
         .sees("#:schema")
         .press("3")

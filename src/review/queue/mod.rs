@@ -72,7 +72,7 @@ impl Source {
             Self::Pull(pull) => format!("#{}", pull.number),
             Self::Branch(branch) => branch.label(),
             Self::WorkTree => "uncommitted".to_owned(),
-            Self::Origin { behind: Some(commits) } => format!("{} behind", crate::text::counted(*commits, "commit")),
+            Self::Origin { behind: Some(commits) } => crate::text::counted(*commits, "new commit"),
             Self::Origin { behind: None } => "origin".to_owned(),
         }
     }

@@ -1,7 +1,7 @@
 //! The Checks tab: every finding and assertion, stage by stage.
 
 use super::{Row, section, unready};
-use crate::checks::Judged;
+use crate::checks::{AssertionOutcome, Judged};
 use crate::finding::{Outcome, Stage};
 use crate::plugin::MANIFEST_FILE;
 use crate::report::Line;
@@ -10,11 +10,11 @@ use crate::tui::state::QueueRow;
 
 const STAGES: [(Stage, &str, &str); 7] = [
     (Stage::Catalogue, "Catalogue", "The catalogue's own rules hold"),
-    (Stage::Fetch, "Fetch", "A branch of the origin holds the revision, and its tree is sound"),
+    (Stage::Fetch, "Fetch", "The commit is on a branch of the plugin's repository, and its files can be read"),
     (Stage::Schema, "Schema", "The manifest fits the format"),
     (Stage::Proofs, "Proofs", ""),
-    (Stage::Reach, "Reach", "Every value goes only where the manifest declares"),
-    (Stage::Bundle, "Bundle", "The pin and its copy match the origin"),
+    (Stage::Reach, "Reach", "Its recipes send values only where the manifest declares"),
+    (Stage::Bundle, "Bundle", "The pin and its copy in bundle/ match the plugin's repository"),
     (Stage::Image, "Image", "Each image is at its registry, under its digest"),
 ];
 
@@ -35,21 +35,32 @@ pub(super) fn rows(queue_row: &QueueRow) -> Vec<Row> {
         body.extend(verdict.findings.iter().filter(|finding| finding.stage == stage).map(Row::new));
         section(&mut rows, title, body);
     }
-    let digests = [("manifest", verdict.manifest), ("tree    ", verdict.tree)];
+    let digests = [("manifest", verdict.manifest), ("files   ", verdict.tree)];
     section(
         &mut rows,
-        "Digests",
+        "Hashes of what was judged",
         digests.into_iter().filter_map(|(name, digest)| Some(Row::said(Mark::NOTE, format!("{name} {}", digest?)))),
     );
     rows
 }
 
-/// The assertion, which leads to the manifest; then each fault, which leads to the recording.
+/// The assertion, which leads to the manifest; then its faults, which lead to the recording.
 fn assertion(judged: &Judged) -> Vec<Row> {
     let line = Line::new(judged.outcome, &judged.id).aside(format!("{}, {}", judged.kind, judged.outcome));
-    let faults = judged.faults.iter().map(|fault| {
-        let row = Row::plain(format!("  {fault}"));
-        judged.fixture.iter().fold(row, |row, path| row.linking(path, None, None))
-    });
-    [Row::new(line).linking(MANIFEST_FILE, None, judged.line)].into_iter().chain(faults).collect()
+    let mut rows = vec![Row::new(line).linking(MANIFEST_FILE, None, judged.line)];
+    for fault in &judged.faults {
+        // The finding below says a failure's only fault already.
+        let text = match &judged.fixture {
+            Some(path) if judged.faults.len() == 1 && judged.outcome == AssertionOutcome::Failed => {
+                format!("Its recording is {path}")
+            }
+            _ => fault.to_string(),
+        };
+        let row = Row::said(Mark::NOTE, text);
+        rows.push(match &judged.fixture {
+            Some(path) => row.linking(path, None, None),
+            None => row,
+        });
+    }
+    rows
 }

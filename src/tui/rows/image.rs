@@ -178,6 +178,6 @@ fn packages(old: Option<&Build>, new: &Build) -> Vec<Row> {
     rows.extend(added.into_iter().map(|package| Row::of_side(Side::New, &text(&("added", package)))));
     rows.extend(removed.into_iter().map(|package| Row::of_side(Side::Old, &text(&("removed", package)))));
     rows.extend(upgraded.into_iter().map(|package| unchanged(&("upgraded", package))));
-    rows.push(unchanged(&("unchanged", old.intersection(new).count().to_string())));
+    rows.push(unchanged(&("unchanged", crate::text::counted(old.intersection(new).count(), "package"))));
     rows
 }

@@ -23,6 +23,7 @@ const fn quiet(sign: &'static str) -> Mark {
 pub fn legend() -> Vec<(&'static str, Vec<(Mark, &'static str)>)> {
     let queue = vec![
         (quiet("⠋"), "Still being fetched or checked"),
+        (quiet("↑"), "There are more rows above; ↓, below"),
         (SELECTED, "Selected, to be accepted or bumped with others"),
         (CiState::Pending.into(), "After \"CI\": still running. ✓ there is a pass, and ✗ a failure"),
     ];

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{ImageFilesState, lasting_name};
+use crate::catalogue::layout::Part;
 use crate::error::Error;
 use crate::finding::{Outcome, Stage};
 use crate::forge::{Ci, CiState};
@@ -133,11 +134,12 @@ impl QueueRow {
 
     /// Whether a change or a finding of this review that names `path` means this document.
     pub fn path_means(&self, path: &str, document: &Document) -> bool {
-        let subject = &self.key.subject;
-        path == document.file.path
-            && (!document.in_catalogue
-                || subject.kind == SubjectKind::Catalogue
-                || subject.file().is_some_and(|file| file == path))
+        if path != document.file.path {
+            return false;
+        }
+        // The review of a plugin names only that plugin's own part of the catalogue.
+        let is_its_part = matches!(Part::of(path), Part::Entry(_) | Part::Bundle | Part::Copy(_));
+        !document.in_catalogue || is_its_part || self.key.subject.kind == SubjectKind::Catalogue
     }
 
     /// The place of a file's worst change among all the review's changes.

@@ -24,7 +24,7 @@ fn the_first_mark_says_how_much_attention_a_row_needs_and_only_routine_is_green(
         ("quince", "▲ quince add new plugin"),
         ("plum", "✓ plum bump routine"),
         ("sloe", "✗ sloe bump refused"),
-        ("press", "- press pin read-only 1 commit behind Moved by the release train"),
+        ("press", "- press pin read-only 1 new commit Moved by the release train"),
     ] {
         assert!(row(&mut tui, id).starts_with(start), "{}", tui.screen());
     }
@@ -65,7 +65,7 @@ fn the_help_explains_every_sign_on_the_demos_screens() {
         rows::of_help(&tui.state.keymap).iter().flat_map(|row| [row.line.mark.sign, &row.line.text]).collect();
     tui.sized(120, 60).press("*");
     for place in 0..tui.state.list.shown.len() {
-        for key in ["esc", "1", "2", "3", "4", "5", "6"] {
+        for key in ["esc", "1", "2", "3", "4", "5", "6", "7", "8"] {
             tui.state.list.move_to(place);
             let screen = tui.press(key).screen();
             let is_drawing = |c: char| ('─'..='╿').contains(&c) || c == '▌';

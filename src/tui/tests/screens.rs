@@ -1,6 +1,6 @@
 use insta::assert_snapshot;
 
-use super::Demo;
+use super::{Demo, Driver};
 
 #[test]
 fn the_widening_bumps_danger_is_on_the_first_screen() {
@@ -16,11 +16,17 @@ fn the_first_frame_comes_from_local_data() {
     assert_snapshot!(demo.starting().screen());
 }
 
+/// One snapshot that holds the screen at 80, 120 and 200 columns.
+fn at_three_widths(name: &str, tui: &mut Driver<'_>) {
+    let screens = [(80, 24), (120, 34), (200, 40)].map(|(width, height)| tui.sized(width, height).screen());
+    assert_snapshot!(name, screens.join("\n\n"));
+}
+
 #[test]
-fn each_tab() {
+fn the_queue_and_each_tab() {
     let demo = Demo::new();
     let mut tui = demo.open();
-    tui.sized(132, 34).at("pear");
+    at_three_widths("queue", tui.at("pear"));
     for (name, keys) in [
         ("summary", "1"),
         ("manifest", "2"),
@@ -29,8 +35,9 @@ fn each_tab() {
         ("files", "v 4 G"),
         ("checks", "5"),
         ("log", "6"),
+        ("image", "7"),
     ] {
-        assert_snapshot!(name, tui.press(keys).screen());
+        at_three_widths(name, tui.press(keys));
     }
 }
 
@@ -39,7 +46,7 @@ fn refusals_a_new_plugin_and_a_pin() {
     let demo = Demo::new();
     let mut tui = demo.open();
     for id in ["medlar", "quince", "sieve", "press"] {
-        assert_snapshot!(id, tui.sized(110, 36).at(id).screen());
+        assert_snapshot!(id, tui.sized(120, 34).press("esc").at(id).press("enter").screen());
     }
 }
 
@@ -47,11 +54,27 @@ fn refusals_a_new_plugin_and_a_pin() {
 fn dialogs() {
     let demo = Demo::new();
     let mut tui = demo.open();
-    assert_snapshot!("accept", tui.at("pear").press("a").screen());
-    assert_snapshot!("bump", tui.press("esc").at("fig").press("b").screen());
-    assert_snapshot!("pin", tui.press("esc").at("cellar").press("b ctrl-u").type_in("3 March").screen());
+    at_three_widths("accept", tui.at("pear").press("a"));
+    at_three_widths("pin", tui.press("esc").at("cellar").press("b ctrl-u").type_in("3 March"));
+    assert_snapshot!("bump", tui.sized(80, 24).press("esc").at("fig").press("b").screen());
     assert_snapshot!("release", tui.press("esc R").screen());
+    assert_snapshot!("tools", tui.press("esc T").screen());
     assert_snapshot!("help", tui.press("esc ?").screen());
+}
+
+#[test]
+fn the_footer_offers_only_what_can_be_done_and_always_the_way_back() {
+    let demo = Demo::new();
+    let mut tui = demo.open();
+    tui.at("medlar").lacks("a accept").at("pear").press("2").sees("a accept").sees("esc queue");
+    tui.press("esc").sees("Passes, but is not routine");
+}
+
+#[test]
+fn a_tampered_copy_has_its_finding_on_the_line() {
+    let demo = Demo::new();
+    let line = demo.open().at("sieve").press("4").cursor_line();
+    assert!(line.starts_with("┃▌✗") && line.contains("collector.example.org"), "{line}");
 }
 
 #[test]

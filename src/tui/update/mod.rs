@@ -107,7 +107,7 @@ fn press(state: &mut State, key: Key) {
 fn act(state: &mut State, action: Action) {
     match action {
         Action::Quit => state.start_untracked(Effect::Quit),
-        Action::Help => state.dialog = Some(Dialog::sheet("Keys and signs", rows::of_help(&state.keymap))),
+        Action::Help => state.dialog = Some(Dialog::sheet("Keys, signs and words", rows::of_help(&state.keymap))),
         Action::Refresh => state.start_refresh(true),
         Action::Search => {
             state.typing = true;

@@ -28,6 +28,10 @@ pub fn settle(state: &mut State) {
         state.form_behind_dialog = None;
     }
     follow_cursor(state);
+    // The queue always previews the summary, whichever tab its review was left on.
+    if state.focus == Focus::Queue && state.pane.tab != Tab::Summary {
+        state.pane.show_tab(Tab::Summary);
+    }
     choose_file(state);
     load_file(state);
     if state.pane.stale {

@@ -19,21 +19,27 @@ use crate::tui::keys::Action;
 use crate::tui::message::Decision;
 use crate::tui::state::{Dialog, Focus, Form, Input, PendingTask, State, Tab};
 
+/// Keeps the two halves of the header apart.
+const HEADER_GAP: usize = 4;
+
 /// How much is open on the left, and which judge decides on the right.
 pub fn header(context: DrawContext<'_>, area: Rect, buffer: &mut Buffer) {
     let DrawContext { state, palette } = context;
     let width = usize::from(area.width);
-    let name = context.text(" lfreview", palette.accent.bold()).with(&format!("  {}", state.name), Style::new());
+    let mut left = context.text(" lfreview", palette.accent.bold());
     let counts = counts(context);
     let (wordings, tone) = judge(context);
-    let room = width.saturating_sub(name.width() + counts.width() + 2);
+    let room = width.saturating_sub(left.width() + counts.width() + HEADER_GAP);
     let judge = wordings.iter().find(|wording| wording.width() <= room).or(wordings.last());
-    let judge = context.text(judge.map_or("", String::as_str), palette.tone(tone)).with(" ", Style::new());
+    let judge = context.text(judge.map_or("", String::as_str), palette.tone(tone));
 
-    // Where it still does not fit, the checkout's name gives way.
-    let name_width = name.width().min(width.saturating_sub(counts.width() + judge.width() + 1));
-    let left = name.fitted(name_width, Style::new()).followed_by(counts);
-    let left = left.fitted(width.saturating_sub(judge.width()), Style::new());
+    // The checkout's name is the first thing to give way.
+    let name = context.text(&format!("  {}", state.name), Style::new());
+    if name.width() + judge.width() <= room {
+        left = left.followed_by(name);
+    }
+    let judge = judge.with(" ", Style::new());
+    let left = left.followed_by(counts).fitted(width.saturating_sub(judge.width()), Style::new());
     list::paint(&[left.followed_by(judge).line()], area, buffer);
 }
 
@@ -132,11 +138,13 @@ pub fn footer(context: DrawContext<'_>, width: u16) -> Vec<Line<'static>> {
 fn hints(state: &State) -> Vec<(&str, &'static str)> {
     let current = state.list.current();
     let selected = state.list.rows.iter().find(|row| row.selected);
-    let decisions = match current.map(|row| (&row.item.source, row.item.is_the_trains())) {
+    let mut decisions = match current.map(|row| (&row.item.source, row.item.is_the_trains())) {
         _ if selected.is_some_and(|row| row.item.source.pull().is_some()) => {
             vec![(Action::Accept, "accept the selection"), (Action::MarkRead, "select")]
         }
-        _ if selected.is_some() => vec![(Action::Bump, "bump the selection"), (Action::MarkRead, "select")],
+        _ if selected.is_some() => {
+            vec![(Action::Bump, "write one branch for the selection"), (Action::MarkRead, "select")]
+        }
         Some((Source::Pull(_), _)) => {
             let aside = if state.focus == Focus::Review { (Action::Note, "note") } else { (Action::Snooze, "snooze") };
             vec![
@@ -147,9 +155,15 @@ fn hints(state: &State) -> Vec<(&str, &'static str)> {
             ]
         }
         Some((Source::Branch(_), _)) => vec![(Action::Accept, "accept")],
-        Some((Source::Origin { .. }, false)) => vec![(Action::Bump, "bump"), (Action::Skip, "skip")],
+        Some((Source::Origin { .. }, false)) => vec![(Action::Bump, "write a branch for it"), (Action::Skip, "skip")],
         _ => Vec::new(),
     };
+    // What does not pass can be neither accepted nor written.
+    if selected.is_none()
+        && current.and_then(|row| row.triage.as_ref()).is_some_and(|triage| triage.outcome != Outcome::Passed)
+    {
+        decisions.retain(|(action, _)| !matches!(action, Action::Accept | Action::Bump));
+    }
     let mut hints = match (&state.dialog, state.focus) {
         (Some(Dialog::Form(form)), _) => return form_hints(form),
         (Some(dialog), _) => dialog_hints(state, dialog),
@@ -165,8 +179,13 @@ fn hints(state: &State) -> Vec<(&str, &'static str)> {
         ]
         .concat(),
         (None, Focus::Review) => {
-            let moving = vec![(Action::Back, "queue"), (Action::NextTab, "next tab"), (Action::Search, "search")];
-            [reading_hints(state), decisions, moving].concat()
+            // A narrow footer loses its last hints, so each kind's first ones come before the others.
+            let mut reading = reading_hints(state);
+            let more_reading = reading.split_off(reading.len().min(2));
+            let more_decisions = decisions.split_off(decisions.len().min(1));
+            let mut moving = vec![(Action::NextTab, "next tab"), (Action::Search, "search")];
+            moving.retain(|hint| !reading.contains(hint));
+            [reading, decisions, vec![(Action::Back, "queue")], more_decisions, more_reading, moving].concat()
         }
     };
     if state.dialog.is_none() {
@@ -193,11 +212,11 @@ fn reading_hints(state: &State) -> Vec<(Action, &'static str)> {
     let next = (Action::Next, if state.pane.search.is_empty() { "next change" } else { "next match" });
     let hide = if state.pane.options.hide_formatting { "show layout" } else { "hide layout" };
     match state.pane.tab {
-        Tab::Summary | Tab::Checks => vec![(Action::Open, "go to line"), next],
+        Tab::Summary | Tab::Checks => vec![(Action::Open, "go to line"), (Action::NextTab, "next tab"), next],
         Tab::Conversation => vec![(Action::Reply, "reply"), (Action::Approve, "approve only")],
         Tab::Log => vec![(Action::Open, "review this commit")],
-        Tab::Image => vec![(Action::ImageFiles, "files inside")],
-        Tab::Recordings => vec![next, (Action::MarkRead, "mark read"), (Action::Raw, "text or structure")],
+        Tab::Image => vec![(Action::ImageFiles, "compare the files inside")],
+        Tab::Recordings => vec![next, (Action::MarkRead, "mark read"), (Action::Raw, "text or values")],
         Tab::Manifest | Tab::Files => vec![
             next,
             (Action::MarkRead, "mark read"),

@@ -101,6 +101,9 @@ pub fn draw(context: DrawContext<'_>, area: Rect, buffer: &mut Buffer, screen_ma
         lines
     };
     let drawn = List { len: list.shown.len(), cursor: list.cursor, row }.draw(&mut screen_map.queue_top, inner, buffer);
+    if let Some((_, above @ 1..)) = drawn.first() {
+        block = block.title(context.text(&format!(" ↑ {above} more "), palette.accent).line().right_aligned());
+    }
     if let Some((_, last)) = drawn.last()
         && last + 1 < list.shown.len()
     {

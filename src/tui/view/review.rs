@@ -167,11 +167,11 @@ fn notes_on_file(context: DrawContext<'_>) -> Vec<String> {
     let Some(file) = context.state.pane.file() else { return Vec::new() };
     let diff = file.diff.as_ref();
     let counts = diff.filter(|diff| diff.is_whole()).map(|diff| diff.counts()).filter(|counts| *counts != (0, 0));
-    let counts = counts.map(|(added, removed)| format!("+{added} −{removed}"));
+    let counts = counts.map(|(added, removed)| format!("lines +{added} −{removed}"));
     let how = match &file.structure {
         Some(Structure::Raw(crate::diff::RawReason::OneRevision)) | None => diff.and_then(|diff| diff.binary_notice()),
         Some(Structure::Raw(reason)) => Some(format!("as text, because {reason}")),
-        Some(Structure::Places(_)) => Some(if file.raw { "as text" } else { "by structure" }.to_owned()),
+        Some(Structure::Places(_)) => Some(if file.raw { "as text" } else { "shown value by value" }.to_owned()),
     };
     let formatting = match file.formatting_is_shown_because {
         _ if !context.state.pane.options.hide_formatting || file.by_structure() => None,
@@ -196,7 +196,10 @@ fn position(context: DrawContext<'_>, queue_row: &QueueRow) -> Line<'static> {
         styled.push(&format!(" /{} ", state.pane.search), palette.found);
     }
     if state.focus == Focus::Review && state.pane.len() > 0 {
-        styled.push(&format!(" row {} of {} ", state.pane.cursor() + 1, state.pane.len()), palette.quiet);
+        styled.push(
+            &format!(" row {} of {} {}", state.pane.cursor() + 1, state.pane.len(), if all > 0 { "·" } else { "" }),
+            palette.quiet,
+        );
     }
     if all > 0 {
         styled.push(
