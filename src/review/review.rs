@@ -160,7 +160,7 @@ impl Review {
         self.verdict.findings.iter().filter(|finding| catalogue_diff::casts_doubt(finding))
     }
 
-    /// The warning that says the same as its first change: a rollback, a rewritten history or a new origin.
+    /// The warning that says the same as one of its changes: a rollback, a rewritten history or a new origin.
     pub fn history_warning(&self) -> Option<&Finding> {
         self.verdict.findings.iter().find(|finding| catalogue_diff::is_about_history(finding))
     }

@@ -51,8 +51,12 @@ pub fn summary(review: &Review) -> Vec<Group> {
     let is_minor = |finding: &Finding| !finding.blocks() && !is_serious(finding) && !review.inherited.contains(finding);
 
     let mut groups = vec![Group::new("What to fix", Weight::ToFix, findings_that(&Finding::blocks))];
-    if let Some(warning) = review.history_warning() {
-        let line = Line { remedy: Some(warning.remedy.to_string()), ..Line::from(&changes.remove(0)) };
+    if let Some(warning) = review.history_warning()
+        && let Some(at) = changes.iter().position(|change| {
+            warning.path.as_ref() == Some(&change.file) && matches!(&*change.path, "origin" | "revision")
+        })
+    {
+        let line = Line { remedy: Some(warning.remedy.to_string()), ..Line::from(&changes.remove(at)) };
         groups.push(Group::new("Its history", Weight::ToRead, [line.aside(warning.code)]));
     }
 
