@@ -1,5 +1,6 @@
 //! Each scenario builds its inputs, checks that every timed run did the work, and adds rows to the report.
 
+mod checkouts;
 mod cold;
 mod commands;
 mod images;
@@ -24,7 +25,8 @@ pub const ALL: &[(&str, Scenario)] = &[
     ("first-row", screens::first_row),
     ("recordings-tab", screens::recordings_tab),
     ("queue", screens::queue),
-    ("branches", screens::many_branches),
+    ("branches", checkouts::many_branches),
+    ("moved-pins", checkouts::moved_pins),
     ("keys", screens::keys),
     ("idle", screens::idle),
     ("plugin", commands::on_one_plugin),

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::inputs::{LARGE_RECORDING, Plugin, REVISED, Shape, bump_branch, catalogue, entry_file, register};
+use crate::inputs::{LARGE_RECORDING, Plugin, REVISED, Shape, bump_branch, catalogue};
 use crate::lab::{LATENCY, Lab};
 use crate::measure::{percentile, race, scaled};
 use crate::report::{Report, Target, readable};
@@ -86,27 +86,6 @@ pub fn queue(lab: &Lab, report: &mut Report) {
     let lazygit = || launch_to("feat: register", &lab.program("lazygit", &catalogue, &[]));
     let [ours, lazygit] = race(LAUNCHES, [&ours, &lazygit]);
     report.compare("Launch to the queue, 1,000 entries", ours, ("lazygit", lazygit), Target::Faster(2.0));
-}
-
-/// Each branch bumps one entry, and they all stand on a long history.
-pub fn many_branches(lab: &Lab, report: &mut Report) {
-    let plugins = Plugin::many(lab, scaled(300));
-    let mut history = register(&*plugins, plugins.len());
-    for note in 0..scaled(10_000) {
-        history.commit("docs: reword", vec![("NOTES.md".into(), format!("Note {note}\n"))]);
-    }
-    for plugin in plugins.iter() {
-        history.propose(
-            &format!("refs/heads/bump-{}", plugin.id),
-            "chore: bump",
-            vec![entry_file(plugin, plugin.head)],
-        );
-    }
-    let catalogue = history.write_to(lab.scratch().keep());
-    catalogue.git(&["reset", "-q", "--hard"]);
-    let [launch] = race(5, [&|| launch_to(" open", &lab.lfreview(&catalogue, &["--offline"]))]);
-    let work = "Launch to the first frame, 300 branches over 10,000 commits";
-    report.bound(work, launch.to_string(), "under 50 ms", launch.wall < Duration::from_millis(50));
 }
 
 /// Reads the large recording as text, while a thousand other plugins are fetched and judged, and after.
