@@ -14,14 +14,14 @@ use crate::catalogue::Commit;
 use crate::error::{Error, Result};
 
 const LIST: &str = "list the open pull requests";
-const MOST_CLOSED: usize = 1000;
+const MOST_FORMER_HEADS: usize = 1000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Listing {
     /// Newest first.
     pub pulls: Vec<Pull>,
-    /// The heads of those that were listed earlier and have been closed or merged since, oldest first.
-    pub closed_heads: Vec<Commit>,
+    /// The heads that were listed earlier, and have since been closed, merged or pushed over. Oldest first.
+    pub former_heads: Vec<Commit>,
     /// Why some may be missing or out of date.
     pub incomplete: Option<Error>,
     /// When the forge gave this list. `None` if it never has.
@@ -33,7 +33,7 @@ pub struct Listing {
 struct Snapshot {
     as_of: Option<Timestamp>,
     pages: Vec<Page>,
-    closed_heads: Vec<Commit>,
+    former_heads: Vec<Commit>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -49,13 +49,13 @@ impl Forge {
     pub fn pulls(&self) -> Listing {
         let known = self.snapshot();
         let mut fresh =
-            Snapshot { as_of: Some(Timestamp::now()), pages: Vec::new(), closed_heads: known.closed_heads.clone() };
+            Snapshot { as_of: Some(Timestamp::now()), pages: Vec::new(), former_heads: known.former_heads.clone() };
         let failure = self.read_pages(&known.pages, &mut fresh.pages).err();
         if fresh.pages.is_empty() {
             return self.listing(known, failure);
         }
         if failure.is_none() {
-            fresh.remember_closed(&known);
+            fresh.remember_former_heads(&known);
         }
         self.store.save(self.first_page().as_str(), &fresh);
         self.listing(fresh, failure)
@@ -78,7 +78,7 @@ impl Forge {
         let pulls = snapshot.pages.into_iter().flat_map(|page| page.pulls);
         let mut pulls: Vec<Pull> = pulls.filter(|pull| seen.insert(pull.number)).collect();
         self.recall_activity(&mut pulls);
-        Listing { pulls, closed_heads: snapshot.closed_heads, incomplete, as_of: snapshot.as_of }
+        Listing { pulls, former_heads: snapshot.former_heads, incomplete, as_of: snapshot.as_of }
     }
 
     fn snapshot(&self) -> Snapshot {
@@ -118,10 +118,13 @@ impl Forge {
 }
 
 impl Snapshot {
-    fn remember_closed(&mut self, earlier: &Self) {
-        let open: HashSet<u64> = self.pages.iter().flat_map(|page| &page.pulls).map(|pull| pull.number).collect();
-        let closed = earlier.pages.iter().flat_map(|page| &page.pulls).filter(|pull| !open.contains(&pull.number));
-        self.closed_heads.extend(closed.map(|pull| pull.head));
-        self.closed_heads.drain(..self.closed_heads.len().saturating_sub(MOST_CLOSED));
+    fn heads(&self) -> impl Iterator<Item = Commit> {
+        self.pages.iter().flat_map(|page| &page.pulls).map(|pull| pull.head)
+    }
+
+    fn remember_former_heads(&mut self, earlier: &Self) {
+        let open: HashSet<Commit> = self.heads().collect();
+        self.former_heads.extend(earlier.heads().filter(|head| !open.contains(head)));
+        self.former_heads.drain(..self.former_heads.len().saturating_sub(MOST_FORMER_HEADS));
     }
 }

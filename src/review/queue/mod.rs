@@ -277,8 +277,8 @@ impl Queue {
             folded: 0,
         };
         pulls::add_pulls(workspace, &mut queue, &listing.pulls, pulls);
-        // A pull request that was turned down does not come back as its branch.
-        branches.retain(|branch| branch.remote.is_none() || !listing.closed_heads.contains(&branch.tip));
+        // A pull request that has ended does not come back as its branch, even as last fetched.
+        branches.retain(|branch| branch.remote.is_none() || !listing.former_heads.contains(&branch.tip));
         if which == Branches::All || local::are_quick_to_list(repository, &queue.base, &branches) {
             local::add_branches(workspace, &mut queue, branches, &listing.pulls)?;
         }

@@ -15,7 +15,7 @@ use crate::text::{age, listed};
 #[derive(Default)]
 pub(super) struct Listing {
     pub pulls: Vec<Arc<Pull>>,
-    pub closed_heads: Vec<Commit>,
+    pub former_heads: Vec<Commit>,
     pub gaps: Vec<Error>,
     pub notices: Vec<Error>,
     pub has_token: bool,
@@ -49,7 +49,7 @@ fn fill_listing(workspace: &Workspace, listing: &mut Listing, pulls: Pulls) -> R
         let ask = if pulls == Pulls::Polled { Ask::Changed } else { Ask::Recent };
         listing.notices.extend(forge.refresh_activity(&mut answer.pulls, ask).err());
     }
-    listing.closed_heads = answer.closed_heads;
+    listing.former_heads = answer.former_heads;
     listing.pulls = answer.pulls.into_iter().rev().map(Arc::new).collect();
     if !asking {
         let message = answer.as_of.map_or("offline: pull requests were never listed".to_owned(), |moment| {

@@ -108,6 +108,12 @@ fn a_closed_pull_request_does_not_come_back_as_its_branch() {
     world.catalogue.git(&args("fetch -q origin"));
     let sources = || rows(&world.json(&["list"], 0)["items"], "source");
     assert_eq!(sources(), ["pull"]);
+    // The checkout's copy of the branch stays at the first head.
+    hosted.push(
+        1,
+        &hosted.stranger.branch("again", |clone| _ = clone.write("plugins/pear.toml", entry("pear", &new) + "\n")),
+    );
+    assert_eq!(sources(), ["pull"]);
     hosted.github.state().pull(1).open = false;
     assert_eq!([sources(), sources()], [["origin"]; 2]);
 }
