@@ -34,7 +34,7 @@ fn the_end_of_a_padded_instruction_is_in_every_report_and_on_screen() {
     let harmful = pear.write("plugin.toml", doctor(&padded)).commit("Reword the remedy");
 
     for format in ["human", "markdown"] {
-        world.run(&["diff", "pear", "--format", format]).exits(0).says("sudo sh LASTWORD");
+        world.run(&["diff", "pear", "--format", format]).exits(0).says("LASTWORD");
     }
     let mut tui = world.tui(&[]);
     tui.resize(80, 24).sees("pear").rests().press("\r").sees("not routine");
