@@ -38,7 +38,6 @@ impl Lab {
         world.ask_registries();
         // syft would otherwise ask its makers for a newer version of itself.
         world.set_env([("LANG", "C.UTF-8"), ("SYFT_CHECK_FOR_APP_UPDATE", "false")]);
-        world.set_env([("SYFT_REGISTRY_INSECURE_USE_HTTP", "true")]);
         Repo(world.path("home")).write(".config/lazygit/config.yml", LAZYGIT_CONFIG);
         let lab = Self { world };
         lab.serve_from_memory(&Arc::default(), LATENCY);
@@ -94,7 +93,7 @@ impl Lab {
         command
     }
 
-    /// One of a plugin's images, as crane and syft name it.
+    /// One of a plugin's images, as crane names it.
     pub fn image_for_peers(&self, plugin: &Plugin, digest: &str) -> String {
         format!("{}/{}@{digest}", self.world.server.url().trim_start_matches("http://"), plugin.repository())
     }
@@ -136,13 +135,13 @@ impl Lab {
     }
 }
 
-/// crane and syft know no rewrites. They get the same answers, with every address pointed at this server.
+/// crane knows no rewrites. It gets the same answers, with every address pointed at this server.
 fn answer_peer(registry: &Registry, address: &str, request: &Request) -> Option<Response> {
     let mut request = request.clone();
     if request.path.starts_with("/v2/") {
         request.path.insert_str(0, &format!("/{REGISTRY}"));
     } else {
-        // They would not have sent it to another host.
+        // It would not have sent it to another host.
         request.headers.retain(|(name, _)| !name.eq_ignore_ascii_case("authorization"));
     }
     let mut response = registry.answer(&request)?;

@@ -71,7 +71,16 @@ impl Repository {
 
     /// The branch that contributions are merged into: the remote's copy when the local one is behind it.
     pub fn default_branch(&self) -> Result<Branch> {
+        self.default_and_all_branches().map(|(default, _)| default)
+    }
+
+    /// Both from one listing, since each listing is a process that the first frame waits for.
+    pub fn default_and_all_branches(&self) -> Result<(Branch, Vec<Branch>)> {
         let branches = self.read_branches(&["refs/heads", "refs/remotes"])?;
+        Ok((self.default_among(&branches)?, branches.all))
+    }
+
+    fn default_among(&self, branches: &Branches) -> Result<Branch> {
         let remote = self.catalogue_remote().map(|remote| remote.name);
         let on_remote = |name: &str| tip_among(&branches.all, Some(remote?), name);
 

@@ -137,7 +137,11 @@ impl Workspace {
 
     /// The default branch and the catalogue on it: what every change is a change to.
     pub fn base(&self) -> Result<(Branch, Arc<Snapshot>)> {
-        let branch = self.checkout.repository()?.default_branch()?;
+        self.base_at(self.checkout.repository()?.default_branch()?)
+    }
+
+    /// The same, for a caller that knows the default branch already.
+    pub(super) fn base_at(&self, branch: Branch) -> Result<(Branch, Arc<Snapshot>)> {
         let snapshot = self.snapshot_at(branch.tip)?;
         if snapshot.files.0.keys().all(|path| is_documentation(path)) {
             return Err(Error::undecided(format!(

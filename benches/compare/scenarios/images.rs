@@ -25,7 +25,7 @@ pub fn summary(lab: &Lab, report: &mut Report) {
     let images = [ImageSpec::default(), ImageSpec::default().with("User", "0".into())];
     let (plugin, catalogue) = behind(lab, "damson", &images);
     let ours = || {
-        let _ = std::fs::remove_dir_all(lab.world.path("home/.cache/lfreview/images"));
+        let _ = std::fs::remove_dir_all(lab.world.path("home/.cache/lfreview/registries"));
         let requests_before = lab.requests_to("/store.example/");
         let timing = timed(&mut lab.lfreview(&catalogue, &["diff", &plugin.id]), |diff| {
             diff["changes"].to_string().contains("root")
@@ -89,18 +89,30 @@ pub fn files(lab: &Lab, report: &mut Report) {
     ] {
         let (plugin, catalogue) = behind(lab, id, &releases(base_revisions, 3, 80));
         let images = plugin.images.each_ref().map(|digest| lab.image_for_peers(&plugin, digest));
-        let on_both = |run: &(dyn Fn(&str) -> u64 + Sync)| {
-            clock(|| assert!(at_a_time(2, &images, |image| run(image)).iter().all(|printed| *printed > 500)))
-        };
         let ours = || timed(&mut lab.lfreview(&catalogue, &["diff", id, "--image-files"]), compared_the_files);
-        let crane = || on_both(&|image| lab.run_peer("crane", &["export", image, "-"]));
+        let crane = || on_both(&images, |image| lab.run_peer("crane", &["export", image, "-"]));
         let [ours, crane] = race(3, [&ours, &crane]);
         report.compare(work, ours, ("`crane export` of both, side by side", crane), target);
         if base_revisions[0] != base_revisions[1] {
-            let syft = on_both(&|image| lab.run_peer("syft", &["--quiet", "-o", "json", &format!("registry:{image}")]));
-            report.compare(work, ours, ("syft on both, side by side, once", syft), target);
+            report.compare(work, ours, ("syft on both, side by side, from disk, once", syft(lab, &images)), target);
         }
     }
+}
+
+/// Times a peer on two images side by side. `run` gives how much it printed.
+fn on_both(images: &[String; 2], run: impl Fn(&str) -> u64 + Sync) -> Timing {
+    clock(|| assert!(at_a_time(2, images, |image| run(image)).iter().all(|printed| *printed > 500)))
+}
+
+/// syft takes no token from a loopback address, so it reads copies on disk, and its time has no download in it.
+fn syft(lab: &Lab, images: &[String; 2]) -> Timing {
+    let scratch = lab.scratch();
+    let copies = [0, 1].map(|side| {
+        let folder = scratch.path().join(side.to_string()).display().to_string();
+        lab.run_peer("crane", &["pull", "--format=oci", "--platform=linux/amd64", &images[side], &folder]);
+        format!("oci-dir:{folder}")
+    });
+    on_both(&copies, |copy| lab.run_peer("syft", &["--quiet", "-o", "json", copy]))
 }
 
 pub fn memory(lab: &Lab, report: &mut Report) {

@@ -3,7 +3,6 @@
 use serde_json::Value;
 
 use crate::lab::Lab;
-use crate::measure::scaled;
 use crate::report::Report;
 use crate::support::git::Repo;
 use crate::support::world::{MANIFEST, RECORDING};
@@ -12,7 +11,7 @@ use crate::support::world::{MANIFEST, RECORDING};
 fn plugin_with(lab: &Lab, item: &str, count: usize, last: u8) -> Repo {
     let mut recording: Value = serde_json::from_str(RECORDING).unwrap();
     recording["response"]["json"]["items"] = "ITEMS".into();
-    let items = format!("[{}{last}]", format!("{item},").repeat(scaled(count)));
+    let items = format!("[{}{last}]", format!("{item},").repeat(count));
     let folder = Repo(lab.scratch().keep());
     folder.write("plugin.toml", MANIFEST).write("targets.toml", "lemonfiber = \"0.16.0\"\n");
     folder.write("fixtures/up.json", recording.to_string().replace("\"ITEMS\"", &items));
@@ -31,7 +30,8 @@ pub fn recordings(lab: &Lab, report: &mut Report) {
         let mut refused = false;
         let peak = lab.peak_mib(folder, args, |command| {
             let output = command.output().unwrap();
-            refused = String::from_utf8_lossy(&output.stdout).contains("limit");
+            refused =
+                String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).contains("over the limit");
             assert!(output.status.success() || refused, "{work}: {output:?}");
         });
         let how = if refused { ", to refuse it at a stated limit" } else { "" };

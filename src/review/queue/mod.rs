@@ -259,11 +259,12 @@ impl Queue {
     fn listing(workspace: &Workspace, pulls: Pulls, which: Branches) -> Result<Self> {
         let mut listing = pulls::list_pulls(workspace, pulls);
         let repository = workspace.checkout.repository()?;
-        let (base, (uncommitted, branches)) = both(
-            || workspace.base(),
-            || both(|| Changeset::uncommitted_paths(&workspace.checkout), || repository.branches()),
-        );
-        let ((base, catalogue), mut branches) = (base?, branches?);
+        let read_committed = || -> Result<_> {
+            let (default, branches) = repository.default_and_all_branches()?;
+            Ok((workspace.base_at(default)?, branches))
+        };
+        let (committed, uncommitted) = both(read_committed, || Changeset::uncommitted_paths(&workspace.checkout));
+        let ((base, catalogue), mut branches) = committed?;
         let (gaps, notices) = (std::mem::take(&mut listing.gaps), std::mem::take(&mut listing.notices));
         let unpushed = repository.unpushed_among(&base, &branches);
         let mut queue = Queue {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
+const TLS_HANDSHAKE: u8 = 0x16;
 const CUT_SHORT: &str = "X-Cut-Short";
 
 #[derive(Clone, Debug)]
@@ -87,6 +88,10 @@ impl Drop for Server {
 fn serve(mut stream: &TcpStream, answer: &dyn Fn(&Request) -> Response) -> io::Result<()> {
     stream.set_nodelay(true)?;
     let mut reader = BufReader::new(stream);
+    // A client that tries TLS first, as crane does, must learn at once that this is plain HTTP.
+    if reader.fill_buf()?.first() == Some(&TLS_HANDSHAKE) {
+        return stream.write_all(b"HTTP/1.1 400 -\r\nContent-Length: 0\r\n\r\n");
+    }
     loop {
         let response = answer(&read_request(&mut reader)?);
         if response.status == 0 {
@@ -98,7 +103,10 @@ fn serve(mut stream: &TcpStream, answer: &dyn Fn(&Request) -> Response) -> io::R
         if headers.contains(CUT_SHORT) {
             return stream.write_all(&[head.as_bytes(), &response.body[..response.body.len() / 2]].concat());
         }
-        stream.write_all(&[head.as_bytes(), &response.body].concat())?;
+        // One packet for a small answer, and no copy of a large one.
+        let (start, rest) = response.body.split_at(response.body.len().min(1 << 16));
+        stream.write_all(&[head.as_bytes(), start].concat())?;
+        stream.write_all(rest)?;
     }
 }
 
