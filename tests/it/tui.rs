@@ -257,7 +257,7 @@ fn komga_is_read_and_bumped_and_plex_is_added() {
         .press("5")
         .sees("komga.library-is-guarded");
     tui.press("b").sees("write the branch").press("y").sees("Wrote chore/bump-komga");
-    tui.press("Ahttps://forge.example/orchard/plugin-plex\r").sees("What it may do").sees("proofs 2/2");
+    tui.press("Ahttps://forge.example/orchard/plugin-plex\r").sees("What it runs").sees("proofs 2/2");
     tui.press("b").sees("write the branch").press("y").sees("Wrote feat/add-plex");
     quits(tui);
 

@@ -92,7 +92,8 @@ fn a_notice_does_not_change_how_much_the_forge_is_asked() {
         let mut tui = demo.open();
         tui.state.queue.has_token = has_token;
         tui.state.queue.notices.push(Error::undecided("something else"));
-        let row = &mut tui.state.list.rows[1];
+        tui.state.focus = crate::tui::state::Focus::Review;
+        let row = tui.state.list.current_mut().unwrap();
         let mut pull = serde_json::json!({
                     "number": 7, "title": "", "description": "", "author": "", "created_at": "2026-01-01T00:00:00Z",
                     "state": "open", "draft": false, "head": row.item.source.head(), "head_branch": "", "from_fork": true,
@@ -102,7 +103,7 @@ fn a_notice_does_not_change_how_much_the_forge_is_asked() {
         pull.as_object_mut().unwrap().extend(activity.as_object().unwrap().clone());
         row.item.source = Source::Pull(std::sync::Arc::new(serde_json::from_value(pull).unwrap()));
         crate::tui::update::settle(&mut tui.state);
-        tui.state.take_effects().iter().any(|(_, effect)| matches!(effect, Effect::CommitStatus { .. }))
+        tui.state.take_effects().iter().any(|(_, effect)| matches!(effect, Effect::ReadThread(_)))
     };
     assert!(asked(true) && !asked(false));
 }
