@@ -77,7 +77,7 @@ fn differences(file: &FileChange, subject: &str, places: &Places, hidden: Option
         }];
     }
 
-    // The built-in judge leaves conformance unjudged, so nothing else may notice a refusal that became an answer.
+    // A well-formed refusal conforms, so no judge notices an answer that became one.
     let is_outcome = |difference: &Difference| file.role == Role::Conformance && is_decisive(&difference.place);
     answers.sort_by_key(|difference| !is_outcome(difference));
     // Places that nothing reads get lines of their own only while that is no longer than counting them.

@@ -29,6 +29,13 @@ impl TagStep {
         if old.prefix != new.prefix {
             return Self::Unordered;
         }
+        let step = Self::by_first_version(&old, &new);
+        // Either of two versions may be the program's own, so neither may fall or start a new major.
+        let second = Self::between(old.second_version, new.second_version);
+        if step.may_be_routine() && !second.may_be_routine() { Self::Unordered } else { step }
+    }
+
+    fn by_first_version(old: &Tag<'_>, new: &Tag<'_>) -> Self {
         let shared = old.numbers.len().min(new.numbers.len());
         match new.numbers[..shared].cmp(&old.numbers[..shared]) {
             Ordering::Less => Self::Falls,
@@ -37,7 +44,7 @@ impl TagStep {
             Ordering::Greater => Self::Rises,
             // `1.2` stands for whichever `1.2.x` was newest at the time.
             Ordering::Equal if old.numbers.len() != new.numbers.len() => Self::Unordered,
-            Ordering::Equal => Self::within_a_release(&old, &new),
+            Ordering::Equal => Self::within_a_release(old, new),
         }
     }
 
@@ -70,6 +77,8 @@ struct Tag<'a> {
     release: &'a str,
     /// Never empty.
     numbers: Vec<u64>,
+    /// The `1.4.0` of `php8.3-1.4.0`. Empty in most tags.
+    second_version: &'a str,
     /// A position in [`PRERELEASES`]; past its end for a release.
     stage: usize,
     /// The numbers after the version, which count prereleases and builds.
@@ -92,7 +101,10 @@ impl<'a> Tag<'a> {
         }
         let numbers = release.split('.').map(|number| number.parse().ok()).collect::<Option<_>>()?;
         let stage = PRERELEASES.len();
-        let mut tag = Self { prefix, release, numbers, stage, counters: Vec::new(), commit: None, variant: Vec::new() };
+        let is_version = |part: &&str| part.contains('.') && part.trim_start_matches('v').starts_with(char::is_numeric);
+        let second_version = suffix.split(['-', '+', '_']).skip(1).find(is_version).unwrap_or_default();
+        let (counters, variant) = (Vec::new(), Vec::new());
+        let mut tag = Self { prefix, release, numbers, second_version, stage, counters, commit: None, variant };
         for part in suffix.split(['-', '+', '_', '.']).filter(|part| !part.is_empty()) {
             tag.add(part);
         }
@@ -136,6 +148,9 @@ mod tests {
             ("1.43.4.10903-e5521bd8c", "1.43.5.11002-0a1b2c3d4", Rises, Falls),
             ("2.1.0-alpine3.19", "2.1.1-alpine3.20", Rises, Falls),
             ("2.1.0", "2.1.1-debug", Unordered, Falls),
+            ("php8.2-1.9.0", "php8.2-2.0.0", Unordered, Falls),
+            ("php8.2-1.9.0", "php8.3-1.1.0", Unordered, Falls),
+            ("5.0.4_v2.0.11-ls380", "5.0.5_v2.0.11-ls381", Rises, Falls),
             ("1.2.3", "v1.2.3", Same, Same),
             ("latest", "latest", Same, Same),
             ("1.2", "1.2.3", Unordered, Unordered),

@@ -1,6 +1,7 @@
 //! An image in its place in the catalogue, and beside the one that it replaces.
 
 use super::{Build, Image, Reference, Tagged};
+use crate::plugin::document::Spot;
 use crate::plugin::{MANIFEST_FILE, Plugin};
 
 /// An image as a plugin's manifest or the bundle's `[fence]` pins it.
@@ -20,21 +21,29 @@ pub struct PinnedImage {
 
 impl PinnedImage {
     /// The images of a plugin's services. One whose name or digest is malformed is left to the schema's checks.
+    ///
+    /// This reads the document, since the pinned judge may pass a manifest that is newer than the typed model.
     pub fn all_in(plugin: &Plugin) -> Vec<Self> {
-        let Some((manifest, document)) = plugin.manifest().zip(plugin.document()) else { return Vec::new() };
-        let mut images = Vec::new();
-        for (index, service) in manifest.services.iter().enumerate() {
-            let (Ok(repository), Ok(digest)) = (service.image.parse(), service.digest.parse()) else { continue };
-            images.push(Self {
-                service: service.id.clone(),
-                reference: Reference { repository, digest, tag: service.tag.clone() },
-                built_on: service.built_on.as_ref().map(|base| (base.image.clone(), base.release.clone())),
-                file: MANIFEST_FILE,
-                table: format!("service[{}]", service.id),
-                line: document.top().key("service").item(index).key("digest").line(),
-            });
-        }
-        images
+        let Some(document) = plugin.document() else { return Vec::new() };
+        document.top().key("service").items().filter_map(Self::of_service).collect()
+    }
+
+    fn of_service(service: Spot<'_>) -> Option<Self> {
+        let text = |table: Spot<'_>, key: &str| Some(table.key(key).node()?.as_str()?.to_owned());
+        let (id, base) = (text(service, "id")?, service.key("built_on"));
+        let reference = Reference {
+            repository: text(service, "image")?.parse().ok()?,
+            digest: text(service, "digest")?.parse().ok()?,
+            tag: text(service, "tag").unwrap_or_default(),
+        };
+        Some(Self {
+            table: format!("service[{id}]"),
+            service: id,
+            reference,
+            built_on: text(base, "image").zip(text(base, "release")),
+            file: MANIFEST_FILE,
+            line: service.key("digest").line(),
+        })
     }
 }
 

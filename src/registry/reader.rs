@@ -64,7 +64,7 @@ impl<'a> Reader<'a> {
     /// A platform's image, with what the index and the registry add to it.
     fn build_in(&self, index: &Index, entry: &Descriptor) -> Result<Build, Unavailable> {
         let read_image = || {
-            let manifest = self.manifest(entry.digest)?;
+            let manifest = self.listed_manifest(entry)?;
             let annotations = manifest.annotations.clone();
             Ok::<_, Unavailable>((self.build(entry.digest, manifest)?, annotations))
         };
@@ -119,7 +119,7 @@ impl<'a> Reader<'a> {
         let Some(entry) = index.entries.iter().find(|entry| entry.attests() == Some(subject)) else {
             return Ok(Vec::new());
         };
-        let mut layers = self.manifest(entry.digest)?.layers;
+        let mut layers = self.listed_manifest(entry)?.layers;
         layers.retain(|layer| layer.media_type == STATEMENT_TYPE);
         at_most(limits::IMAGE_STATEMENTS, layers.len(), "statements about one platform")?;
         let read = |layer: &Descriptor| Ok(Statement::parse(&self.blob(layer, limits::IMAGE_STATEMENT)?, &subject));
@@ -134,12 +134,12 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn manifest(&self, digest: Digest) -> Result<Manifest, Unavailable> {
-        match self.document(digest)? {
-            Document::Manifest(manifest) => Ok(manifest),
-            Document::Index(_) => {
-                Err(Unavailable::Unreadable(format!("{} is an index within an index", short(digest))))
-            }
-        }
+        as_manifest(digest, self.document(digest)?)
+    }
+
+    /// Cleaning untagged manifests out of a registry can take these, and leave their index.
+    fn listed_manifest(&self, entry: &Descriptor) -> Result<Manifest, Unavailable> {
+        as_manifest(entry.digest, self.pinned(entry.digest)?)
     }
 
     pub(super) fn blob(&self, blob: &Descriptor, most_bytes: u64) -> Result<Vec<u8>, Unavailable> {
@@ -178,6 +178,13 @@ impl<'a> Reader<'a> {
 
     pub(super) fn missing(&self, digest: Digest) -> Unavailable {
         Unavailable::Missing(format!("{} does not have {}", self.repository, short(digest)))
+    }
+}
+
+fn as_manifest(digest: Digest, document: Document) -> Result<Manifest, Unavailable> {
+    match document {
+        Document::Manifest(manifest) => Ok(manifest),
+        Document::Index(_) => Err(Unavailable::Unreadable(format!("{} is an index within an index", short(digest)))),
     }
 }
 

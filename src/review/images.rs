@@ -163,7 +163,7 @@ impl Review {
     /// Adds the image stage's findings and changes. Every review ends with this, asked or not, since it is what
     /// keeps a new digest from being routine without its registry's evidence.
     pub(super) fn with_images(mut self, images: Images) -> Self {
-        if !images.changed.is_empty() && !self.comparison.changes.is_empty() {
+        if !self.comparison.changes.is_empty() {
             let comparison = Arc::make_mut(&mut self.comparison);
             diff::add_images(comparison, &images.pairs);
             for source in &images.sources {

@@ -7,6 +7,7 @@ use super::{
     SubjectKey, SubjectKind, Verdict, Workspace, broken_entries, catalogue_diff, target, verdict,
 };
 use crate::catalogue::TARGETS_FILE;
+use crate::checks::CONFORMANCE_NOT_JUDGED;
 use crate::diff::{Change, Comparison};
 use crate::finding::{Finding, Outcome};
 use crate::parallel;
@@ -148,11 +149,21 @@ impl Review {
             Lookup::LeftOut if self.comparison.has_new_image() => reasons.push("its registry was not asked".to_owned()),
             _ => {}
         }
+        if self.has_unjudged_conformance() {
+            reasons.push("its conformance is unjudged".to_owned());
+        }
         let doubts = self.doubts().count();
         if doubts > 0 {
             reasons.push(counted(doubts, "serious warning"));
         }
         reasons
+    }
+
+    /// A new image or answer is routine because the checks hold it to its contract, which they may not have had.
+    fn has_unjudged_conformance(&self) -> bool {
+        let relies_on_it = |change: &Change| change.new_image || change.file.starts_with("conformance/");
+        self.verdict.findings.iter().any(|finding| finding.is(&CONFORMANCE_NOT_JUDGED))
+            && self.comparison.changes.iter().any(|change| change.is_routine() && relies_on_it(change))
     }
 
     /// The warnings that keep it from being routine, other than those that only repeat one of its changes.

@@ -145,6 +145,40 @@ fn the_checks_are_shown_first_and_nothing_is_routine_before_the_registry_answers
 }
 
 #[test]
+fn the_images_of_a_manifest_that_is_newer_than_the_model_are_read_too() {
+    let orchard = Orchard::new();
+    orchard.origin.write("plugin.toml", orchard.origin.read("plugin.toml").replace("\nport = ", "\nport = 'any' # "));
+    orchard.register(&orchard.push("1.0.0", &ImageSpec::default()));
+    orchard.bump("1.0.1", &rebuilt().with("Cmd", json!(["--open"])));
+
+    let unasked = orchard.judged(&["--no-images"], 1);
+    let digest = unasked["changes"].as_array().unwrap().iter().find(|change| change["new_image"] == true).unwrap();
+    assert_eq!(digest["routine"], false);
+    says(&orchard.judged(&[], 1), "has another command: --open");
+}
+
+#[test]
+fn a_conformance_answer_that_nothing_judged_is_not_routine() {
+    let orchard = Orchard::new();
+    let (digest, case) = (orchard.push("1.0.0", &ImageSpec::default()), "conformance/status.watch@1/answers.json");
+    let recording = orchard.origin.read("fixtures/up.json");
+    orchard.origin.write(case, &recording);
+    orchard.register(&digest);
+
+    orchard.origin.write("README.md", "Pear");
+    orchard.propose("1.0.0", &digest);
+    assert_eq!(orchard.judged(&[], 0)["routine"], true);
+
+    let mut recording: Value = serde_json::from_str(&recording).unwrap();
+    recording["response"]["json"] = json!("another shape");
+    orchard.origin.write(case, recording.to_string());
+    orchard.propose("1.0.0", &digest);
+    let pear = orchard.judged(&[], 0);
+    assert!(column(&pear["findings"], "code").contains(&"conformance-not-judged"), "{pear:#}");
+    assert_eq!(pear["routine"], false);
+}
+
+#[test]
 fn root_from_another_source_leads_the_summary() {
     let packages = |listed: &[_]| ImageSpec { packages: Some(listed.to_vec()), ..ImageSpec::default() };
     let orchard = Orchard::with(&packages(&[("musl", "1.2.4-r0"), ("zlib", "1.3-r0")]));

@@ -98,6 +98,8 @@ fn the_cache_never_stands_in_for_the_registry() {
         std::fs::write(file.unwrap().path(), "{}").unwrap();
     }
     assert_eq!(online.image(&pear).unwrap(), read.0);
+    world.registry.state().manifests.remove(&(PEAR.to_owned(), read.0.builds[1].digest.to_string())).unwrap();
+    assert!(matches!(online.image(&pear), Err(Unavailable::Missing(_))), "one platform is gone");
     world.registry.state().manifests.clear();
     assert!(matches!(online.document(&pear), Err(Unavailable::Missing(_))));
     assert!(offline.document(&pear).is_err());

@@ -123,6 +123,7 @@ fn kind(pair: &ImagePair) -> Option<&'static str> {
 /// Everything but the digest's own line.
 fn changes(pair: &ImagePair) -> Vec<Change> {
     let mut changes = about_the_whole(pair);
+    changes.extend(older_build(pair));
     changes.extend(across_platforms(pair));
     let PinnedImage { service, file, table, line, .. } = &pair.pinned;
     for change in &mut changes {
@@ -169,6 +170,20 @@ fn about_the_whole(pair: &ImagePair) -> Vec<Change> {
         });
     }
     changes
+}
+
+/// Where no higher tag in the registry shows that the version rises, an earlier date shows a rollback.
+fn older_build(pair: &ImagePair) -> Option<Change> {
+    let old = pair.old.as_ref()?;
+    if pair.tagged != Tagged::Absent && TagStep::between(&old.reference.tag, &pair.new.reference.tag) != TagStep::Same {
+        return None;
+    }
+    let (was, now) = (old.main_build()?.config.created?, pair.new.main_build()?.config.created?);
+    if now >= was {
+        return None;
+    }
+    let what = format!("says it was built before the one that it replaces, at {now:.0} (was {was:.0})");
+    Some(change("created", Effect::Code, what).between(was.to_string(), now.to_string()).ranked(Rank::Top))
 }
 
 /// A change that every platform shares is said once. Any other names its platforms.

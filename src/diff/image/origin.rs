@@ -50,20 +50,37 @@ fn revision(old: &Claims, new: &Claims) -> Option<Change> {
 
 /// Under a tag such as `latest`, only the image's own word shows a fall or a new major version.
 fn version(old: &Claims, new: &Claims, tags: TagStep) -> Option<Change> {
-    let (was, now) = (old.version.as_ref()?, new.version.as_ref()?);
+    let was = old.version.as_deref()?;
+    let was_a_release = release(was).is_some();
+    let Some(now) = new.version.as_deref() else {
+        let what = format!("no longer names its version (was {})", clip(was, BRIEF));
+        return was_a_release.then(|| change("version", Effect::Neutral, what).between(was, ()));
+    };
     let (shown_was, shown_now) = contrast(was, now, BRIEF);
     let what = format!("says it is version {shown_now} (was {shown_was})");
-    let change = match TagStep::between(was, now) {
+    let change = match version_step(was, now) {
         step @ (TagStep::Falls | TagStep::NewMajor) if step != tags => {
             let which = if step == TagStep::Falls { "an earlier one" } else { "a new major version" };
             change("version", Effect::Code, format!("{what}, {which}")).ranked(Rank::Top)
+        }
+        TagStep::Unordered if was_a_release && release(now).is_none() && tags.may_be_routine() => {
+            change("version", Effect::Code, format!("{what}, which is no release")).ranked(Rank::Top)
         }
         TagStep::Rises | TagStep::Unordered if tags == TagStep::Same => {
             change("version", Effect::Neutral, what).routine_as(Routine::ImageClaim)
         }
         _ => return None,
     };
-    Some(change.between(&**was, &**now))
+    Some(change.between(was, now))
+}
+
+/// Another word around the numbers, as from `1.9` to `nightly-2.0`, must not hide what the numbers do.
+fn version_step(old: &str, new: &str) -> TagStep {
+    let by_numbers = release(old).zip(release(new)).map(|(old, new)| TagStep::between(old, new));
+    match by_numbers {
+        Some(step @ (TagStep::Falls | TagStep::NewMajor)) => step,
+        _ => TagStep::between(old, new),
+    }
 }
 
 fn bases(old: &Claims, new: &Claims) -> Option<Change> {

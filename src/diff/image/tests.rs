@@ -176,6 +176,8 @@ fn only_a_variable_that_names_the_build_may_change() {
         ("APP_VERSION", "1.0", "1.1;$(id)", false),
         ("TLS_MIN_VERSION", "1.2", "1.3", false),
         ("ADMIN_PASSWORD_SHA256", "0a1b2c3d", "9f8e7d6c", false),
+        ("ADMIN_PASS_MD5", "0a1b2c3d", "9f8e7d6c", false),
+        ("NODE_VERSION", "20.1.0", "22.1.0", true),
         ("UMASK", "022", "000", false),
     ] {
         let pair = bump("1.0", "1.1")
@@ -209,6 +211,35 @@ fn a_tag_is_held_to_what_the_image_says() {
         .old_builds(|build| build.claims.version = Some("1.9".into()))
         .new_builds(|build| build.claims.version = Some("2.0".into()));
     assert_eq!(under_latest.objection().unwrap(), "says it is version 2.0 (was 1.9), a new major version");
+}
+
+#[test]
+fn a_version_that_the_tag_hides_is_read() {
+    for (tag, now, said) in [
+        ("1.9.1", Some("nightly"), "says it is version nightly (was 1.9.0), which is no release"),
+        ("latest", Some("edge-2.0.0"), "says it is version edge-2.0.0 (was 1.9.0), a new major version"),
+        ("latest", Some("edge-1.0.0"), "says it is version edge-1.0.0 (was 1.9.0), an earlier one"),
+        ("latest", None, "no longer names its version (was 1.9.0)"),
+    ] {
+        let pair = bump(&tag.replace(".1", ".0"), tag)
+            .old_builds(|build| build.claims.version = Some("1.9.0".into()))
+            .new_builds(|build| build.claims.version = now.map(str::to_owned));
+        assert_eq!(pair.objection().as_deref(), Some(said));
+    }
+    let in_a_variable = bump("latest", "latest")
+        .old_builds(|build| build.config.run.env.push("PEAR_VERSION=1.9".into()))
+        .new_builds(|build| build.config.run.env.push("PEAR_VERSION=2.0".into()));
+    assert_eq!(in_a_variable.objection().unwrap(), "sets PEAR_VERSION to 2.0 (was 1.9)");
+}
+
+#[test]
+fn an_earlier_build_is_routine_only_under_a_higher_tag_that_the_registry_has() {
+    let earlier =
+        |from, to| bump(from, to).new_builds(|build| build.config.created = "2025-03-01T08:00:00Z".parse().ok());
+    let said = "says it was built before the one that it replaces, at 2025-03-01T08:00:00Z (was 2026-01-05T12:00:00Z)";
+    assert_eq!(earlier("latest", "latest").objection().unwrap(), said);
+    assert_eq!(ImagePair { tagged: Tagged::Absent, ..earlier("1.2.9", "1.3.0") }.objection().unwrap(), said);
+    assert_eq!(earlier("1.2.9", "1.3.0").objection(), None);
 }
 
 #[test]

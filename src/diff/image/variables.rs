@@ -19,8 +19,10 @@ const VERSION_WORDS: [&str; 4] = ["VERSION", "VER", "RELEASE", "TAG"];
 const DATE_WORDS: [&str; 5] = ["DATE", "BUILDDATE", "BUILDTIME", "CREATED", "TIMESTAMP"];
 const CHECKSUM_WORDS: [&str; 9] = ["SHA", "SHA1", "SHA256", "SHA512", "MD5", "CHECKSUM", "COMMIT", "REVISION", "REF"];
 /// With one of these in its name a variable chooses a behaviour, as `TLS_MIN_VERSION` does.
-const SETTING_WORDS: [&str; 12] =
-    ["TLS", "SSL", "MIN", "MAX", "API", "PROTOCOL", "HTTP", "PASSWORD", "KEY", "TOKEN", "SECRET", "CERT"];
+const SETTING_WORDS: [&str; 7] = ["TLS", "SSL", "MIN", "MAX", "API", "PROTOCOL", "HTTP"];
+/// With one of these, a checksum is that of a credential, and decides who gets in.
+const CREDENTIAL_WORDS: [&str; 11] =
+    ["PASSWORD", "PASSWD", "PASS", "PWD", "PIN", "AUTH", "KEY", "TOKEN", "SECRET", "CERT", "FINGERPRINT"];
 
 pub(super) fn changes(old: Side<'_>, new: Side<'_>) -> Vec<Change> {
     let (before, after) = (old.build.config.run.variables(), new.build.config.run.variables());
@@ -35,8 +37,7 @@ pub(super) fn changes(old: Side<'_>, new: Side<'_>) -> Vec<Change> {
         let (shown, part) = (clip(name, BRIEF), format!("env.{name}"));
         let change = match (&was, &now) {
             (Some(was), Some(now)) => {
-                let follows_the_tag = releases == (Some(was), Some(now));
-                let is_label = names_the_build(name, was, now, follows_the_tag);
+                let is_label = names_the_build(name, was, now, releases);
                 let (was, now) = contrast(was, now, BRIEF);
                 let what = format!("sets {shown} to {now} (was {was})");
                 if is_label {
@@ -60,17 +61,25 @@ pub(super) fn changes(old: Side<'_>, new: Side<'_>) -> Vec<Change> {
 }
 
 /// Whether both the name and the values are those of a version, a build date or a checksum.
-fn names_the_build(name: &str, old: &str, new: &str, follows_the_tag: bool) -> bool {
+///
+/// `releases` are the versions in the old and the new tag.
+fn names_the_build(name: &str, old: &str, new: &str, releases: (Option<&str>, Option<&str>)) -> bool {
     let name = name.to_ascii_uppercase();
     let words: Vec<&str> = name.split('_').collect();
     let has = |known: &[&str]| words.iter().any(|word| known.contains(word));
     let both = |test: fn(&str) -> bool| test(old) && test(new);
-    if has(&SETTING_WORDS) {
+    if has(&SETTING_WORDS) || has(&CREDENTIAL_WORDS) {
         return false;
     }
     if has(&VERSION_WORDS) && both(is_version) {
-        return TagStep::between(old, new) != TagStep::Falls;
+        return match TagStep::between(old, new) {
+            TagStep::Falls => false,
+            // Under a tag such as `latest`, this may be the only sign of the program's own new major version.
+            TagStep::NewMajor => releases.1.is_some(),
+            _ => true,
+        };
     }
+    let follows_the_tag = releases == (Some(old), Some(new));
     follows_the_tag || (has(&DATE_WORDS) && both(is_date)) || (has(&CHECKSUM_WORDS) && both(is_checksum))
 }
 

@@ -135,7 +135,7 @@ fn the_queue_is_filtered_and_ordered() {
             .collect::<Vec<_>>()
             .join(" ")
     };
-    assert_eq!(ids(tui.press("o")), "pear quince yew sloe sieve medlar plum damson fig cellar press");
+    assert_eq!(ids(tui.press("o")), "pear quince yew sloe sieve medlar plum damson fig press cellar");
     assert_eq!(ids(tui.press("o /").type_in("BUMP refused")), "medlar sloe");
 }
 

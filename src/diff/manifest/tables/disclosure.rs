@@ -55,8 +55,9 @@ pub fn asks_for(edit: &Edit<'_>) -> Option<Said> {
 }
 
 /// The host names and addresses in prose, in lower case and without the punctuation around them.
-fn hosts(prose: &str) -> impl Iterator<Item = String> {
-    const FILE_TYPES: [&str; 9] = ["json", "yaml", "yml", "toml", "ini", "xml", "conf", "txt", "html"];
+pub fn hosts(prose: &str) -> impl Iterator<Item = String> {
+    const FILE_TYPES: [&str; 13] =
+        ["json", "yaml", "yml", "toml", "ini", "xml", "conf", "txt", "html", "js", "png", "svg", "webp"];
 
     let words = prose.split(|c: char| !c.is_alphanumeric() && c != '.' && c != '-');
     words.map(|word| bounded(word.trim_matches(['.', '-'])).to_lowercase()).filter(|word| {

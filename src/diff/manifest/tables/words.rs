@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::disclosure::hosts;
 use crate::diff::change::{Kin, Rank};
 use crate::diff::effect::Effect::{Neutral, Unknown};
 use crate::diff::manifest::edit::{Edit, Said};
@@ -57,7 +58,15 @@ pub fn if_directing(edit: &Edit<'_>) -> Option<Said> {
     // Beside a command that was already there, any new word may be its argument.
     let has_command = new?.split_whitespace().any(is_command);
     let directs = new?.split_whitespace().any(|word| !known.contains(word) && (has_command || is_link(word)));
-    directs.then(|| instruction(edit, "{who} has a link or a command in `{key}`:"))
+    (directs || names_a_new_host(edit)).then(|| instruction(edit, "{who} has a link or a command in `{key}`:"))
+}
+
+/// A bare host name or an email address sends its reader somewhere too.
+fn names_a_new_host(edit: &Edit<'_>) -> bool {
+    let (Some(old), Some(new)) = edit.texts() else { return false };
+    let known: HashSet<String> = hosts(old).collect();
+    // A capability's name looks like a host's.
+    hosts(new).any(|host| !known.contains(&host) && !edit.index.new.providers.contains_key(host.as_str()))
 }
 
 fn is_link(word: &str) -> bool {
