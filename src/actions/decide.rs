@@ -1,14 +1,17 @@
 //! Accepting a contribution, which is bound to the commit that was read.
 
+use std::sync::Arc;
+
 use super::ci_pass::CiPass;
 use super::merge_branch::merge_branch;
 use super::merge_pull::{self, Attempt, MergeRequest};
+use crate::catalogue::Commit;
 use crate::error::{Error, Result};
 use crate::forge::{Ci, Forge, Obstacle, Pull};
 use crate::git::Branch;
 use crate::report::message::{self, Title};
 use crate::review::queue::{Item, Source};
-use crate::review::{Actor, Audit, CommitStatus, JudgeName, Proposal, Review, Workspace};
+use crate::review::{Actor, Audit, CommitStatus, JudgeName, Proposal, Review, Snapshot, Workspace};
 use crate::text::counted;
 
 pub(super) const DECLINED: &str = "it was not accepted";
@@ -47,14 +50,11 @@ impl Acceptance {
             require_mergeable(pull, &base)?;
             require_pushed(workspace, &base)?;
             pull_of(workspace, item)?.0.require_no_objection(pull.number)?;
+            if let Some(question) = pull.activity.open_question().filter(|_| request.only_if_routine) {
+                return Err(Error::refused(question).hint("Read its conversation, then accept it by itself."));
+            }
         }
-        let proposal = workspace.proposal_of(&catalogue, base.tip, head)?.by(item.proposal.actor);
-        if proposal.subjects.is_empty()
-            || (proposal.conflicts.is_empty() && proposal.subjects != item.proposal.subjects)
-        {
-            return Err(Error::refused(format!("{} has changed what this contribution would do", base.name))
-                .hint("Refresh the queue, and read it again."));
-        }
+        let proposal = proposal_as_read(workspace, &base, &catalogue, item, head)?;
         let (audit, commit_status) =
             (Audit::of_proposal(workspace, &proposal), CommitStatus::of(workspace, base.tip, &item.source)?);
         let vouched_by_ci = item.source.pull().is_some() && audit.judge == JudgeName::BuiltIn;
@@ -131,6 +131,7 @@ pub fn accept_all(workspace: &Workspace, requests: Vec<MergeRequest>) -> Merges 
         match accept(workspace, request, is_its_turn) {
             Ok(Attempt::Merged(done)) => merges.ended.push((item, Ok(done))),
             Ok(Attempt::Waiting(request)) => merges.waiting.push(*request),
+            Ok(Attempt::CalledOff) => {}
             Err(error) => merges.ended.push((item, Err(error))),
         }
     }
@@ -151,6 +152,28 @@ fn accept(workspace: &Workspace, request: MergeRequest, is_its_turn: bool) -> Re
     merge_branch(workspace, &lock, (&acceptance.base, branch), &acceptance.proposal, &message).map(Attempt::Merged)
 }
 
+/// What `head` would do to the default branch as it is now. An error if that is not what was read.
+pub(super) fn proposal_as_read(
+    workspace: &Workspace,
+    base: &Branch,
+    catalogue: &Arc<Snapshot>,
+    item: &Item,
+    head: Commit,
+) -> Result<Proposal> {
+    let (read, now) = (&item.proposal, workspace.proposal_of(catalogue, base.tip, head)?);
+    if now.subjects.is_empty() {
+        return Err(Error::refused(format!("{} has all that this contribution would change", base.name))
+            .hint("Close its pull request, or delete its branch."));
+    }
+    // A change that the base had too was not shown. It comes back if the base has undone it since.
+    let is_shown = now.subjects == read.subjects && now.paths().is_subset(&read.paths());
+    if now.conflicts.is_empty() && !is_shown {
+        return Err(Error::refused(format!("{} has changed what this contribution would do", base.name))
+            .hint("Refresh the queue, and read it again."));
+    }
+    Ok(now.by(read.actor))
+}
+
 /// Whatever the reviewer's words are, an approval says what was read.
 pub(super) fn approval_text(words: &str, what_was_read: &str) -> String {
     format!("{}\n\n{what_was_read}", words.trim()).trim_start().to_owned()
@@ -169,10 +192,17 @@ pub(super) fn pull_of<'a>(workspace: &'a Workspace, item: &'a Item) -> Result<(&
 
 /// The forge would refuse these merges too, but only after the approval was given.
 fn require_mergeable(pull: &Pull, base: &Branch) -> Result<()> {
-    let Pull { number, base_branch, .. } = pull;
     if pull.draft {
-        return Err(Error::refused(format!("#{number} is a draft")).hint("Wait until its author marks it ready."));
+        return Err(
+            Error::refused(format!("#{} is a draft", pull.number)).hint("Wait until its author marks it ready.")
+        );
     }
+    require_aimed_at(pull, base)
+}
+
+/// What it would do to any other branch was neither shown nor judged.
+pub(super) fn require_aimed_at(pull: &Pull, base: &Branch) -> Result<()> {
+    let Pull { number, base_branch, .. } = pull;
     if *base_branch != base.name {
         return Err(Error::refused(format!("#{number} would merge into {base_branch}"))
             .hint(format!("Change its base to {}, and review it again.", base.name)));

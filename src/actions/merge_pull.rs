@@ -6,14 +6,13 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use jiff::Timestamp;
-
 use super::decide::{Acceptance, DECLINED, approval_text, pull_of};
 use crate::catalogue::Commit;
 use crate::error::{Error, Result};
-use crate::forge::{Approval, CiState, Forge, Obstacle, Pull, PullState};
+use crate::forge::{Activity, Approval, CiState, Forge, Obstacle, Pull, PullState};
 use crate::review::Workspace;
 use crate::review::queue::{Item, Source};
+use crate::tools::Cancel;
 
 const LONGEST_WAIT: Duration = Duration::from_hours(1);
 /// The forge updates a branch in the background.
@@ -36,10 +35,14 @@ pub struct MergeRequest {
     pub only_if_routine: bool,
     /// What the last attempt stopped at.
     pub waiting_for: Option<Obstacle>,
+    /// Stops an attempt that is under way, up to its approval.
+    pub call_off: Cancel,
     /// The head that the reviewer read, once the branch has been updated.
     read: Option<Commit>,
-    /// The latest comment that the reviewer could have read before accepting.
-    last_remark_at: Option<Timestamp>,
+    /// The conversation, as far as the reviewer could have read it before accepting.
+    known: Activity,
+    /// Its branch was updated from a head that had checks, so the new head will have some too.
+    expects_checks: bool,
     /// When the checks of its present head were first found to be running.
     checks_since: Option<Instant>,
 }
@@ -49,12 +52,13 @@ pub(super) enum Attempt {
     Merged(String),
     /// To be tried again later.
     Waiting(Box<MergeRequest>),
+    CalledOff,
 }
 
 impl MergeRequest {
     pub fn new(item: Item) -> Self {
         Self {
-            last_remark_at: item.source.pull().and_then(|pull| pull.activity.last_remark_at),
+            known: item.source.pull().map(|pull| pull.activity.clone()).unwrap_or_default(),
             item,
             title: None,
             approval: None,
@@ -62,7 +66,9 @@ impl MergeRequest {
             when_checks_pass: false,
             only_if_routine: false,
             waiting_for: None,
+            call_off: Cancel::default(),
             read: None,
+            expects_checks: false,
             checks_since: None,
         }
     }
@@ -121,11 +127,14 @@ pub(super) fn attempt(workspace: &Workspace, request: MergeRequest, is_its_turn:
 
     let mut obstacle = acceptance.obstacle.clone();
     if request.when_checks_pass && obstacle != Some(Obstacle::Behind) {
-        obstacle = obstacle.or(unfinished_checks(&acceptance, pull)?);
+        obstacle = obstacle.or(unfinished_checks(&acceptance, pull, request.expects_checks)?);
     }
     // A merge that had to wait, or that is one of several, happens while the reviewer is looking elsewhere.
     if obstacle.is_none() && request.when_checks_pass {
-        require_no_new_remark(forge, pull, request.last_remark_at)?;
+        require_nothing_new(forge, pull, &request.known)?;
+    }
+    if request.call_off.is_cancelled() {
+        return Ok(Attempt::CalledOff);
     }
     let obstacle = match obstacle {
         Some(obstacle) => obstacle,
@@ -137,9 +146,11 @@ pub(super) fn attempt(workspace: &Workspace, request: MergeRequest, is_its_turn:
     if obstacle == Obstacle::Behind && request.may_update && is_its_turn {
         let source = Source::Pull(Arc::new(update_branch(workspace, forge, pull)?));
         let read = request.read.or(Some(pull.head));
+        let had_checks = matches!(&acceptance.commit_status.ci, Some(Ok(ci)) if ci.overall != CiState::None);
         let updated = MergeRequest {
             item: Item { source, ..request.item },
             read,
+            expects_checks: request.expects_checks || had_checks,
             waiting_for: None,
             checks_since: None,
             ..request
@@ -155,25 +166,28 @@ fn is_still_running(workspace: &Workspace, request: &MergeRequest) -> Result<boo
     Ok((now.state, now.head) == (PullState::Open, read.head) && forge.ci(read.head)?.overall == CiState::Pending)
 }
 
-fn require_no_new_remark(forge: &Forge, pull: &Pull, known: Option<Timestamp>) -> Result<()> {
-    match forge.thread(pull.number)?.remarks().find(|remark| Some(remark.at) > known) {
-        Some(remark) => {
-            Err(Error::refused(format!("#{} was not merged: {} has commented since", pull.number, remark.author))
-                .hint("Read the conversation, then accept it again."))
-        }
-        None => Ok(()),
-    }
+fn require_nothing_new(forge: &Forge, pull: &Pull, known: &Activity) -> Result<()> {
+    let thread = forge.thread(pull.number)?;
+    let news = match thread.remarks().find(|remark| Some(remark.at) > known.last_remark_at) {
+        Some(remark) => format!("{} has commented since", remark.author),
+        // The reviewer may have changed their mind in a browser, or in another lfreview.
+        None if thread.own_objection_at() > known.own_objection_at => "you have asked for changes since".to_owned(),
+        None => return Ok(()),
+    };
+    Err(Error::refused(format!("#{} was not merged: {news}", pull.number))
+        .hint("Read the conversation, then accept it again."))
 }
 
 /// Every check counts here, and not only those that the forge requires.
-fn unfinished_checks(acceptance: &Acceptance, pull: &Pull) -> Result<Option<Obstacle>> {
+fn unfinished_checks(acceptance: &Acceptance, pull: &Pull, expects_checks: bool) -> Result<Option<Obstacle>> {
     let Some(ci) = acceptance.commit_status.ci.clone().transpose()? else { return Ok(None) };
     if let Some(failed) = ci.checks_that_are(CiState::Failed).next() {
         return Err(Error::refused(format!("#{} was to be merged when its checks passed, but {failed}", pull.number))
             .hint("Read the failure, then ask for changes or accept it again."));
     }
     let running = ci.checks_that_are(CiState::Pending).map(|check| check.name.clone()).collect();
-    Ok(if ci.overall == CiState::Pending { Some(Obstacle::ChecksRunning(running)) } else { None })
+    let have_not_begun = expects_checks && ci.overall == CiState::None;
+    Ok(if ci.overall == CiState::Pending || have_not_begun { Some(Obstacle::ChecksRunning(running)) } else { None })
 }
 
 /// The inner error is an obstacle that the forge showed only once it had the approval.

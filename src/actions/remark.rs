@@ -1,6 +1,6 @@
 //! What a reviewer can say on a pull request, short of merging it.
 
-use super::decide::{approval_text, pull_of};
+use super::decide::{approval_text, proposal_as_read, pull_of, require_aimed_at};
 use super::demo;
 use crate::error::{Error, Result};
 use crate::forge::Approval;
@@ -36,8 +36,11 @@ pub fn send(workspace: &Workspace, item: &Item, remark: &Remark, text: &str) -> 
         Remark::Dismiss(login) => forge.dismiss(number, login, text).map(|()| "Dismissed the request for changes on"),
         Remark::Approve => {
             // Anyone may merge on the strength of an approval.
-            workspace.forget_origins(&item.proposal.subjects);
-            Audit::of_proposal(workspace, &item.proposal).require_pass("it was not approved")?;
+            let (base, catalogue) = workspace.base()?;
+            require_aimed_at(&forge.pull(number)?, &base)?;
+            let proposal = proposal_as_read(workspace, &base, &catalogue, item, head)?;
+            workspace.forget_origins(&proposal.subjects);
+            Audit::of_proposal(workspace, &proposal).require_pass("it was not approved")?;
             match forge.approve(number, head, &approval_text(text, &format!("Read at {head}.")))? {
                 Approval::Approved(_) => Ok("Approved, and did not merge,"),
                 Approval::OwnPull => Err(Error::refused(format!("#{number} is your own, so you cannot approve it"))),

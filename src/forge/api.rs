@@ -81,6 +81,25 @@ impl Api {
         Ok(pages)
     }
 
+    /// Every item of a list that may give its length and no link to the next page, as Gitea's reviews do.
+    pub fn counted_items<T: DeserializeOwned>(&self, list: &Url, action: &str) -> Result<Vec<T>> {
+        // The forge chooses the size of a page, and leaves out what this account may not see.
+        let (mut items, mut longest_page) = (Vec::new(), 1);
+        for number in 1..=MOST_PAGES {
+            let mut url = list.clone();
+            url.query_pairs_mut().append_pair("page", &number.to_string());
+            let answer = self.get(url, None)?;
+            let page = answer.json::<Option<Vec<T>>>(action)?.unwrap_or_default();
+            longest_page = page.len().max(longest_page);
+            items.extend(page);
+            let total: usize = answer.header("x-total-count").and_then(|total| total.parse().ok()).unwrap_or(0);
+            if answer.next_page().is_none() && number * longest_page >= total {
+                return Ok(items);
+            }
+        }
+        Err(too_many_pages(action))
+    }
+
     /// What the last answer said is left of the rate limit.
     pub fn requests_left(&self) -> Option<u64> {
         *self.requests_left.lock().unwrap_or_else(PoisonError::into_inner)

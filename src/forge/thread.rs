@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Forge;
 use super::pull::{WireUser, login};
+use super::turn::own_objection_at;
 use crate::catalogue::Commit;
 use crate::error::Result;
 use crate::plugin::Digest;
@@ -65,6 +66,11 @@ impl Thread {
     pub fn remarks(&self) -> impl Iterator<Item = &Event> {
         let by_others = self.events.iter().filter(|event| self.viewer.as_ref() != Some(&event.author));
         by_others.filter(|event| event.is_a_persons_remark() && !event.is_approval())
+    }
+
+    /// When the reviewer made a request for changes that still stands.
+    pub fn own_objection_at(&self) -> Option<Timestamp> {
+        own_objection_at(&self.events, self.viewer.as_deref())
     }
 }
 
@@ -143,7 +149,8 @@ impl Forge {
 
     /// Oldest first.
     pub(super) fn reviews(&self, number: u64) -> Result<Vec<SentReview>> {
-        let reviews: Vec<WireReview> = self.list(&format!("pulls/{number}/reviews"), number)?;
+        let url = self.address().url(&format!("pulls/{number}/reviews"), &[self.dialect.full_page()]);
+        let reviews: Vec<WireReview> = self.api.counted_items(&url, &format!("read the reviews of #{number}"))?;
         let mut reviews: Vec<SentReview> = reviews.into_iter().filter_map(WireReview::sent).collect();
         // A review gets its id when it is begun, which may be long before it is sent.
         reviews.sort_by_key(|review| review.event.at);

@@ -48,6 +48,10 @@ pub struct Activity {
     pub news: Option<News>,
     /// Other people's, never the reviewer's own.
     pub objections: Vec<Objection>,
+    /// When the reviewer made a request for changes that still stands.
+    pub own_objection_at: Option<Timestamp>,
+    /// Whether a person has written since a reviewer last did. A push does not change that.
+    pub has_unanswered_remark: bool,
     /// The commit of the reviewer's latest review.
     pub reviewed: Option<Commit>,
     /// Whether the reviewer's last word is an approval of the present head.
@@ -58,8 +62,17 @@ pub struct Activity {
 }
 
 impl Activity {
-    pub fn has_unanswered_remark(&self) -> bool {
-        matches!(self.news, Some(News::Replied | News::Commented))
+    /// Why the reviewer must look at its conversation, however routine its change is.
+    pub fn open_question(&self) -> Option<&'static str> {
+        if self.has_unanswered_remark {
+            Some("it has a comment that you have not answered")
+        } else if self.own_objection_at.is_some() {
+            Some("you have asked for changes")
+        } else if self.turn == Turn::Author {
+            Some("it waits on its author")
+        } else {
+            None
+        }
     }
 
     /// `events` are oldest first. `viewer` is the reviewer's login, where the forge gives one.
@@ -81,9 +94,11 @@ impl Activity {
             };
             // A review names its commit, which is surer than the dates that commits claim.
             let pushed = commit.map_or_else(|| later.iter().any(Event::is_push), |commit| commit != pull.head);
+            activity.has_unanswered_remark =
+                later.iter().any(|event| event.is_a_persons_remark() && event.author != word.author);
             if pushed {
                 activity.news = Some(News::Pushed);
-            } else if later.iter().any(|event| event.is_a_persons_remark() && event.author != word.author) {
+            } else if activity.has_unanswered_remark {
                 activity.news = Some(News::Replied);
             }
             activity.approved = stance == Stance::Approve && !pushed && !dismissed;
@@ -91,7 +106,7 @@ impl Activity {
             let asks_nothing = dismissed || (stance == Stance::Approve && objections.is_empty());
             waits_on_author = activity.news.is_none() && !asks_nothing;
         } else if events.iter().any(|event| event.is_a_persons_remark() && !is_viewers(event) && !event.is_approval()) {
-            activity.news = Some(News::Commented);
+            (activity.news, activity.has_unanswered_remark) = (Some(News::Commented), true);
         }
 
         for event in events {
@@ -106,7 +121,7 @@ impl Activity {
         } else if ci == CiState::Pending {
             activity.turn = Turn::Ci;
         }
-        Self { objections, ci, ..activity }
+        Self { objections, own_objection_at: own_objection_at(events, viewer), ci, ..activity }
     }
 }
 
@@ -141,6 +156,11 @@ pub(super) fn objections<'a>(events: impl IntoIterator<Item = &'a Event>, viewer
         }
     }
     objections
+}
+
+pub(super) fn own_objection_at(events: &[Event], viewer: Option<&str>) -> Option<Timestamp> {
+    let own = objections(events, None).into_iter().find(|objection| viewer == Some(objection.by.as_str()));
+    own.map(|objection| objection.at)
 }
 
 #[cfg(test)]

@@ -95,6 +95,14 @@ pub(super) fn compare(proposal: &Proposal, after: &Snapshot, subject: &Subject, 
     if comparison.changes.is_empty() && proposal.subject(&subject.key).is_some() {
         comparison.add(nothing_to_compare(subject, evidence, &file));
     }
+    if subject.key.kind == SubjectKind::Catalogue && proposal.subjects.is_empty() {
+        comparison.add(Change::new(
+            &file,
+            "",
+            Effect::Neutral,
+            "Changes nothing: the default branch has it all already",
+        ));
+    }
     if subject.key.kind != SubjectKind::Catalogue {
         for change in readme_rows::change(proposal, subject).into_iter().chain(documentation_beside(proposal)) {
             comparison.add(change);

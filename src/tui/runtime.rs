@@ -293,9 +293,12 @@ impl Runtime {
         while let Ok(Message::Answer(job_id, answer)) = self.answers.try_recv() {
             match *answer {
                 Answer::Acted(done) => {
-                    if let Some(Decision::Send(item, remark, _)) = task.as_ref().and_then(|task| task.decision.as_ref())
+                    if let Some(Decision::Send(item, remark, text)) =
+                        task.as_ref().and_then(|task| task.decision.as_ref())
                     {
-                        drafts_of(item, remark).try_for_each(|key| key.save(&self.workspace.dirs, ""))?;
+                        for key in drafts_of(&self.state.drafts, item, remark, text) {
+                            key.save(&self.workspace.dirs, "")?;
+                        }
                     }
                     say(&done);
                 }

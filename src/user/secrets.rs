@@ -5,7 +5,8 @@ use std::process::Command;
 
 /// No child process needs these.
 const SIGNING_SECRETS: [&str; 3] = ["CATALOGUE_SIGNING_KEY", "CATALOGUE_SIGNING_PASSWORD", "COSIGN_PASSWORD"];
-const TOKENS: [&str; 2] = ["GH_TOKEN", "GITHUB_TOKEN"];
+/// `gh` gives one of the last two as the token for an enterprise server.
+const TOKENS: [&str; 4] = ["GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
 
 /// Which secrets a program is left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

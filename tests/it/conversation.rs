@@ -88,6 +88,21 @@ fn the_turn_follows_requests_replies_pushes_and_ci() {
 }
 
 #[test]
+fn a_push_answers_neither_a_comment_nor_the_reviewers_own_request() {
+    let (github, forge, _cache) = with_pulls(1);
+    let question = || activities(&forge, Ask::Changed)[0].open_question();
+    assert_eq!(question(), None);
+    forge.request_changes(1, READ, "Not before 0.17.").unwrap();
+    github.state().pull(1).push(MOVED);
+    assert_eq!(question(), Some("you have asked for changes"));
+    forge.approve(1, MOVED, "0.17 is out.").unwrap();
+    assert_eq!(question(), None);
+    github.state().pull(1).add("orchard", Kind::Comment, "Please hold this.");
+    github.state().pull(1).push(Commit([3; 20]));
+    assert_eq!((turn(&forge).1, question()), (Some(News::Pushed), Some("it has a comment that you have not answered")));
+}
+
+#[test]
 fn an_objection_outlasts_pushes_and_comments_and_ends_with_an_approval_or_a_dismissal() {
     let (github, forge, cache) = with_pulls(1);
     let anonymous = github.forge(Credentials::Anonymous, &cache.path().join("anonymous"));

@@ -3,7 +3,7 @@
 use lfreview::catalogue::Commit;
 
 use crate::support::git::Repo;
-use crate::support::github::{GitHub, Pull, error};
+use crate::support::github::{GitHub, Kind, Pull, error};
 use crate::support::world::{World, entry};
 
 struct Scene {
@@ -128,7 +128,8 @@ fn changes_are_asked_for_with_a_drafted_comment_that_can_be_edited() {
     let mut scene = Scene::new();
     scene.pear.edit("fixtures/up.json", "UP", "DOWN").commit("Break");
     let head = scene.propose();
-    scene.world.set_env([("EDITOR", "echo \"No hurry.$GH_TOKEN\" >>")]);
+    scene.world.set_env([("GH_ENTERPRISE_TOKEN", "hush"), ("GITHUB_ENTERPRISE_TOKEN", "hush")]);
+    scene.world.set_env([("EDITOR", "echo \"No hurry.$GH_TOKEN$GH_ENTERPRISE_TOKEN$GITHUB_ENTERPRISE_TOKEN\" >>")]);
     let mut tui = scene.world.tui(&["open", "1"]);
     tui.sees("Refused")
         .rests()
@@ -183,6 +184,54 @@ fn a_merge_waits_for_its_checks_unless_it_is_called_off() {
     assert!(scene.github.pull(1).reviews.is_empty());
     scene.github.state().statuses[0].1 = "success";
     tui.press("\x1b[I").sees("Approved and merged #1");
+}
+
+#[test]
+fn a_merge_that_is_called_off_while_it_is_being_tried_does_not_happen() {
+    let scene = Scene::with_a_routine_pull();
+    let mut tui = scene.world.tui(&["open", "1"]);
+    tui.sees("Routine").sees("CI: ").rests().press("a").sees("y confirm");
+    let (resume, paused) = std::sync::mpsc::channel();
+    scene.github.before("/reviews", move |_| paused.recv().unwrap());
+    tui.press("y").sees("ccepting").press("a").sees("will not be merged");
+    resume.send(()).unwrap();
+    // Quitting waits for the attempt to end.
+    tui.press("q").exit_code();
+    let pull = scene.github.pull(1);
+    assert!(pull.reviews.is_empty() && pull.merge.is_none());
+}
+
+#[test]
+fn a_comment_that_arrives_after_selecting_keeps_a_pull_request_out_of_the_batch() {
+    let scene = Scene::with_a_routine_pull();
+    let mut tui = scene.world.tui(&[]);
+    tui.sees("Routine").sees("CI ✓").rests().press("*").sees("1 selected");
+    scene.github.state().pull(1).add("orchard", Kind::Comment, "Please hold this.");
+    tui.press("\x1b[I").sees("commented").rests().press("a").sees("#1 is left out: it has a comment");
+    tui.press("y").rests();
+    assert_eq!(scene.github.pull(1).merge, None);
+}
+
+#[test]
+fn a_pull_request_that_is_aimed_at_another_branch_is_not_approved() {
+    let scene = Scene::with_a_routine_pull();
+    let mut tui = scene.world.tui(&["open", "1"]);
+    tui.sees("Routine").rests().press("VFine by me.\r").sees("y send");
+    scene.github.state().pull(1).base = "stable".into();
+    tui.press("y").sees("would merge into stable");
+    assert!(scene.github.pull(1).reviews.is_empty());
+}
+
+#[test]
+fn a_note_that_is_made_while_a_review_is_on_its_way_is_kept() {
+    let scene = Scene::with_a_routine_pull();
+    let mut tui = scene.world.tui(&["open", "1"]);
+    tui.sees("Routine").rests().press("mFirst thought.\r").sees("Noted").press("c").sees("y send");
+    let (resume, paused) = std::sync::mpsc::channel();
+    scene.github.before("POST /repos", move |_| paused.recv().unwrap());
+    tui.press("y").sees("elling the forge").press("mSecond thought.\r").sees("Noted");
+    resume.send(()).unwrap();
+    tui.sees("Asked for changes on #1").rests().press("c").sees("Second thought.");
 }
 
 #[test]

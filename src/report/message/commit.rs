@@ -60,7 +60,7 @@ fn commit_heading(review: &Review) -> String {
 /// A forge acts on mentions, issue references and `[skip ci]` in a commit message, code spans or not.
 pub(super) fn harmless_in_a_commit(text: &str) -> String {
     static ACTED_ON: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(r"(?i-u)#[0-9]|\B@|gh-[0-9]|/(issues|pull)/|\[ *(skip|ci|no|actions)\b|skip-checks").ok()
+        Regex::new(r"(?i-u)[#!][0-9]|\B@|gh-[0-9]|/(issues|pulls?)/|\[ *(skip|ci|no|actions)\b|skip-checks").ok()
     });
     let text = visible(text);
     let Some(acted_on) = ACTED_ON.as_ref() else { return text.escape_unicode().to_string() };

@@ -90,6 +90,11 @@ impl Proposal {
         self.owners.get(key).map_or(&[], Vec::as_slice)
     }
 
+    /// Every path that it changes.
+    pub fn paths(&self) -> BTreeSet<&str> {
+        self.files.keys().chain(self.outside.iter().map(|change| &change.path)).map(String::as_str).collect()
+    }
+
     /// The changed files that are neither catalogue data nor documentation. Any of them may affect a verdict or a secret.
     pub fn sensitive_paths(&self) -> Vec<&str> {
         self.outside.iter().map(|change| change.path.as_str()).filter(|path| !is_documentation(path)).collect()

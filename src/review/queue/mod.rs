@@ -227,6 +227,7 @@ impl Queue {
         flags.extend(item.is_the_trains().then(|| "moved by the release train".to_owned()));
         if let Source::Pull(pull) = &item.source {
             flags.extend((item.proposal.actor == Actor::ReleaseTrain).then(|| "from the release train".to_owned()));
+            flags.extend(item.proposal.subjects.is_empty().then(|| "changes nothing".to_owned()));
             flags.extend(pull.draft.then(|| "draft".to_owned()));
             flags.extend((pull.base_branch != self.base.name).then(|| format!("aimed at {}", pull.base_branch)));
         }

@@ -9,7 +9,7 @@ use crate::catalogue::Commit;
 use crate::error::{Error, Result};
 use crate::forge::{Ask, Pull};
 use crate::parallel::both;
-use crate::review::{Proposal, Workspace};
+use crate::review::{Proposal, Subject, SubjectKey, Workspace};
 use crate::text::{age, listed};
 
 #[derive(Default)]
@@ -89,6 +89,12 @@ pub(super) fn add_pulls(workspace: &Workspace, queue: &mut Queue, pulls: &[Arc<P
     });
     for (pull, proposal) in here.into_iter().zip(proposals) {
         match proposal {
+            // It is open, so it needs an answer. In a remembered list, it has most often been merged since.
+            Ok(proposal) if proposal.subjects.is_empty() && how != Pulls::Remembered => {
+                let (subject, source) =
+                    (Subject::unchanged(SubjectKey::catalogue(), None), Source::Pull(Arc::clone(pull)));
+                queue.items.push(Item { subject, source, proposal: Arc::new(proposal) });
+            }
             Ok(proposal) => {
                 fresh.add(pull.head, &proposal);
                 queue.items.extend(Item::all_of(proposal, &Source::Pull(Arc::clone(pull))));

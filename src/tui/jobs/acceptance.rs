@@ -15,8 +15,11 @@ pub(super) fn of_one(workspace: &Workspace, mut request: MergeRequest) -> Result
     let acceptance = Acceptance::weigh(workspace, &request)?;
     let item = request.item.clone();
     let mut cautions = cautions(&acceptance);
-    if item.source.pull().is_some_and(|pull| pull.activity.has_unanswered_remark()) {
+    if item.source.pull().is_some_and(|pull| pull.activity.has_unanswered_remark) {
         cautions.push(Line::new(Mark::WARNING, "Its conversation has a comment that you have not answered"));
+    }
+    if item.source.pull().is_some_and(|pull| pull.activity.own_objection_at.is_some()) {
+        cautions.push(Line::new(Mark::WARNING, "You have asked for changes, and this approval ends that request"));
     }
     let mut sections = Vec::new();
     let omissions = acceptance.commit_status.omissions();

@@ -103,7 +103,7 @@ fn objections(state: &State, row: &QueueRow) -> Vec<Row> {
 pub(super) fn leading(state: &State, row: &QueueRow) -> Vec<Row> {
     let mut rows = objections(state, row);
     let key = |action| state.keymap.label(action);
-    if row.item.source.pull().is_some_and(|pull| pull.activity.has_unanswered_remark()) {
+    if row.item.source.pull().is_some_and(|pull| pull.activity.has_unanswered_remark) {
         rows.push(Row::said(
             signs::UNREAD,
             format!("There is a comment that you have not answered: press {}", key(Action::Conversation)),

@@ -11,7 +11,7 @@ use crate::forge::{Event, EventKind, Thread};
 use crate::plugin::Digest;
 use crate::review::queue::{Item, Source};
 use crate::tui::message::JobId;
-use crate::user::{DraftKey, DraftKind, Marks};
+use crate::user::{DraftKey, DraftKind, Drafts, Marks};
 
 /// One contribution's thread, as far as it has been read from the forge.
 #[derive(Debug, Default)]
@@ -70,11 +70,12 @@ pub fn kind_of(remark: &Remark) -> DraftKind {
     }
 }
 
-/// The drafts that are done with once this remark is sent.
-pub fn drafts_of(item: &Item, remark: &Remark) -> impl Iterator<Item = DraftKey> + use<> {
+/// The drafts that are done with once `text` is sent. One that has grown while it was on its way is not.
+pub fn drafts_of(drafts: &Drafts, item: &Item, remark: &Remark, text: &str) -> Vec<DraftKey> {
     let mut keys = vec![draft_key(item, kind_of(remark))];
     if kind_of(remark) == DraftKind::Review {
         keys.push(draft_key(item, DraftKind::Notes));
     }
-    keys.into_iter()
+    keys.retain(|key| drafts.get(key).is_none_or(|draft| text.contains(draft.trim())));
+    keys
 }

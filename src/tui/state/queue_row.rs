@@ -184,9 +184,8 @@ impl QueueRow {
         let is_free = match item.source.pull() {
             Some(pull) => {
                 pull.activity.objections.is_empty()
-                    && !pull.activity.has_unanswered_remark()
+                    && pull.activity.open_question().is_none()
                     && self.ci_state() != CiState::Failed
-                    && self.group() != QueueGroup::WaitingOnAuthor
                     && !self.is_merging
             }
             None => item.source.is_origin() && item.subject.from() != item.subject.to() && !item.is_the_trains(),

@@ -159,7 +159,7 @@ fn task_done(state: &mut State, answer: Answer) {
         Answer::Acted(done) => {
             state.notify(Mark::DONE, done);
             match &decision {
-                Some(Decision::Send(item, remark, _)) => writing::sent(state, item, remark),
+                Some(Decision::Send(item, remark, text)) => writing::sent(state, item, remark, text),
                 _ => state.list.clear_selection(),
             }
             state.focus = Focus::Queue;

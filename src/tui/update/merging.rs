@@ -32,7 +32,8 @@ pub(super) fn begin_selected(state: &mut State) -> bool {
 
 pub(super) fn begin(state: &mut State, item: Item) {
     if stop_waiting(state, &item) {
-        return state.notify(Mark::DONE, format!("{} will not be merged when its checks pass", item.source.label()));
+        let when = if state.task.is_some() { "unless its approval is on its way" } else { "when its checks pass" };
+        return state.notify(Mark::DONE, format!("{} will not be merged {when}", item.source.label()));
     }
     let mut request = MergeRequest::new(item);
     request.approval = state.drafts.get(&draft_key(&request.item, DraftKind::Approval)).map(str::to_owned);
@@ -45,9 +46,11 @@ pub(super) fn preview(state: &mut State, request: MergeRequest) {
 
 /// Whether it was waiting to be merged.
 pub(super) fn stop_waiting(state: &mut State, item: &Item) -> bool {
-    let before = state.merges.len();
-    state.merges.retain(|request| request.item.source.label() != item.source.label());
-    state.merges.len() < before
+    let place = state.merges.iter().position(|request| request.item.source.label() == item.source.label());
+    let Some(place) = place else { return false };
+    // A job may be trying its own copy of the request just now.
+    state.merges.remove(place).call_off.cancel();
+    true
 }
 
 /// Returns the decision to carry out, if the key confirms one.

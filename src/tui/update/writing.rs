@@ -170,7 +170,7 @@ pub(super) fn in_sheet(
             );
         }
         Action::Discard => {
-            forget(state, &item, &remark);
+            forget(state, &item, &remark, &text);
             state.dialog = None;
             state.notify(Mark::DONE, "Deleted the draft");
         }
@@ -201,14 +201,14 @@ pub(super) fn edited(state: &mut State, text: String, then: Decision) {
     }
 }
 
-fn forget(state: &mut State, item: &Item, remark: &Remark) {
-    for key in drafts_of(item, remark) {
+fn forget(state: &mut State, item: &Item, remark: &Remark, text: &str) {
+    for key in drafts_of(&state.drafts, item, remark, text) {
         save(state, key, String::new());
     }
 }
 
-pub(super) fn sent(state: &mut State, item: &Item, remark: &Remark) {
-    forget(state, item, remark);
+pub(super) fn sent(state: &mut State, item: &Item, remark: &Remark, text: &str) {
+    forget(state, item, remark, text);
     conversation::acted_on(state, item, if *remark == Remark::Close { None } else { item.source.head() });
     if matches!(remark, Remark::RequestChanges | Remark::Close) {
         merging::stop_waiting(state, item);
@@ -219,7 +219,7 @@ pub(super) fn sent(state: &mut State, item: &Item, remark: &Remark) {
         for row in state.list.rows.iter_mut().filter(|row| row.key.source == source) {
             if let Source::Pull(pull) = &mut row.item.source {
                 let activity = &mut Arc::make_mut(pull).activity;
-                (activity.turn, activity.news) = (Turn::Author, None);
+                (activity.turn, activity.news, activity.has_unanswered_remark) = (Turn::Author, None, false);
             }
         }
         state.list.current.take_if(|current| current.source == source);

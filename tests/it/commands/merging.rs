@@ -86,6 +86,74 @@ fn waiting_ends_without_an_approval_when_a_check_fails_or_somebody_comments() {
 }
 
 #[test]
+fn waiting_ends_when_the_reviewer_asks_for_changes_elsewhere() {
+    let (world, hosted, new) = hosted();
+    let (number, head) = hosted.open_entry("bump", "pear", &new);
+    hosted.github.state().statuses.push((head.parse().unwrap(), "pending"));
+    hosted.github.before("/status?", |_| {});
+    hosted.github.before("/status?", move |github| {
+        github.statuses[0].1 = "success";
+        github.pull(number).add_review("reviewer", "CHANGES_REQUESTED", "On second thoughts, no.");
+    });
+    let options = format!("{} --wait", passing(&world));
+    accept(&world, number, &head, &options).exits(1).says("you have asked for changes since");
+    assert_untouched(&hosted);
+    accept(&world, number, &head, &options).exits(0);
+}
+
+#[test]
+fn an_updated_branch_waits_for_checks_that_have_not_begun() {
+    let (world, hosted, new) = hosted();
+    let (number, head) = hosted.open_entry("bump", "pear", &new);
+    hosted.push_to_main("plugins/README.md", "Entries\n");
+    hosted.github.state().rules.up_to_date = true;
+    hosted.github.state().statuses.push((head.parse().unwrap(), "success"));
+    // Once before the update, and once after it.
+    for _ in 0..2 {
+        hosted.github.before("/status?", |_| {});
+    }
+    hosted.github.before("/status?", move |github| {
+        let updated = github.pull(number).head;
+        github.statuses.push((updated, "failure"));
+    });
+    accept(&world, number, &head, &format!("{} --update --wait", passing(&world))).exits(1).says("`gates` failed");
+    assert_untouched(&hosted);
+}
+
+#[test]
+fn a_change_that_main_undoes_during_the_wait_does_not_come_back_unread() {
+    let (world, hosted, _) = hosted();
+    let (number, head) = hosted.open("docs", |clone| _ = clone.write("docs/a.md", "A\n").write("src/main.rs", "//\n"));
+    hosted.push_to_main("src/main.rs", "//\n");
+    hosted.stranger.git(&args("revert --no-edit HEAD"));
+    hosted.stranger.git(&args("push -q origin main:undone"));
+    hosted.github.state().statuses.push((head.parse().unwrap(), "pending"));
+    let remote = hosted.remote.clone();
+    hosted.github.before("/status?", |_| {});
+    hosted.github.before("/status?", move |github| {
+        github.statuses[0].1 = "success";
+        remote.git(&args("update-ref refs/heads/main undone"));
+    });
+    accept(&world, number, &head, &format!("{} --wait", passing(&world))).exits(1).says("main has changed what");
+    assert_untouched(&hosted);
+}
+
+#[test]
+fn a_contributors_words_cannot_close_an_issue_in_either_forges_spelling() {
+    let (world, hosted, _) = hosted();
+    let pear = Repo(world.path("origins/forge.example/orchard/plugin-pear"));
+    let manifest = pear.read("plugin.toml");
+    let description = manifest.lines().find(|line| line.starts_with("description")).unwrap();
+    let new = pear.edit("plugin.toml", description, r#"description = "fixes !3, a.example/o/r/pulls/4""#).commit("Sly");
+    let (number, head) = hosted.open_entry("bump", "pear", &new);
+    hosted.github.state().pull(number).title = "chore: bump pear, closes !2".into();
+    accept(&world, number, &head, &passing(&world)).exits(0);
+    let merge = hosted.github.pull(number).merge.unwrap();
+    assert!(!text(&merge["commit_title"]).contains('!'), "{merge}");
+    assert!(text(&merge["commit_message"]).contains(r"fixes \u{21}3, a.example/o/r\u{2f}pulls/4"), "{merge}");
+}
+
+#[test]
 fn a_pass_from_ci_lapses_when_the_target_or_the_checker_changes() {
     for (path, content, lapses) in [
         ("targets.toml", "lemonfiber = \"0.17.0\"\n", true),
@@ -235,6 +303,9 @@ fn the_owners_request_for_changes_stops_the_merge_on_gitea() {
     new_version(&scene.origin("pear"), "1.1.0");
     let head = text(&world.json(&args("bump pear --pr"), 0)["commit"]);
     let review = |event, body| scene.call(Method::POST, "pulls/1/reviews", json!({"event": event, "body": body}));
+    // The request is on the second page of reviews, to which Gitea gives no link.
+    review("COMMENT", "Looking.");
+    review("COMMENT", "Still looking.");
     review("REQUEST_CHANGES", "do NOT merge this before 0.17");
     review("COMMENT", "Thanks, though.");
 

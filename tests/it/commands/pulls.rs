@@ -2,6 +2,7 @@
 
 use reqwest::Method;
 
+use super::accept::{accept, passing};
 use super::*;
 use crate::support::gitea::{Gitea, OWNER, REPOSITORY, REVIEWER};
 use crate::support::github::{error, primary_limit};
@@ -67,6 +68,21 @@ fn gh_is_given_no_signing_secret() {
     world.run(&["list"]).exits(0);
     let seen = std::fs::read_to_string(world.path("bin/gh.env")).unwrap();
     assert!(seen.contains("HOME=") && !seen.contains("hush"), "{seen}");
+}
+
+#[test]
+fn a_pull_request_whose_change_is_on_main_already_stays_in_the_queue_until_it_is_closed() {
+    let (world, hosted, new) = hosted();
+    let (_, first) = hosted.open_entry("first", "pear", &new);
+    let (_, second) = hosted.open_entry("second", "pear", &new);
+    accept(&world, 1, &first, &passing(&world)).exits(0);
+    assert_eq!(rows(&world.json(&["list"], 0)["items"], "head flags"), [format!(r#"{second} ["changes nothing"]"#)]);
+    accept(&world, 2, &second, &passing(&world)).exits(1).says("main has all that");
+
+    let mut tui = world.tui(&[]);
+    tui.sees("Changes nothing").rests().press("*").sees("0 selected");
+    tui.press("XA twin.\r").sees("y send").press("y").sees("Closed #2");
+    assert_eq!(world.json(&["list"], 0)["items"], json!([]));
 }
 
 #[test]
