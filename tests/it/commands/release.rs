@@ -226,7 +226,7 @@ fn the_preview_asks_the_remote_and_says_what_this_clone_lacks() {
     world
         .run(&args(PREVIEW))
         .exits(0)
-        .says("Your main is 1 new commit origin/main, and this release leaves out")
+        .says("Your main is 1 commit behind origin/main, and this release leaves out")
         .says("git tag -s v0.2.0");
     assert_eq!(world.catalogue.git(&["tag"]), "v0.1.0\nv0.1.0-mine");
 
