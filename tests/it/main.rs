@@ -18,6 +18,7 @@ mod manual;
 mod networks;
 mod origins;
 mod registry;
+mod released;
 mod screenshot;
 mod signatures;
 mod support;
