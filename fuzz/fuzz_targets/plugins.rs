@@ -3,7 +3,7 @@
 
 #![no_main]
 
-use lfreview::checks::{Context, Stack, PluginRole, judge};
+use lfreview::checks::{Context, PluginRole, Stack, judge};
 use lfreview::diff;
 use lfreview::finding::Finding;
 use lfreview::plugin::Plugin;
@@ -22,8 +22,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         Plugin::read(&Files::from_iter(files)).unwrap()
     });
 
-    let verdict =
-        judge(&new, &Context::new(PluginRole::Folder, &Stack::default(), None));
+    let verdict = judge(&new, &Context::new(PluginRole::Folder, &Stack::default(), None));
     assert!(!verdict.assertions.is_empty() || verdict.findings.iter().any(Finding::blocks), "passed with no evidence");
 
     let (before, after) = (Some(&old), Some(&new));
