@@ -70,9 +70,8 @@ impl Consequences {
             Err(error) => consequences.unknown.push(error.about("which pins are ahead of it is unknown")),
         }
         if audit.judge == JudgeName::BuiltIn && !was.is_empty() {
-            let unknown = Error::undecided(
-                "the built-in judge is the same for every target, so it cannot tell which verdicts would change",
-            );
+            let unknown =
+                Error::undecided("the built-in judge runs neither lemonfiber, so other verdicts may change too");
             consequences.unknown.push(
                 unknown.hint(
                     "Install the present target with `lfreview tools enable lemonfiber`; both are then compared.",

@@ -19,7 +19,7 @@ use super::effect::Effect;
 use super::routine::Routine;
 use super::tags::{TagStep, release};
 use crate::image::{Build, Image, ImagePair, PinnedImage, Tagged};
-use crate::text::{listed, size};
+use crate::text::{clip, listed, size};
 
 /// One platform's build, in the image that holds it.
 #[derive(Clone, Copy)]
@@ -153,10 +153,10 @@ fn about_the_whole(pair: &ImagePair) -> Vec<Change> {
             dropped.retain(|platform| !after.contains(platform));
             let mut moved = |effect, what| changes.push(change("platforms", effect, what).between(&*before, &*after));
             if !dropped.is_empty() {
-                moved(Effect::Unknown, format!("is no longer built for {}", listed(dropped, 4)));
+                moved(Effect::Unknown, format!("is no longer built for {}", clip(&listed(dropped, 4), 240)));
             }
             for (_, added) in pair.builds().into_iter().filter(|(old, _)| old.is_none()) {
-                moved(Effect::Code, format!("has a new build, for {}", added.platform));
+                moved(Effect::Code, format!("has a new build, for {}", clip(&added.platform.to_string(), 60)));
             }
         }
     }

@@ -32,7 +32,7 @@ const SERVICE: &[Field] = &[
     table("built_on", &[undirected("image").announced(), custom("release", image::release).routine(&[VersionLabel])]),
 
     custom("shape", shape).ranked(High).routine(&[PrivilegeGivenUp]),
-    flag("takes_data", Grant("{who} can read and write the whole data root", "{who} loses the data root")).ranked(High).routine(&[PrivilegeGivenUp]),
+    flag("takes_data", Custom(takes_data)).ranked(High).routine(&[PrivilegeGivenUp]),
     value("shares_config", Grant("{who} shares its upstream's configuration, at {it}", "{who} no longer shares its upstream's configuration")).ranked(High),
     value("replaces", Grant("{who} takes the place of the bundled {it}", "{who} no longer replaces the bundled {it}")),
     flag("config_ro", Custom(config_ro)).routine(&[PrivilegeGivenUp]),
@@ -138,6 +138,14 @@ fn carries_traffic(edit: &Edit<'_>) -> bool {
 
 fn given_up(edit: &Edit<'_>, rule: Rule) -> Option<Said> {
     Some(rule.judge(edit)?.needs_reading_if(carries_traffic(edit)))
+}
+
+/// A service that is still told to use `/data` would write there inside its container, where nothing is kept.
+fn takes_data(edit: &Edit<'_>) -> Option<Said> {
+    let rule = Grant("{who} can read and write the whole data root", "{who} loses the data root");
+    let mut settings = ["env", "args"].into_iter().filter_map(|key| edit.beside(key).new);
+    let names_it = settings.any(|setting| setting.to_string().contains("/data"));
+    Some(rule.judge(edit)?.needs_reading_if(names_it))
 }
 
 /// What a recipe sets, such as a password, lasts only if the service can save it.

@@ -73,6 +73,14 @@ fn a_privilege_that_something_relies_on_is_not_given_up_unread() {
 }
 
 #[test]
+fn the_data_root_is_not_given_up_unread_while_a_setting_names_it() {
+    for (setting, routine) in [("", true), ("env.LIBRARY = '/data/tv'", false), ("args = ['--dir=/data']", false)] {
+        let with = |takes_data| replaced("port = 8100", &format!("port = 8100\ntakes_data = {takes_data}\n{setting}"));
+        assert_eq!(is_routine(&with(true), &with(false)), routine, "{setting}");
+    }
+}
+
+#[test]
 fn an_adapter_that_gains_a_media_type_draws_more_asks() {
     let adapter = |more: &str| written("end", &format!("{ADAPTER}provides = ['media.serve']\n{more}"));
     let said = summaries(&adapter(""), &adapter("media_types = ['tv']"));
