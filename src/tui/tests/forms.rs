@@ -33,7 +33,7 @@ fn one_key_writes_the_branch_that_moves_the_target() {
     let mut tui = demo.open();
     tui.sized(100, 50).press("t").sees("from lemonfiber 0.16.0").type_in("latest").sees("latest▏");
     tui.press("ctrl-u").type_in("0.16.0").sees("0.16.0 already").press("ctrl-u").type_in("0.17.0");
-    tui.sees(r#"+ lemonfiber = "0.17.0""#).sees("cannot tell which verdicts").press("y").sees("Wrote");
+    tui.sees(r#"+ lemonfiber = "0.17.0""#).sees("runs neither lemonfiber").press("y").sees("Wrote");
     assert!(tui.state.list.rows.iter().any(|row| row.item.proposal.files.contains_key("targets.toml")));
     tui.sees("new target");
 }
