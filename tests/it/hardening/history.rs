@@ -68,7 +68,7 @@ fn an_origin_that_never_answers_is_given_up_on() {
     let silence = || loop {
         std::thread::park();
     };
-    assert_holds(&one_origin_is_private_and_one_answers(silence), &["timed out after 120 s"]);
+    assert_holds(&one_origin_is_private_and_one_answers(silence), &["timed out after 20 s"]);
 }
 
 #[test]
