@@ -1,7 +1,7 @@
 //! Runs jobs that mostly wait, on a bounded number of threads.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ScopedJoinHandle};
 
 /// The items of one group that have not begun, and how many of its items are being worked on.
@@ -33,7 +33,7 @@ pub fn map_fairly<T: Sync, K: Ord, R: Send>(
         let mut results = Vec::new();
         let mut finished = None;
         loop {
-            let next = take_next(&mut groups.lock().unwrap_or_else(PoisonError::into_inner), finished);
+            let next = take_next(&mut lock(&groups), finished);
             let Some((group, index)) = next else { return results };
             results.push((index, job(&items[index])));
             finished = Some(group);
@@ -62,6 +62,11 @@ fn take_next(groups: &mut [Group], finished: Option<usize>) -> Option<(usize, us
     let (position, group) = unfinished.min_by_key(|(_, group)| (group.running, group.waiting.front().copied()))?;
     group.running += 1;
     Some((position, group.waiting.pop_front()?))
+}
+
+/// A job's panic is reported where it happens, so it does not also fail whoever locks next.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Runs two jobs side by side, the first on this thread.

@@ -63,6 +63,11 @@ pub fn lookalike_in(line: &str) -> Option<String> {
     })
 }
 
+/// The line that holds the byte at `offset`, counted from 1.
+pub fn line_at(bytes: &[u8], offset: usize) -> u32 {
+    u32::try_from(memchr::memchr_iter(b'\n', &bytes[..offset]).count() + 1).unwrap_or(u32::MAX)
+}
+
 /// At most `most` characters, the last an ellipsis where something was cut.
 pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
     if text.chars().nth(most).is_none() {

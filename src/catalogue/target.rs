@@ -12,6 +12,8 @@ use crate::plugin::document::Document;
 pub const TARGETS_FILE: &str = "targets.toml";
 pub const CORE_ORIGIN: &str = "https://github.com/lemonfiber/lemonfiber.git";
 pub const CORE_FILES: &str = "https://raw.githubusercontent.com/lemonfiber/lemonfiber";
+/// In the core's `contract/` folder, and among each release's files.
+pub const SCHEMA_FILE: &str = "plugin-manifest.schema.json";
 pub const CORE_RELEASES: &str = "https://github.com/lemonfiber/lemonfiber/releases/download";
 
 crate::rules! {
@@ -84,8 +86,8 @@ impl Target {
     /// What a manifest's `#:schema` line says when it was written for this build.
     pub fn schema_url(&self) -> String {
         match self {
-            Self::Release(release) => format!("{CORE_RELEASES}/v{release}/plugin-manifest.schema.json"),
-            Self::Commit(_) => self.contract_url("plugin-manifest.schema.json"),
+            Self::Release(release) => format!("{CORE_RELEASES}/v{release}/{SCHEMA_FILE}"),
+            Self::Commit(_) => self.contract_url(SCHEMA_FILE),
         }
     }
 

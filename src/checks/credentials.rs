@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::Context;
 use super::case::Findings;
 use crate::plugin::{Plugin, Role};
+use crate::text::line_at;
 
 /// Anything shorter is more often a word than a key.
 const SHORTEST: usize = 16;
@@ -65,7 +66,7 @@ pub fn check(plugin: &Plugin, _: &Context, found: &mut Findings) {
         let keys = memchr::memmem::find(bytes, b"PRIVATE KEY-----").map(|at| (at, "a private key"));
         let tokens = long_words(bytes).filter_map(|word| Some((word.start, credential(bytes, word)?)));
         for (at, what) in keys.into_iter().chain(tokens).take(MOST_FINDINGS) {
-            let line = u32::try_from(memchr::memchr_iter(b'\n', &bytes[..at]).count() + 1).unwrap_or(u32::MAX);
+            let line = line_at(bytes, at);
             found.push(LIVE_CREDENTIAL.found(format!("this line holds what looks like {what}")).at(path, line));
         }
     }

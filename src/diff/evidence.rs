@@ -6,7 +6,6 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::tags::release;
-use super::text::line_at;
 use super::wording::BRIEF;
 use super::{Both, FileChange, FileStatus};
 use crate::checks::expect::{Answer, Fault};
@@ -15,7 +14,7 @@ use crate::plugin::manifest::assertion::Assertion;
 use crate::plugin::manifest::service::Service;
 use crate::plugin::recording::{Exchange, Recording};
 use crate::plugin::{Plugin, Role, recording_path};
-use crate::text::{clip, counted};
+use crate::text::{clip, counted, line_at};
 
 crate::rules! {
     pub NO_LONGER_HOLDS = Warning in Proofs, "old-assertion-fails",

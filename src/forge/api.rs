@@ -1,6 +1,6 @@
 //! Sends requests: one at a time, to one origin, within a deadline, and never while rate limited.
 
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -16,6 +16,7 @@ use super::token::{Credentials, GET_A_TOKEN, Token};
 use crate::error::{Context as _, Error, Result};
 use crate::http::{Client, Method, Request, Routes};
 use crate::limits::MIB;
+use crate::parallel::lock;
 
 /// For one request, from connecting to the last byte. GitHub itself gives up after ten seconds.
 const DEADLINE: Duration = Duration::from_secs(20);
@@ -102,7 +103,7 @@ impl Api {
 
     /// What the last answer said is left of the rate limit.
     pub fn requests_left(&self) -> Option<u64> {
-        *self.requests_left.lock().unwrap_or_else(PoisonError::into_inner)
+        *lock(&self.requests_left)
     }
 
     /// Tells one token from another, and gives neither away.
@@ -158,7 +159,7 @@ impl Api {
     }
 
     fn send_in_turn(&self, request: &Request) -> Result<Answer> {
-        let mut pause = self.pause.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut pause = lock(&self.pause);
         // A limit belongs to an account, and binds this program's other runs too. The store hashes its keys.
         let key = format!("pause {} {}", self.address.api(), self.token().map_or("", Token::expose));
         if let Some(stored) = self.store.load::<Pause>(&key).filter(|stored| stored.until > pause.until) {
@@ -168,8 +169,7 @@ impl Api {
             return Err(self.rate_limited(pause.until));
         }
         let answer = self.receive(request)?;
-        *self.requests_left.lock().unwrap_or_else(PoisonError::into_inner) =
-            answer.header("x-ratelimit-remaining").and_then(|left| left.parse().ok());
+        *lock(&self.requests_left) = answer.header("x-ratelimit-remaining").and_then(|left| left.parse().ok());
         let turned_away = pause::is_rate_limit(answer.status, &answer.headers, &answer.complaint);
         let next = pause.after(turned_away, &answer.headers, Timestamp::now());
         if next != *pause {

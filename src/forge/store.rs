@@ -1,12 +1,13 @@
 //! What the client remembers between runs. Any of it may be deleted or damaged at any time.
 
-use std::io::Write as _;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest as _, Sha256};
+
+use crate::user::file;
 
 /// A folder of small files. Each is a checksum, a line break and JSON.
 #[derive(Clone)]
@@ -26,18 +27,10 @@ impl Store {
         serde_json::from_str(json).ok()
     }
 
-    /// A cache that cannot be written only costs requests, so a failure is not reported.
     pub fn save(&self, key: &str, value: &impl Serialize) {
-        let _ = self.write(key, value);
-    }
-
-    fn write(&self, key: &str, value: &impl Serialize) -> io::Result<()> {
-        let json = serde_json::to_string(value)?;
-        fs::create_dir_all(&self.folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-        write!(file, "{}\n{json}", checksum(&json))?;
-        file.persist(self.folder.join(checksum(key)))?;
-        Ok(())
+        if let Ok(json) = serde_json::to_string(value) {
+            file::keep_in_cache(&self.folder, &checksum(key), format!("{}\n{json}", checksum(&json)).as_bytes());
+        }
     }
 }
 

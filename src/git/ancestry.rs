@@ -1,12 +1,13 @@
 //! How the checkout's commits are related.
 
 use std::collections::HashSet;
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use super::Repository;
 use super::objects::{commit_id, object_id};
 use crate::catalogue::Commit;
 use crate::error::{Context, Error, Result};
+use crate::parallel::lock;
 
 /// A commit, and every commit before it.
 pub(super) struct Ancestors {
@@ -36,12 +37,12 @@ impl Repository {
             && !self.is_shallow()
             && let Ok(all) = self.objects().ancestry([tip]).collect()
         {
-            *self.remembered.lock().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(Ancestors { tip, all }));
+            *lock(&self.remembered) = Some(Arc::new(Ancestors { tip, all }));
         }
     }
 
     fn ancestors_of(&self, tip: Commit) -> Option<Arc<Ancestors>> {
-        self.remembered.lock().unwrap_or_else(PoisonError::into_inner).clone().filter(|known| known.tip == tip)
+        lock(&self.remembered).clone().filter(|known| known.tip == tip)
     }
 
     /// Where every path back from `head` enters the remembered history at one commit, that is the merge base.

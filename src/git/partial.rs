@@ -1,7 +1,7 @@
 //! Fetches what a partial clone lacks, when it is needed, as git does.
 
 use std::process::Command;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use gix::ObjectId;
 use gix::objs::Exists;
@@ -10,6 +10,7 @@ use super::GitConfig;
 use super::program::{WorkFolder, run};
 use super::transfer::FETCH;
 use crate::error::{Error, Result};
+use crate::parallel::lock;
 
 /// The remotes that have promised the objects which a clone made with `--filter` left out.
 pub(super) struct Promisor {
@@ -42,7 +43,7 @@ impl Promisor {
         if ids.is_empty() {
             return Ok(());
         }
-        let _one_fetch = self.fetching.lock().unwrap_or_else(PoisonError::into_inner);
+        let _one_fetch = lock(&self.fetching);
         let mut outcome = Ok(());
         for remote in &self.remotes {
             let wanted: String = ids.iter().filter(|id| !store.exists(id)).map(|id| format!("{id}\n")).collect();

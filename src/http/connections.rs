@@ -11,7 +11,7 @@ use reqwest::{Certificate, Proxy, redirect};
 
 use super::address::{Lookup, Resolver};
 use super::error::HttpError;
-use super::hosts::lock;
+use crate::parallel::lock;
 
 /// How a server is reached. A connection is shared only by requests that agree on all of it, so
 /// one that the user's rewrite opened to a private address never serves a stranger's URL.

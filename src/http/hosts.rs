@@ -1,10 +1,11 @@
 //! How many requests each host is sent at a time, and which hosts have stopped answering.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::error::HttpError;
+use crate::parallel::lock;
 
 /// How long a host that stopped answering is left alone.
 const DOWN_FOR: Duration = Duration::from_secs(120);
@@ -111,8 +112,4 @@ impl Drop for Turn {
         lock(&self.host.state).busy -= 1;
         self.host.changed.notify_all();
     }
-}
-
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -2,14 +2,13 @@
 
 use std::cmp::Reverse;
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::image::Repository;
 use crate::limits::{self, MIB};
 use crate::plugin::Digest;
-use crate::user::{create_private_folder, file};
+use crate::user::file;
 
 pub const MOST_CACHED_BYTES: u64 = 512 * MIB;
 
@@ -30,7 +29,7 @@ impl Cache {
     }
 
     pub(super) fn keep_content(&self, repository: &Repository, digest: Digest, bytes: &[u8]) {
-        self.write(&self.path(repository, &digest.hex()), bytes);
+        file::keep_in_cache(&self.folder, &file_name(repository, &digest.hex()), bytes);
         // Measuring takes a walk over every file, so it is done after a large one, and one small one in 256.
         if bytes.len() as u64 > MIB || digest.hex().starts_with("00") {
             self.trim(MOST_CACHED_BYTES);
@@ -47,20 +46,12 @@ impl Cache {
     }
 
     pub(super) fn keep_answer(&self, repository: &Repository, question: &str, answer: &[Digest]) {
-        self.write(&self.path(repository, question), serde_json::json!(answer).to_string().as_bytes());
+        let json = serde_json::json!(answer).to_string();
+        file::keep_in_cache(&self.folder, &file_name(repository, question), json.as_bytes());
     }
 
     fn path(&self, repository: &Repository, name: &str) -> PathBuf {
-        self.folder.join(Digest::of(format!("{repository} {name}").as_bytes()).hex())
-    }
-
-    fn write(&self, path: &Path, bytes: &[u8]) {
-        if create_private_folder(&self.folder).is_ok()
-            && let Ok(mut draft) = tempfile::NamedTempFile::new_in(&self.folder)
-            && draft.write_all(bytes).is_ok()
-        {
-            let _ = draft.persist(path);
-        }
+        self.folder.join(file_name(repository, name))
     }
 
     /// Each with when it was written, and its size.
@@ -84,6 +75,10 @@ impl Cache {
             }
         }
     }
+}
+
+fn file_name(repository: &Repository, name: &str) -> String {
+    Digest::of(format!("{repository} {name}").as_bytes()).hex()
 }
 
 /// How much of the cache is what registries sent.

@@ -1,7 +1,7 @@
 //! Anonymous tokens: one a repository, shared by every request for it.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use serde::Deserialize;
@@ -11,6 +11,7 @@ use super::protocol::{failed, unexpected};
 use crate::http::{Client, Request};
 use crate::image::{Repository, Unavailable};
 use crate::limits::MIB;
+use crate::parallel::lock;
 
 /// The protocol's default, and its least.
 const SHORTEST_LIFE: u64 = 60;
@@ -123,8 +124,4 @@ fn request_token(http: &Client, repository: &Repository, challenge: &Challenge) 
     };
     let life = granted.expires_in.unwrap_or(SHORTEST_LIFE).clamp(SHORTEST_LIFE, LONGEST_LIFE);
     Ok(Token { text, expires: Instant::now() + Duration::from_secs(life - MARGIN) })
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

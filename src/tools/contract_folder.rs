@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use crate::catalogue::Target;
+use crate::catalogue::target::SCHEMA_FILE;
 use crate::error::{Context, Error, Result};
 use crate::http::{Client, Request, StatusCode};
 use crate::limits::MIB;
@@ -67,7 +68,7 @@ fn download(http: Option<&Client>, target: &Target, path: &str, kept: &Path) -> 
         StatusCode::OK => Err(Error::undecided(format!("{what} is not JSON"))),
         StatusCode::NOT_FOUND => {
             // Without its schema the target itself may be yet to come, so that absence is not kept.
-            if kept.ancestors().any(|folder| folder.join("plugin-manifest.schema.json").is_file()) {
+            if kept.ancestors().any(|folder| folder.join(SCHEMA_FILE).is_file()) {
                 let _ = user::file::rewrite(kept, 0, |_| Ok(Vec::new()));
             }
             Ok(Vec::new())

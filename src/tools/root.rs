@@ -6,8 +6,8 @@ use std::fs::{self, File, Metadata, Permissions, TryLockError};
 use std::io::{self, Read};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
 use serde::de::DeserializeOwned;
@@ -17,6 +17,7 @@ use super::receipt::{CargoReceipt, JudgeReceipt};
 use super::tool::Tool;
 use crate::error::{Context, Error, Result};
 use crate::limits::{MIB, SMALL_FILE};
+use crate::parallel::lock;
 use crate::plugin::Digest;
 use crate::user::create_private_folder;
 
@@ -227,7 +228,7 @@ impl Root {
 
     fn digest(&self, executable: &Metadata) -> Result<Digest, String> {
         let stamp = (executable.dev(), executable.ino(), executable.len(), executable.ctime(), executable.ctime_nsec());
-        let mut hashed = self.hashed.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut hashed = lock(&self.hashed);
         if let Some((_, digest)) = hashed.filter(|(known, _)| *known == stamp) {
             return Ok(digest);
         }

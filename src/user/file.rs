@@ -45,6 +45,18 @@ pub fn rewrite(path: &Path, limit: u64, change: impl FnOnce(&[u8]) -> Result<Vec
     replace().could_not(format_args!("write {}", path.display()))
 }
 
+/// Writes a file of the cache, whole or not at all. A failure only costs a request later, so it is not reported.
+///
+/// It is not synced to disk, so its reader must notice damage.
+pub fn keep_in_cache(folder: &Path, name: &str, content: &[u8]) {
+    if create_private_folder(folder).is_ok()
+        && let Ok(mut draft) = tempfile::NamedTempFile::new_in(folder)
+        && draft.write_all(content).is_ok()
+    {
+        let _ = draft.persist(folder.join(name));
+    }
+}
+
 /// Unlike `canonicalize`, also follows a link to a file that does not exist yet.
 fn behind_links(path: &Path) -> PathBuf {
     let target = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));

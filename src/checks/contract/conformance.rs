@@ -10,7 +10,7 @@ use crate::plugin::document::Spot;
 use crate::plugin::manifest::service::Service;
 use crate::plugin::recording::{Exchange, Recording};
 use crate::plugin::{Plugin, Role};
-use crate::text::{clip, counted, listed};
+use crate::text::{clip, counted, line_at, listed};
 
 crate::rules! {
     CASE_UNRECORDED = Error in Proofs, "case-unrecorded",
@@ -116,7 +116,7 @@ impl Duty<'_> {
     fn judge(&self, case: &ConformanceCase, bytes: &[u8]) -> Result<(), Finding> {
         let on_line_of = |key: &str, finding: Finding| {
             let at = memchr::memmem::find(bytes, format!("\"{key}\"").as_bytes()).unwrap_or(0);
-            finding.at("", u32::try_from(memchr::memchr_iter(b'\n', &bytes[..at]).count() + 1).unwrap_or(1))
+            finding.at("", line_at(bytes, at))
         };
         let unproven = |key: &str, why: String| on_line_of(key, CASE_UNPROVEN.found(format!("is unproven: {why}")));
         let failed = |key: &str, why: String| on_line_of(key, CASE_FAILED.found(format!("fails: {why}")));

@@ -15,6 +15,7 @@ pub use self::capability::{Capability, ContractName};
 use super::PublishedSchema;
 use super::schema::points::Points;
 use super::schema::vocabulary::Vocabulary;
+use crate::catalogue::target::SCHEMA_FILE;
 use crate::error::{Error, Result};
 use crate::parallel::both;
 use crate::text::clip;
@@ -50,14 +51,12 @@ struct Indexed {
 }
 
 impl Format {
-    pub const SCHEMA_FILE: &str = "plugin-manifest.schema.json";
-
     pub fn read(read: ReadFile<'_>) -> Result<Self> {
         let ((schema, vocabulary), (points, index)) = both(
-            || both(|| read(Self::SCHEMA_FILE), || optional(read, "capability-vocabulary.json")),
+            || both(|| read(SCHEMA_FILE), || optional(read, "capability-vocabulary.json")),
             || both(|| optional(read, "extension-points.json"), || optional(read, "capabilities/index.json")),
         );
-        let schema = schema?.ok_or_else(|| missing(Self::SCHEMA_FILE))?;
+        let schema = schema?.ok_or_else(|| missing(SCHEMA_FILE))?;
         let (vocabulary, points, index) = (vocabulary?, points?, index?);
         Ok(Self { schema: PublishedSchema::parse(&schema)?, vocabulary, points, index: index.map(Index::names) })
     }

@@ -16,7 +16,7 @@ fn operation(schema: Value) -> Value {
 fn folder(path: &str) -> Result<Option<Vec<u8>>> {
     let case = |name: &str, operation: &str, since: u32| json!({"case": name, "operation": operation, "expect": {"conforms": true}, "since": since});
     let file = match path {
-        Format::SCHEMA_FILE => json!({"properties": {"plugin": {"type": "object"}}}),
+        SCHEMA_FILE => json!({"properties": {"plugin": {"type": "object"}}}),
         "capability-vocabulary.json" => json!({"capabilities": [{"name": "fruit.ripen", "probes": [
             {"id": "ripe", "kind": "request", "requires": {"status": [200], "body": ["json"]}}]}]}),
         "extension-points.json" => json!({"points": [{"name": "shelf.label", "requires": "shelf.contribute", "row": {

@@ -21,6 +21,7 @@ pub use self::lines::{Ending, Line, Side};
 pub use self::view::{Gap, Item, Layout, Row, RowKind, View};
 pub use self::words::{Emphasis, emphasis, first_difference};
 use super::Both;
+use crate::text::line_at;
 
 /// How far past the first change an opening looks: several screens, and still well under a millisecond.
 const OPENING_LINES: usize = 600;
@@ -139,10 +140,6 @@ pub fn is_binary(bytes: &[u8]) -> bool {
 /// The number of the first line that differs, which is the same in both files.
 pub fn first_changed_line(old: &[u8], new: &[u8]) -> Option<u32> {
     first_difference(old, new).map(|offset| line_at(new, offset))
-}
-
-pub(super) fn line_at(bytes: &[u8], offset: usize) -> u32 {
-    u32::try_from(memchr::memchr_iter(b'\n', &bytes[..offset]).count() + 1).unwrap_or(u32::MAX)
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@
 
 use std::any::Any;
 use std::io::{self, BufReader, Cursor, Read, Write};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use gix::protocol::transport::client::blocking_io::http::{GetResponse, Http, PostBodyDataKind, PostResponse};
 use url::Url;
@@ -13,6 +13,7 @@ use url::Url;
 use super::budget::{Budget, LARGEST_ADVERTISEMENT};
 use super::failure::Failure;
 use crate::http::{Body, Client, Endpoint, HttpError, Method, Request, Response};
+use crate::parallel::lock;
 
 const ADVERTISEMENT: &str = "/info/refs";
 
@@ -111,7 +112,7 @@ pub(super) struct Outbox(Arc<Mutex<Vec<u8>>>);
 
 impl Write for Outbox {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).write(bytes)
+        lock(&self.0).write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -131,8 +132,7 @@ struct Reply {
 impl Reply {
     fn receive(&mut self, buffer: &mut [u8]) -> Result<usize, Failure> {
         if let Some(request) = self.request.take() {
-            let request =
-                request?.body(std::mem::take(&mut *self.outbox.0.lock().unwrap_or_else(PoisonError::into_inner)));
+            let request = request?.body(std::mem::take(&mut *lock(&self.outbox.0)));
             // The budget bounds the size.
             let response = self.budget.request(|| self.client.open(&request, u64::MAX))?;
             // It has just listed its refs to anyone, so it is neither private nor gone.

@@ -15,7 +15,7 @@ mod store;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::Duration;
 
 pub use self::cache::{CacheUse, clear_cache, measure_cache};
@@ -31,6 +31,7 @@ use crate::error::Result;
 use crate::finding::{Finding, Outcome};
 use crate::http::{Client, Route};
 use crate::limits;
+use crate::parallel::lock;
 
 /// How often a fetch is tried again, where that may help.
 const RETRIES: u32 = 2;
@@ -156,7 +157,7 @@ impl Origins {
     }
 
     fn answers(&self) -> MutexGuard<'_, HashMap<Origin, Arc<Answers>>> {
-        self.answers.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.answers)
     }
 
     fn store(&self, origin: &Origin) -> Store {

@@ -1,12 +1,13 @@
 //! The text files that are kept in memory while layers stream past.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use bytes::Bytes;
 
 use super::file::File;
 use super::paths::Interest;
+use crate::parallel::lock;
 use crate::plugin::Digest;
 
 /// What keeping a text costs beyond its bytes.
@@ -77,6 +78,6 @@ impl Texts {
     }
 
     fn held(&self) -> MutexGuard<'_, Held> {
-        self.held.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.held)
     }
 }

@@ -8,7 +8,7 @@ mod rules;
 mod subject;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 pub use self::actor::Actor;
 pub(super) use self::changeset::Changeset;
@@ -19,6 +19,7 @@ use super::{CheckedCatalogue, Snapshot};
 use crate::catalogue::layout::{Part, is_documentation};
 use crate::catalogue::{Catalogue, FileChanges, ParsedFile, TARGETS_FILE, Target};
 use crate::git::Difference;
+use crate::parallel::lock;
 use crate::plugin::source::File;
 
 /// What a pull request, a branch, the work tree or a draft would do to the catalogue. Its files are parsed once.
@@ -120,7 +121,7 @@ impl Proposal {
 
     /// The catalogue as the merge would leave it, under [its target](Self::target), and what is wrong with that.
     pub fn merged(&self) -> Arc<CheckedCatalogue> {
-        let mut kept = self.merged.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = lock(&self.merged);
         if let Some(merged) = kept.upgrade() {
             return merged;
         }

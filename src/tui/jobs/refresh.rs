@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::Job;
 use crate::catalogue::Commit;
 use crate::error::Result;
+use crate::parallel::lock;
 use crate::review::queue::{Pulls, Queue, Scan};
 use crate::review::{Listed, Snapshot, SubjectKey};
 use crate::tui::message::Answer;
@@ -78,8 +79,4 @@ impl Job<'_> {
             },
         );
     }
-}
-
-fn lock(sent: &Mutex<Sent>) -> MutexGuard<'_, Sent> {
-    sent.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -4,6 +4,7 @@ use memchr::memmem;
 
 use crate::diff::text::{Item, Side, View};
 use crate::report::marks::Mark;
+use crate::text::line_at;
 use crate::tui::state::{Body, OpenFile, State};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,7 +54,7 @@ fn rows_near(file: &mut OpenFile, needle: &[u8], direction: Direction) -> Vec<us
                 Direction::Backward => memmem::rfind(&text[..from], needle).or_else(|| memmem::rfind(text, needle)),
                 _ => memmem::find(&text[from..], needle).map(|at| from + at).or_else(|| memmem::find(text, needle)),
             }?;
-            Some((side, u32::try_from(memchr::memchr_iter(b'\n', &text[..at]).count() + 1).ok()?))
+            Some((side, line_at(text, at)))
         })
         .collect();
 
