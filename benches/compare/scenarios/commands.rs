@@ -20,7 +20,7 @@ fn median(rounds: usize, run: impl Fn() -> Timing) -> Timing {
 }
 
 /// Times a command that writes a branch, and deletes the branch again.
-fn writing(catalogue: &Repo, mut command: Command) -> Timing {
+pub fn writing(catalogue: &Repo, mut command: Command) -> Timing {
     let timing = timed(command.args(["--branch", "written"]), |written| written["commit"].is_string());
     catalogue.git(&["branch", "-D", "written"]);
     timing

@@ -1,5 +1,6 @@
 //! Each scenario builds its inputs, checks that every timed run did the work, and adds rows to the report.
 
+mod baseline;
 mod checkouts;
 mod cold;
 mod commands;
@@ -35,6 +36,7 @@ pub const ALL: &[(&str, Scenario)] = &[
     ("pulls", pulls::long_queue),
     ("silent-host", networks::silent_host),
     ("unrelated-branch", networks::unrelated_branch),
-    // Last, since the disk is busy with its cache for a while.
+    // Last, since the disk is busy with their caches for a while.
+    ("baseline", baseline::earlier_build),
     ("offline", scale::offline),
 ];

@@ -17,7 +17,7 @@ const LAUNCHES: usize = 11;
 const FEWEST_KEYS: usize = 400;
 
 /// The plugin with a recording of 100,000 lines, and its repository as a forge would pack it.
-fn large_plugin(lab: &Lab) -> (Plugin, Repo) {
+pub fn large_plugin(lab: &Lab) -> (Plugin, Repo) {
     let plugin = Plugin::new(lab, "quince", Shape::LARGE_RECORDING);
     let origin = lab.publish(std::slice::from_ref(&plugin)).remove(0);
     origin.git(&["repack", "-adfq"]);
