@@ -7,6 +7,9 @@ use crate::finding::{Finding, Outcome};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// The hint for whatever `--offline` stands in the way of.
+pub const RUN_ONLINE: &str = "Run again without --offline.";
+
 /// A failed operation. A fault in what is being reviewed is a [`Finding`] instead.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Error {

@@ -6,7 +6,7 @@ use super::ci_pass::CiPass;
 use super::merge_branch::merge_branch;
 use super::merge_pull::{self, Attempt, MergeRequest};
 use crate::catalogue::Commit;
-use crate::error::{Error, Result};
+use crate::error::{Error, RUN_ONLINE, Result};
 use crate::forge::{Ci, Forge, Obstacle, Pull};
 use crate::git::Branch;
 use crate::report::message::{self, Title};
@@ -41,9 +41,7 @@ impl Acceptance {
                 .hint("Write its branch with bump, then accept that."),
         })?;
         if workspace.origins.is_offline() {
-            return Err(
-                Error::refused("an offline verdict cannot accept a contribution").hint("Run again without --offline.")
-            );
+            return Err(Error::refused("an offline verdict cannot accept a contribution").hint(RUN_ONLINE));
         }
         let (base, catalogue) = workspace.base()?;
         if let Source::Pull(pull) = &item.source {
@@ -182,7 +180,7 @@ pub(super) fn approval_text(words: &str, what_was_read: &str) -> String {
 pub(super) fn pull_of<'a>(workspace: &'a Workspace, item: &'a Item) -> Result<(&'a Forge, &'a Pull)> {
     match (workspace.forge()?, &item.source) {
         _ if workspace.origins.is_offline() => {
-            Err(Error::refused("the forge cannot be reached offline").hint("Run again without --offline."))
+            Err(Error::refused("the forge cannot be reached offline").hint(RUN_ONLINE))
         }
         (Some(forge), Source::Pull(pull)) => Ok((forge, pull)),
         _ => Err(Error::refused("this is not a pull request")

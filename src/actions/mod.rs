@@ -9,6 +9,6 @@ mod open_pull;
 pub mod release;
 pub mod remark;
 pub mod signing;
-pub mod target;
+mod target;
 pub mod train;
 pub mod write;

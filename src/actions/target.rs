@@ -1,26 +1,14 @@
-//! Plans the branch that moves `targets.toml`.
+//! What sets a plan that moves `targets.toml` apart from any other.
 
 use std::fmt::Write as _;
 
 use super::write::Plan;
 use crate::catalogue::{PluginId, Target};
-use crate::error::Result;
-use crate::review::draft::ChangeRequest;
 use crate::review::target::{Consequences, PinAhead};
-use crate::review::{Actor, NO_ANSWER, Review, SubjectKind, Workspace};
+use crate::review::{NO_ANSWER, Review, SubjectKind, Workspace};
 
-/// `None` where the catalogue has that target already.
-///
 /// A verdict that flips does not stop the branch: it is what the pull request is there to discuss.
-pub fn plan(workspace: &Workspace, target: &Target) -> Result<Option<(Plan, Consequences)>> {
-    let Some(plan) = Plan::new(workspace, &[ChangeRequest::Target(target.clone())], Actor::Person)? else {
-        return Ok(None);
-    };
-    Ok(Some(with_consequences(workspace, plan, target)))
-}
-
-/// Makes a judged plan say what moving to `target` would do.
-pub fn with_consequences(workspace: &Workspace, mut plan: Plan, target: &Target) -> (Plan, Consequences) {
+pub(super) fn add_consequences(workspace: &Workspace, plan: &mut Plan, target: &Target) {
     let consequences = Consequences::of(workspace, &plan.proposal, &plan.audit, target);
     plan.obstacle = plan.audit.reviews.iter().find_map(|Review { verdict, .. }| {
         let mut blocking = verdict.findings.iter().filter(|finding| finding.blocks());
@@ -36,5 +24,5 @@ pub fn with_consequences(workspace: &Workspace, mut plan: Plan, target: &Target)
     for PinAhead { id, commit } in &consequences.pins_ahead {
         let _ = writeln!(plan.body, "- {id} was proved on {}, which this target lacks", commit.short());
     }
-    (plan, consequences)
+    plan.consequences = Some(consequences);
 }

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::open_pull::open_pull;
+use super::target::add_consequences;
 use crate::catalogue::Commit;
 use crate::error::{Error, Result};
 use crate::git::{Branch, Edit};
 use crate::report::Written;
 use crate::report::message::{self, Title};
 use crate::review::draft::{ChangeRequest, draft};
+use crate::review::target::Consequences;
 use crate::review::{Actor, Audit, Proposal, Workspace};
 
 /// How far a branch goes. Each step includes those before it.
@@ -33,6 +35,8 @@ pub struct Plan {
     pub body: String,
     /// Why it may not be written.
     pub obstacle: Option<Error>,
+    /// For a plan that moves the target.
+    pub consequences: Option<Consequences>,
 }
 
 impl Plan {
@@ -59,7 +63,14 @@ impl Plan {
     fn judging(workspace: &Workspace, base: Branch, proposal: Arc<Proposal>) -> Self {
         let audit = Audit::of_proposal(workspace, &proposal);
         let obstacle = audit.require_pass("no branch was written").err();
-        Self { title: Title::of(&proposal), body: message::commit_body(&audit), base, proposal, audit, obstacle }
+        let (title, body) = (Title::of(&proposal), message::commit_body(&audit));
+        let mut plan = Self { title, body, base, proposal: Arc::clone(&proposal), audit, obstacle, consequences: None };
+        if proposal.moves_target()
+            && let Some(target) = proposal.target()
+        {
+            add_consequences(workspace, &mut plan, target);
+        }
+        plan
     }
 
     /// The same bytes, judged by what the origins hold now. For a plan that someone took time to read.
@@ -88,12 +99,8 @@ impl Plan {
         }
         let trailers = title.trailers(&[repository.identity()?]);
         self.adopt_remote_branch(workspace)?;
-        let written = repository.write_branch(
-            &title.branch,
-            base.tip,
-            &edits,
-            &format!("{}\n\n{body}\n{trailers}", title.subject),
-        )?;
+        let message = format!("{}\n\n{body}\n{trailers}", title.subject);
+        let written = repository.write_branch(&title.branch, base.tip, &edits, &message)?;
         (done.commit, done.existed) = (Some(written.commit), written.existed);
         done.stopped = self.publish(workspace, reach, &trailers, &mut done).err();
         Ok(done)
@@ -110,6 +117,7 @@ impl Plan {
             title: self.title.clone(),
             proposal: Arc::clone(&self.proposal),
             audit: self.audit.clone(),
+            consequences: self.consequences.clone(),
             commit: None,
             existed: false,
             pushed_to: None,
@@ -132,13 +140,12 @@ impl Plan {
             return Ok(());
         }
         let remote = repository.push_remote(name);
-        let pushed = repository
-            .branches()?
-            .into_iter()
-            .find(|branch| branch.name == *name && branch.remote.as_deref() == remote);
-        pushed
-            .filter(|branch| self.is_held_by(workspace, branch.tip))
-            .map_or(Ok(()), |branch| repository.lock_for_writing()?.fast_forward(name, branch.tip))
+        for branch in repository.branches()? {
+            if branch.name == *name && branch.remote.as_deref() == remote && self.is_held_by(workspace, branch.tip) {
+                repository.lock_for_writing()?.fast_forward(name, branch.tip)?;
+            }
+        }
+        Ok(())
     }
 
     fn publish(&self, workspace: &Workspace, reach: Reach, trailers: &str, done: &mut Written) -> Result<()> {

@@ -47,25 +47,29 @@ impl Session {
         }
     }
 
-    /// The workspace of a command that uses the pinned judge once it is installed.
+    /// The workspace of a command that uses the pinned judge once it is installed, and installs nothing.
     pub fn workspace(&self) -> Result<Arc<Workspace>> {
-        self.workspace_judging(JudgeChoice::WhicheverIsThere, JudgeChoice::Pinned)
+        self.watched(self.options(JudgeChoice::WhicheverIsThere, JudgeChoice::Pinned))
     }
 
-    /// The workspace of a command that judges `by_default`, and as `when_pinned` under `--judge pinned`.
-    pub fn workspace_judging(&self, by_default: JudgeChoice, when_pinned: JudgeChoice) -> Result<Arc<Workspace>> {
+    /// The workspace of a command that judges `by_default`, and installs the judge that `--judge pinned` asks for.
+    pub fn workspace_installing(&self, by_default: JudgeChoice) -> Result<Arc<Workspace>> {
+        self.watched(self.options(by_default, JudgeChoice::PinnedInstalling))
+    }
+
+    /// As [`workspace`](Self::workspace), but it leaves the terminal and signals to its caller.
+    pub fn open(&self, folder: &Path) -> Result<Workspace> {
+        Workspace::open(folder, Dirs::from_env()?, self.options(JudgeChoice::WhicheverIsThere, JudgeChoice::Pinned))
+    }
+
+    /// Shows its progress, and closes it on a signal.
+    fn watched(&self, mut options: Options) -> Result<Arc<Workspace>> {
         let meter = self.meter.clone();
-        let mut options = self.options(by_default, when_pinned);
         options.on_activity = Some(Arc::new(move |activity| meter.show(activity)));
         let workspace = Arc::new(Workspace::open(&self.shared.catalogue, Dirs::from_env()?, options)?);
         stop_on_signal(Arc::clone(&workspace))?;
         let _ = self.workspace.set(Arc::clone(&workspace));
         Ok(workspace)
-    }
-
-    /// A workspace that leaves the terminal and signals to its caller.
-    pub fn open(&self, folder: &Path, by_default: JudgeChoice, when_pinned: JudgeChoice) -> Result<Workspace> {
-        Workspace::open(folder, Dirs::from_env()?, self.options(by_default, when_pinned))
     }
 
     fn options(&self, by_default: JudgeChoice, when_pinned: JudgeChoice) -> Options {

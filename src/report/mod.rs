@@ -32,7 +32,6 @@ pub use self::queue::{Listing, QueueGroup};
 pub use self::release::{Release, Tagging};
 pub use self::rules::Rules;
 pub use self::stopped::Stopped;
-pub use self::target::Moved;
 pub use self::tools::{ToolFacts, Tools};
 pub use self::triage::{Attention, Triage};
 pub use self::written::Written;

@@ -1,25 +1,10 @@
-//! The report of `target`.
-
-use serde::Serialize;
+//! What moving the target would do.
 
 use super::marks::Mark;
-use super::{Joined, Line, Page, Report, Section, Written};
+use super::{Line, Section};
 use crate::review::Audit;
 use crate::review::target::Consequences;
 use crate::text::counted;
-
-/// The branch that moves the target, and what the move would do.
-pub struct Moved<'a>(pub &'a Written, pub &'a Consequences);
-
-impl Report for Moved<'_> {
-    fn data(&self) -> impl Serialize {
-        Joined { first: self.0.data(), second: self.1 }
-    }
-
-    fn page(&self) -> Page {
-        Page { sections: self.1.sections(&self.0.audit), ..self.0.page() }
-    }
-}
 
 impl Consequences {
     /// `audit` is that of the catalogue under the new target.

@@ -7,10 +7,11 @@ use serde_json::json;
 
 use super::marks::Mark;
 use super::message::Title;
-use super::{Line, Page, Report};
+use super::{Joined, Line, Page, Report};
 use crate::catalogue::Commit;
 use crate::error::Error;
 use crate::forge::Pull;
+use crate::review::target::Consequences;
 use crate::review::{Audit, Proposal};
 
 /// A branch that passed its checks, and how far it went.
@@ -19,6 +20,8 @@ pub struct Written {
     pub title: Title,
     pub proposal: Arc<Proposal>,
     pub audit: Audit,
+    /// For a branch that moves the target.
+    pub consequences: Option<Consequences>,
     /// `None` after a dry run.
     pub commit: Option<Commit>,
     pub existed: bool,
@@ -51,7 +54,7 @@ impl Written {
 
 impl Report for Written {
     fn data(&self) -> impl Serialize {
-        json!({
+        let branch = json!({
             "branch": self.title.branch,
             "commit": self.commit,
             "existed": self.existed,
@@ -62,11 +65,15 @@ impl Report for Written {
             "files": self.proposal.files.keys().collect::<Vec<_>>(),
             "judge": self.audit.judge,
             "error": self.stopped,
-        })
+        });
+        Joined { first: branch, second: &self.consequences }
     }
 
     fn page(&self) -> Page {
         let conclusion = Line::new(Mark::DONE, self.summary()).aside(format!("judged by {}", self.audit.judged_by()));
-        Page::new(self.audit.page().sections, conclusion)
+        match &self.consequences {
+            Some(consequences) => Page::new(consequences.sections(&self.audit), conclusion),
+            None => Page::new(self.audit.page().sections, conclusion),
+        }
     }
 }

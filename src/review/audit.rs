@@ -2,15 +2,14 @@
 
 use std::num::NonZero;
 use std::str::FromStr;
-use std::sync::Arc;
 
 use super::proposal::Changeset;
 use super::snapshot::parse;
 use super::{
-    Actor, CheckedCatalogue, CommitStatus, JudgeName, Listed, Lookup, Proposal, Review, Snapshot, SubjectKey,
-    SubjectKind, Workspace, review, target,
+    Actor, CommitStatus, JudgeName, Listed, Lookup, Proposal, Review, Snapshot, SubjectKey, SubjectKind, Workspace,
+    review, target,
 };
-use crate::catalogue::{Commit, Origin};
+use crate::catalogue::{Commit, Target};
 use crate::error::{Error, Result};
 use crate::finding::Outcome;
 use crate::parallel::{both, joined};
@@ -54,77 +53,62 @@ pub struct Audit {
 }
 
 impl Audit {
+    /// What `--ci` does.
     pub fn run(workspace: &Workspace, scope: &Scope) -> Result<Self> {
-        let head = match &scope.head {
-            Some(head) => Some(workspace.checkout.repository()?.resolve(head)?),
-            None => None,
+        let resolve = |revision: &str| workspace.checkout.repository()?.resolve(revision);
+        let head = scope.head.as_deref().map(resolve).transpose()?;
+        let Some(base) = &scope.base else {
+            let catalogue = match head {
+                Some(head) => workspace.snapshot_at(head)?,
+                None => workspace.work_tree()?,
+            };
+            return Ok(Self::of_keys(workspace, &catalogue, None, &scope.narrow(every_key(&catalogue), &catalogue)?));
         };
-        if let Some(base) = &scope.base {
-            let tip = workspace.checkout.repository()?.resolve(base)?;
-            let proposal = proposal_while_fetching(workspace, tip, head)?.by(scope.actor);
-            let merged = proposal.merged();
-            let keys = scope.narrow(proposal.keys_to_judge(), &merged)?;
-            let head = head.map_or_else(|| workspace.checkout.repository()?.resolve("HEAD"), Ok)?;
-            let (audit, commits) = both(
-                || Self::of_changes(workspace, &proposal, &keys),
-                || CommitStatus::of_commits(workspace, tip, head),
-            );
-            // They are advice, so a history that cannot be read changes no verdict.
-            return Ok(Self { commits: commits.ok(), ..audit });
-        }
-        let catalogue = CheckedCatalogue::whole(match head {
-            Some(head) => workspace.snapshot_at(head)?,
-            None => workspace.work_tree()?,
-        });
-        let keys = scope.narrow(every_key(&catalogue), &catalogue)?;
-        Ok(Self::of_listed(workspace, &catalogue, &keys))
+
+        let tip = resolve(base)?;
+        let proposal = proposal_while_fetching(workspace, tip, head)?.by(scope.actor);
+        let merged = proposal.merged();
+        let keys = scope.narrow(proposal.keys_to_judge(&merged), &merged)?;
+        let (audit, commits) = both(
+            || Self::of_keys(workspace, &merged, Some(&proposal), &keys),
+            || CommitStatus::of_commits(workspace, tip, head.map_or_else(|| resolve("HEAD"), Ok)?),
+        );
+        // They are advice, so a history that cannot be read changes no verdict.
+        Ok(Self { commits: commits.ok(), ..audit })
     }
 
     pub fn of_proposal(workspace: &Workspace, proposal: &Proposal) -> Self {
-        // Held here, so that it is worked out once.
-        let _merged = proposal.merged();
-        Self::of_changes(workspace, proposal, &proposal.keys_to_judge())
+        let merged = proposal.merged();
+        Self::of_keys(workspace, &merged, Some(proposal), &proposal.keys_to_judge(&merged))
     }
 
-    /// Judges the subjects of a catalogue that `wanted` picks.
-    pub fn of_catalogue(workspace: &Workspace, catalogue: Arc<Snapshot>, wanted: impl Fn(&SubjectKey) -> bool) -> Self {
-        let catalogue = CheckedCatalogue::whole(catalogue);
-        let mut keys = every_key(&catalogue);
-        keys.retain(wanted);
-        Self::of_listed(workspace, &catalogue, &keys)
+    /// Judges a catalogue's subjects, but for those of one kind.
+    pub fn of_all_but(workspace: &Workspace, catalogue: &Snapshot, left_out: SubjectKind) -> Self {
+        let mut keys = every_key(catalogue);
+        keys.retain(|key| key.kind != left_out);
+        Self::of_keys(workspace, catalogue, None, &keys)
     }
 
-    fn of_changes(workspace: &Workspace, proposal: &Proposal, keys: &[SubjectKey]) -> Self {
-        let (merged, judge) = (proposal.merged(), workspace.judges.decider(proposal.target()));
-        let reviews = workspace.for_each_origin(
-            "checking",
-            keys,
-            |key| origin_of(&merged, key),
-            |key| match proposal.subject(key) {
-                Some(subject) => review(workspace, proposal, subject, None),
-                None => Review::as_listed(workspace, &merged, key, judge),
-            },
-        );
-        Self { judge: workspace.judges.name_of(judge, proposal.target()), reviews, commits: None }
-    }
-
-    fn of_listed(workspace: &Workspace, catalogue: &CheckedCatalogue, keys: &[SubjectKey]) -> Self {
+    /// Where `catalogue` is the result of a `proposal`, what that changes is reviewed. The rest is judged as it stands.
+    fn of_keys(workspace: &Workspace, catalogue: &Snapshot, proposal: Option<&Proposal>, keys: &[SubjectKey]) -> Self {
         let judge = workspace.judges.decider(catalogue.target.as_ref());
-        let mut reviews = workspace.for_each_origin(
-            "checking",
-            keys,
-            |key| origin_of(catalogue, key),
-            |key| {
-                let mut review = Review::as_listed(workspace, catalogue, key, judge);
-                if key.kind == SubjectKind::Catalogue {
-                    review.verdict.add(target::check(&workspace.origins, catalogue));
-                }
-                review
-            },
-        );
-        reviews
-            .retain(|review| review.subject.key.kind != SubjectKind::Catalogue || !review.verdict.findings.is_empty());
-        Self { judge: workspace.judges.name_of(judge, catalogue.target.as_ref()), reviews, commits: None }
+        let origin_of = |key: &SubjectKey| Some(Listed::in_catalogue(catalogue, key)?.origin().clone());
+        let mut reviews = workspace.for_each_origin("checking", keys, origin_of, |key| {
+            if let Some(proposal) = proposal
+                && let Some(subject) = proposal.subject(key)
+            {
+                return review(workspace, proposal, subject, None);
+            }
+            let mut review = Review::as_listed(workspace, catalogue, key, judge);
+            if proposal.is_none() && key.kind == SubjectKind::Catalogue {
+                review.verdict.add(target::check(&workspace.origins, catalogue));
+            }
+            review
+        });
+        if proposal.is_none() {
+            reviews.retain(|it| it.subject.key.kind != SubjectKind::Catalogue || !it.verdict.findings.is_empty());
+        }
+        Self { judge: workspace.judges.name_of(judge, catalogue), reviews, commits: None }
     }
 
     pub fn outcome(&self) -> Outcome {
@@ -181,16 +165,11 @@ impl Scope {
     }
 }
 
-fn origin_of(catalogue: &Snapshot, key: &SubjectKey) -> Option<Origin> {
-    Some(Listed::in_catalogue(catalogue, key)?.origin().clone())
-}
-
 /// In order. The catalogue itself is among them when there may be something to say of it.
-fn every_key(catalogue: &CheckedCatalogue) -> Vec<SubjectKey> {
+fn every_key(catalogue: &Snapshot) -> Vec<SubjectKey> {
     let mut keys: Vec<SubjectKey> = catalogue.plugin_keys().collect();
-    if target::is_a_commit(catalogue)
-        || catalogue.bundle.fence.is_some()
-        || !catalogue.about(&SubjectKey::catalogue()).is_empty()
+    let has_a_commit_target = matches!(catalogue.target, Some(Target::Commit(_)));
+    if has_a_commit_target || catalogue.bundle.fence.is_some() || !catalogue.about(&SubjectKey::catalogue()).is_empty()
     {
         keys.push(SubjectKey::catalogue());
     }

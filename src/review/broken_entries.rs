@@ -23,7 +23,7 @@ pub(super) fn find(workspace: &Workspace, pin: &SubjectKey, before: &Snapshot, a
     }
     let untouched = after.register().filter(|entry| before.entry(entry.id.as_str()) == Some(entry));
     let untouched: Vec<Listed> = untouched.cloned().map(Listed::Entry).collect();
-    let broken = workspace.for_each("checking", &untouched, |entry| {
+    let broken = workspace.for_each_listed("checking", &untouched, |entry| {
         let evidence = Evidence::of_revision(&workspace.origins, entry);
         let (id, file) = (entry.id(), entry.key().file().unwrap_or_default());
         let finding = match (&evidence.new, Outcome::of(&evidence.findings)) {

@@ -1,71 +1,30 @@
 //! What a change means beyond the plugin's own files: its history, its listing and the stack.
 
 use super::evidence::UNLISTED;
-use super::proposal::{BASE_FAULT, readme_rows};
+use super::proposal::readme_rows;
 use super::{ChangeKind, Evidence, Lineage, Listed, Proposal, Snapshot, Subject, SubjectKey, SubjectKind, fence};
-use crate::catalogue::TARGETS_FILE;
-use crate::catalogue::bundle::{BUNDLE_FILE, Pin};
-use crate::catalogue::entry::ENTRY_IGNORED_KEY;
+use crate::catalogue::bundle::BUNDLE_FILE;
 use crate::catalogue::layout::is_documentation;
+use crate::catalogue::{TARGETS_FILE, Target};
 use crate::checks::bundle::{Gives, stack_changes};
-use crate::checks::images::IMAGE_PLATFORM;
-use crate::checks::{OLDER_SPELLING, OTHER_TARGET, WEAK_ASSERTION};
 use crate::diff::{self, Change, Comparison, Effect, Routine};
-use crate::finding::{Finding, Rule, Severity};
-use crate::plugin::Plugin;
-use crate::plugin::document::BYTE_ORDER_MARK;
+use crate::finding::Finding;
 use crate::plugin::source::File;
 use crate::text::{counted, listed};
 
 crate::rules! {
-    ROLLBACK = Warning in Fetch, "rollback",
+    pub(super) ROLLBACK = Warning in Fetch, "rollback",
         why: "Going back undoes whatever was fixed since, though every check passes.",
         fix: "Ask why, and read what is undone.";
-    REWRITTEN = Warning in Fetch, "history-rewritten",
+    pub(super) REWRITTEN = Warning in Fetch, "history-rewritten",
         why: "The origin's history no longer leads from the revision that was read, which is also what a takeover looks like.",
         fix: "Ask the author why, and read the plugin as if it were new.";
-    NEW_ORIGIN = Warning in Fetch, "new-origin",
+    pub(super) NEW_ORIGIN = Warning in Fetch, "new-origin",
         why: "Whoever owns the new origin proposes every later revision under this name.",
         fix: "Confirm the move with the old origin's owner.";
     LOOKALIKE = Warning in Catalogue, "lookalike-id",
         why: "An operator who mistypes one id would install the other.",
         fix: "Ask for an id that is easier to tell apart.";
-}
-
-/// Warnings that a plugin can carry from one revision to the next without making each bump suspect.
-static LASTING: [&Rule; 7] = [
-    &IMAGE_PLATFORM,
-    &OLDER_SPELLING,
-    &WEAK_ASSERTION,
-    &OTHER_TARGET,
-    &BYTE_ORDER_MARK,
-    &ENTRY_IGNORED_KEY,
-    &BASE_FAULT,
-];
-
-pub(super) fn can_last(finding: &Finding) -> bool {
-    finding.severity == Severity::Warning && LASTING.iter().any(|rule| finding.is(rule))
-}
-
-pub(super) fn casts_doubt(finding: &Finding) -> bool {
-    finding.severity == Severity::Warning && !can_last(finding) && !is_about_history(finding)
-}
-
-/// Each of these comes with a change that says the same, and that is never routine.
-pub(super) fn is_about_history(finding: &Finding) -> bool {
-    [&ROLLBACK, &REWRITTEN, &NEW_ORIGIN].into_iter().any(|rule| finding.is(rule))
-}
-
-pub(super) fn reason(effect: Effect, count: usize) -> String {
-    let (one, many) = match effect {
-        Effect::Widens => ("widens what it may do", "widen what it may do"),
-        Effect::Weakens => ("weakens its evidence", "weaken its evidence"),
-        Effect::Unknown => ("is of unknown effect", "are of unknown effect"),
-        Effect::Code => ("alters what runs", "alter what runs"),
-        Effect::Narrows => ("removes what may be relied on", "remove what may be relied on"),
-        Effect::Neutral => ("needs reading", "need reading"),
-    };
-    format!("{} {}", counted(count, "change"), if count == 1 { one } else { many })
 }
 
 pub(super) fn compare(proposal: &Proposal, after: &Snapshot, subject: &Subject, evidence: &Evidence) -> Comparison {
@@ -79,7 +38,7 @@ pub(super) fn compare(proposal: &Proposal, after: &Snapshot, subject: &Subject, 
         SubjectKind::Catalogue | SubjectKind::Plugin => {
             fence::told_apart(catalogue_changes(proposal, after), &proposal.before, after)
         }
-        SubjectKind::Entry => entry_changes(proposal, subject, &file),
+        SubjectKind::Entry => Vec::from_iter(entry_change(proposal, subject, &file)),
         SubjectKind::Pin => pin_changes(after, subject, evidence),
     };
     for change in own.into_iter().chain(diff::other_files(&evidence.other_files, old, new)) {
@@ -96,12 +55,8 @@ pub(super) fn compare(proposal: &Proposal, after: &Snapshot, subject: &Subject, 
         comparison.add(nothing_to_compare(subject, evidence, &file));
     }
     if subject.key.kind == SubjectKind::Catalogue && proposal.subjects.is_empty() {
-        comparison.add(Change::new(
-            &file,
-            "",
-            Effect::Neutral,
-            "Changes nothing: the default branch has it all already",
-        ));
+        let summary = "Changes nothing: the default branch has it all already";
+        comparison.add(Change::new(&file, "", Effect::Neutral, summary));
     }
     if subject.key.kind != SubjectKind::Catalogue {
         for change in readme_rows::change(proposal, subject).into_iter().chain(documentation_beside(proposal)) {
@@ -147,13 +102,10 @@ fn history(subject: &Subject, evidence: &Evidence, file: &str) -> Option<(Change
     let (rule, summary) = match evidence.lineage {
         Lineage::Same | Lineage::Forward { .. } => return None,
         Lineage::NewOrigin => {
-            let summary = format!("Comes from a new origin, {} (was {})", new.origin(), old.origin());
-            let change = Change::new(file, "origin", Effect::Widens, summary)
-                .between(old.origin().as_str(), new.origin().as_str());
-            return Some((
-                change,
-                NEW_ORIGIN.found(format!("the origin changes from {} to {}", old.origin(), new.origin())),
-            ));
+            let (old, new) = (old.origin(), new.origin());
+            let summary = format!("Comes from a new origin, {new} (was {old})");
+            let change = Change::new(file, "origin", Effect::Widens, summary).between(old.as_str(), new.as_str());
+            return Some((change, NEW_ORIGIN.found(format!("the origin changes from {old} to {new}"))));
         }
         Lineage::Rollback { commits } => {
             (&ROLLBACK, format!("Rollback: {to} is {} before {from}", counted(commits, "commit")))
@@ -168,36 +120,25 @@ fn history(subject: &Subject, evidence: &Evidence, file: &str) -> Option<(Change
     Some((change.between(old.revision().to_string(), new.revision().to_string()), warning))
 }
 
-fn entry_changes(proposal: &Proposal, subject: &Subject, file: &str) -> Vec<Change> {
-    let (Some(Listed::Entry(old)), Some(new), Some(Some(text))) =
-        (&subject.old, &subject.new, proposal.files.get(file))
-    else {
-        return Vec::new();
-    };
-    let only_the_revision = *text == File::Regular(old.bumped_to(new.revision()).into());
-    let reworded = !only_the_revision && old.origin.identity() == new.origin().identity();
-    reworded
-        .then(|| {
-            Change::new(file, "", Effect::Neutral, "Changes the entry's note, comments or spelling")
-                .routine_as(Routine::CatalogueLabel)
-        })
-        .into_iter()
-        .collect()
+fn entry_change(proposal: &Proposal, subject: &Subject, file: &str) -> Option<Change> {
+    let (Some(Listed::Entry(old)), Some(new)) = (&subject.old, &subject.new) else { return None };
+    let only_the_revision = *proposal.files.get(file)?.as_ref()? == File::Regular(old.bumped_to(new.revision()).into());
+    if only_the_revision || old.origin.identity() != new.origin().identity() {
+        return None;
+    }
+    let change = Change::new(file, "", Effect::Neutral, "Changes the entry's note, comments or spelling");
+    Some(change.routine_as(Routine::CatalogueLabel))
 }
 
 fn pin_changes(after: &Snapshot, subject: &Subject, evidence: &Evidence) -> Vec<Change> {
-    fn side<'a>(
-        listed: &'a Option<Listed>,
-        plugin: Option<&'a Plugin>,
-    ) -> Option<(&'a Pin, &'a crate::plugin::Manifest)> {
-        listed.as_ref()?.pin().zip(plugin?.manifest())
-    }
-    let (old, new) = (side(&subject.old, evidence.old.as_deref()), side(&subject.new, evidence.new.as_deref()));
+    let [old, new] = [(&subject.old, &evidence.old), (&subject.new, &evidence.new)]
+        .map(|(listed, plugin)| listed.as_ref()?.pin().zip(plugin.as_ref()?.manifest()));
+    let mut changes = Vec::new();
     if new.is_none() && subject.change != ChangeKind::Remove {
-        return Vec::new();
+        return changes;
     }
     let at = |field: &str| format!("plugin[{}].{field}", subject.key.id);
-    let for_the_stack = stack_changes(old, new, &after.bundle).into_iter().map(|change| {
+    for change in stack_changes(old, new, &after.bundle) {
         let effect = match change.gives {
             Gives::More => Effect::Widens,
             Gives::Less => Effect::Narrows,
@@ -205,44 +146,38 @@ fn pin_changes(after: &Snapshot, subject: &Subject, evidence: &Evidence) -> Vec<
         };
         let told = Change::new(BUNDLE_FILE, at(change.field), effect, change.summary).between(change.old, change.new);
         // The stack may rely on all else that a pin gives up: a capability, a form, its stage, who moves it.
-        if change.field == "port" { told.routine_as(Routine::PrivilegeGivenUp) } else { told }
-    });
-    let labels = |pin: &Pin| {
-        let release = pin.release.as_ref().map_or("none".to_owned(), ToString::to_string);
-        [("last_release", pin.last_release.to_string()), ("release", release)]
-    };
-    let relabelled = old.zip(new).into_iter().flat_map(|((old, _), (new, _))| labels(old).into_iter().zip(labels(new)));
-    let relabelled = relabelled.filter(|(old, new)| old != new).map(|((field, old), (_, new))| {
-        Change::new(BUNDLE_FILE, at(field), Effect::Neutral, format!("Sets the pin's {field} to {new} (was {old})"))
-            .between(old, new)
-            .routine_as(Routine::CatalogueLabel)
-    });
-    for_the_stack.chain(relabelled).collect()
+        changes.push(if change.field == "port" { told.routine_as(Routine::PrivilegeGivenUp) } else { told });
+    }
+    let (Some((old, _)), Some((new, _))) = (old, new) else { return changes };
+    let last_release = [old, new].map(|pin| pin.last_release.to_string());
+    let release = [old, new].map(|pin| pin.release.as_ref().map_or("none".to_owned(), ToString::to_string));
+    for (field, [old, new]) in [("last_release", last_release), ("release", release)] {
+        if old != new {
+            let summary = format!("Sets the pin's {field} to {new} (was {old})");
+            let change = Change::new(BUNDLE_FILE, at(field), Effect::Neutral, summary).between(old, new);
+            changes.push(change.routine_as(Routine::CatalogueLabel));
+        }
+    }
+    changes
 }
 
 fn catalogue_changes(proposal: &Proposal, after: &Snapshot) -> Vec<Change> {
-    let verb = |existed: bool, exists: bool| match (existed, exists) {
-        (false, _) => "Adds",
-        (_, false) => "Removes",
-        _ => "Changes",
-    };
-    let own =
-        proposal.paths_of(&SubjectKey::catalogue()).iter().map(|path| match (&proposal.before.target, &after.target) {
-            (old, Some(new)) if path == TARGETS_FILE && proposal.moves_target() => {
-                let was = old.as_ref().map_or("none".to_owned(), |old| old.short());
+    let (before, mut changes) = (&proposal.before, Vec::new());
+    for path in proposal.paths_of(&SubjectKey::catalogue()) {
+        changes.push(match &after.target {
+            Some(new) if path == TARGETS_FILE && proposal.moves_target() => {
+                let was = before.target.as_ref().map_or("none".to_owned(), Target::short);
                 let summary = format!("Judges the catalogue with lemonfiber {} (was {was})", new.short());
-                Change::new(path, "", Effect::Unknown, summary)
-                    .between(old.as_ref().map(ToString::to_string), new.to_string())
+                let old = before.target.as_ref().map(ToString::to_string);
+                Change::new(path, "", Effect::Unknown, summary).between(old, new.to_string())
             }
-            _ => {
-                let verb = verb(proposal.before.files.0.contains_key(path), after.files.0.contains_key(path));
-                whole_file(verb, path, "")
-            }
+            _ => whole_file(path, before.files.0.contains_key(path), after.files.0.contains_key(path), ""),
         });
-    let outside = proposal.outside.iter().map(|change| {
-        whole_file(verb(change.old.is_some(), change.new.is_some()), &change.path, ", which is not catalogue data")
-    });
-    own.chain(outside).collect()
+    }
+    for file in &proposal.outside {
+        changes.push(whole_file(&file.path, file.old.is_some(), file.new.is_some(), ", which is not catalogue data"));
+    }
+    changes
 }
 
 /// Accepting any subject merges this too, so none of them is routine.
@@ -254,7 +189,12 @@ fn documentation_beside(proposal: &Proposal) -> Option<Change> {
     Some(Change::new(*paths.first()?, "", Effect::Neutral, summary))
 }
 
-fn whole_file(verb: &str, path: &str, remark: &str) -> Change {
+fn whole_file(path: &str, existed: bool, exists: bool, remark: &str) -> Change {
+    let verb = match (existed, exists) {
+        (false, _) => "Adds",
+        (_, false) => "Removes",
+        _ => "Changes",
+    };
     if is_documentation(path) {
         Change::new(path, "", Effect::Neutral, format!("{verb} {path}, which is documentation"))
     } else {

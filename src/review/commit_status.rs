@@ -31,9 +31,8 @@ impl CommitStatus {
     /// What the catalogue asks of every commit, and these lack.
     pub fn omissions(&self) -> Vec<String> {
         let lacking = |what: &str, lacks: &dyn Fn(&CommitInfo) -> bool| {
-            let commits: Vec<String> =
-                self.commits.iter().filter(|commit| lacks(commit)).map(|commit| commit.id.short()).collect();
-            (!commits.is_empty()).then(|| format!("{what} on {}", listed(commits, 3)))
+            let commits = listed(self.commits.iter().filter(|commit| lacks(commit)).map(|commit| commit.id.short()), 3);
+            if commits.is_empty() { None } else { Some(format!("{what} on {commits}")) }
         };
         let omissions = [
             lacking("no sign-off", &|commit| sign_offs(commit).next().is_none()),
@@ -48,18 +47,7 @@ impl CommitStatus {
         let signers: indexmap::IndexSet<&str> = self.commits.iter().rev().flat_map(sign_offs).collect();
         signers.into_iter().map(str::to_owned).collect()
     }
-}
 
-fn sign_offs(commit: &CommitInfo) -> impl Iterator<Item = &str> {
-    let signers = commit.message.lines().filter_map(|line| line.strip_prefix("Signed-off-by:")).map(str::trim);
-    signers.filter(|signer| {
-        signer.len() <= 200
-            && signer.ends_with('>')
-            && signer.split_once('<').is_some_and(|(_, email)| email.contains('@'))
-    })
-}
-
-impl CommitStatus {
     /// What git alone can say of the commits that `head` adds to `base`.
     pub(super) fn of_commits(workspace: &Workspace, base: Commit, head: Commit) -> Result<Self> {
         let objects = workspace.checkout.repository()?.objects();
@@ -83,4 +71,13 @@ impl CommitStatus {
         }
         Ok(commit_status)
     }
+}
+
+fn sign_offs(commit: &CommitInfo) -> impl Iterator<Item = &str> {
+    let signers = commit.message.lines().filter_map(|line| line.strip_prefix("Signed-off-by:")).map(str::trim);
+    signers.filter(|signer| {
+        signer.len() <= 200
+            && signer.ends_with('>')
+            && signer.split_once('<').is_some_and(|(_, email)| email.contains('@'))
+    })
 }

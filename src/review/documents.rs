@@ -106,9 +106,7 @@ impl Document {
         self.mark = self.is_changed().then(|| Digest::of_listing(sides));
         self
     }
-}
 
-impl Document {
     /// The plugin's files, its origin's other changed files and its images' source, then the catalogue's own.
     pub fn all(workspace: &Workspace, proposal: &Proposal, subject: &Subject, evidence: &Evidence) -> Vec<Document> {
         let mut documents: Vec<Document> =

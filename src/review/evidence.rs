@@ -139,9 +139,8 @@ impl Evidence {
         };
         let mut evidence = Self { findings: Vec::from_iter(provenance), ..Self::default() };
         if origins.is_offline() {
-            evidence
-                .findings
-                .push(OFFLINE.found(format!("judged offline, from a fetch {} ago", age(mirror.fetched()))));
+            let age = age(mirror.fetched());
+            evidence.findings.push(OFFLINE.found(format!("judged offline, from a fetch {age} ago")));
         }
         if holding != Holding::NoBranch {
             evidence.new = Some(Arc::new(mirror.plugin(revision)?));
@@ -190,5 +189,5 @@ pub(super) fn lineage(mirror: &Mirror, old: Commit, new: Commit) -> Result<Linea
 
 /// A revision that a branch holds. One that is only left in the cache would make a review depend on the cache.
 pub(super) fn held_plugin(mirror: &Mirror, revision: Commit) -> Result<Option<Arc<Plugin>>> {
-    mirror.is_known_to_hold(revision)?.then(|| mirror.plugin(revision).map(Arc::new)).transpose()
+    Ok(if mirror.is_known_to_hold(revision)? { Some(Arc::new(mirror.plugin(revision)?)) } else { None })
 }

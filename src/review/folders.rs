@@ -26,7 +26,8 @@ pub enum WhoseTarget {
 pub fn check(workspace: &Workspace, folder: &Path, whose: WhoseTarget) -> Result<Review> {
     let plugin = Plugin::read(&Folder::open(folder)?)?;
     let review = check_plugin(workspace, key_of(folder.display(), &plugin), plugin, whose)?;
-    Ok(review.with_images_from(workspace.was_told_to_ask_registries().then_some(workspace)))
+    // A folder needs no network unless the user asks for it.
+    Ok(review.with_images_from((workspace.images == Some(true)).then_some(workspace)))
 }
 
 /// [`check`] for a revision that a branch of `origin` holds.
@@ -34,7 +35,7 @@ pub fn check_origin(workspace: &Workspace, origin: &Origin, to: &Revision, whose
     let (revision, plugin) = plugin_at(workspace, origin, to)?;
     let mut review = check_plugin(workspace, key_of(origin, &plugin), plugin, whose)?;
     (review.verdict.origin, review.verdict.revision) = (Some(origin.clone()), Some(revision));
-    Ok(review.with_images_from(workspace.asks_registries().then_some(workspace)))
+    Ok(review.with_images_from((workspace.images != Some(false)).then_some(workspace)))
 }
 
 fn check_plugin(workspace: &Workspace, key: SubjectKey, plugin: Plugin, whose: WhoseTarget) -> Result<Review> {
@@ -46,17 +47,11 @@ fn check_plugin(workspace: &Workspace, key: SubjectKey, plugin: Plugin, whose: W
         let own = plugin.bytes(TARGETS_FILE).filter(|bytes| Target::read(bytes).is_ok());
         catalogue = Arc::new(Snapshot::of(own.map(|bytes| (TARGETS_FILE, bytes.clone())).into_iter().collect()));
     }
-    let (judges, target) = (&workspace.judges, catalogue.target.as_ref());
+    let (judges, judge) = (&workspace.judges, workspace.judges.decider(catalogue.target.as_ref()));
     let mut verdict = Verdict::new(key);
-    verdict.add_plugin(judges, &plugin, PluginRole::Folder, &catalogue, judges.decider(target));
-    Ok(Review {
-        subject: Subject::unchanged(verdict.key.clone(), None),
-        evidence: Evidence { new: Some(Arc::new(plugin)), ..Evidence::default() },
-        comparison: Arc::default(),
-        verdict,
-        inherited: Vec::new(),
-        judge: judges.name(target),
-    })
+    verdict.add_plugin(judges, &plugin, PluginRole::Folder, &catalogue, judge);
+    let evidence = Evidence { new: Some(Arc::new(plugin)), ..Evidence::default() };
+    Ok(Review::new(Subject::unchanged(verdict.key.clone(), None), evidence, verdict, judges.name_of(judge, &catalogue)))
 }
 
 /// Compares two folders, judging neither. The verdict holds only what the comparison warns of.
@@ -72,14 +67,9 @@ pub fn compare(old_folder: &Path, new_folder: &Path, asking: Option<&Workspace>)
     }
     let mut verdict = Verdict::new(key_of(new_folder.display(), &new));
     verdict.add(comparison.warnings.iter().cloned());
-    let review = Review {
-        subject: Subject::unchanged(verdict.key.clone(), None),
-        evidence: Evidence { old: Some(Arc::new(old)), new: Some(Arc::new(new)), other_files, ..Evidence::default() },
-        comparison: Arc::new(comparison),
-        verdict,
-        inherited: Vec::new(),
-        judge: JudgeName::BuiltIn,
-    };
+    let evidence = Evidence { old: Some(Arc::new(old)), new: Some(Arc::new(new)), other_files, ..Evidence::default() };
+    let mut review = Review::new(Subject::unchanged(verdict.key.clone(), None), evidence, verdict, JudgeName::BuiltIn);
+    review.comparison = Arc::new(comparison);
     Ok(review.with_images_from(asking))
 }
 
@@ -92,8 +82,5 @@ fn read_plugin(folder: &Path) -> Result<Plugin> {
 }
 
 fn key_of(place: impl ToString, plugin: &Plugin) -> SubjectKey {
-    match plugin.declared("id") {
-        Some(id) => SubjectKey::new(SubjectKind::Plugin, id),
-        None => SubjectKey::new(SubjectKind::Plugin, place),
-    }
+    SubjectKey::new(SubjectKind::Plugin, plugin.declared("id").unwrap_or(&place.to_string()))
 }

@@ -59,17 +59,17 @@ impl Images {
     /// For a subject of a proposal that takes the catalogue from `before` to `after`.
     pub(super) fn of_change(
         workspace: &Workspace,
-        (before, after): (&Snapshot, &Snapshot),
+        before: &Snapshot,
+        after: &Snapshot,
         key: &SubjectKey,
         evidence: &Evidence,
     ) -> Self {
-        let (old, mut new) =
-            (pinned(before, key, evidence.old.as_deref()), pinned(after, key, evidence.new.as_deref()));
+        let (old, mut new) = (pinned(before, key, &evidence.old), pinned(after, key, &evidence.new));
         // Every change to a document or a workflow is the catalogue's, and has no need of the fence's registry.
         if key.kind == SubjectKind::Catalogue {
             new.retain(|fence| old.iter().all(|old| old.reference != fence.reference));
         }
-        Self::between(&old, new, workspace.asks_registries())
+        Self::between(&old, new, workspace.images != Some(false))
     }
 
     /// For what a catalogue lists already.
@@ -79,57 +79,53 @@ impl Images {
         key: &SubjectKey,
         evidence: &Evidence,
     ) -> Self {
-        let listed = pinned(catalogue, key, evidence.new.as_deref());
-        Self::between(&listed, listed.clone(), workspace.asks_registries())
+        let listed = pinned(catalogue, key, &evidence.new);
+        Self::between(&listed, listed.clone(), workspace.images != Some(false))
     }
 
     /// With the registries' answers, if they were waited for.
-    pub(super) fn ask(&self, workspace: &Workspace, subject: &Subject) -> Self {
-        let mut images = self.clone();
+    pub(super) fn ask(mut self, workspace: &Workspace, subject: &Subject) -> Self {
         if self.lookup != Lookup::Waiting {
-            return images;
+            return self;
         }
-        images.lookup = Lookup::Answered;
+        self.lookup = Lookup::Answered;
         if let Some(refusal) = checks::too_many(self.unchanged.len() + self.changed.len()) {
-            images.findings.push(refusal);
-            return images;
+            self.findings.push(refusal);
+            return self;
         }
         let registries = &workspace.registries;
         let in_bundle = matches!(subject.key.kind, SubjectKind::Pin | SubjectKind::Catalogue);
-        let confirm = |image: &PinnedImage| match registries.document(&image.reference) {
-            Ok(document) => checks::of_document(image, &document, in_bundle),
-            Err(why) => Some(checks::unavailable(image, &why)),
-        };
-        let (confirmed, read) = parallel::both(
-            || parallel::map(&self.unchanged, AT_ONCE, confirm),
-            || {
-                parallel::map(&self.changed, AT_ONCE, |(image, replaces)| {
-                    read_pair(registries, image, replaces.as_ref())
-                })
+        // One list, so that a plugin with one image starts no thread.
+        let mut wanted: Vec<_> = self.unchanged.iter().map(|image| (image, None)).collect();
+        wanted.extend(self.changed.iter().map(|(image, replaces)| (image, Some(replaces))));
+        let answers = parallel::map(&wanted, AT_ONCE, |(image, change)| match change {
+            Some(replaces) => read_pair(registries, image, replaces.as_ref()),
+            None => match registries.document(&image.reference) {
+                Ok(document) => (None, checks::of_document(image, &document, in_bundle)),
+                Err(why) => (None, Some(checks::unavailable(image, &why))),
             },
-        );
-        images.findings.extend(confirmed.into_iter().flatten());
-        for (pair, fault) in read {
-            images.findings.extend(fault);
-            images.findings.extend(pair.iter().flat_map(|pair| checks::of_pair(pair, in_bundle)));
-            images.pairs.extend(pair);
-        }
-        if let Some(listed) = &subject.new {
-            for pair in &images.pairs {
-                let (sources, findings) = built_source::trace(&workspace.origins, listed.origin(), pair);
-                images.sources.extend(sources);
-                images.findings.extend(findings);
+        });
+        for (pair, fault) in answers {
+            self.findings.extend(fault);
+            let Some(pair) = pair else { continue };
+            self.findings.extend(checks::of_pair(&pair, in_bundle));
+            if let Some(listed) = &subject.new {
+                let (sources, findings) = built_source::trace(&workspace.origins, listed.origin(), &pair);
+                self.sources.extend(sources);
+                self.findings.extend(findings);
             }
+            self.pairs.push(pair);
         }
-        images
+        self
     }
 }
 
-fn pinned(catalogue: &Snapshot, key: &SubjectKey, plugin: Option<&Plugin>) -> Vec<PinnedImage> {
-    match key.kind {
-        SubjectKind::Catalogue => Vec::from_iter(catalogue.bundle.fence.clone()),
-        _ => plugin.map(PinnedImage::all_in).unwrap_or_default(),
-    }
+fn pinned(catalogue: &Snapshot, key: &SubjectKey, plugin: &Option<Arc<Plugin>>) -> Vec<PinnedImage> {
+    if key.kind == SubjectKind::Catalogue { Vec::from_iter(catalogue.bundle.fence.clone()) } else { pinned_in(plugin) }
+}
+
+fn pinned_in(plugin: &Option<Arc<Plugin>>) -> Vec<PinnedImage> {
+    plugin.as_deref().map(PinnedImage::all_in).unwrap_or_default()
 }
 
 /// Both images and the tag, side by side. The finding says why any of them could not be had.
@@ -152,8 +148,8 @@ fn read_pair(
 impl Review {
     /// The whole image stage for a plugin that no catalogue lists. Without a workspace, its images are left out.
     pub(super) fn with_images_from(self, workspace: Option<&Workspace>) -> Self {
-        let pinned = |side: &Option<Arc<Plugin>>| side.as_deref().map(PinnedImage::all_in).unwrap_or_default();
-        let mut images = Images::between(&pinned(&self.evidence.old), pinned(&self.evidence.new), workspace.is_some());
+        let Evidence { old, new, .. } = &self.evidence;
+        let mut images = Images::between(&pinned_in(old), pinned_in(new), workspace.is_some());
         if let Some(workspace) = workspace {
             images = images.ask(workspace, &self.subject);
         }

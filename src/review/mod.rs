@@ -22,6 +22,7 @@ mod quote;
 mod released;
 #[expect(clippy::module_inception, reason = "the pipeline's one function is `review`")]
 mod review;
+mod routine;
 mod since_read;
 mod snapshot;
 pub mod target;
@@ -41,6 +42,6 @@ pub use self::quote::Quote;
 pub use self::released::Released;
 pub use self::review::{OnProgress, Progress, Review, review};
 pub use self::since_read::SinceRead;
-pub use self::snapshot::{CheckedCatalogue, Snapshot};
+pub use self::snapshot::Snapshot;
 pub use self::verdict::Verdict;
 pub use self::workspace::{Activity, Options, Workspace};

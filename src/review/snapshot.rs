@@ -6,14 +6,16 @@ use std::sync::{Arc, OnceLock};
 
 use super::{Listed, SubjectKey, SubjectKind};
 use crate::catalogue::bundle::{BUNDLE_FILE, COPIES_FOLDER};
-use crate::catalogue::layout::{self, Part};
+use crate::catalogue::layout::Part;
 use crate::catalogue::{Catalogue, FileChanges, ID_COLLISION, ORIGIN_COLLISION, ParsedFile, PluginId, TARGETS_FILE};
 use crate::checks::Stack;
 use crate::checks::bundle::{self, Copies};
-use crate::error::Result;
 use crate::finding::Finding;
-use crate::plugin::source::{File, Files, Source};
+use crate::plugin::source::{File, Files};
 use crate::plugin::{Manifest, Plugin};
+
+/// What the rules that need no origin have found, by the subject that it is about.
+pub(super) type Findings = BTreeMap<SubjectKey, Vec<Finding>>;
 
 /// The catalogue at one moment. It never changes, so its rules are run at most once.
 #[derive(Debug)]
@@ -21,16 +23,12 @@ pub struct Snapshot {
     catalogue: Catalogue,
     /// Shared with the snapshots made from this one, for as long as they leave the bundle alone.
     bundle: Arc<OnceLock<(Copies, Stack)>>,
-    findings: OnceLock<Vec<(SubjectKey, Finding)>>,
+    findings: OnceLock<Findings>,
     /// For an [excerpt](Self::excerpt): the whole catalogue, and the one plugin of it that this holds.
     excerpt_of: Option<(Arc<Self>, SubjectKey)>,
 }
 
 impl Snapshot {
-    pub fn read(source: &impl Source) -> Result<Self> {
-        layout::read_files(source).map(Self::of)
-    }
-
     pub fn of(files: Files) -> Self {
         Self {
             catalogue: Catalogue::new(files, today()),
@@ -96,43 +94,57 @@ impl Snapshot {
 
     /// Whether a pin is the release train's to move.
     pub fn moves_by_train(&self, id: &PluginId) -> bool {
-        self.catalogue
-            .bundle
-            .pin(id)
-            .zip(self.bundled_manifest(id))
-            .is_some_and(|(pin, it)| bundle::moves_by_train(pin, it))
+        let pinned = self.catalogue.bundle.pin(id).zip(self.bundled_manifest(id));
+        pinned.is_some_and(|(pin, manifest)| bundle::moves_by_train(pin, manifest))
     }
 
-    /// Everything wrong with the catalogue's own files, and whom it is about.
-    pub fn findings(&self) -> &[(SubjectKey, Finding)] {
-        self.findings.get_or_init(|| {
-            let copies = &self.checked_bundle().0;
-            let entries = self
-                .entries
-                .iter()
-                .flat_map(|(id, file)| file.findings.iter().map(move |finding| (id.as_str(), finding.clone())));
-            let entries = entries
-                .chain(self.collisions())
-                .map(|(id, finding)| (SubjectKey::new(SubjectKind::Entry, id), finding));
-            let pins = copies.pins.iter().flat_map(|(id, copy)| {
-                copy.findings.iter().map(move |finding| (SubjectKey::new(SubjectKind::Pin, id), finding.clone()))
-            });
-            let shared = self
-                .faults
-                .values()
-                .flatten()
-                .chain(&copies.whole)
-                .map(|finding| (SubjectKey::catalogue(), finding.clone()));
-            let mut findings: Vec<_> = entries.chain(pins).chain(shared).collect();
-            if let Some((whole, own)) = &self.excerpt_of {
-                findings.retain(|(key, _)| key == own);
-                let is_a_collision = |finding: &Finding| finding.is(&ID_COLLISION) || finding.is(&ORIGIN_COLLISION);
-                findings.extend(
-                    whole.findings().iter().filter(|(key, finding)| key != own || is_a_collision(finding)).cloned(),
-                );
+    /// Every entry, malformed ones too, then every pin.
+    pub(super) fn plugin_keys(&self) -> impl Iterator<Item = SubjectKey> {
+        let entries = self.entries.keys().map(|id| SubjectKey::new(SubjectKind::Entry, id));
+        entries.chain(self.catalogue.bundle.pins().map(|pin| SubjectKey::new(SubjectKind::Pin, &pin.id)))
+    }
+
+    /// What the catalogue's own files have against one subject.
+    pub(super) fn about(&self, key: &SubjectKey) -> &[Finding] {
+        self.findings().get(key).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn findings(&self) -> &Findings {
+        self.findings.get_or_init(|| self.check())
+    }
+
+    /// The result of a proposal has the findings that the proposal answers for, in place of all of its own.
+    pub(super) fn with_findings(self, findings: Findings) -> Self {
+        Self { findings: findings.into(), ..self }
+    }
+
+    fn check(&self) -> Findings {
+        let mut found = Findings::new();
+        let mut add = |key: SubjectKey, findings: &[Finding]| {
+            if !findings.is_empty() {
+                found.entry(key).or_default().extend_from_slice(findings);
             }
-            findings
-        })
+        };
+        for (id, file) in &self.entries {
+            add(SubjectKey::new(SubjectKind::Entry, id), &file.findings);
+        }
+        for (id, collision) in self.collisions() {
+            add(SubjectKey::new(SubjectKind::Entry, id), &[collision]);
+        }
+        let copies = &self.checked_bundle().0;
+        for (id, copy) in &copies.pins {
+            add(SubjectKey::new(SubjectKind::Pin, id), &copy.findings);
+        }
+        for faults in self.faults.values().chain([&copies.whole]) {
+            add(SubjectKey::catalogue(), faults);
+        }
+
+        let Some((whole, own)) = &self.excerpt_of else { return found };
+        let mut in_whole = whole.findings().clone();
+        let of_own = in_whole.entry(own.clone()).or_default();
+        of_own.retain(|finding| finding.is(&ID_COLLISION) || finding.is(&ORIGIN_COLLISION));
+        of_own.splice(..0, found.remove(own).unwrap_or_default());
+        in_whole
     }
 
     fn checked_bundle(&self) -> &(Copies, Stack) {
@@ -149,46 +161,6 @@ impl Deref for Snapshot {
 
     fn deref(&self) -> &Catalogue {
         &self.catalogue
-    }
-}
-
-/// A catalogue with the findings that need no origin, by subject. Of a proposal, only those that it answers for.
-#[derive(Debug)]
-pub struct CheckedCatalogue {
-    pub snapshot: Arc<Snapshot>,
-    by_subject: BTreeMap<SubjectKey, Vec<Finding>>,
-}
-
-impl CheckedCatalogue {
-    pub fn whole(snapshot: Arc<Snapshot>) -> Self {
-        let findings = snapshot.findings().to_vec();
-        Self::new(snapshot, findings)
-    }
-
-    pub(super) fn new(snapshot: Arc<Snapshot>, findings: Vec<(SubjectKey, Finding)>) -> Self {
-        let mut by_subject: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (key, finding) in findings {
-            by_subject.entry(key).or_default().push(finding);
-        }
-        Self { snapshot, by_subject }
-    }
-
-    pub fn about(&self, key: &SubjectKey) -> &[Finding] {
-        self.by_subject.get(key).map_or(&[], Vec::as_slice)
-    }
-
-    /// Every entry, malformed ones too, then every pin.
-    pub(super) fn plugin_keys(&self) -> impl Iterator<Item = SubjectKey> {
-        let entries = self.entries.keys().map(|id| SubjectKey::new(SubjectKind::Entry, id));
-        entries.chain(self.catalogue.bundle.pins().map(|pin| SubjectKey::new(SubjectKind::Pin, &pin.id)))
-    }
-}
-
-impl Deref for CheckedCatalogue {
-    type Target = Snapshot;
-
-    fn deref(&self) -> &Snapshot {
-        &self.snapshot
     }
 }
 

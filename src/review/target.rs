@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{Audit, JudgeName, Listed, Proposal, Snapshot, SubjectKey, SubjectKind, Workspace};
 use crate::catalogue::target::CORE_ORIGIN;
 use crate::catalogue::{Commit, PluginId, TARGETS_FILE, Target};
-use crate::error::{Error, Result};
+use crate::error::{Error, RUN_ONLINE, Result};
 use crate::finding::{Finding, Outcome};
 use crate::git::origins::{Mirror, Origins};
 use crate::tools::Judge;
@@ -19,7 +19,7 @@ crate::rules! {
 }
 
 /// What moving the target would do to the plugins that are listed.
-#[derive(Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Consequences {
     /// `None` for a commit, and where it could not be found out.
     pub release_exists: Option<bool>,
@@ -31,7 +31,7 @@ pub struct Consequences {
 }
 
 /// A plugin whose verdict differs under the new target.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Flip {
     #[serde(flatten)]
     pub key: SubjectKey,
@@ -49,7 +49,7 @@ pub struct PinAhead {
 impl Consequences {
     /// `audit` is that of `proposal`, which moves the catalogue to `target`.
     pub fn of(workspace: &Workspace, proposal: &Proposal, audit: &Audit, target: &Target) -> Self {
-        let before = Audit::of_catalogue(workspace, proposal.before.clone(), |key| key.kind != SubjectKind::Catalogue);
+        let before = Audit::of_all_but(workspace, &proposal.before, SubjectKind::Catalogue);
         let was: HashMap<&SubjectKey, Outcome> =
             before.reviews.iter().map(|review| (&review.verdict.key, review.verdict.outcome)).collect();
         let mut consequences = Self::default();
@@ -70,13 +70,9 @@ impl Consequences {
             Err(error) => consequences.unknown.push(error.about("which pins are ahead of it is unknown")),
         }
         if audit.judge == JudgeName::BuiltIn && !was.is_empty() {
-            let unknown =
-                Error::undecided("the built-in judge runs neither lemonfiber, so other verdicts may change too");
-            consequences.unknown.push(
-                unknown.hint(
-                    "Install the present target with `lfreview tools enable lemonfiber`; both are then compared.",
-                ),
-            );
+            let why = "the built-in judge runs neither lemonfiber, so other verdicts may change too";
+            let hint = "Install the present target with `lfreview tools enable lemonfiber`; both are then compared.";
+            consequences.unknown.push(Error::undecided(why).hint(hint));
         }
         consequences
     }
@@ -85,13 +81,9 @@ impl Consequences {
 fn release_exists(workspace: &Workspace, target: &Target) -> Result<Option<bool>> {
     let Target::Release(release) = target else { return Ok(None) };
     if workspace.origins.is_offline() {
-        return Err(Error::undecided("nobody is asked offline").hint("Run again without --offline."));
+        return Err(Error::undecided("nobody is asked offline").hint(RUN_ONLINE));
     }
     Judge::is_published(&workspace.toolbox, release).map(Some)
-}
-
-pub(super) fn is_a_commit(catalogue: &Snapshot) -> bool {
-    matches!(catalogue.target, Some(Target::Commit(_)))
 }
 
 /// Why the catalogue's target may not judge it.
@@ -108,7 +100,7 @@ pub(super) fn check(origins: &Origins, catalogue: &Snapshot) -> Option<Finding> 
 /// The pins that were proved on a commit of the core which `target` does not hold.
 fn pins_ahead_of(workspace: &Workspace, catalogue: &Snapshot, target: &Target) -> Result<Vec<PinAhead>> {
     let pins: Vec<Listed> = Listed::all(catalogue).into_iter().filter(|listed| listed.pin().is_some()).collect();
-    let proved_on = workspace.for_each("fetching", &pins, |pin| {
+    let proved_on = workspace.for_each_listed("fetching", &pins, |pin| {
         let plugin = workspace.origins.visit(pin.origin(), |mirror| mirror.plugin(pin.revision()))?;
         Ok(match plugin.bytes(TARGETS_FILE).map(|bytes| Target::read(bytes)) {
             Some(Ok(Target::Commit(commit))) => Some(PinAhead { id: pin.id().clone(), commit }),

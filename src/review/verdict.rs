@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use serde::Serialize;
 
-use super::{CheckedCatalogue, Evidence, JudgeKind, Judges, Listed, Lookup, Quote, Snapshot, SubjectKey, Workspace};
+use super::{Evidence, JudgeKind, Judges, Listed, Lookup, Quote, Snapshot, SubjectKey, Workspace};
 use crate::catalogue::{Commit, Origin};
 use crate::checks::{self, AssertionOutcome, Judged, LIVE_CREDENTIAL, PluginRole};
 use crate::finding::{Finding, Outcome, Stage};
@@ -41,7 +41,7 @@ pub struct Verdict {
 /// Judges what `catalogue` lists under `key`, whose origin holds `evidence`.
 pub(super) fn judge(
     workspace: &Workspace,
-    catalogue: &CheckedCatalogue,
+    catalogue: &Snapshot,
     key: &SubjectKey,
     evidence: &Evidence,
     judge: JudgeKind,
@@ -118,17 +118,16 @@ impl Verdict {
     fn keep_quotes<'a>(&mut self, read: impl Fn(&str) -> Option<&'a Bytes>) {
         for finding in self.findings.iter().filter(|finding| finding.blocks()).take(MOST_QUOTES) {
             let may_leak = self.findings.iter().any(|other| other.is(&LIVE_CREDENTIAL) && other.path == finding.path);
-            if !may_leak
-                && self.quote(finding).is_none()
-                && let Some(mut quote) =
-                    finding.path.as_deref().and_then(&read).and_then(|file| Quote::of(finding, file))
-            {
-                // The origin is not known yet while the catalogue's own files are quoted.
-                if let (Some(origin), Some(revision)) = (&self.origin, self.revision) {
-                    quote.link = Some(origin.link_to(revision, &quote.path, Some(quote.line)));
-                }
-                self.quotes.push(quote);
+            if may_leak || self.quote(finding).is_some() {
+                continue;
             }
+            let file = finding.path.as_deref().and_then(&read);
+            let Some(mut quote) = file.and_then(|file| Quote::of(finding, file)) else { continue };
+            // The origin is not known yet while the catalogue's own files are quoted.
+            if let (Some(origin), Some(revision)) = (&self.origin, self.revision) {
+                quote.link = Some(origin.link_to(revision, &quote.path, Some(quote.line)));
+            }
+            self.quotes.push(quote);
         }
     }
 

@@ -5,13 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use super::judges::Contracts;
 use super::proposal::Changeset;
-use super::{JudgeChoice, Judges, Proposal, Snapshot, Subject};
-use crate::catalogue::layout::is_documentation;
+use super::{JudgeChoice, Judges, Listed, Proposal, Snapshot, Subject};
+use crate::catalogue::layout::{is_documentation, read_files};
 use crate::catalogue::{Commit, Origin, Target};
-use crate::checks::PublishedSchema;
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
 use crate::forge::{Forge, git_login};
 use crate::git::origins::{FetchOptions, Origins};
 use crate::git::{Branch, Checkout};
@@ -53,9 +51,10 @@ pub struct Workspace {
     pub dirs: Dirs,
     pub judges: Judges,
     forge: OnceLock<Result<Option<Forge>>>,
-    images: Option<bool>,
+    /// As in [`Options`].
+    pub(super) images: Option<bool>,
     workers: usize,
-    on_activity: OnActivity,
+    on_activity: Option<OnActivity>,
 }
 
 impl Workspace {
@@ -68,21 +67,9 @@ impl Workspace {
         // Twice one host's share, so that judging overlaps fetching.
         let when_unbounded =
             if options.offline { std::thread::available_parallelism().map_or(2, NonZero::get) } else { 2 * per_host };
-        let schema = options.schema.map(|path| {
-            let bytes = std::fs::read(&path).could_not(format_args!("read {}", path.display()));
-            PublishedSchema::parse(&bytes.map_err(|error| error.hint("Give --schema a JSON Schema file."))?)
-        });
         let toolbox = Arc::new(Toolbox::from_env(&dirs).through(http.clone()));
-        let on_activity = options.on_activity.unwrap_or_else(|| Arc::new(|_| {}));
         Ok(Self {
-            judges: Judges::new(
-                options.judge,
-                toolbox.clone(),
-                schema.transpose()?,
-                Contracts::new(options.contract, dirs.cache.clone(), (!options.offline).then(|| http.clone()))?,
-                options.offline,
-                on_activity.clone(),
-            ),
+            judges: Judges::new(&options, toolbox.clone(), &dirs.cache, &http)?,
             toolbox,
             origins: Origins::new(FetchOptions { offline: options.offline, ..fetching }),
             registries: Registries::new(http.clone(), &dirs.cache, options.offline),
@@ -90,20 +77,10 @@ impl Workspace {
             workers: options.jobs.map_or(when_unbounded, NonZero::get).min(most_workers()),
             forge: OnceLock::new(),
             images: options.images,
-            on_activity,
+            on_activity: options.on_activity,
             checkout,
             dirs,
         })
-    }
-
-    /// For a plugin that is read from its origin.
-    pub(super) fn asks_registries(&self) -> bool {
-        self.images != Some(false)
-    }
-
-    /// For a plugin in a folder, whose check needs no network unless the user wants it to.
-    pub(super) fn was_told_to_ask_registries(&self) -> bool {
-        self.images == Some(true)
     }
 
     /// The forge that the catalogue's remote is on, if any. It opens no connection.
@@ -128,7 +105,7 @@ impl Workspace {
     }
 
     pub fn snapshot_at(&self, commit: Commit) -> Result<Arc<Snapshot>> {
-        Snapshot::read(&self.checkout.repository()?.objects().tree(commit)?).map(Arc::new)
+        Ok(Arc::new(Snapshot::of(read_files(&self.checkout.repository()?.objects().tree(commit)?)?)))
     }
 
     pub fn work_tree(&self) -> Result<Arc<Snapshot>> {
@@ -144,12 +121,9 @@ impl Workspace {
     pub(super) fn base_at(&self, branch: Branch) -> Result<(Branch, Arc<Snapshot>)> {
         let snapshot = self.snapshot_at(branch.tip)?;
         if snapshot.files.0.keys().all(|path| is_documentation(path)) {
-            return Err(Error::undecided(format!(
-                "{} holds no catalogue on {}",
-                self.checkout.root.display(),
-                branch.name
-            ))
-            .hint("Run this in a clone of the catalogue, name one with -C, or try `lfreview demo`."));
+            let why = format!("{} holds no catalogue on {}", self.checkout.root.display(), branch.name);
+            let hint = "Run this in a clone of the catalogue, name one with -C, or try `lfreview demo`.";
+            return Err(Error::undecided(why).hint(hint));
         }
         Ok((branch, snapshot))
     }
@@ -160,7 +134,7 @@ impl Workspace {
     }
 
     /// Asks origins ahead of need. Whoever visits one later gets its answer, or its failure.
-    pub fn fetch_origins(&self, origins: &[Origin]) {
+    pub(super) fn fetch_origins(&self, origins: &[Origin]) {
         let fetch = |origin: &Origin| self.origins.visit(origin, |_| Ok(())).is_ok();
         self.for_each_origin("fetching", origins, |origin| Some(origin.clone()), fetch);
     }
@@ -178,8 +152,18 @@ impl Workspace {
         self.for_each_origin(doing, items, |_| None, job)
     }
 
+    /// Like [`for_each_origin`](Self::for_each_origin), for entries and pins.
+    pub fn for_each_listed<R: Send>(
+        &self,
+        doing: &'static str,
+        listed: &[Listed],
+        job: impl Fn(&Listed) -> R + Sync,
+    ) -> Vec<R> {
+        self.for_each_origin(doing, listed, |listed| Some(listed.origin().clone()), job)
+    }
+
     /// Like [`for_each`](Self::for_each), with the threads shared out among the hosts of the items' origins.
-    pub fn for_each_origin<T: Sync, R: Send>(
+    pub(super) fn for_each_origin<T: Sync, R: Send>(
         &self,
         doing: &'static str,
         items: &[T],
@@ -187,12 +171,16 @@ impl Workspace {
         job: impl Fn(&T) -> R + Sync,
     ) -> Vec<R> {
         let host_of = |item: &T| origin_of(item).map(|origin| origin.host().to_owned());
-        let (finished, total) = (AtomicUsize::new(0), items.len());
-        (self.on_activity)(Activity::Counted { doing, done: 0, total });
+        let tell = |done: usize| {
+            if let Some(on_activity) = &self.on_activity {
+                on_activity(Activity::Counted { doing, done, total: items.len() });
+            }
+        };
+        let finished = AtomicUsize::new(0);
+        tell(0);
         parallel::map_fairly(items, self.workers, host_of, |item| {
             let result = job(item);
-            let done = finished.fetch_add(1, Ordering::Relaxed) + 1;
-            (self.on_activity)(Activity::Counted { doing, done, total });
+            tell(finished.fetch_add(1, Ordering::Relaxed) + 1);
             result
         })
     }

@@ -42,7 +42,7 @@ pub fn run(workspace: Workspace, queue: Queue, opening: Option<Opening>) -> Resu
     }
     let name = workspace.checkout.root.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let mut state = State::new(name, queue, keymap, &config, Marks::load(&workspace.dirs));
-    state.judge = workspace.judges.name(state.queue.catalogue.target.as_ref());
+    state.judge = workspace.judges.name(&state.queue.catalogue);
     state.drafts = Drafts::load(&workspace.dirs);
     state.is_demo = crate::actions::demo::is_in(&workspace.checkout.root);
     state.offline = workspace.origins.is_offline();

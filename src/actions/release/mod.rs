@@ -13,7 +13,7 @@ pub use self::verify::{read_index, verify};
 use crate::catalogue::Commit;
 use crate::catalogue::index::{About, Index, Listing};
 use crate::catalogue::layout::Part;
-use crate::error::{Error, Result};
+use crate::error::{Error, RUN_ONLINE, Result};
 use crate::finding::{Finding, Outcome};
 use crate::report::Release;
 use crate::review::{Audit, Released, SubjectKind, Workspace};
@@ -69,7 +69,7 @@ pub fn prepare(workspace: &Workspace, commit: Commit, previous: Option<&Index>) 
     }
     obstacles.extend(publish::committed_key(repository, commit).err());
     if workspace.origins.is_offline() {
-        obstacles.push(Error::refused("an offline verdict cannot make a release").hint("Run again without --offline."));
+        obstacles.push(Error::refused("an offline verdict cannot make a release").hint(RUN_ONLINE));
     }
     let failing = audit.reviews.iter().filter(|review| review.verdict.outcome != Outcome::Passed).count();
     obstacles
@@ -112,7 +112,7 @@ fn audit_register(workspace: &Workspace, commit: Commit) -> Result<Audit> {
     let is_the_bundles = |finding: &Finding| {
         finding.path.as_deref().is_some_and(|path| matches!(Part::of(path), Part::Bundle | Part::Copy(_)))
     };
-    let mut audit = Audit::of_catalogue(workspace, workspace.snapshot_at(commit)?, |key| key.kind != SubjectKind::Pin);
+    let mut audit = Audit::of_all_but(workspace, &*workspace.snapshot_at(commit)?, SubjectKind::Pin);
     let verdicts = audit.reviews.iter_mut().map(|review| &mut review.verdict);
     for verdict in verdicts.filter(|verdict| verdict.key.kind == SubjectKind::Catalogue) {
         verdict.findings.retain(|finding| !is_the_bundles(finding));

@@ -46,7 +46,7 @@ impl Args {
         let read = Error::parsing("--read", &self.read)
             .map_err(|error| error.hint("`lfreview list --format json` gives each contribution's `head`."))?;
         // A contribution that moves the target needs a build that `tools enable` does not know of yet.
-        let workspace = session.workspace_judging(JudgeChoice::WhicheverIsThere, JudgeChoice::PinnedInstalling)?;
+        let workspace = session.workspace_installing(JudgeChoice::WhicheverIsThere)?;
         let (_, item) = Queue::holding(&workspace, &self.name)?;
         if let Some(head) = item.source.head().filter(|head| *head != read) {
             return Err(Error::refused(format!(

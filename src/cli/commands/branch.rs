@@ -36,23 +36,21 @@ pub struct Options {
 impl Options {
     pub fn write(&self, session: &Session, requests: &[ChangeRequest], actor: Actor) -> Result<Outcome> {
         let workspace = session.workspace()?;
-        let done = match self.forge_of_the_train(&workspace, requests, actor)? {
+        match self.forge_of_the_train(&workspace, requests, actor)? {
             Some(forge) => match train::dispatch(&workspace, forge, requests)? {
-                Dispatched::NothingToMove => return nothing_to_write(session, actor),
-                Dispatched::Refused(plan) => self.carry_out(session, &workspace, *plan)?,
-                Dispatched::Written(written) => *written,
+                Dispatched::NothingToMove => nothing_to_write(session, actor),
+                Dispatched::Refused(plan) => self.carry_out(session, &workspace, *plan),
+                Dispatched::Written(written) => report(session, *written),
             },
             None if requests.is_empty() => {
-                return Err(Error::refused("no pin is named, and there is no rolling pull request to rebuild")
-                    .hint("Name a pin, or give only --train and --pr in a clone of a catalogue on GitHub."));
+                Err(Error::refused("no pin is named, and there is no rolling pull request to rebuild")
+                    .hint("Name a pin, or give only --train and --pr in a clone of a catalogue on GitHub."))
             }
             None => match Plan::new(&workspace, requests, actor)? {
-                Some(plan) => self.carry_out(session, &workspace, plan)?,
-                None => return nothing_to_write(session, actor),
+                Some(plan) => self.carry_out(session, &workspace, plan),
+                None => nothing_to_write(session, actor),
             },
-        };
-        session.print(&done)?;
-        done.stopped.map_or(Ok(Outcome::Passed), Err)
+        }
     }
 
     /// The forge, where this change belongs in the train's rolling pull request and not in a branch of its own.
@@ -71,7 +69,7 @@ impl Options {
     }
 
     /// Where the plan may not be written, this prints the verdicts that say why.
-    pub fn carry_out(&self, session: &Session, workspace: &Workspace, mut plan: Plan) -> Result<Written> {
+    pub fn carry_out(&self, session: &Session, workspace: &Workspace, mut plan: Plan) -> Result<Outcome> {
         workspace.origins.tidy();
         if let Some(obstacle) = &plan.obstacle {
             let why = json!({"branch": null, "commit": null, "error": obstacle});
@@ -82,9 +80,19 @@ impl Options {
         }
         // Signing and pushing may ask for a passphrase on the terminal.
         session.complain("");
-        let reach = [(self.pr, Reach::PullRequest), (self.push, Reach::Push), (self.dry_run, Reach::DryRun)];
-        plan.carry_out(workspace, reach.into_iter().find(|(asked, _)| *asked).map_or(Reach::Branch, |(_, reach)| reach))
+        let reach = match self {
+            Self { pr: true, .. } => Reach::PullRequest,
+            Self { push: true, .. } => Reach::Push,
+            Self { dry_run: true, .. } => Reach::DryRun,
+            _ => Reach::Branch,
+        };
+        report(session, plan.carry_out(workspace, reach)?)
     }
+}
+
+fn report(session: &Session, written: Written) -> Result<Outcome> {
+    session.print(&written)?;
+    written.stopped.map_or(Ok(Outcome::Passed), Err)
 }
 
 /// The train dispatches the same move more than once, and for it that is a success.

@@ -29,8 +29,7 @@ impl Args {
         let whose = if self.own_target { WhoseTarget::ThePlugins } else { WhoseTarget::TheCatalogues };
         let review = match self.origin()? {
             Some(origin) => {
-                let workspace =
-                    session.workspace_judging(JudgeChoice::WhicheverIsThere, JudgeChoice::PinnedInstalling)?;
+                let workspace = session.workspace_installing(JudgeChoice::WhicheverIsThere)?;
                 folders::check_origin(&workspace, &origin, &Revision::typed(self.to.as_deref()), whose)?
             }
             None if self.to.is_some() => {

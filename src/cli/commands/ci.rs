@@ -34,7 +34,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Outcome> {
-        let workspace = session.workspace_judging(JudgeChoice::PinnedInstalling, JudgeChoice::PinnedInstalling)?;
+        let workspace = session.workspace_installing(JudgeChoice::PinnedInstalling)?;
         let Self { base, head, only, shard, train, .. } = self;
         let audit = Audit::run(&workspace, &Scope { base, head, only, shard, actor: Actor::by_train(train) })?;
         session.print(&audit)?;

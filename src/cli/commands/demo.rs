@@ -9,7 +9,6 @@ use crate::error::{Context, Result};
 use crate::finding::Outcome;
 use crate::report::marks::Mark;
 use crate::report::{Brief, Line, Page, Section};
-use crate::review::JudgeChoice;
 use crate::review::queue::{Pulls, Queue};
 use crate::tui;
 
@@ -34,7 +33,7 @@ impl Args {
         };
         demo::build(&folder)?;
         if !self.no_open && std::io::stdout().is_terminal() && std::io::stdin().is_terminal() {
-            let workspace = session.open(&folder, JudgeChoice::WhicheverIsThere, JudgeChoice::Pinned)?;
+            let workspace = session.open(&folder)?;
             let queue = Queue::of_contributions(&workspace, Pulls::Remembered)?;
             tui::run(workspace, queue, None)?;
         }

@@ -91,7 +91,7 @@ impl Args {
         };
         if let Some(from) = &self.from {
             let earlier = Item::moving(workspace, &base, &listed, Revision::typed(Some(from)))?;
-            base = Arc::clone(&earlier.proposal.merged().snapshot);
+            base = Arc::new(earlier.proposal.merged().with(&[]));
             listed = earlier.subject.new.unwrap_or(listed);
         }
         Item::moving(workspace, &base, &listed, Revision::typed(self.to.as_deref()))

@@ -10,11 +10,7 @@ pub fn run(session: &Session) -> Result<Outcome> {
     let queue = Queue::whole(&workspace)?;
     let verdicts =
         workspace.for_each("checking", &queue.items, |item| Triage::of(item, &item.review(&workspace, None)));
-    session.print(&Listing {
-        queue: &queue,
-        verdicts,
-        judge: workspace.judges.name(queue.catalogue.target.as_ref()),
-    })?;
+    session.print(&Listing { queue: &queue, verdicts, judge: workspace.judges.name(&queue.catalogue) })?;
     workspace.origins.tidy();
     Ok(if queue.gaps.is_empty() { Outcome::Passed } else { Outcome::Undecided })
 }

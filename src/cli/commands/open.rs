@@ -3,7 +3,7 @@ use crate::error::{Error, Result};
 use crate::finding::Outcome;
 use crate::review::draft::Revision;
 use crate::review::queue::{Item, Pulls, Queue, pull_number};
-use crate::review::{JudgeChoice, Listed, Workspace};
+use crate::review::{Listed, Workspace};
 use crate::tui::{self, Opening};
 
 #[derive(Debug, clap::Args)]
@@ -22,14 +22,14 @@ pub struct Args {
 }
 
 pub fn workstation(session: &Session) -> Result<Outcome> {
-    let workspace = workspace(session)?;
+    let workspace = session.open(&session.shared.catalogue)?;
     let queue = Queue::for_first_frame(&workspace)?;
     tui::run(workspace, queue, None).map(|()| Outcome::Passed)
 }
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Outcome> {
-        let workspace = workspace(session)?;
+        let workspace = session.open(&session.shared.catalogue)?;
         let (queue, item) = self.find(&workspace)?;
         tui::run(workspace, queue, Some(Opening { item, chosen: self.to.is_some(), file: self.file }))
             .map(|()| Outcome::Passed)
@@ -59,8 +59,4 @@ impl Args {
         };
         Ok((queue, item))
     }
-}
-
-fn workspace(session: &Session) -> Result<Workspace> {
-    session.open(&session.shared.catalogue, JudgeChoice::WhicheverIsThere, JudgeChoice::Pinned)
 }

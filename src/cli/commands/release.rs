@@ -29,7 +29,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, session: &Session) -> Result<Outcome> {
-        let workspace = session.workspace_judging(JudgeChoice::PinnedInstalling, JudgeChoice::PinnedInstalling)?;
+        let workspace = session.workspace_installing(JudgeChoice::PinnedInstalling)?;
         let previous = self.previous.as_deref().map(read_index).transpose()?;
         // The key is opened first, so that a wrong password does not wait for every origin.
         let signing =

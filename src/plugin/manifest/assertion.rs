@@ -242,6 +242,13 @@ pub enum AssertionOutcome {
     Failed,
 }
 
+impl AssertionOutcome {
+    /// Whether it lets its plugin pass.
+    pub fn holds(self) -> bool {
+        matches!(self, Self::Passed | Self::FailingAsDeclared)
+    }
+}
+
 /// A proof, a probe or a check, seen alike.
 #[derive(Clone, Debug)]
 pub struct Assertion<'a> {

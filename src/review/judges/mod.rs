@@ -4,19 +4,19 @@ mod contracts;
 mod ruling;
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock};
 
 use serde::Serialize;
 
-pub(super) use self::contracts::Contracts;
+use self::contracts::Contracts;
 pub use self::ruling::NO_ANSWER;
 use self::ruling::Ruling;
-use super::workspace::OnActivity;
-use super::{Activity, Snapshot};
+use super::{Activity, Options, Snapshot};
 use crate::catalogue::Target;
 use crate::checks::{self, Context, Judgement, PluginRole, PublishedSchema};
-use crate::error::{Error, Result};
+use crate::error::{Context as _, Error, RUN_ONLINE, Result};
+use crate::http::Client;
 use crate::memo::Memo;
 use crate::plugin::Plugin;
 use crate::tools::{Cancel, Judge, Tool, Toolbox};
@@ -75,12 +75,10 @@ struct Pinned {
 
 /// The built-in judge, and the pinned judge of each target that has been needed.
 pub struct Judges {
-    choice: JudgeChoice,
+    options: Options,
     toolbox: Arc<Toolbox>,
     /// Given with `--schema`.
     schema: Option<PublishedSchema>,
-    offline: bool,
-    on_activity: OnActivity,
     contracts: Contracts,
     loaded: Memo<Option<Target>, Result<Arc<Pinned>>>,
     cancel: Cancel,
@@ -89,21 +87,22 @@ pub struct Judges {
 }
 
 impl Judges {
-    pub(super) fn new(
-        choice: JudgeChoice,
-        toolbox: Arc<Toolbox>,
-        schema: Option<PublishedSchema>,
-        contracts: Contracts,
-        offline: bool,
-        on_activity: OnActivity,
-    ) -> Self {
-        let (cancel, working) = Default::default();
-        Self { choice, toolbox, schema, offline, on_activity, contracts, loaded: Memo::default(), cancel, working }
+    pub(super) fn new(options: &Options, toolbox: Arc<Toolbox>, cache: &Path, http: &Client) -> Result<Self> {
+        let http = if options.offline { None } else { Some(http.clone()) };
+        Ok(Self {
+            options: options.clone(),
+            toolbox,
+            schema: options.schema.as_deref().map(read_schema).transpose()?,
+            contracts: Contracts::new(options.contract.clone(), cache.to_owned(), http)?,
+            loaded: Memo::default(),
+            cancel: Cancel::default(),
+            working: RwLock::default(),
+        })
     }
 
     /// The judge whose verdict counts under this target. It runs nothing.
     pub fn decider(&self, target: Option<&Target>) -> JudgeKind {
-        let pinned = match &self.choice {
+        let pinned = match &self.options.judge {
             JudgeChoice::BuiltIn => false,
             // One that was tampered with counts as there, so that it is reported and not passed over.
             JudgeChoice::WhicheverIsThere => {
@@ -115,18 +114,18 @@ impl Judges {
     }
 
     /// The name of the [decider](Self::decider).
-    pub fn name(&self, target: Option<&Target>) -> JudgeName {
-        self.name_of(self.decider(target), target)
+    pub fn name(&self, catalogue: &Snapshot) -> JudgeName {
+        self.name_of(self.decider(catalogue.target.as_ref()), catalogue)
     }
 
-    pub(super) fn name_of(&self, judge: JudgeKind, target: Option<&Target>) -> JudgeName {
+    pub(super) fn name_of(&self, judge: JudgeKind, catalogue: &Snapshot) -> JudgeName {
         if judge == JudgeKind::BuiltIn {
             return JudgeName::BuiltIn;
         }
-        let loaded = self.loaded.made().into_iter().find(|(its, _)| its.as_ref() == target);
+        let loaded = self.loaded.made().into_iter().find(|(its, _)| *its == catalogue.target);
         let version = loaded.and_then(|(_, pinned)| Some(pinned.ok()?.version.clone()));
-        let target = if matches!(self.choice, JudgeChoice::Reader(_)) { None } else { target.cloned() };
-        JudgeName::Pinned { version, target }
+        let is_given = matches!(self.options.judge, JudgeChoice::Reader(_));
+        JudgeName::Pinned { version, target: if is_given { None } else { catalogue.target.clone() } }
     }
 
     /// The built-in judge always runs, because it explains. The pinned one, if asked for, then decides.
@@ -154,10 +153,8 @@ impl Judges {
 
     /// Installs or repairs a tool. Without a `cancel` of its own, only [`stop`](Self::stop) cancels it.
     pub fn install(&self, tool: &Tool, afresh: bool, cancel: Option<&Cancel>) -> Result<()> {
-        if self.offline {
-            return Err(
-                Error::undecided(format!("{tool} cannot be installed offline")).hint("Run again without --offline.")
-            );
+        if self.options.offline {
+            return Err(Error::undecided(format!("{tool} cannot be installed offline")).hint(RUN_ONLINE));
         }
         let _working = self.working();
         let cancel = cancel.unwrap_or(&self.cancel);
@@ -207,7 +204,7 @@ impl Judges {
     }
 
     fn find_judge(&self, target: Option<&Target>) -> Result<Judge> {
-        if let JudgeChoice::Reader(path) = &self.choice {
+        if let JudgeChoice::Reader(path) = &self.options.judge {
             return Judge::at(&self.toolbox, path);
         }
         let target = target.ok_or_else(|| {
@@ -216,12 +213,19 @@ impl Judges {
         })?;
         match Judge::installed(&self.toolbox, target)? {
             Some(judge) => Ok(judge),
-            None if self.choice == JudgeChoice::PinnedInstalling && !self.offline => {
-                (self.on_activity)(Activity::Installing(target));
+            None if self.options.judge == JudgeChoice::PinnedInstalling && !self.options.offline => {
+                if let Some(on_activity) = &self.options.on_activity {
+                    on_activity(Activity::Installing(target));
+                }
                 Judge::install(&self.toolbox, target, &self.cancel)
             }
             None => Err(Error::undecided(format!("lemonfiber {} is not installed", target.short()))
                 .hint("Install it with `lfreview tools enable lemonfiber`, or use --judge built-in.")),
         }
     }
+}
+
+fn read_schema(path: &Path) -> Result<PublishedSchema> {
+    let bytes = std::fs::read(path).could_not(format_args!("read {}", path.display()));
+    PublishedSchema::parse(&bytes.map_err(|error| error.hint("Give --schema a JSON Schema file."))?)
 }

@@ -48,82 +48,67 @@ impl Ruling {
     }
 
     fn findings(&self) -> Vec<Finding> {
-        let refused = |refusal: &Refusal| {
-            let rule = if refusal.tolerated { &NOT_OFFERED } else { &JUDGE_REFUSED };
-            rule.found(format!("{}: {}", clip(&refusal.location, 100), clip(&refusal.message, 400)))
-                .during(refusal.stage)
-                .in_file(MANIFEST_FILE)
-        };
-        let unreadable = |words: &str| JUDGE_REFUSED.found(words).in_file(MANIFEST_FILE);
-        let not_passed = |name: &str, outcome: AssertionOutcome, detail: &str| {
-            let passes = matches!(outcome, AssertionOutcome::Passed | AssertionOutcome::FailingAsDeclared);
-            (!passes)
-                .then(|| JUDGE_NOT_PASSED.found(format!("{} is {outcome}: {}", clip(name, 100), clip(detail, 400))))
-        };
         let mut findings = Vec::new();
         match &self.claims {
-            Claims::Unreadable(words) => findings.push(unreadable(words)),
+            Claims::Unreadable(words) => findings.push(JUDGE_REFUSED.found(words).in_file(MANIFEST_FILE)),
             Claims::Report(report) => {
                 findings.extend(report.refusals.iter().map(refused));
-                findings.extend(
-                    report
-                        .assertions
-                        .iter()
-                        .filter_map(|judged| not_passed(&judged.id, judged.outcome, &judged.detail)),
-                );
-                findings.extend(
-                    report
-                        .assertions
-                        .is_empty()
-                        .then(|| JUDGE_NOT_PASSED.found("the plugin asserts nothing").fix("Add a `[[proof]]`.")),
-                );
+                for judged in &report.assertions {
+                    findings.extend(not_passed(&judged.id, judged.outcome, &judged.detail));
+                }
+                if report.assertions.is_empty() {
+                    findings.push(JUDGE_NOT_PASSED.found("the plugin asserts nothing").fix("Add a `[[proof]]`."));
+                }
             }
         }
         match &self.conformance {
             Conformance::NothingSpoken | Conformance::Unsupported => {}
-            Conformance::Unreadable(words) => findings.push(unreadable(words)),
+            Conformance::Unreadable(words) => findings.push(JUDGE_REFUSED.found(words).in_file(MANIFEST_FILE)),
             Conformance::Report { refusals, cases } => {
                 findings.extend(refusals.iter().map(refused));
-                findings.extend(cases.iter().filter_map(|case| {
-                    not_passed(&format!("{}/{}", case.contract, case.case), case.outcome, &case.detail)
-                }));
+                for case in cases {
+                    findings.extend(not_passed(
+                        &format!("{}/{}", case.contract, case.case),
+                        case.outcome,
+                        &case.detail,
+                    ));
+                }
             }
         }
         findings
     }
 }
 
+fn refused(refusal: &Refusal) -> Finding {
+    let rule = if refusal.tolerated { &NOT_OFFERED } else { &JUDGE_REFUSED };
+    let message = format!("{}: {}", clip(&refusal.location, 100), clip(&refusal.message, 400));
+    rule.found(message).during(refusal.stage).in_file(MANIFEST_FILE)
+}
+
+fn not_passed(name: &str, outcome: AssertionOutcome, detail: &str) -> Option<Finding> {
+    if outcome.holds() {
+        return None;
+    }
+    Some(JUDGE_NOT_PASSED.found(format!("{} is {outcome}: {}", clip(name, 100), clip(detail, 400))))
+}
+
 pub(super) fn decide(built_in: Judgement, ruling: Result<Ruling>, plugin: &Plugin) -> Judgement {
     let Judgement { assertions, mut findings } = built_in;
-    let theirs_to_decide = |finding: &Finding| {
-        let unsure_of_reach = finding.stage == Stage::Reach && finding.severity == Severity::Undecided;
-        finding.blocks()
-            && (unsure_of_reach || matches!(finding.stage, Stage::Schema | Stage::Proofs))
-            && !plugin.faults.contains(finding)
-    };
-    let overrule = |findings: &mut Vec<Finding>| {
-        for finding in findings.iter_mut().filter(|finding| theirs_to_decide(finding)) {
-            finding.severity = Severity::Warning;
-            finding.message.insert_str(0, "built-in judge: ");
-        }
-    };
     let ruling = match ruling {
         Ok(ruling) => ruling,
         Err(Error { message, hint, .. }) => {
-            overrule(&mut findings);
-            findings.push(
-                hint.into_iter()
-                    .fold(NO_ANSWER.found(format!("the pinned judge gave no verdict: {message}")), Finding::fix),
-            );
+            overrule(&mut findings, plugin);
+            let no_answer = NO_ANSWER.found(format!("the pinned judge gave no verdict: {message}"));
+            findings.push(no_answer.fix(hint.unwrap_or(NO_ANSWER.remedy.to_owned())));
             return Judgement { assertions: Vec::new(), findings };
         }
     };
 
     let mut ruled = ruling.findings();
     let they_refuse = Outcome::of(ruled.iter().filter(|finding| finding.stage != Stage::Reach)) == Outcome::Refused;
-    let we_refuse = findings.iter().any(|finding| theirs_to_decide(finding) && finding.severity == Severity::Error);
+    let we_refuse = findings.iter().any(|it| is_theirs_to_decide(it, plugin) && it.severity == Severity::Error);
     if !they_refuse {
-        overrule(&mut findings);
+        overrule(&mut findings, plugin);
         ruled.extend(unread_recipes(plugin));
     }
     if they_refuse != we_refuse {
@@ -143,6 +128,21 @@ pub(super) fn decide(built_in: Judgement, ruling: Result<Ruling>, plugin: &Plugi
     Judgement { assertions, findings }
 }
 
+fn is_theirs_to_decide(finding: &Finding, plugin: &Plugin) -> bool {
+    let unsure_of_reach = finding.stage == Stage::Reach && finding.severity == Severity::Undecided;
+    finding.blocks()
+        && (unsure_of_reach || matches!(finding.stage, Stage::Schema | Stage::Proofs))
+        && !plugin.faults.contains(finding)
+}
+
+/// Turns the built-in judge's objections into warnings, where the pinned judge has the say.
+fn overrule(findings: &mut [Finding], plugin: &Plugin) {
+    for finding in findings.iter_mut().filter(|finding| is_theirs_to_decide(finding, plugin)) {
+        finding.severity = Severity::Warning;
+        finding.message.insert_str(0, "built-in judge: ");
+    }
+}
+
 fn unread_recipes(plugin: &Plugin) -> Option<Finding> {
     let recipes = plugin.document()?.root.get("recipe").filter(|_| plugin.manifest().is_none())?;
     let message = "the manifest does not fit the built-in judge's model, so where its recipes reach was not checked";
@@ -153,36 +153,30 @@ fn unread_recipes(plugin: &Plugin) -> Option<Finding> {
 fn explained(ruled: Vec<tools::Judged>, built_in: Vec<Judged>, findings: &mut Vec<Finding>) -> Vec<Judged> {
     let mut explanations: HashMap<_, Judged> =
         built_in.into_iter().map(|judged| ((judged.kind, judged.id.clone()), judged)).collect();
-    let explain = |tools::Judged { id, kind, outcome, detail }| {
-        let why = (!detail.is_empty()).then_some(detail);
-        match explanations.remove(&(kind, id.clone())) {
+    let mut assertions = Vec::new();
+    for tools::Judged { id, kind, outcome, detail } in ruled {
+        let why = if detail.is_empty() { None } else { Some(detail) };
+        assertions.push(match explanations.remove(&(kind, id.clone())) {
             Some(ours) if ours.outcome == outcome => ours,
             Some(ours) => {
-                let message = format!(
-                    "{} is {outcome} by the pinned judge, and {} by the built-in one",
-                    clip(&id, 100),
-                    ours.outcome
-                );
-                findings.push(
-                    JUDGES_DISAGREE.found(message).during(Stage::Proofs).at(MANIFEST_FILE, ours.line.unwrap_or(1)),
-                );
+                let (id, line) = (clip(&id, 100), ours.line.unwrap_or(1));
+                let message =
+                    format!("{id} is {outcome} by the pinned judge, and {} by the built-in one", ours.outcome);
+                findings.push(JUDGES_DISAGREE.found(message).during(Stage::Proofs).at(MANIFEST_FILE, line));
                 Judged { outcome, why, faults: Vec::new(), ..ours }
             }
             None => Judged { id, kind, outcome, why, fixture: None, line: None, faults: Vec::new() },
-        }
-    };
-    let assertions = ruled.into_iter().map(explain).collect();
+        });
+    }
     findings.extend(unheard(explanations.into_values()));
     assertions
 }
 
 /// The worst of the assertions that the pinned judge left out. One that neither judge passed is no pass.
 fn unheard(built_in: impl Iterator<Item = Judged>) -> Option<Finding> {
-    let holds =
-        |judged: &Judged| matches!(judged.outcome, AssertionOutcome::Passed | AssertionOutcome::FailingAsDeclared);
-    let worst = built_in.min_by_key(|judged| (holds(judged), judged.id.clone()))?;
+    let worst = built_in.min_by_key(|judged| (judged.outcome.holds(), judged.id.clone()))?;
     let silence = format!("the pinned judge gave no verdict on {}", clip(&worst.id, 100));
-    let finding = if holds(&worst) {
+    let finding = if worst.outcome.holds() {
         JUDGES_DISAGREE.found(silence)
     } else {
         NO_ANSWER

@@ -26,6 +26,12 @@ struct Uncommitted {
     now: Option<File>,
 }
 
+impl From<FileChanges> for Changeset {
+    fn from(files: FileChanges) -> Self {
+        Self { files, ..Self::default() }
+    }
+}
+
 impl Changeset {
     pub fn of_commit(repository: &Repository, tip: Commit, head: Commit) -> Result<Self> {
         Self::merging(repository, tip, head, &BTreeMap::new())

@@ -2,14 +2,12 @@
 
 use std::sync::Arc;
 
-use bytes::Bytes;
-use jiff::civil::Date;
-
 use super::actor::{moves_with_the_train, only_the_train_moves};
-use super::{Actor, Listed, Proposal, SubjectKey, SubjectKind};
-use crate::catalogue::bundle::{BUNDLE_FILE, FenceBuild, Pin, PinStage, Placement, parse_date};
+pub use super::request::{ChangeRequest, PinFields, Revision, TypedPinFields};
+use super::{Actor, Changeset, Listed, Proposal, SubjectKey, SubjectKind, readme_rows};
+use crate::catalogue::bundle::{BUNDLE_FILE, COPIES_FOLDER, Pin, Placement};
 use crate::catalogue::readme::{PluginTable, README_FILE};
-use crate::catalogue::{Commit, Entry, FileChanges, Origin, PluginId, TARGETS_FILE, Target};
+use crate::catalogue::{Commit, Entry, FileChanges, Origin, PluginId, TARGETS_FILE};
 use crate::checks::bundle::{moves_by_train, release_for};
 use crate::error::{Error, Result};
 use crate::finding::Stage;
@@ -19,116 +17,6 @@ use crate::plugin::source::File;
 use crate::plugin::{Digest, Plugin};
 use crate::review::{Snapshot, Workspace};
 
-/// Which commit of an origin is meant.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Revision {
-    /// The tip of its default branch.
-    Head,
-    Commit(Commit),
-    /// A branch, a tag or the start of a commit's id.
-    Named(String),
-}
-
-impl Revision {
-    /// What a person gave for `--to`, if anything.
-    pub fn typed(text: Option<&str>) -> Self {
-        let Some(text) = text else { return Self::Head };
-        text.parse().map_or_else(|_| Self::Named(text.to_owned()), Self::Commit)
-    }
-
-    pub fn resolve(&self, mirror: &Mirror) -> Result<Commit> {
-        match self {
-            Self::Head => mirror.resolve("HEAD"),
-            Self::Commit(commit) => Ok(*commit),
-            Self::Named(name) => mirror.resolve(name),
-        }
-    }
-}
-
-/// One thing to change.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum ChangeRequest {
-    Add { origin: Origin, to: Revision },
-    Bump { id: String, to: Revision },
-    Remove { id: String },
-    Pin { id: PluginId, to: Revision, fields: PinFields },
-    Unpin { id: String },
-    Target(Target),
-}
-
-/// What to set on a pin besides its revision. Anything left out is kept.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct PinFields {
-    pub origin: Option<Origin>,
-    pub last_release: Option<Date>,
-    pub stage: Option<PinStage>,
-    pub fills: Option<Vec<String>>,
-    pub profile: Option<String>,
-    /// The bundle's fence, which is set in the same change.
-    pub fence: Option<FenceBuild>,
-}
-
-/// [`PinFields`] as a person types them, in options or in a form.
-#[derive(Clone, Debug, Default)]
-pub struct TypedPinFields {
-    pub origin: Option<String>,
-    pub last_release: Option<String>,
-    pub stage: Option<String>,
-    /// Separated by commas.
-    pub fills: Option<String>,
-    pub profile: Option<String>,
-    pub fence: Option<String>,
-}
-
-impl TypedPinFields {
-    pub fn parse(self) -> Result<PinFields> {
-        let date = |text: String| {
-            parse_date(text.trim()).map_err(|why| Error::refused(format!("the last release `{text}` {why}")))
-        };
-        let stage = |text: String| {
-            Error::parsing("the stage", &text).map_err(|error| error.hint("Use assembled or installed."))
-        };
-        let fence = |text: String| {
-            Error::parsing("the fence", &text).map_err(|error| error.hint("Write it as 1.2.0@sha256:<64 hex digits>."))
-        };
-        let names = |text: String| text.split([',', ' ']).filter(|name| !name.is_empty()).map(str::to_owned).collect();
-        Ok(PinFields {
-            origin: self.origin.as_deref().map(Origin::typed).transpose()?,
-            last_release: self.last_release.map(date).transpose()?,
-            stage: self.stage.map(stage).transpose()?,
-            fills: self.fills.map(names),
-            profile: self.profile.map(|text| text.trim().to_owned()),
-            fence: self.fence.map(fence).transpose()?,
-        })
-    }
-}
-
-impl ChangeRequest {
-    /// Moves an entry or a pin, whichever `listed` is.
-    pub fn moving(listed: &Listed, to: Revision) -> Self {
-        match listed {
-            Listed::Entry(entry) => Self::Bump { id: entry.id.to_string(), to },
-            Listed::Pin(pin) => Self::Pin { id: pin.id.clone(), to, fields: PinFields::default() },
-        }
-    }
-}
-
-/// What one request comes to. The bundle and the README are shared, so each is written once for all of them.
-enum Drafted {
-    Files(FileChanges),
-    NewEntry(Box<NewEntry>),
-    RemovedEntry(String),
-    Pin(PluginId, Option<Box<(Pin, Plugin)>>),
-}
-
-struct NewEntry {
-    id: PluginId,
-    origin: Origin,
-    revision: Commit,
-    name: String,
-    description: String,
-}
-
 /// Nothing is judged here: a draft that would be refused is still worth reading.
 pub fn draft(
     workspace: &Workspace,
@@ -136,101 +24,110 @@ pub fn draft(
     requests: &[ChangeRequest],
     actor: Actor,
 ) -> Result<Proposal> {
-    let mut files = FileChanges::new();
-    let mut pins = None;
-    let mut readme = base.files.0.get(README_FILE).cloned();
-    for drafted in workspace.for_each("fetching", requests, |request| draft_one(workspace, base, request, actor)) {
-        match drafted? {
-            Drafted::Files(changes) => files.extend(changes),
-            Drafted::NewEntry(entry) => {
-                let NewEntry { id, origin, revision, name, description } = *entry;
-                let mut text = Entry::render(&id, &origin, revision);
-                // Where there is a table, an entry's note and its row say the same.
-                if let Some(table) = PluginTable::in_file(readme.as_ref()) {
-                    readme = Some(File::Regular(table.with(&id, &origin, &name, &description).into()));
-                    text.push_str(&Entry::render_note(&description));
-                }
-                files.extend(written(&Entry::path_for(&id), text));
-            }
-            Drafted::RemovedEntry(id) => {
-                if let Some(table) = PluginTable::in_file(readme.as_ref()) {
-                    readme = Some(File::Regular(table.without(&[&id]).into()));
-                }
-                files.extend(SubjectKey::new(SubjectKind::Entry, id).file().map(|path| (path, None)));
-            }
-            Drafted::Pin(id, new) => {
-                let pins: &mut Vec<Pin> = pins.get_or_insert_with(|| base.bundle.pins().cloned().collect());
-                pins.retain(|pin| pin.id != id);
-                let folder = format!("{}/{id}/", crate::catalogue::bundle::COPIES_FOLDER);
-                files.extend(base.files.under(&folder).map(|(stale, _)| (stale.clone(), None)));
-                if let Some((pin, plugin)) = new.map(|new| *new) {
-                    files.extend(
-                        plugin
-                            .tree()
-                            .map(|(path, bytes)| (format!("{folder}{path}"), Some(File::Regular(bytes.clone())))),
-                    );
-                    pins.push(pin);
-                }
-            }
-        }
+    if requests.len() > 1 {
+        let origins: Vec<Origin> = requests.iter().filter_map(|request| request.origin(base)).cloned().collect();
+        workspace.fetch_origins(&origins);
     }
-    if let Some(pins) = pins {
-        let mut text = base.bundle.with_pins(&pins)?;
+    let mut draft = Draft { workspace, base, actor, files: FileChanges::new(), pins: None };
+    for request in requests {
+        draft.apply(request)?;
+    }
+    if let Some(pins) = &draft.pins {
+        let mut text = base.bundle.with_pins(pins)?;
         for request in requests {
             if let ChangeRequest::Pin { fields: PinFields { fence: Some(fence), .. }, .. } = request {
                 text = fence.written_into(&text)?;
             }
         }
-        files.extend(written(BUNDLE_FILE, text));
+        draft.write(BUNDLE_FILE, text);
     }
-    files.insert(README_FILE.to_owned(), readme);
-    files.retain(|path, file| base.files.0.get(path) != file.as_ref());
-    Ok(Proposal::of_files(Arc::clone(base), files).by(actor))
+    draft.files.retain(|path, file| base.files.0.get(path) != file.as_ref());
+    Ok(Proposal::new(Arc::clone(base), Changeset::from(draft.files)).by(actor))
 }
 
-fn draft_one(workspace: &Workspace, base: &Snapshot, request: &ChangeRequest, actor: Actor) -> Result<Drafted> {
-    match request {
-        ChangeRequest::Add { origin, to } => {
-            let (revision, plugin) = plugin_at(workspace, origin, to)?;
-            let id = declared_id(&plugin)?;
-            if base.entries.contains_key(id.as_str()) {
-                let from = base.entry(id.as_str()).map(|entry| format!(", from {}", entry.origin)).unwrap_or_default();
-                return Err(Error::refused(format!(
-                    "{origin} is the plugin `{id}`, which is registered already{from}"
-                ))
+/// What the requests so far come to.
+struct Draft<'a> {
+    workspace: &'a Workspace,
+    base: &'a Snapshot,
+    actor: Actor,
+    files: FileChanges,
+    /// Every pin, once one has changed. They share one file, which is written last.
+    pins: Option<Vec<Pin>>,
+}
+
+impl Draft<'_> {
+    fn apply(&mut self, request: &ChangeRequest) -> Result<()> {
+        let (workspace, base) = (self.workspace, self.base);
+        match request {
+            ChangeRequest::Add { origin, to } => self.add(origin, to)?,
+            ChangeRequest::Bump { id, to } => {
+                let entry = entry_named(base, id, "pin")?;
+                let revision = match to {
+                    Revision::Commit(commit) => *commit,
+                    _ => workspace.origins.visit(&entry.origin, |mirror| to.resolve(mirror))?,
+                };
+                self.write(&Entry::path_for(&entry.id), entry.bumped_to(revision));
+            }
+            ChangeRequest::Remove { id } => {
+                // A malformed entry can be removed too.
+                if !base.entries.contains_key(id) {
+                    entry_named(base, id, "unpin")?;
+                }
+                if let Some(table) = self.readme_table() {
+                    self.write(README_FILE, table.without(&[id]));
+                }
+                self.files.extend(SubjectKey::new(SubjectKind::Entry, id).file().map(|path| (path, None)));
+            }
+            ChangeRequest::Pin { id, to, fields } => {
+                let (pin, plugin) = draft_pin(workspace, base, id, to, fields, self.actor)?;
+                self.unpin(id);
+                for (path, bytes) in plugin.tree() {
+                    self.files.insert(format!("{}/{path}", pin.copy_folder()), Some(File::Regular(bytes.clone())));
+                }
+                self.pins.get_or_insert_default().push(pin);
+            }
+            ChangeRequest::Unpin { id } => self.unpin(&base.pin(id).ok_or_else(|| not_pinned(base, id, "remove"))?.id),
+            ChangeRequest::Target(target) => {
+                let text = base.files.0.get(TARGETS_FILE).and_then(File::bytes).cloned().unwrap_or_default();
+                self.write(TARGETS_FILE, target.written_into(&Document::parse(TARGETS_FILE, &text, Stage::Catalogue)?));
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, origin: &Origin, to: &Revision) -> Result<()> {
+        let (revision, plugin) = plugin_at(self.workspace, origin, to)?;
+        let id = declared_id(&plugin)?;
+        if self.base.entries.contains_key(id.as_str()) {
+            let from = self.base.entry(id.as_str()).map(|entry| format!(", from {}", entry.origin)).unwrap_or_default();
+            return Err(Error::refused(format!("{origin} is the plugin `{id}`, which is registered already{from}"))
                 .hint(format!("Move it with `lfreview bump {id}`.")));
-            }
-            let [name, description] =
-                ["name", "description"].map(|key| plugin.declared(key).unwrap_or_default().to_owned());
-            Ok(Drafted::NewEntry(Box::new(NewEntry { id, origin: origin.clone(), revision, name, description })))
         }
-        ChangeRequest::Bump { id, to } => {
-            let entry = entry_named(base, id, "pin")?;
-            let revision = match to {
-                Revision::Commit(commit) => *commit,
-                _ => workspace.origins.visit(&entry.origin, |mirror| to.resolve(mirror))?,
-            };
-            Ok(Drafted::Files(written(&Entry::path_for(&entry.id), entry.bumped_to(revision))))
+        let mut text = Entry::render(&id, origin, revision);
+        // Where there is a table, an entry's note and its row say the same.
+        if let Some(table) = self.readme_table() {
+            let [name, description] = ["name", "description"].map(|key| plugin.declared(key).unwrap_or_default());
+            self.write(README_FILE, table.with(&id, origin, name, description));
+            text.push_str(&Entry::render_note(description));
         }
-        ChangeRequest::Remove { id } => {
-            // A malformed entry can be removed too.
-            if !base.entries.contains_key(id) {
-                entry_named(base, id, "unpin")?;
-            }
-            Ok(Drafted::RemovedEntry(id.clone()))
+        self.write(&Entry::path_for(&id), text);
+        Ok(())
+    }
+
+    /// Takes a pin and its copy out, if the bundle has them.
+    fn unpin(&mut self, id: &PluginId) {
+        self.pins.get_or_insert_with(|| self.base.bundle.pins().cloned().collect()).retain(|pin| pin.id != *id);
+        for (path, _) in self.base.files.under(&format!("{COPIES_FOLDER}/{id}/")) {
+            self.files.insert(path.clone(), None);
         }
-        ChangeRequest::Pin { id, to, fields } => draft_pin(workspace, base, id, to, fields, actor),
-        ChangeRequest::Unpin { id } => match base.pin(id) {
-            Some(pin) => Ok(Drafted::Pin(pin.id.clone(), None)),
-            None => Err(not_pinned(base, id, "remove")),
-        },
-        ChangeRequest::Target(target) => {
-            let text = base.files.0.get(TARGETS_FILE).and_then(File::bytes).cloned().unwrap_or_default();
-            Ok(Drafted::Files(written(
-                TARGETS_FILE,
-                target.written_into(&Document::parse(TARGETS_FILE, &text, Stage::Catalogue)?),
-            )))
-        }
+    }
+
+    fn readme_table(&self) -> Option<PluginTable<'_>> {
+        readme_rows::table_after(self.base, &self.files)
+    }
+
+    fn write(&mut self, path: &str, text: String) {
+        self.files.insert(path.to_owned(), Some(File::Regular(text.into())));
     }
 }
 
@@ -241,7 +138,7 @@ fn draft_pin(
     to: &Revision,
     fields: &PinFields,
     actor: Actor,
-) -> Result<Drafted> {
+) -> Result<(Pin, Plugin)> {
     let old = base.bundle.pin(id);
     let Some(origin) = fields.origin.as_ref().or(old.map(|pin| &pin.origin)) else {
         return Err(not_pinned(base, id.as_str(), "bump"));
@@ -289,7 +186,7 @@ fn draft_pin(
         profile: fields.profile.clone().or(old.map(|pin| pin.profile.clone())).ok_or_else(|| needs("--profile"))?,
         last_release: fields.last_release.or(old.map(|pin| pin.last_release)).ok_or_else(|| needs("--last-release"))?,
     };
-    Ok(Drafted::Pin(id.clone(), Some(Box::new((pin, plugin)))))
+    Ok((pin, plugin))
 }
 
 /// The plugin at a revision that a branch of its origin holds.
@@ -309,21 +206,15 @@ pub(in crate::review) fn plugin_at(
     Ok(workspace.origins.visit(origin, read)?)
 }
 
-fn written(path: &str, text: String) -> FileChanges {
-    [(path.to_owned(), Some(File::Regular(Bytes::from(text))))].into()
-}
-
 pub(in crate::review) fn declared_id(plugin: &Plugin) -> Result<PluginId> {
-    match (plugin.declared("id"), plugin.faults.first()) {
-        (Some(id), _) => id
-            .parse()
-            .map_err(|why| Error::refused(format!("the manifest's id `{id}` {why}")).hint("Correct `[plugin].id`.")),
-        (None, Some(fault)) => Err(fault.clone().into()),
-        (None, None) => {
-            Err(Error::refused("the manifest has no `[plugin].id`")
-                .hint("Run `lfreview check` on the plugin's folder."))
-        }
-    }
+    let Some(id) = plugin.declared("id") else {
+        let no_id = Error::refused("the manifest has no `[plugin].id`");
+        return Err(match plugin.faults.first() {
+            Some(fault) => fault.clone().into(),
+            None => no_id.hint("Run `lfreview check` on the plugin's folder."),
+        });
+    };
+    id.parse().map_err(|why| Error::refused(format!("the manifest's id `{id}` {why}")).hint("Correct `[plugin].id`."))
 }
 
 /// `instead` is the command that does the same for a pin.

@@ -4,6 +4,7 @@ mod actor;
 mod changeset;
 pub mod draft;
 pub(super) mod readme_rows;
+mod request;
 mod rules;
 mod subject;
 
@@ -14,8 +15,8 @@ pub use self::actor::Actor;
 pub(super) use self::changeset::Changeset;
 pub(super) use self::rules::BASE_FAULT;
 pub use self::subject::{ChangeKind, Listed, Subject, SubjectKey, SubjectKind};
+use super::Snapshot;
 use super::snapshot::parse;
-use super::{CheckedCatalogue, Snapshot};
 use crate::catalogue::layout::{Part, is_documentation};
 use crate::catalogue::{Catalogue, FileChanges, ParsedFile, TARGETS_FILE, Target};
 use crate::git::Difference;
@@ -36,7 +37,7 @@ pub struct Proposal {
     parsed: Vec<ParsedFile>,
     owners: BTreeMap<SubjectKey, Vec<String>>,
     /// Kept only while a review uses it, since a queue has hundreds of proposals and each is a whole catalogue.
-    merged: Mutex<Weak<CheckedCatalogue>>,
+    merged: Mutex<Weak<Snapshot>>,
 }
 
 impl Proposal {
@@ -64,10 +65,6 @@ impl Proposal {
         Self { before, files, outside, conflicts, subjects, actor, parsed, owners, merged }
     }
 
-    pub fn of_files(before: Arc<Snapshot>, files: FileChanges) -> Self {
-        Self::new(before, Changeset { files, ..Changeset::default() })
-    }
-
     #[must_use]
     pub fn by(self, actor: Actor) -> Self {
         Self { actor, merged: Mutex::default(), ..self }
@@ -78,8 +75,7 @@ impl Proposal {
         if self.files.keys().any(|path| base.files.0.get(path) != self.before.files.0.get(path)) {
             return None;
         }
-        let changeset = Changeset { files: self.files.clone(), ..Changeset::default() };
-        Some(Self::of_parsed(base, changeset, self.parsed.clone()).by(self.actor))
+        Some(Self::of_parsed(base, self.files.clone().into(), self.parsed.clone()).by(self.actor))
     }
 
     pub fn subject(&self, key: &SubjectKey) -> Option<&Subject> {
@@ -120,7 +116,7 @@ impl Proposal {
     }
 
     /// The catalogue as the merge would leave it, under [its target](Self::target), and what is wrong with that.
-    pub fn merged(&self) -> Arc<CheckedCatalogue> {
+    pub fn merged(&self) -> Arc<Snapshot> {
         let mut kept = lock(&self.merged);
         if let Some(merged) = kept.upgrade() {
             return merged;
@@ -131,14 +127,13 @@ impl Proposal {
         }
         let after = self.before.with(&parsed);
         let findings = rules::check(self, &after);
-        let merged = Arc::new(CheckedCatalogue::new(Arc::new(after), findings));
+        let merged = Arc::new(after.with_findings(findings));
         *kept = Arc::downgrade(&merged);
         merged
     }
 
     /// What must pass for it to be accepted: its subjects, or every plugin when it moves the target.
-    pub(super) fn keys_to_judge(&self) -> Vec<SubjectKey> {
-        let merged = self.merged();
+    pub(super) fn keys_to_judge(&self, merged: &Snapshot) -> Vec<SubjectKey> {
         let mut keys: BTreeSet<SubjectKey> = self.subjects.iter().map(|subject| subject.key.clone()).collect();
         if self.moves_target() {
             keys.extend(merged.plugin_keys());

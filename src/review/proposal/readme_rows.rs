@@ -1,9 +1,9 @@
 //! The README's rows as part of a registration: whose they are, and keeping them in step with the entries.
 
 use super::{ChangeKind, Proposal, Subject, SubjectKey, SubjectKind};
-use crate::catalogue::FileChanges;
 use crate::catalogue::layout::Part;
 use crate::catalogue::readme::{PluginTable, README_FILE};
+use crate::catalogue::{Catalogue, FileChanges};
 use crate::diff::{Change, Effect};
 use crate::finding::Finding;
 use crate::plugin::source::File;
@@ -36,7 +36,7 @@ pub fn change(proposal: &Proposal, subject: &Subject) -> Option<Change> {
     if !proposal.paths_of(&subject.key).iter().any(|path| path == README_FILE) {
         return None;
     }
-    let summary = match table_after(proposal)?.rows_of(&subject.key.id).join(" ") {
+    let summary = match table_after(&proposal.before, &proposal.files)?.rows_of(&subject.key.id).join(" ") {
         rows if rows.is_empty() => format!("Takes its row out of {README_FILE}"),
         rows => format!("Lists it in {README_FILE} as {rows}"),
     };
@@ -51,7 +51,7 @@ pub(super) fn check(proposal: &Proposal, subject: &Subject) -> Option<Finding> {
         _ => return None,
     };
     let id = &subject.key.id;
-    let message = match (is_listed, table_after(proposal)?.rows_of(id).is_empty()) {
+    let message = match (is_listed, table_after(&proposal.before, &proposal.files)?.rows_of(id).is_empty()) {
         (true, true) => format!("the README's table has no row for `{id}`"),
         (false, false) => format!("the README's table still has a row for `{id}`"),
         _ => return None,
@@ -59,7 +59,7 @@ pub(super) fn check(proposal: &Proposal, subject: &Subject) -> Option<Finding> {
     Some(README_ROW.found(message).in_file(README_FILE))
 }
 
-fn table_after(proposal: &Proposal) -> Option<PluginTable<'_>> {
-    let changed = proposal.files.get(README_FILE).map(Option::as_ref);
-    PluginTable::in_file(changed.unwrap_or(proposal.before.files.0.get(README_FILE)))
+/// The README's table, once these `files` have changed.
+pub(super) fn table_after<'a>(before: &'a Catalogue, files: &'a FileChanges) -> Option<PluginTable<'a>> {
+    PluginTable::in_file(files.get(README_FILE).map_or(before.files.0.get(README_FILE), Option::as_ref))
 }

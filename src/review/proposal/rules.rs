@@ -6,7 +6,7 @@ use super::{Proposal, SubjectKey, SubjectKind, readme_rows};
 use crate::catalogue::{ID_COLLISION, ORIGIN_COLLISION, TARGETS_FILE};
 use crate::finding::{Finding, Stage};
 use crate::review::Snapshot;
-use crate::review::snapshot::touches_bundle;
+use crate::review::snapshot::{Findings, touches_bundle};
 use crate::text::listed;
 
 crate::rules! {
@@ -25,39 +25,40 @@ crate::rules! {
 }
 
 /// Everything that stands against merging `proposal`, which would leave `after`, and whom each finding is about.
-pub(super) fn check(proposal: &Proposal, after: &Snapshot) -> Vec<(SubjectKey, Finding)> {
-    let (mut found, elsewhere): (Vec<_>, Vec<_>) = after
-        .findings()
-        .iter()
-        .cloned()
-        .partition(|(key, _)| key.kind != SubjectKind::Catalogue && proposal.subject(key).is_some());
-
-    let mut shared = about_the_change_itself(proposal);
-    // A collision is found on both of its sides, and is told on the side that changed.
-    let mut already_told = vec![&ID_COLLISION, &ORIGIN_COLLISION];
-    already_told.retain(|rule| found.iter().any(|(_, finding)| finding.is(rule)));
-    let on_the_base: HashSet<_> =
-        proposal.before.findings().iter().map(|(_, finding)| (&finding.path, &finding.message)).collect();
-    for (_, finding) in elsewhere {
-        if already_told.iter().any(|rule| finding.is(rule)) {
-            continue;
+pub(super) fn check(proposal: &Proposal, after: &Snapshot) -> Findings {
+    let mut found = Findings::new();
+    let mut elsewhere = Vec::new();
+    for (key, findings) in after.findings() {
+        if key.kind != SubjectKind::Catalogue && proposal.subject(key).is_some() {
+            found.insert(key.clone(), findings.clone());
+        } else {
+            elsewhere.extend(findings);
         }
-        if !on_the_base.contains(&(&finding.path, &finding.message)) || rests_on(proposal, &finding) {
-            shared.push(finding);
-        } else if finding.blocks() {
-            let warning = BASE_FAULT.found(format!("already on the base: {}", finding.message));
-            shared.push(Finding { path: finding.path, line: finding.line, ..warning });
+    }
+    // A collision is found on both of its sides, and is told on the side that changed.
+    for collision in [&ID_COLLISION, &ORIGIN_COLLISION] {
+        if found.values().flatten().any(|finding| finding.is(collision)) {
+            elsewhere.retain(|finding| !finding.is(collision));
         }
     }
     for subject in &proposal.subjects {
-        if let Some(fault) = proposal.actor.fault(subject, &proposal.before, after) {
-            found.push((subject.key.clone(), fault));
-        }
-        if let Some(note) = readme_rows::check(proposal, subject) {
-            found.push((subject.key.clone(), note));
+        let own = found.entry(subject.key.clone()).or_default();
+        own.extend(proposal.actor.fault(subject, &proposal.before, after));
+        own.extend(readme_rows::check(proposal, subject));
+    }
+
+    let shared = found.entry(SubjectKey::catalogue()).or_default();
+    shared.extend(about_the_change_itself(proposal));
+    let on_the_base: HashSet<_> =
+        proposal.before.findings().values().flatten().map(|finding| (&finding.path, &finding.message)).collect();
+    for finding in elsewhere {
+        if !on_the_base.contains(&(&finding.path, &finding.message)) || rests_on(proposal, finding) {
+            shared.push(finding.clone());
+        } else if finding.blocks() {
+            let warning = BASE_FAULT.found(format!("already on the base: {}", finding.message));
+            shared.push(Finding { path: finding.path.clone(), line: finding.line, ..warning });
         }
     }
-    found.extend(shared.into_iter().map(|finding| (SubjectKey::catalogue(), finding)));
     found
 }
 

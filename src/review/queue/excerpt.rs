@@ -24,6 +24,6 @@ pub(super) fn scan(workspace: &Workspace, base: &Arc<Snapshot>, listed: &Listed)
 fn may_affect_others(item: &Item) -> bool {
     let Some(Listed::Pin(pin)) = &item.subject.old else { return false };
     let (before, after) = (&item.proposal.before, item.proposal.merged());
-    let [old, new] = [&**before, &**after].map(|catalogue| Footprint::of(pin, catalogue.bundled_copy(&pin.id)?));
+    let [old, new] = [before, &after].map(|catalogue| Footprint::of(pin, catalogue.bundled_copy(&pin.id)?));
     old.is_none() || old != new
 }

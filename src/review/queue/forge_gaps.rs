@@ -7,26 +7,18 @@ use crate::git::Checkout;
 /// Set to false for a catalogue that is on no forge.
 const HAS_PULLS: &str = "lfreview.pullrequests";
 
-/// Why there are no pull requests to list.
-pub(super) enum NoForge {
-    /// There is no remote, or the user has said that it has none.
-    Expected,
-    /// The remote is a folder, which has none of its own.
-    Notice(Error),
-    Gap(Error),
-}
-
-pub(super) fn without_forge(checkout: &Checkout) -> Result<NoForge> {
-    let Some(remote) = checkout.repository()?.catalogue_remote() else { return Ok(NoForge::Expected) };
+/// An error where the remote should have pull requests, and a notice where it is a folder, which has none of its own.
+pub(super) fn without_forge(checkout: &Checkout) -> Result<Option<Error>> {
+    let Some(remote) = checkout.repository()?.catalogue_remote() else { return Ok(None) };
     if checkout.config().boolean(HAS_PULLS) == Some(false) {
-        return Ok(NoForge::Expected);
+        return Ok(None);
     }
     let place = if remote.is_a_folder() { "is a folder" } else { "is on no known forge" };
     let why = Error::undecided(format!("pull requests are not listed: the remote `{}` {place}", remote.name)).hint(
         "Name the forge with GITHUB_REPOSITORY=OWNER/NAME, and GITHUB_API_URL unless it is github.com. \
          If there is none, run `git config lfreview.pullRequests false`.",
     );
-    Ok(if remote.is_a_folder() { NoForge::Notice(why) } else { NoForge::Gap(why) })
+    if remote.is_a_folder() { Ok(Some(why)) } else { Err(why) }
 }
 
 /// An error if the remote that was taken for the catalogue's is only a fork of it.

@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use super::Item;
 use crate::finding::Severity;
-use crate::review::{JudgeKind, JudgeName, OnProgress, Progress, Review, SubjectKey, SubjectKind, Workspace, review};
+use crate::review::{
+    JudgeKind, JudgeName, OnProgress, Progress, Review, Snapshot, SubjectKey, SubjectKind, Workspace, review,
+};
 
 /// Each row of a larger contribution would judge every other. Accepting it still judges them all.
 const MOST_PARTNERS: usize = 12;
@@ -18,21 +20,18 @@ crate::rules! {
 impl Item {
     /// Its subject's review, with whatever stands against the rest of its proposal.
     pub fn review(&self, workspace: &Workspace, on_progress: OnProgress<'_>) -> Review {
-        // Held here, so that it is worked out once for all that follows.
-        let _merged = self.proposal.merged();
-        let Some(tell) = on_progress else {
-            return self.held_back(workspace, review(workspace, &self.proposal, &self.subject, None));
-        };
+        let merged = self.proposal.merged();
+        let finish = |review: Review| self.held_back(workspace, &merged, review);
+        let Some(tell) = on_progress else { return finish(review(workspace, &self.proposal, &self.subject, None)) };
         let pass_on = |progress: Progress| match progress {
-            Progress::Provisional(early) => tell(Progress::Provisional(Box::new(self.held_back(workspace, *early)))),
+            Progress::Provisional(early) => tell(Progress::Provisional(Box::new(finish(*early)))),
             other => tell(other),
         };
-        self.held_back(workspace, review(workspace, &self.proposal, &self.subject, Some(&pass_on)))
+        finish(review(workspace, &self.proposal, &self.subject, Some(&pass_on)))
     }
 
-    fn held_back(&self, workspace: &Workspace, mut review: Review) -> Review {
+    fn held_back(&self, workspace: &Workspace, merged: &Snapshot, mut review: Review) -> Review {
         let (proposal, own) = (&self.proposal, &self.subject.key);
-        let merged = proposal.merged();
         let told: HashSet<_> =
             review.verdict.findings.iter().map(|finding| (&finding.path, &finding.message)).collect();
         let mut found = merged.about(&SubjectKey::catalogue()).to_vec();
@@ -41,11 +40,11 @@ impl Item {
 
         let moves_target = own.kind == SubjectKind::Catalogue && proposal.moves_target();
         if moves_target || (2..=MOST_PARTNERS).contains(&proposal.subjects.len()) {
-            let mut others = proposal.keys_to_judge();
+            let mut others = proposal.keys_to_judge(merged);
             others.retain(|key| key != own && key.kind != SubjectKind::Catalogue);
             let judge = if review.judge == JudgeName::BuiltIn { JudgeKind::BuiltIn } else { JudgeKind::Pinned };
             let reviews =
-                workspace.for_each("checking", &others, |key| Review::as_listed(workspace, &merged, key, judge));
+                workspace.for_each("checking", &others, |key| Review::as_listed(workspace, merged, key, judge));
             for Review { verdict, .. } in reviews {
                 let Some(obstacle) = verdict.obstacle() else { continue };
                 let message = format!("{} is {}: {}", verdict.key.id, verdict.outcome, obstacle.message);

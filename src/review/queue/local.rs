@@ -91,28 +91,21 @@ fn not_listed_yet(
     branches
 }
 
-pub(super) fn add_work_tree(workspace: &Workspace, queue: &mut Queue, uncommitted: Result<Vec<String>>) {
-    let items = uncommitted.and_then(|mut paths| {
-        paths.retain(|path| !is_documentation(path));
-        if paths.is_empty() {
-            return Ok(Vec::new());
-        }
-        // What the checked-out branch has committed is that branch's item.
-        let mut changeset = Changeset::of_work_tree(&workspace.checkout, queue.base.tip)?;
-        changeset.outside.clear();
-        let mut items = Item::all_of(Proposal::new(Arc::clone(&queue.catalogue), changeset), &Source::WorkTree);
-        let entries: HashSet<&str> = paths
-            .iter()
-            .filter_map(|path| if let Part::Entry(id) = Part::of(path) { Some(id) } else { None })
-            .collect();
-        items.retain(|item| match item.subject.key.kind {
-            SubjectKind::Entry => entries.contains(item.subject.key.id.as_str()),
-            _ => entries.len() < paths.len(),
-        });
-        Ok(items)
-    });
-    match items {
-        Ok(items) => queue.items.extend(items),
-        Err(error) => queue.gaps.push(error.about("the work tree")),
+/// `paths` are those that are not committed.
+pub(super) fn work_tree_items(workspace: &Workspace, queue: &Queue, mut paths: Vec<String>) -> Result<Vec<Item>> {
+    paths.retain(|path| !is_documentation(path));
+    if paths.is_empty() {
+        return Ok(Vec::new());
     }
+    let mut changeset = Changeset::of_work_tree(&workspace.checkout, queue.base.tip)?;
+    changeset.outside.clear();
+    let mut items = Item::all_of(Proposal::new(Arc::clone(&queue.catalogue), changeset), &Source::WorkTree);
+    // What the checked-out branch has committed is that branch's item.
+    let entries: HashSet<&str> =
+        paths.iter().filter_map(|path| if let Part::Entry(id) = Part::of(path) { Some(id) } else { None }).collect();
+    items.retain(|item| match item.subject.key.kind {
+        SubjectKind::Entry => entries.contains(item.subject.key.id.as_str()),
+        _ => entries.len() < paths.len(),
+    });
+    Ok(items)
 }

@@ -3,6 +3,7 @@
 mod excerpt;
 mod forge_gaps;
 mod held_back;
+mod item;
 mod landed;
 mod local;
 mod moved;
@@ -11,119 +12,15 @@ mod remembered;
 
 use std::sync::Arc;
 
+pub use self::item::{Item, ItemKey, Source};
 pub use self::moved::Scan;
+use self::pulls::Listing;
 use super::proposal::Changeset;
-use super::{Actor, Listed, Proposal, Snapshot, Subject, SubjectKey, SubjectKind, Workspace};
-use crate::catalogue::Commit;
+use super::{Actor, Listed, Snapshot, Subject, SubjectKind, Workspace};
 use crate::error::{Error, Result};
-use crate::forge::Pull;
 use crate::git::Branch;
 use crate::parallel::both;
-
-/// One subject of one proposal.
-#[derive(Clone, Debug)]
-pub struct Item {
-    pub subject: Subject,
-    pub source: Source,
-    pub proposal: Arc<Proposal>,
-}
-
-/// Where an item comes from.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Source {
-    Pull(Arc<Pull>),
-    Branch(Branch),
-    WorkTree,
-    /// The origin has something that nobody has proposed yet.
-    Origin {
-        /// `None` where the listed revision is not behind the one offered.
-        behind: Option<usize>,
-    },
-}
-
-/// Names an item from one refresh to the next, whichever commit it is at.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ItemKey {
-    pub source: String,
-    pub subject: SubjectKey,
-}
-
-impl Source {
-    pub fn kind(&self) -> &'static str {
-        match self {
-            Self::Pull(_) => "pull",
-            Self::Branch(_) => "branch",
-            Self::WorkTree => "worktree",
-            Self::Origin { .. } => "origin",
-        }
-    }
-
-    /// The commit of the catalogue that was read, which is what a decision binds to.
-    pub fn head(&self) -> Option<Commit> {
-        match self {
-            Self::Pull(pull) => Some(pull.head),
-            Self::Branch(branch) => Some(branch.tip),
-            Self::WorkTree | Self::Origin { .. } => None,
-        }
-    }
-
-    pub fn label(&self) -> String {
-        match self {
-            Self::Pull(pull) => format!("#{}", pull.number),
-            Self::Branch(branch) => branch.label(),
-            Self::WorkTree => "uncommitted".to_owned(),
-            Self::Origin { behind: Some(commits) } => crate::text::counted(*commits, "new commit"),
-            Self::Origin { behind: None } => "origin".to_owned(),
-        }
-    }
-
-    pub fn pull(&self) -> Option<&Pull> {
-        if let Self::Pull(pull) = self { Some(pull) } else { None }
-    }
-
-    pub fn is_origin(&self) -> bool {
-        matches!(self, Self::Origin { .. })
-    }
-}
-
-impl Item {
-    pub fn key(&self) -> ItemKey {
-        let source = if self.source.is_origin() {
-            String::new()
-        } else {
-            format!("{} {}", self.source.kind(), self.source.label())
-        };
-        ItemKey { source, subject: self.subject.key.clone() }
-    }
-
-    /// Whether this is a pin that only the release train may move.
-    pub fn is_the_trains(&self) -> bool {
-        self.source.is_origin() && is_a_train_pin(&self.proposal, &self.subject)
-    }
-
-    fn all_of(mut proposal: Proposal, source: &Source) -> Vec<Self> {
-        // An App's pull request that only moves the train's pins is taken for the train's.
-        // CI must confirm that before it is accepted.
-        if let Source::Pull(pull) = source
-            && pull.is_an_apps()
-            && proposal.subjects.iter().all(|subject| subject.new.is_some() && is_a_train_pin(&proposal, subject))
-        {
-            proposal = proposal.by(Actor::ReleaseTrain);
-        }
-        let proposal = Arc::new(proposal);
-        let item = |subject: &Subject| Self {
-            subject: subject.clone(),
-            source: source.clone(),
-            proposal: Arc::clone(&proposal),
-        };
-        proposal.subjects.iter().map(item).collect()
-    }
-}
-
-fn is_a_train_pin(proposal: &Proposal, subject: &Subject) -> bool {
-    let [old, new] = [&subject.old, &subject.new].map(|side| side.as_ref().and_then(Listed::pin));
-    old.is_some_and(|old| proposal.before.moves_by_train(&old.id) || new.is_some_and(|new| new.release.is_some()))
-}
+use crate::text::listed;
 
 /// The contributions, which can be listed without asking any origin.
 #[derive(Clone, Debug)]
@@ -143,18 +40,14 @@ pub struct Queue {
     pub folded: usize,
 }
 
-/// Whether branches are listed, however long that takes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Branches {
-    All,
-    IfQuick,
-}
-
-/// Whether the forge is asked, or only remembered.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// How much a listing may wait for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Pulls {
+    /// As `Remembered`, and branches only if they are quick to compare.
+    ForFirstFrame,
+    /// The forge is not asked.
     Remembered,
-    /// Asked only about what has changed.
+    /// It is asked only about what has changed.
     Polled,
     Asked,
 }
@@ -213,37 +106,40 @@ impl Queue {
     /// What a reviewer should know about an item that is no fault of its plugin's.
     pub fn flags(&self, item: &Item) -> Vec<String> {
         let rivals: Vec<String> = self.rivals(item).map(|other| other.source.label()).collect();
-        let others = item
-            .proposal
-            .subjects
-            .iter()
-            .filter(|other| other.key != item.subject.key)
-            .map(|other| other.key.id.as_str());
-        let others = crate::text::listed(others, 5);
+        let others = item.proposal.subjects.iter().filter(|other| other.key != item.subject.key);
+        let others = listed(others.map(|other| &other.key.id), 5);
         let mut flags = Vec::new();
-        flags.extend((!item.proposal.conflicts.is_empty()).then(|| format!("conflicts with {}", self.base.name)));
-        flags.extend((!rivals.is_empty()).then(|| format!("also changed by {}", crate::text::listed(&rivals, 3))));
-        flags.extend((!others.is_empty()).then(|| format!("comes with {others}")));
-        flags.extend(item.is_the_trains().then(|| "moved by the release train".to_owned()));
-        if let Source::Pull(pull) = &item.source {
-            flags.extend((item.proposal.actor == Actor::ReleaseTrain).then(|| "from the release train".to_owned()));
-            flags.extend(item.proposal.subjects.is_empty().then(|| "changes nothing".to_owned()));
-            flags.extend(pull.draft.then(|| "draft".to_owned()));
-            flags.extend((pull.base_branch != self.base.name).then(|| format!("aimed at {}", pull.base_branch)));
+        if !item.proposal.conflicts.is_empty() {
+            flags.push(format!("conflicts with {}", self.base.name));
+        }
+        if !rivals.is_empty() {
+            flags.push(format!("also changed by {}", listed(&rivals, 3)));
+        }
+        if !others.is_empty() {
+            flags.push(format!("comes with {others}"));
+        }
+        if item.is_the_trains() {
+            flags.push("moved by the release train".to_owned());
+        }
+        let Source::Pull(pull) = &item.source else { return flags };
+        if item.proposal.actor == Actor::ReleaseTrain {
+            flags.push("from the release train".to_owned());
+        }
+        if item.proposal.subjects.is_empty() {
+            flags.push("changes nothing".to_owned());
+        }
+        if pull.draft {
+            flags.push("draft".to_owned());
+        }
+        if pull.base_branch != self.base.name {
+            flags.push(format!("aimed at {}", pull.base_branch));
         }
         flags
-    }
-}
-
-impl Queue {
-    /// Pull requests, branches and uncommitted changes.
-    pub fn of_contributions(workspace: &Workspace, pulls: Pulls) -> Result<Self> {
-        Self::listing(workspace, pulls, Branches::All)
     }
 
     /// What can be listed at once. The workstation's first refresh brings the rest.
     pub fn for_first_frame(workspace: &Workspace) -> Result<Self> {
-        Self::listing(workspace, Pulls::Remembered, Branches::IfQuick)
+        Self::of_contributions(workspace, Pulls::ForFirstFrame)
     }
 
     /// What the first frame had to leave out, where a refresh would wait for the forge before it lists that.
@@ -257,8 +153,9 @@ impl Queue {
         Self::of_contributions(workspace, Pulls::Remembered).map(Some)
     }
 
-    fn listing(workspace: &Workspace, pulls: Pulls, which: Branches) -> Result<Self> {
-        let mut listing = pulls::list_pulls(workspace, pulls);
+    /// Pull requests, branches and uncommitted changes.
+    pub fn of_contributions(workspace: &Workspace, pulls: Pulls) -> Result<Self> {
+        let Listing { pulls: open, former_heads, gaps, notices, has_token } = pulls::list_pulls(workspace, pulls);
         let repository = workspace.checkout.repository()?;
         let read_committed = || -> Result<_> {
             let (default, branches) = repository.default_and_all_branches()?;
@@ -266,61 +163,47 @@ impl Queue {
         };
         let (committed, uncommitted) = both(read_committed, || Changeset::uncommitted_paths(&workspace.checkout));
         let ((base, catalogue), mut branches) = committed?;
-        let (gaps, notices) = (std::mem::take(&mut listing.gaps), std::mem::take(&mut listing.notices));
         let unpushed = repository.unpushed_among(&base, &branches);
-        let mut queue = Queue {
-            base,
-            unpushed,
-            catalogue,
-            items: Vec::new(),
-            gaps,
-            notices,
-            has_token: listing.has_token,
-            folded: 0,
-        };
-        pulls::add_pulls(workspace, &mut queue, &listing.pulls, pulls);
+        let mut queue = Queue { base, unpushed, catalogue, items: Vec::new(), gaps, notices, has_token, folded: 0 };
+        pulls::add_pulls(workspace, &mut queue, &open, pulls);
         // A pull request that has ended does not come back as its branch, even as last fetched.
-        branches.retain(|branch| branch.remote.is_none() || !listing.former_heads.contains(&branch.tip));
-        if which == Branches::All || local::are_quick_to_list(repository, &queue.base, &branches) {
-            local::add_branches(workspace, &mut queue, branches, &listing.pulls)?;
+        branches.retain(|branch| branch.remote.is_none() || !former_heads.contains(&branch.tip));
+        if pulls != Pulls::ForFirstFrame || local::are_quick_to_list(repository, &queue.base, &branches) {
+            local::add_branches(workspace, &mut queue, branches, &open)?;
         }
-        local::add_work_tree(workspace, &mut queue, uncommitted);
+        match uncommitted.and_then(|paths| local::work_tree_items(workspace, &queue, paths)) {
+            Ok(items) => queue.items.extend(items),
+            Err(error) => queue.gaps.push(error.about("the work tree")),
+        }
         Ok(queue)
     }
 
     /// The contributions, and what every origin has to say. Its items give verdicts, but no files to show or write.
     pub fn whole(workspace: &Workspace) -> Result<Self> {
-        let (queue, ()) = both(|| Self::of_contributions(workspace, Pulls::Asked), || fetch_origins(workspace));
-        let mut queue = queue?;
-        let listed = Listed::all(&queue.catalogue);
-        for scan in workspace.for_each_origin(
-            "fetching",
-            &listed,
-            |listed| Some(listed.origin().clone()),
-            |listed| excerpt::scan(workspace, &queue.catalogue, listed),
-        ) {
+        let mut queue = both(|| Self::of_contributions(workspace, Pulls::Asked), || fetch_beside_forge(workspace)).0?;
+        let catalogue = Arc::clone(&queue.catalogue);
+        let scan = |listed: &Listed| excerpt::scan(workspace, &catalogue, listed);
+        for scan in workspace.for_each_listed("fetching", &Listed::all(&catalogue), scan) {
             let item = queue.absorb(scan);
             queue.items.extend(item);
         }
-        queue.notices.extend(moved::staleness(&workspace.origins, &queue.catalogue));
+        queue.notices.extend(moved::staleness(&workspace.origins, &catalogue));
         Ok(queue)
     }
 
     /// The contribution that a person names, which must be in the queue.
     pub fn holding(workspace: &Workspace, name: &str) -> Result<(Self, Item)> {
         let queue = Self::of_contributions(workspace, Pulls::Polled)?;
-        let item = queue.find(name).cloned().ok_or_else(|| {
-            let unlisted = queue.gaps.first().cloned();
-            unlisted.unwrap_or_else(|| {
-                Error::refused(format!("no open contribution is `{name}`")).hint("`lfreview list` shows them.")
-            })
-        })?;
-        Ok((queue, item))
+        match (queue.find(name).cloned(), queue.gaps.first()) {
+            (Some(item), _) => Ok((queue, item)),
+            (None, Some(gap)) => Err(gap.clone()),
+            _ => Err(Error::refused(format!("no open contribution is `{name}`")).hint("`lfreview list` shows them.")),
+        }
     }
 }
 
 /// So that the origins' answers are there by the time that the forge's is.
-fn fetch_origins(workspace: &Workspace) {
+fn fetch_beside_forge(workspace: &Workspace) {
     if matches!(workspace.forge(), Ok(Some(_)))
         && !workspace.origins.is_offline()
         && let Ok((_, catalogue)) = workspace.base()

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Item, Source};
 use crate::catalogue::{Commit, Origin};
-use crate::error::{Error, Result};
+use crate::error::{Error, RUN_ONLINE, Result};
 use crate::finding::Outcome;
 use crate::git::origins::{Holding, Mirror, Origins};
 use crate::plugin::Plugin;
@@ -91,7 +91,7 @@ impl Item {
         Self {
             subject: Subject::unchanged(listed.key(), Some(listed.clone())),
             source: Source::Origin { behind: None },
-            proposal: Arc::new(Proposal::of_files(Arc::clone(base), Default::default())),
+            proposal: Arc::new(Proposal::new(Arc::clone(base), Default::default())),
         }
     }
 }
@@ -103,10 +103,7 @@ pub(super) fn staleness(origins: &Origins, catalogue: &Snapshot) -> Option<Error
     }
     let fetched = |listed: &Listed| origins.visit_cached(listed.origin(), |mirror| Ok(mirror.fetched())).ok();
     let age = age(Listed::all(catalogue).iter().filter_map(fetched).min()?);
-    Some(
-        Error::undecided(format!("offline: origins are as they were up to {age} ago"))
-            .hint("Run again without --offline."),
-    )
+    Some(Error::undecided(format!("offline: origins are as they were up to {age} ago")).hint(RUN_ONLINE))
 }
 
 fn news(mirror: &Mirror, listed: Commit) -> Result<News> {

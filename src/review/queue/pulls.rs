@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::forge_gaps::{NoForge, require_no_fork, without_forge};
+use super::forge_gaps::{require_no_fork, without_forge};
 use super::remembered::Remembered;
 use super::{Item, Pulls, Queue, Source};
 use crate::catalogue::Commit;
@@ -32,14 +32,10 @@ pub(super) fn list_pulls(workspace: &Workspace, pulls: Pulls) -> Listing {
 
 fn fill_listing(workspace: &Workspace, listing: &mut Listing, pulls: Pulls) -> Result<()> {
     let Some(forge) = workspace.forge()? else {
-        match without_forge(&workspace.checkout)? {
-            NoForge::Expected => {}
-            NoForge::Notice(notice) => listing.notices.push(notice),
-            NoForge::Gap(gap) => listing.gaps.push(gap),
-        }
+        listing.notices.extend(without_forge(&workspace.checkout)?);
         return Ok(());
     };
-    let asking = pulls != Pulls::Remembered && !workspace.origins.is_offline();
+    let asking = pulls > Pulls::Remembered && !workspace.origins.is_offline();
     let (mut answer, is_no_fork) = if asking {
         both(|| forge.pulls(), || require_no_fork(&workspace.checkout, forge))
     } else {
@@ -52,10 +48,12 @@ fn fill_listing(workspace: &Workspace, listing: &mut Listing, pulls: Pulls) -> R
     listing.former_heads = answer.former_heads;
     listing.pulls = answer.pulls.into_iter().rev().map(Arc::new).collect();
     if !asking {
-        let message = answer.as_of.map_or("offline: pull requests were never listed".to_owned(), |moment| {
-            format!("offline: pull requests are as they were {} ago", age(moment))
-        });
-        listing.gaps.extend(workspace.origins.is_offline().then(|| Error::undecided(message)));
+        if workspace.origins.is_offline() {
+            listing.gaps.push(Error::undecided(match answer.as_of {
+                Some(moment) => format!("offline: pull requests are as they were {} ago", age(moment)),
+                None => "offline: pull requests were never listed".to_owned(),
+            }));
+        }
         return Ok(());
     }
     listing.gaps.extend(answer.incomplete.or(is_no_fork.err()));
@@ -82,7 +80,7 @@ pub(super) fn add_pulls(workspace: &Workspace, queue: &mut Queue, pulls: &[Arc<P
     let base = queue.base.tip;
     let (remembered, mut fresh) = (Remembered::load(workspace, base), Remembered::new(base));
     let proposals = workspace.for_each("comparing", &here, |pull| match remembered.changeset(pull.head) {
-        Some(changeset) if how == Pulls::Remembered || workspace.origins.is_offline() => {
+        Some(changeset) if how <= Pulls::Remembered || workspace.origins.is_offline() => {
             Ok(Proposal::new(Arc::clone(&queue.catalogue), changeset))
         }
         _ => workspace.proposal_of(&queue.catalogue, base, pull.head),
@@ -90,7 +88,7 @@ pub(super) fn add_pulls(workspace: &Workspace, queue: &mut Queue, pulls: &[Arc<P
     for (pull, proposal) in here.into_iter().zip(proposals) {
         match proposal {
             // It is open, so it needs an answer. In a remembered list, it has most often been merged since.
-            Ok(proposal) if proposal.subjects.is_empty() && how != Pulls::Remembered => {
+            Ok(proposal) if proposal.subjects.is_empty() && how > Pulls::Remembered => {
                 let (subject, source) =
                     (Subject::unchanged(SubjectKey::catalogue(), None), Source::Pull(Arc::clone(pull)));
                 queue.items.push(Item { subject, source, proposal: Arc::new(proposal) });
@@ -107,9 +105,7 @@ pub(super) fn add_pulls(workspace: &Workspace, queue: &mut Queue, pulls: &[Arc<P
     }
     if !unfetched.is_empty() {
         let numbers = listed(unfetched.iter().map(|pull| format!("#{}", pull.number)), 5);
-        queue.gaps.push(
-            Error::undecided(format!("the head of {numbers} is not fetched yet"))
-                .hint("Refresh the queue while online."),
-        );
+        let gap = Error::undecided(format!("the head of {numbers} is not fetched yet"));
+        queue.gaps.push(gap.hint("Refresh the queue while online."));
     }
 }

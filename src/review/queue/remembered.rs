@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::catalogue::Commit;
+use crate::catalogue::{Commit, FileChanges};
 use crate::forge::Store;
 use crate::plugin::source::File;
 use crate::review::proposal::Changeset;
@@ -43,7 +43,7 @@ impl Remembered {
     pub fn changeset(&self, head: Commit) -> Option<Changeset> {
         let texts = self.changes.get(&head)?.clone();
         let files = texts.into_iter().map(|(path, text)| (path, text.map(|text| File::Regular(text.into()))));
-        Some(Changeset { files: files.collect(), ..Changeset::default() })
+        Some(Changeset::from(files.collect::<FileChanges>()))
     }
 
     pub fn add(&mut self, head: Commit, proposal: &Proposal) {

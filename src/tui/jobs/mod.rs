@@ -12,7 +12,7 @@ use std::sync::Arc;
 use super::message::{Answer, Decision, Effect, Proposing};
 use super::rows;
 use crate::actions::write::Reach;
-use crate::actions::{decide, remark, target};
+use crate::actions::{decide, remark};
 use crate::catalogue::Commit;
 use crate::diff::Structure;
 use crate::diff::text::TextDiff;
@@ -158,19 +158,8 @@ impl Job<'_> {
     fn open(&self, document: &Document) {
         let send = self.send;
         let [old, new] = [&document.file.old, &document.file.new].map(|side| side.clone().unwrap_or_default());
-        let structure = || (document.is_recording() && document.is_changed()).then(|| document.structure());
-        let send_structure = |structure: Option<Structure>| {
-            if let Some(structure) = structure {
-                let rows = if let Structure::Places(places) = &structure {
-                    rows::of_places(places, &document.file.path)
-                } else {
-                    Vec::new()
-                };
-                send(Answer::Structure(structure, rows));
-            }
-        };
         if old.len().max(new.len()) <= SMALL_FILE {
-            send_structure(structure());
+            self.send_structure(document);
             return send(Answer::Text(Arc::new(TextDiff::new(old, new))));
         }
         let opening = Arc::new(TextDiff::opening(old.clone(), new.clone()));
@@ -178,23 +167,28 @@ impl Job<'_> {
         if !opening.is_whole() {
             send(Answer::Text(Arc::new(TextDiff::new(old, new))));
         }
-        send_structure(structure());
+        self.send_structure(document);
+    }
+
+    fn send_structure(&self, document: &Document) {
+        if document.is_recording() && document.is_changed() {
+            let structure = document.structure();
+            let rows = match &structure {
+                Structure::Places(places) => rows::of_places(places, &document.file.path),
+                _ => Vec::new(),
+            };
+            (self.send)(Answer::Structure(structure, rows));
+        }
     }
 
     fn act(&self, decision: Decision) -> Result<Answer> {
         let done = match decision {
             Decision::Write(plan, reach) => {
-                let mut plan = plan.judged_afresh(self.workspace);
-                if plan.proposal.moves_target()
-                    && let Some(new) = plan.proposal.target().cloned()
-                {
-                    (plan, _) = target::with_consequences(self.workspace, plan, &new);
+                let done = plan.judged_afresh(self.workspace).carry_out(self.workspace, reach)?;
+                match done.stopped.clone() {
+                    Some(error) => Err(Error { message: format!("{}; but {error}", done.summary()), ..error }),
+                    None => Ok(done.summary()),
                 }
-                let done = plan.carry_out(self.workspace, reach)?;
-                let summary = done.summary();
-                done.stopped.map_or(Ok(summary.clone()), |error| {
-                    Err(Error { message: format!("{summary}; but {error}"), ..error })
-                })
             }
             Decision::Accept(requests) => return Ok(Answer::Merges(decide::accept_all(self.workspace, requests))),
             Decision::Tag(tag) => tag.create(self.workspace),
@@ -207,7 +201,7 @@ impl Job<'_> {
         let (workspace, target) = (self.workspace, catalogue.target.as_ref());
         (self.send)(Answer::Tools(
             Tools::of(&workspace.toolbox, Tool::all(target), &Config::load(&workspace.dirs)?),
-            workspace.judges.name(target),
+            workspace.judges.name(catalogue),
         ));
         Ok(())
     }

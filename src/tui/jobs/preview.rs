@@ -2,7 +2,6 @@
 
 use super::acceptance;
 use crate::actions::release::{self, Tag};
-use crate::actions::target;
 use crate::actions::write::{Plan, Reach};
 use crate::catalogue::Target;
 use crate::catalogue::layout::Part;
@@ -11,7 +10,8 @@ use crate::plugin::Digest;
 use crate::plugin::source::File;
 use crate::report::marks::Mark;
 use crate::report::{Line, Page, Report, Section, patch};
-use crate::review::{Actor, Audit, Document, JudgeKind, Proposal, Workspace};
+use crate::review::draft::ChangeRequest;
+use crate::review::{Actor, Audit, ChangeKind, Document, JudgeKind, Proposal, Workspace};
 use crate::text::counted;
 use crate::tools::Tool;
 use crate::tui::message::{Decision, Intent, Preview};
@@ -19,14 +19,11 @@ use crate::tui::message::{Decision, Intent, Preview};
 pub(super) fn of(workspace: &Workspace, intent: Intent) -> Result<Preview> {
     let has_remote = workspace.checkout.repository()?.catalogue_remote().is_some();
     let preview = match intent {
-        Intent::Write(requests) => match Plan::new(workspace, &requests, Actor::Person)? {
-            Some(plan) => of_branch(workspace, plan),
-            None => {
-                return Err(
-                    Error::refused("the default branch has that already").hint("Choose another commit in the log.")
-                );
-            }
-        },
+        Intent::Write(requests) => {
+            let nothing =
+                Error::refused("the default branch has that already").hint("Choose another commit in the log.");
+            of_branch(workspace, Plan::new(workspace, &requests, Actor::Person)?.ok_or(nothing)?)
+        }
         Intent::WriteReviewed(proposal) => of_branch(workspace, Plan::of_reviewed(workspace, &proposal)?),
         Intent::MoveTarget(target) => of_target(workspace, &target)?,
         Intent::Accept(request) => acceptance::of_one(workspace, *request)?,
@@ -56,18 +53,17 @@ fn of_branch(workspace: &Workspace, plan: Plan) -> Preview {
         let patch = patch(content(plan.proposal.before.files.0.get(path)), content(file.as_ref()));
         sections.push(Section { patch, ..Section::titled(path, []) });
     }
-    sections.extend(
-        (!copied.is_empty())
-            .then(|| Section::titled(format!("and {} of the bundle's copy", counted(copied.len(), "file")), [])),
-    );
+    if !copied.is_empty() {
+        sections.push(Section::titled(format!("and {} of the bundle's copy", counted(copied.len(), "file")), []));
+    }
+    sections.extend(plan.consequences.iter().flat_map(|consequences| consequences.sections(&plan.audit)));
 
     let conclusion = match &plan.obstacle {
         Some(obstacle) => Line::new(obstacle.outcome, "This cannot be written, because it does not pass"),
-        None => Line::new(Mark::DONE, &plan.title.subject).aside(format!(
-            "off {}, judged by {}",
-            plan.base.label(),
-            plan.audit.judged_by()
-        )),
+        None => {
+            let aside = format!("off {}, judged by {}", plan.base.label(), plan.audit.judged_by());
+            Line::new(Mark::DONE, &plan.title.subject).aside(aside)
+        }
     };
     Preview {
         title: format!("Write {}", plan.title.branch),
@@ -86,23 +82,19 @@ fn of_target(workspace: &Workspace, new: &Target) -> Result<Preview> {
     if is_pinned(base.target.as_ref()) && !is_pinned(Some(new)) {
         workspace.judges.install(&Tool::Judge(new.clone()), false, None)?;
     }
-    let (plan, consequences) =
-        target::plan(workspace, new)?.ok_or_else(|| Error::refused(format!("the target is {new} already")))?;
-    let sections = consequences.sections(&plan.audit);
-    let mut preview = of_branch(workspace, plan);
-    preview.page.sections.extend(sections);
+    let plan = Plan::new(workspace, &[ChangeRequest::Target(new.clone())], Actor::Person)?;
+    let plan = plan.ok_or_else(|| Error::refused(format!("the target is {new} already")))?;
     // The one line that changes is in the preview.
-    preview.to_read.clear();
-    Ok(preview)
+    Ok(Preview { to_read: Vec::new(), ..of_branch(workspace, plan) })
 }
 
 pub(super) fn to_read(workspace: &Workspace, proposal: &Proposal, audit: &Audit) -> Vec<Digest> {
-    let close_reading = audit
-        .reviews
-        .iter()
-        .filter(|review| !review.is_routine() && review.subject.change != crate::review::ChangeKind::Remove);
-    close_reading
-        .flat_map(|review| Document::all(workspace, proposal, &review.subject, &review.evidence))
-        .filter_map(|document| document.mark)
-        .collect()
+    let mut marks = Vec::new();
+    for review in &audit.reviews {
+        if !review.is_routine() && review.subject.change != ChangeKind::Remove {
+            let documents = Document::all(workspace, proposal, &review.subject, &review.evidence);
+            marks.extend(documents.iter().filter_map(|document| document.mark));
+        }
+    }
+    marks
 }

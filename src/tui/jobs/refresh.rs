@@ -62,21 +62,16 @@ impl Job<'_> {
 
     /// Sends what each origin has to say, for as long as `base` is the newest that is known.
     fn scan(&self, base: Commit, catalogue: &Arc<Snapshot>, sent: &Mutex<Sent>) {
-        self.workspace.for_each_origin(
-            "fetching",
-            &Listed::all(catalogue),
-            |listed| Some(listed.origin().clone()),
-            |listed| {
-                if lock(sent).base != base {
-                    return;
-                }
-                let scan = Scan::of(self.workspace, catalogue, listed);
-                let mut sent = lock(sent);
-                if sent.base == base {
-                    sent.scans.push((listed.key(), scan.clone()));
-                    (self.send)(Answer::Scanned(listed.key(), scan));
-                }
-            },
-        );
+        self.workspace.for_each_listed("fetching", &Listed::all(catalogue), |listed| {
+            if lock(sent).base != base {
+                return;
+            }
+            let scan = Scan::of(self.workspace, catalogue, listed);
+            let mut sent = lock(sent);
+            if sent.base == base {
+                sent.scans.push((listed.key(), scan.clone()));
+                (self.send)(Answer::Scanned(listed.key(), scan));
+            }
+        });
     }
 }
