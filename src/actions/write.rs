@@ -93,7 +93,6 @@ impl Plan {
         let (edits, mut done) = (self.edits(), self.unwritten());
         let Self { title, base, body, .. } = &self;
         if reach == Reach::DryRun {
-            repository.check_branch_name(&title.branch)?;
             done.existed = repository.existing_branch(&title.branch, base.tip, &edits)?.is_some();
             return Ok(done);
         }
@@ -136,16 +135,15 @@ impl Plan {
     /// Another clone may have pushed this very change, and a second commit of it could never be pushed.
     fn adopt_remote_branch(&self, workspace: &Workspace) -> Result<()> {
         let (repository, name) = (workspace.checkout.repository()?, &self.title.branch);
-        if repository.local_tip(name).is_some() {
-            return Ok(());
-        }
-        let remote = repository.push_remote(name);
-        for branch in repository.branches()? {
-            if branch.name == *name && branch.remote.as_deref() == remote && self.is_held_by(workspace, branch.tip) {
-                repository.lock_for_writing()?.fast_forward(name, branch.tip)?;
+        let Some(remote) = repository.push_remote(name) else { return Ok(()) };
+        let branches = repository.branches()?;
+        let on = |remote| branches.iter().find(|branch| branch.name == *name && branch.remote.as_deref() == remote);
+        match (on(None), on(Some(remote))) {
+            (None, Some(pushed)) if self.is_held_by(workspace, pushed.tip) => {
+                repository.lock_for_writing()?.fast_forward(name, pushed.tip)
             }
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     fn publish(&self, workspace: &Workspace, reach: Reach, trailers: &str, done: &mut Written) -> Result<()> {

@@ -10,9 +10,11 @@ use gix::objs::tree::EntryKind;
 
 use super::objects::HASH;
 use super::program::run;
-use super::{Merge, Repository};
+use super::refs::tip_among;
+use super::{Branch, Merge, Repository};
 use crate::catalogue::Commit;
 use crate::error::{Context, Error, Result};
+use crate::parallel::both;
 
 /// Far longer than git holds a ref's lock.
 const ABANDONED_AFTER: Duration = Duration::from_secs(2);
@@ -53,15 +55,15 @@ impl Repository {
         edits: &BTreeMap<String, Edit>,
         message: &str,
     ) -> Result<Written> {
-        let full_name = self.check_branch_name(name)?;
         let _one_writer = self.lock_for_writing()?;
-        if let Some(commit) = self.existing_branch(name, base, edits)? {
+        let (existing, current) = both(|| self.existing_branch(name, base, edits), || self.current_branch());
+        if let Some(commit) = existing? {
             return Ok(Written { commit, existed: true });
         }
-        if self.current_branch().as_deref() == Some(name) {
+        if current.as_deref() == Some(name) {
             return Err(Error::refused(format!("`{name}` is checked out")).hint("Choose another name with --branch."));
         }
-        let local = self.local();
+        let (local, full_name) = (self.local(), format!("refs/heads/{name}"));
         let commit = self.commit(edited_tree(&local, self.objects().tree(base)?.root, edits)?, &[base], message)?;
         // A writer that was killed while creating this branch leaves its lock behind.
         clear_abandoned_lock(&local.common_dir().join(format!("{full_name}.lock")));
@@ -72,30 +74,32 @@ impl Repository {
         Ok(Written { commit, existed: false })
     }
 
-    pub fn check_branch_name(&self, name: &str) -> Result<String> {
-        let full_name = format!("refs/heads/{name}");
+    fn check_branch_name(&self, name: &str, default: &Branch, all: &[Branch]) -> Result<()> {
         let is_under = |name: &str, folder: &str| name.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'));
-        let mut local = self.branches()?.into_iter().filter(|branch| branch.remote.is_none());
+        let mut local = all.iter().filter(|branch| branch.remote.is_none());
         let fault = if name.starts_with(['-', '+'])
             || matches!(name, "HEAD" | "@")
-            || gix::validate::reference::name(full_name.as_str().into()).is_err()
+            || gix::validate::reference::name(format!("refs/heads/{name}").as_str().into()).is_err()
         {
             "is not a valid branch name".to_owned()
-        } else if self.default_branch()?.name == name {
+        } else if default.name == name {
             "is the default branch, which changes only by review".to_owned()
         } else if is_under(name, "refs") || self.remote_names().iter().any(|remote| is_under(name, remote)) {
             "would hide one of git's own refs".to_owned()
         } else if let Some(other) = local.find(|other| is_under(name, &other.name) || is_under(&other.name, name)) {
             format!("cannot stand beside the branch `{}`", other.name)
         } else {
-            return Ok(full_name);
+            return Ok(());
         };
         Err(Error::refused(format!("`{name}` {fault}")).hint("Choose another name with --branch, like `fix/pear`."))
     }
 
-    /// The tip of a branch that holds these edits and nothing else. Any other branch of that name is an error.
+    /// The tip of a branch that holds these edits and nothing else. Any other branch of that name is an error,
+    /// and so is a name that a new branch may not have.
     pub fn existing_branch(&self, name: &str, base: Commit, edits: &BTreeMap<String, Edit>) -> Result<Option<Commit>> {
-        let Some(tip) = self.local_tip(name) else { return Ok(None) };
+        let (default, all) = self.default_and_all_branches()?;
+        self.check_branch_name(name, &default, &all)?;
+        let Some(tip) = tip_among(&all, None, name) else { return Ok(None) };
         let differences = self.objects().differences(self.merge_base(base, tip)?, tip)?;
         let same = differences.len() == edits.len()
             && differences.iter().all(|difference| match (edits.get(&difference.path), difference.new) {

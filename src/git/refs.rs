@@ -30,7 +30,7 @@ struct Branches {
     remote_defaults: Vec<Branch>,
 }
 
-fn tip_among(branches: &[Branch], remote: Option<&str>, name: &str) -> Option<Commit> {
+pub(super) fn tip_among(branches: &[Branch], remote: Option<&str>, name: &str) -> Option<Commit> {
     let found = branches.iter().find(|branch| branch.remote.as_deref() == remote && branch.name == name);
     found.map(|branch| branch.tip)
 }

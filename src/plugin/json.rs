@@ -43,10 +43,10 @@ impl Json {
 
 /// Whether JSON text holds more than `most` values and keys, found without parsing it. An empty container counts twice.
 pub fn holds_more_than(text: &[u8], most: usize) -> bool {
-    if text.len() <= most {
+    // Each value or key but the first follows one of these marks. Counting them all, in strings too, is far quicker.
+    if b"[{,:".iter().map(|mark| memchr::memchr_iter(*mark, text).count()).sum::<usize>() < most {
         return false;
     }
-    // Each value or key but the first follows one of these marks.
     let (mut count, mut in_string, mut escaped) = (1, false, false);
     for &byte in text {
         match byte {

@@ -25,6 +25,7 @@ use crate::error::Result;
 use crate::finding::Outcome;
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Open the workstation at one review
     Open(open::Args),
