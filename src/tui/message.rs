@@ -25,7 +25,7 @@ use crate::review::{
     SubjectKey,
 };
 use crate::tools::{Cancel, Companion, Input, Tool};
-use crate::user::{DraftKey, Mark};
+use crate::user::{DraftKey, MarkChange};
 
 /// Names one run of an effect. An answer is dropped unless something is still waiting under its job id.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -149,7 +149,7 @@ pub enum Effect {
     },
     CancelInstall,
     SetEnabled(&'static Companion, bool, Arc<Snapshot>),
-    SaveMark(Mark),
+    SaveMark(MarkChange),
     Copy(String),
     Suspend,
     Quit,

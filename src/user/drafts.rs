@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
 
-use super::{Dirs, editor, file};
+use super::{Dirs, file, programs};
 use crate::error::{Context, Result};
 use crate::limits::MIB;
 use crate::plugin::Digest;
@@ -64,7 +64,7 @@ impl DraftKey {
         if let Some(absorbed) = absorbs {
             absorbed.save(dirs, "")?;
         }
-        if let Err(error) = editor::edit(&path) {
+        if let Err(error) = programs::edit(&path) {
             for (key, bytes) in before.into_iter().rev() {
                 key.save(dirs, &String::from_utf8_lossy(&bytes))?;
             }

@@ -1,7 +1,6 @@
 //! What the reviewer has read or set aside. No verdict depends on it.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 use jiff::Timestamp;
@@ -19,18 +18,18 @@ const MOST_READ: usize = 50_000;
 const MOST_SKIPPED: usize = 5_000;
 const MOST_BYTES: u64 = 8 * MIB;
 
-/// A snapshot, cheap to clone. Each collection is in the order that it was marked.
+/// The marks as this run knows them. Each collection is in the order that it was marked.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Marks {
-    read: Arc<IndexSet<Digest>>,
-    skipped: Arc<IndexMap<PluginId, Commit>>,
-    snoozed: Arc<IndexMap<Digest, Timestamp>>,
-    last_read: Arc<IndexMap<Digest, Commit>>,
+    read: IndexSet<Digest>,
+    skipped: IndexMap<PluginId, Commit>,
+    snoozed: IndexMap<Digest, Timestamp>,
+    last_read: IndexMap<Digest, Commit>,
 }
 
 /// One change. Saving changes, not snapshots, is what lets two workstations share the file.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Mark {
+pub enum MarkChange {
     Read(Digest),
     ReadAll(Vec<Digest>),
     Unread(Digest),
@@ -81,39 +80,30 @@ impl Marks {
         self.last_read.get(contribution).copied()
     }
 
-    /// Changes this snapshot only.
-    pub fn apply(&mut self, mark: &Mark) {
-        match mark {
-            Mark::Read(content) => {
-                Arc::make_mut(&mut self.read).insert(*content);
+    /// Changes this run's copy only.
+    pub fn apply(&mut self, change: &MarkChange) {
+        match change {
+            MarkChange::Read(content) => _ = self.read.insert(*content),
+            MarkChange::ReadAll(contents) => self.read.extend(contents),
+            MarkChange::Unread(content) => _ = self.read.shift_remove(content),
+            MarkChange::Skip(id, revision) => {
+                self.skipped.shift_remove(id);
+                self.skipped.insert(id.clone(), *revision);
             }
-            Mark::ReadAll(contents) => Arc::make_mut(&mut self.read).extend(contents),
-            Mark::Snooze(row, until) => {
-                let snoozed = Arc::make_mut(&mut self.snoozed);
-                snoozed.insert(*row, *until);
-                snoozed.retain(|_, until| Timestamp::now() < *until);
+            MarkChange::Unskip(id) => _ = self.skipped.shift_remove(id),
+            MarkChange::Snooze(row, until) => {
+                self.snoozed.insert(*row, *until);
+                self.snoozed.retain(|_, until| Timestamp::now() < *until);
             }
-            Mark::LastRead(contribution, head) => {
-                let last_read = Arc::make_mut(&mut self.last_read);
-                last_read.shift_remove(contribution);
-                last_read.extend(head.map(|head| (*contribution, head)));
-            }
-            Mark::Unread(content) => {
-                Arc::make_mut(&mut self.read).shift_remove(content);
-            }
-            Mark::Skip(id, revision) => {
-                let skipped = Arc::make_mut(&mut self.skipped);
-                skipped.shift_remove(id);
-                skipped.insert(id.clone(), *revision);
-            }
-            Mark::Unskip(id) => {
-                Arc::make_mut(&mut self.skipped).shift_remove(id);
+            MarkChange::LastRead(contribution, head) => {
+                self.last_read.shift_remove(contribution);
+                self.last_read.extend(head.map(|head| (*contribution, head)));
             }
         }
     }
 
     /// Applies the changes, in order, to what the file holds now. A corrupt file starts afresh.
-    pub fn save(dirs: &Dirs, changes: &[Mark]) -> Result<()> {
+    pub fn save(dirs: &Dirs, changes: &[MarkChange]) -> Result<()> {
         let path = path(dirs);
         file::rewrite(&path, MOST_BYTES, |bytes| {
             if serde_json::from_slice::<Versioned>(bytes).is_ok_and(|file| file.format > FORMAT) {
@@ -128,13 +118,11 @@ impl Marks {
 
     fn decode(bytes: &[u8]) -> Option<Self> {
         let stored = serde_json::from_slice::<Stored>(bytes).ok().filter(|stored| stored.format == FORMAT)?;
-        let read = stored.read.iter().filter_map(|digest| digest.parse().ok());
-        let skipped = stored.skipped.iter().filter_map(|(id, commit)| id.parse().ok().zip(commit.parse().ok()));
         Some(Self {
-            read: Arc::new(read.collect()),
-            skipped: Arc::new(skipped.collect()),
-            snoozed: Arc::new(stored.snoozed.into_iter().collect()),
-            last_read: Arc::new(stored.last_read.into_iter().collect()),
+            read: stored.read.iter().filter_map(|digest| digest.parse().ok()).collect(),
+            skipped: stored.skipped.iter().filter_map(|(id, at)| id.parse().ok().zip(at.parse().ok())).collect(),
+            snoozed: stored.snoozed.into_iter().collect(),
+            last_read: stored.last_read.into_iter().collect(),
         })
     }
 
@@ -179,15 +167,18 @@ mod tests {
         let (_root, dirs) = home();
         let pear: PluginId = "pear".parse().unwrap();
         let (skipped, next) = (Commit([1; 20]), Commit([2; 20]));
-        Marks::save(&dirs, &[Mark::Read(content(1)), Mark::Read(content(2)), Mark::Skip(pear.clone(), skipped)])
-            .unwrap();
-        Marks::save(&dirs, &[Mark::Unread(content(2))]).unwrap();
+        Marks::save(
+            &dirs,
+            &[MarkChange::Read(content(1)), MarkChange::Read(content(2)), MarkChange::Skip(pear.clone(), skipped)],
+        )
+        .unwrap();
+        Marks::save(&dirs, &[MarkChange::Unread(content(2))]).unwrap();
 
         let marks = Marks::load(&dirs);
         assert!(marks.is_read(&content(1)) && !marks.is_read(&content(2)));
         assert!(marks.is_skipped(&pear, skipped) && !marks.is_skipped(&pear, next));
         let mut later = marks.clone();
-        later.apply(&Mark::Unskip(pear.clone()));
+        later.apply(&MarkChange::Unskip(pear.clone()));
         assert!(marks.is_skipped(&pear, skipped) && !later.is_skipped(&pear, skipped));
     }
 
@@ -198,9 +189,10 @@ mod tests {
         fs::create_dir_all(&dirs.state).unwrap();
         let first = format!(r#"{{"format":1,"read":["{}"],"skipped":[["pear","{head}"]]}}"#, content(1));
         fs::write(path(&dirs), first).unwrap();
-        let snoozes = [Mark::Snooze(content(2), Timestamp::MAX), Mark::Snooze(content(3), Timestamp::UNIX_EPOCH)];
+        let snoozes =
+            [MarkChange::Snooze(content(2), Timestamp::MAX), MarkChange::Snooze(content(3), Timestamp::UNIX_EPOCH)];
         Marks::save(&dirs, &snoozes).unwrap();
-        Marks::save(&dirs, &[Mark::LastRead(content(4), Some(head))]).unwrap();
+        Marks::save(&dirs, &[MarkChange::LastRead(content(4), Some(head))]).unwrap();
 
         let marks = Marks::load(&dirs);
         assert!(marks.is_read(&content(1)) && marks.is_skipped(&pear, head));
@@ -214,7 +206,7 @@ mod tests {
         std::thread::scope(|scope| {
             for writer in 0..16 {
                 let dirs = &dirs;
-                scope.spawn(move || Marks::save(dirs, &[Mark::Read(content(writer))]).unwrap());
+                scope.spawn(move || Marks::save(dirs, &[MarkChange::Read(content(writer))]).unwrap());
             }
         });
         assert_eq!(Marks::load(&dirs).read.len(), 16);
@@ -227,7 +219,7 @@ mod tests {
         for (text, is_replaced) in [(r#"{"format":1,"read":["sha"#, true), ("\0\0", true), (r#"{"format":2}"#, false)] {
             fs::write(path(&dirs), text).unwrap();
             assert_eq!(Marks::load(&dirs), Marks::default());
-            assert_eq!(Marks::save(&dirs, &[Mark::Read(content(1))]).is_ok(), is_replaced);
+            assert_eq!(Marks::save(&dirs, &[MarkChange::Read(content(1))]).is_ok(), is_replaced);
             assert_eq!(Marks::load(&dirs).is_read(&content(1)), is_replaced);
         }
         assert_eq!(fs::read_to_string(path(&dirs)).unwrap(), r#"{"format":2}"#);
@@ -236,7 +228,7 @@ mod tests {
     #[test]
     fn the_oldest_marks_are_forgotten() {
         let (_root, dirs) = home();
-        let changes: Vec<_> = (0..=MOST_READ).map(|number| Mark::Read(content(number))).collect();
+        let changes: Vec<_> = (0..=MOST_READ).map(|number| MarkChange::Read(content(number))).collect();
         Marks::save(&dirs, &changes).unwrap();
         let marks = Marks::load(&dirs);
         assert_eq!([0, 1, MOST_READ].map(|number| marks.is_read(&content(number))), [false, true, true]);

@@ -30,7 +30,7 @@ use crate::report::{Line, Tools};
 use crate::review::JudgeName;
 use crate::review::queue::{Item, Queue, Source};
 use crate::tools::Tool;
-use crate::user::{self, Config, DraftKind, Drafts, Marks};
+use crate::user::{Config, DraftKind, Drafts, MarkChange, Marks};
 
 /// Which pane takes the keys while no dialog is open.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -209,9 +209,9 @@ impl State {
         std::mem::take(&mut self.effects)
     }
 
-    pub fn save_mark(&mut self, mark: user::Mark) {
-        self.marks.apply(&mark);
-        self.start_untracked(Effect::SaveMark(mark));
+    pub fn save_mark(&mut self, change: MarkChange) {
+        self.marks.apply(&change);
+        self.start_untracked(Effect::SaveMark(change));
     }
 
     /// The demo's branches stand in for pull requests.

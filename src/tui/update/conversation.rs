@@ -5,7 +5,7 @@ use crate::plugin::Digest;
 use crate::review::queue::Item;
 use crate::tui::message::{Answer, Effect, JobId};
 use crate::tui::state::{Focus, State, Tab, Version, lasting_name};
-use crate::user::{Mark, Marks};
+use crate::user::{MarkChange, Marks};
 
 /// Without a token requests are few, so a thread is read only when its tab is opened.
 pub(super) fn load(state: &mut State) {
@@ -27,7 +27,7 @@ pub(super) fn load(state: &mut State) {
         let unread: Vec<Digest> = conversation.unread(&state.marks).collect();
         conversation.new_this_visit.extend(&unread);
         if !unread.is_empty() {
-            state.save_mark(Mark::ReadAll(unread));
+            state.save_mark(MarkChange::ReadAll(unread));
         }
     }
 }
@@ -65,13 +65,13 @@ pub(super) fn note_first_look(state: &mut State) {
     let key = mark_key(&row.item);
     if state.marks.last_read(&key).is_none() {
         let read = last_read(&row.item, &state.marks).unwrap_or(head);
-        state.save_mark(Mark::LastRead(key, Some(read)));
+        state.save_mark(MarkChange::LastRead(key, Some(read)));
     }
 }
 
 /// The reviewer has acted on the contribution as it is. `None` once it has left the queue.
 pub(super) fn acted_on(state: &mut State, item: &Item, head: Option<Commit>) {
-    state.save_mark(Mark::LastRead(mark_key(item), head));
+    state.save_mark(MarkChange::LastRead(mark_key(item), head));
     let source = item.key().source;
     for row in state.list.rows.iter_mut().filter(|row| row.key.source == source) {
         row.since_read = None;

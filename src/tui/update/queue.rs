@@ -5,7 +5,7 @@ use crate::report::marks::Mark;
 use crate::review::queue::Source;
 use crate::tui::keys::Action;
 use crate::tui::state::{Focus, Order, State};
-use crate::user::Mark as Saved;
+use crate::user::MarkChange;
 
 /// Whether the action was the queue's.
 pub(super) fn act(state: &mut State, action: Action) -> bool {
@@ -79,7 +79,7 @@ fn skip(state: &mut State) {
     };
     let (id, revision) = (new.id().clone(), new.revision());
     let mark = if state.marks.is_skipped(&id, revision) {
-        Saved::Unskip(id)
+        MarkChange::Unskip(id)
     } else {
         state.notify(
             Mark::DONE,
@@ -89,7 +89,7 @@ fn skip(state: &mut State) {
             ),
         );
         state.focus = Focus::Queue;
-        Saved::Skip(id, revision)
+        MarkChange::Skip(id, revision)
     };
     state.save_mark(mark);
 }

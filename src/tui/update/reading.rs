@@ -10,7 +10,7 @@ use crate::tui::keys::Action;
 use crate::tui::message::Effect;
 use crate::tui::rows::Link;
 use crate::tui::state::{Body, Focus, Pass, PendingJump, QueueRow, ReviewPane, State, Tab};
-use crate::user::Mark as Saved;
+use crate::user::MarkChange;
 
 const EXPAND_BY: usize = 20;
 
@@ -158,7 +158,7 @@ fn mark_read(state: &mut State) {
             _ if !shown || row.review.is_none() => return,
             Some(mark) => {
                 let was_read = state.marks.is_read(&mark);
-                let mark = if was_read { Saved::Unread(mark) } else { Saved::Read(mark) };
+                let mark = if was_read { MarkChange::Unread(mark) } else { MarkChange::Read(mark) };
                 state.save_mark(mark);
                 if was_read {
                     return;

@@ -20,6 +20,7 @@ use crate::text::clip;
 const PLUGINS: &str = "plugins";
 const SETTINGS: [&str; 6] = ["theme", "side_by_side", "wrap", "mouse", "keys", PLUGINS];
 
+/// What the file says, with the default for whatever it leaves out.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Config {
     pub theme: Theme,
@@ -162,10 +163,11 @@ impl Reader {
     }
 
     fn lowercase(&self, name: &str, key: &str, node: &Node) -> Result<()> {
-        is_lowercase_key(key).then_some(()).ok_or_else(|| {
-            self.fault(node, format_args!("`{}` is not a lowercase key", clip(name, 40)))
-                .hint("Use only lowercase letters, digits, `-` and `_`.")
-        })
+        if is_lowercase_key(key) {
+            return Ok(());
+        }
+        let fault = self.fault(node, format_args!("`{}` is not a lowercase key", clip(name, 40)));
+        Err(fault.hint("Use only lowercase letters, digits, `-` and `_`."))
     }
 
     fn flag(&self, name: &str, node: &Node) -> Result<bool> {
