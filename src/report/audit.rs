@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use super::marks::Mark;
 use super::summary::{IMAGES_LEFT_OUT, summary};
-use super::{Group, Line, Page, Report, Section, Weight, next_steps};
-use crate::catalogue::layout::Part;
+use super::{Group, Line, Page, Report, Section, Weight, lists_plugins, next_steps};
+use crate::catalogue::Commit;
 use crate::diff::{Change, Effect, Flow};
-use crate::finding::{Finding, Outcome, Severity};
+use crate::finding::{Finding, Outcome, Severity, Stage};
 use crate::review::{Audit, ChangeKind, CommitStatus, JudgeName, Review, SubjectKind, Verdict};
 use crate::text::counted;
 
@@ -32,7 +32,7 @@ struct Subject<'a> {
 #[derive(Serialize)]
 struct Changed<'a> {
     change: ChangeKind,
-    from: Option<crate::catalogue::Commit>,
+    from: Option<Commit>,
     routine: bool,
     changes: &'a [Change],
     flows: &'a [Flow],
@@ -50,37 +50,24 @@ impl Report for Audit {
                 flows: &review.comparison.flows,
             }),
         });
-        let omissions = self.commits.as_ref().map(CommitStatus::omissions);
         Data {
             outcome: self.outcome(),
             judge: &self.judge,
             images_left_out: self.left_images_out(),
             subjects: subjects.collect(),
-            omissions,
+            omissions: self.commits.as_ref().map(CommitStatus::omissions),
         }
     }
 
     fn page(&self) -> Page {
-        let count = |outcome| self.reviews.iter().filter(|review| review.verdict.outcome == outcome).count();
-        let counts = [Outcome::Refused, Outcome::Undecided, Outcome::Passed].map(|outcome| (count(outcome), outcome));
-        let counts: Vec<String> = counts
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, outcome)| format!("{count} {outcome}"))
-            .collect();
-        let counts = if counts.is_empty() { "Passed, with no plugin to judge".to_owned() } else { counts.join(", ") };
-        let telling = |review: &&Review| review.verdict.outcome == Outcome::Passed && needs_close_reading(review);
-        let counts = match self.reviews.iter().filter(telling).count() {
-            0 => counts,
-            telling => format!("{counts}, {telling} to read closely"),
-        };
-        let judged = if self.reviews.is_empty() {
-            format!("{} was not needed", self.judge)
-        } else {
-            format!("judged by {}", self.judged_by())
-        };
-        let judged = if self.left_images_out() { format!("{judged}; {IMAGES_LEFT_OUT}") } else { judged };
-        let conclusion = Line::new(self.outcome(), counts).aside(judged);
+        let mut judged = format!("judged by {}", self.judged_by());
+        if self.reviews.is_empty() {
+            judged = format!("{} was not needed", self.judge);
+        }
+        if self.left_images_out() {
+            judged += &format!("; {IMAGES_LEFT_OUT}");
+        }
+        let conclusion = Line::new(self.outcome(), counts(&self.reviews)).aside(judged);
         let commits = self.commits.as_ref().and_then(next_steps::for_commits);
         Page {
             annotations: self.reviews.iter().flat_map(annotations).collect(),
@@ -89,71 +76,80 @@ impl Report for Audit {
     }
 }
 
+fn counts(reviews: &[Review]) -> String {
+    let mut counts = Vec::new();
+    for outcome in [Outcome::Refused, Outcome::Undecided, Outcome::Passed] {
+        let count = reviews.iter().filter(|review| review.verdict.outcome == outcome).count();
+        if count > 0 {
+            counts.push(format!("{count} {outcome}"));
+        }
+    }
+    let to_read = reviews.iter().filter(|review| passes_but_needs_reading(review)).count();
+    if to_read > 0 {
+        counts.push(format!("{to_read} to read closely"));
+    }
+    if counts.is_empty() { "Passed, with no plugin to judge".to_owned() } else { counts.join(", ") }
+}
+
 fn is_change(review: &Review) -> bool {
     !review.comparison.changes.is_empty()
 }
 
-fn needs_close_reading(review: &Review) -> bool {
-    is_change(review) && !review.is_routine()
+fn passes_but_needs_reading(review: &Review) -> bool {
+    review.verdict.outcome == Outcome::Passed && is_change(review) && !review.is_routine()
 }
 
 /// One subject: its verdict, what is wrong with it, and what it changes.
 pub(super) fn section(review: &Review) -> Section {
     let Review { subject, verdict, .. } = review;
     let change = if subject.change == ChangeKind::Other { String::new() } else { subject.change.to_string() };
-    let title = [subject.key.id.clone(), change, subject.movement()]
-        .into_iter()
-        .filter(|part| !part.is_empty())
-        .collect::<Vec<_>>()
-        .join(" ");
-    let mut asides = Vec::from_iter((!verdict.assertions.is_empty()).then(|| format!("proofs {}", verdict.tally())));
-    if is_change(review) && verdict.outcome == Outcome::Passed {
-        let reasons = review.why_not_routine();
-        asides.push(if reasons.is_empty() {
-            "routine".to_owned()
-        } else {
-            format!("not routine: {}", reasons.join(", "))
-        });
+    let mut title = vec![subject.key.id.clone(), change, subject.movement()];
+    title.retain(|part| !part.is_empty());
+    let mut asides = Vec::new();
+    if !verdict.assertions.is_empty() {
+        asides.push(format!("proofs {}", verdict.tally()));
     }
-    let heading = Line::new(verdict.outcome, format!("{title}: {}", verdict.outcome)).aside(asides.join("; "));
+    let needs_reading = passes_but_needs_reading(review);
+    if needs_reading {
+        asides.push(format!("not routine: {}", review.why_not_routine().join(", ")));
+    } else if is_change(review) && verdict.outcome == Outcome::Passed {
+        asides.push("routine".to_owned());
+    }
+    let heading =
+        Line::new(verdict.outcome, format!("{}: {}", title.join(" "), verdict.outcome)).aside(asides.join("; "));
 
     let mut groups = summary(review);
     if let Some(next_steps) = next_steps::for_review(review) {
         groups.insert(1, next_steps);
     }
     if subject.key.kind == SubjectKind::Plugin && !verdict.assertions.is_empty() {
-        let assertions = verdict.assertions.iter();
-        let lines = assertions.map(|it| Line::new(it.outcome, &it.id).aside(format!("{}, {}", it.kind, it.outcome)));
-        groups.push(Group::new("Assertions", Weight::Background, lines));
+        groups.push(Group::new("Assertions", Weight::Background, verdict.assertions.iter().map(Line::from)));
     }
     if let (SubjectKind::Plugin, Some(manifest)) = (subject.key.kind, verdict.manifest) {
         let mut digests = vec![Line::new(Mark::NOTE, format!("manifest {manifest}"))];
         digests.extend(verdict.tree.map(|tree| Line::new(Mark::NOTE, format!("tree {tree}"))));
         groups.push(Group::new("Digests", Weight::Background, digests));
     }
-    Section {
-        urgent: verdict.outcome != Outcome::Passed || needs_close_reading(review),
-        groups,
-        ..Section::new(heading, [])
-    }
+    Section { urgent: verdict.outcome != Outcome::Passed || needs_reading, groups, ..Section::new(heading, []) }
 }
 
 /// A plugin's files are not in the catalogue, so what is found in them is pinned to the line that lists it.
 fn annotations(review: &Review) -> Vec<(String, Finding)> {
     let verdict = &review.verdict;
     let listed_in = verdict.key.file();
-    let relocate = |finding: &Finding| {
-        let in_catalogue = finding
-            .path
-            .as_deref()
-            .is_some_and(|path| matches!(Part::of(path), Part::Entry(_) | Part::Bundle | Part::Copy(_)));
-        let Some(file) = listed_in.as_ref().filter(|_| !in_catalogue) else { return finding.clone() };
-        let message =
-            finding.location().map_or_else(|| finding.message.clone(), |at| format!("{at}: {}", finding.message));
-        Finding { message, ..finding.clone().at(file, verdict.line.unwrap_or(1)) }
-    };
-    let mut found: Vec<Finding> =
-        verdict.findings.iter().filter(|finding| finding.severity != Severity::Note).map(relocate).collect();
+    let mut found = Vec::new();
+    for finding in verdict.findings.iter().filter(|finding| finding.severity != Severity::Note) {
+        let mut finding = finding.clone();
+        if let Some(file) = &listed_in
+            && !finding.path.as_deref().is_some_and(lists_plugins)
+        {
+            if let Some(at) = finding.location() {
+                finding.message = format!("{at}: {}", finding.message);
+            }
+            finding = finding.at(file, verdict.line.unwrap_or(1));
+        }
+        found.push(finding);
+    }
     let telling: Vec<&Change> =
         review.comparison.changes.iter().filter(|change| change.effect <= Effect::Weakens).collect();
     if let (Some(worst), Some(file)) = (telling.first(), &listed_in) {
@@ -161,16 +157,15 @@ fn annotations(review: &Review) -> Vec<(String, Finding)> {
             0 => worst.summary.clone(),
             more => format!("{} (and {})", worst.summary, counted(more, "more such change")),
         };
-        let notice = Finding {
+        found.push(Finding {
             code: worst.effect.into(),
             severity: Severity::Note,
-            stage: crate::finding::Stage::Catalogue,
+            stage: Stage::Catalogue,
             message,
             remedy: "The step summary lists them.".into(),
             path: Some(file.clone()),
             line: verdict.line,
-        };
-        found.push(notice);
+        });
     }
     found.into_iter().map(|finding| (verdict.key.id.clone(), finding)).collect()
 }

@@ -8,10 +8,10 @@ use serde_json::json;
 use super::marks::Mark;
 use super::summary::{IMAGES_LEFT_OUT, summary};
 use super::{Line, Page, Report, Section};
-use crate::diff::text::{Item, Layout, RowKind, TextDiff, first_difference};
+use crate::diff::text::{Item, Layout, Row, RowKind, TextDiff, first_difference};
 use crate::diff::{self, Difference, FileChange, FileStatus, Structure};
 use crate::review::{Lookup, Review};
-use crate::text::{clip, counted};
+use crate::text::{clip, counted, listed};
 
 const CONTEXT: usize = 3;
 /// A longer line is shown around its first difference.
@@ -76,9 +76,13 @@ impl Changes<'_> {
     }
 }
 
+/// What became of a file, in a few words.
+pub fn file_status(file: &FileChange) -> String {
+    file.old_path.as_ref().map_or_else(|| file.status.to_string(), |old| format!("renamed from {old}"))
+}
+
 fn file_section(file: &FileChange, structure: Option<Structure>) -> Section {
-    let status = file.old_path.as_ref().map_or_else(|| file.status.to_string(), |old| format!("renamed from {old}"));
-    let heading = Line::new(Mark::PLAIN, &file.path).aside(status);
+    let heading = Line::new(Mark::PLAIN, &file.path).aside(file_status(file));
     if let Some(Structure::Places(places)) = structure {
         let folded = places.folded().map(|folded| Line::new(Mark::NOTE, folded));
         return Section::new(heading, places.differences.iter().map(Line::from).chain(folded));
@@ -95,7 +99,7 @@ impl From<&Difference> for Line {
             Some(outcome) => format!("read by {}: {outcome}", reader.id),
             None => format!("no longer read by {}", reader.id),
         });
-        Self::new(mark, difference.sentence()).aside(crate::text::listed(readers, 3))
+        Self::new(mark, difference.sentence()).aside(listed(readers, 3))
     }
 }
 
@@ -105,28 +109,27 @@ pub fn patch(old: bytes::Bytes, new: bytes::Bytes) -> Vec<String> {
     if let Some(notice) = diff.binary_notice() {
         return vec![format!("@ {notice}")];
     }
-    let line = |item: Item| match item {
+    let view = diff.view(Layout::Unified, CONTEXT);
+    let lines = view.items(0).map(|item| match item {
         Item::Gap(gap) => format!("@ {}", counted(gap.lines, "unchanged line")),
-        Item::Row(row) => {
-            let Some(line) = row.new.as_ref().or(row.old.as_ref()) else { return String::new() };
-            let text = diff.text(line);
-            let differs_at = row
-                .pair()
-                .filter(|_| text.len() > LONGEST_LINE)
-                .and_then(|(old, new)| first_difference(diff.bytes(old), diff.bytes(new)));
-            let start = text.floor_char_boundary(differs_at.unwrap_or(0).saturating_sub(LONGEST_LINE / 4));
-            let (sign, ending) = match row.kind {
-                RowKind::Same => (' ', None),
-                RowKind::Removed => ('-', line.ending.mark()),
-                RowKind::Added | RowKind::Replaced => ('+', line.ending.mark()),
-            };
-            format!(
-                "{sign}{}{}{}",
-                if start > 0 { "…" } else { "" },
-                clip(&text[start..], LONGEST_LINE),
-                ending.unwrap_or_default()
-            )
-        }
+        Item::Row(row) => patch_line(&diff, &row),
+    });
+    lines.collect()
+}
+
+fn patch_line(diff: &TextDiff, row: &Row) -> String {
+    let Some(line) = row.new.as_ref().or(row.old.as_ref()) else { return String::new() };
+    let text = diff.text(line);
+    let differs_at = match row.pair() {
+        Some((old, new)) if text.len() > LONGEST_LINE => first_difference(diff.bytes(old), diff.bytes(new)),
+        _ => None,
     };
-    diff.view(Layout::Unified, CONTEXT).items(0).map(line).collect()
+    let start = text.floor_char_boundary(differs_at.unwrap_or(0).saturating_sub(LONGEST_LINE / 4));
+    let (sign, ending) = match row.kind {
+        RowKind::Same => (' ', None),
+        RowKind::Removed => ('-', line.ending.mark()),
+        RowKind::Added | RowKind::Replaced => ('+', line.ending.mark()),
+    };
+    let cut = if start > 0 { "…" } else { "" };
+    format!("{sign}{cut}{}{}", clip(&text[start..], LONGEST_LINE), ending.unwrap_or_default())
 }

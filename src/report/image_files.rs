@@ -55,17 +55,17 @@ pub struct ImageFilesSummary<'a> {
 
 impl<'a> ImageFilesSummary<'a> {
     pub fn of_each(images: &'a [ImageFiles], detail: Detail) -> Vec<Self> {
-        let of = |image: &'a ImageFiles| {
-            let first = images.iter().find(|first| first.service == image.service);
-            Self::of(image, first.filter(|first| !std::ptr::eq(*first, image)), detail)
-        };
-        images.iter().map(of).collect()
+        let mut summaries = Vec::new();
+        for (index, image) in images.iter().enumerate() {
+            let told = images[..index].iter().find(|earlier| earlier.service == image.service);
+            summaries.push(Self::of(image, if detail == Detail::Folded { told } else { None }, detail));
+        }
+        summaries
     }
 
     /// `told` is the same image on another platform, whose changes need not be read twice.
     fn of(image: &'a ImageFiles, told: Option<&ImageFiles>, detail: Detail) -> Self {
         let comparison = &image.comparison;
-        let told = told.filter(|_| detail == Detail::Folded);
         let told_files: HashSet<_> = told.iter().flat_map(|told| &told.comparison.files).filter_map(likeness).collect();
         let (mut groups, mut listed_files, mut folded, mut repeats) = (Vec::new(), Vec::new(), Vec::new(), 0);
         for (category, files) in comparison.by_category() {
@@ -78,7 +78,10 @@ impl<'a> ImageFilesSummary<'a> {
             repeats += repeated.len();
             let is_whole = detail == Detail::Whole || category == Category::Privilege;
             let rest = if is_whole { Vec::new() } else { shown.split_off(shown.len().min(MOST_LISTED)) };
-            let lines = shown.iter().map(|file| file_line(image, file)).chain(rest_line(&rest));
+            let mut lines: Vec<Line> = shown.iter().map(|file| file_line(image, file)).collect();
+            if !rest.is_empty() {
+                lines.push(rest_line(&rest));
+            }
             groups.push(Group::new(category.to_string(), Weight::ToRead, lines));
             listed_files.extend(shown);
         }
@@ -87,7 +90,9 @@ impl<'a> ImageFilesSummary<'a> {
             comparison.packages.iter().filter(|it| told.is_none_or(|told| !told.comparison.packages.contains(it)));
         let packages = package_lines(packages.collect(), detail);
         groups.push(Group::new("Packages, by the image's own database", Weight::ToRead, packages));
-        if let Some(told) = told.filter(|_| repeats > 0) {
+        if let Some(told) = told
+            && repeats > 0
+        {
             folded.push(format!("Paths that also change on {}: {repeats}", platforms(told)));
         }
         if comparison.only_timestamps > 0 {
@@ -100,11 +105,13 @@ impl<'a> ImageFilesSummary<'a> {
 
     /// Itself, and then the lines of each listed file that is worth reading.
     fn sections(self, detail: Detail) -> Vec<Section> {
-        let mut sections = vec![Section { groups: self.groups, urgent: true, ..Section::new(self.heading, []) }];
+        let mut sections = vec![Section { groups: self.groups, ..Section::new(self.heading, []).urgent() }];
         for file in self.listed_files {
             // A certificate's lines say nothing to a person, and its sentence has counted them.
             let is_readable = file.is_worth_reading() && file.category != Category::Authorities;
-            if let Some((old, new)) = file.texts().filter(|_| is_readable || detail == Detail::Whole) {
+            if (is_readable || detail == Detail::Whole)
+                && let Some((old, new)) = file.texts()
+            {
                 sections.push(Section { patch: patch(old, new), ..Section::titled(self.image.name_of(file), []) });
             }
         }
@@ -167,11 +174,10 @@ fn file_line(image: &ImageFiles, file: &FileDifference) -> Line {
 }
 
 /// Says where the files that are not listed are.
-fn rest_line(rest: &[&FileDifference]) -> Option<Line> {
-    let top_folder = |path: &str| path.split('/').take(3).collect::<Vec<_>>().join("/");
-    let mut places: Vec<_> = rest.iter().map(|file| top_folder(&file.path)).collect();
-    places.dedup();
-    (!rest.is_empty()).then(|| Line::new(Mark::NOTE, format!("and {} more: {}", rest.len(), listed(places, 6))))
+fn rest_line(rest: &[&FileDifference]) -> Line {
+    let mut folders: Vec<_> = rest.iter().map(|file| Vec::from_iter(file.path.split('/').take(3)).join("/")).collect();
+    folders.dedup();
+    Line::new(Mark::NOTE, format!("and {} more: {}", rest.len(), listed(folders, 6)))
 }
 
 fn package_lines(packages: Vec<&PackageChange>, detail: Detail) -> Vec<Line> {

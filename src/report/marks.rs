@@ -5,6 +5,7 @@ use crate::diff::{Effect, FlowStatus};
 use crate::finding::{Outcome, Severity};
 use crate::forge::CiState;
 
+/// What a colour is to say. Each format and palette chooses the colour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
     Plain,
@@ -16,6 +17,7 @@ pub enum Tone {
     Notice,
 }
 
+/// The sign that leads a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mark {
     pub sign: &'static str,

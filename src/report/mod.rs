@@ -23,19 +23,21 @@ mod written;
 
 use serde::Serialize;
 
-pub use self::changes::{Changes, patch};
+pub use self::changes::{Changes, file_status, patch};
 pub use self::formats::human::error_text;
 use self::formats::markdown::STEP_SUMMARY_BYTES;
 pub use self::image_files::{Detail, ImageFilesSummary, WithImageFiles};
 pub use self::page::{Group, Line, Page, Place, Section, Weight};
-pub use self::queue::{Listing, QueueGroup};
+pub use self::queue::{Listing, QueueGroup, hidden_origins};
 pub use self::release::{Release, Tagging};
 pub use self::rules::Rules;
 pub use self::stopped::Stopped;
 pub use self::tools::{ToolFacts, Tools};
 pub use self::triage::{Attention, Triage};
 pub use self::written::Written;
+use crate::catalogue::layout::Part;
 
+/// What a command prints, in any format.
 pub trait Report {
     /// An object. `"schema": 1` is added to it.
     fn data(&self) -> impl Serialize;
@@ -88,6 +90,11 @@ impl Format {
             Self::Github => formats::github::render(&report.page()),
         }
     }
+}
+
+/// Whether a path is one of the catalogue's entries, its bundle or the bundle's copy of a plugin.
+pub fn lists_plugins(path: &str) -> bool {
+    matches!(Part::of(path), Part::Entry(_) | Part::Bundle | Part::Copy(_))
 }
 
 /// The Markdown format, within what is left of a step summary that holds `used` bytes already.

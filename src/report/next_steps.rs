@@ -1,9 +1,8 @@
 //! What a contributor does about a report: reproduce it, mend it, and update the pull request.
 
 use super::marks::Mark;
-use super::{Group, Line, Section, Weight};
-use crate::catalogue::layout::Part;
-use crate::finding::{Finding, Stage};
+use super::{Group, Line, Section, Weight, lists_plugins};
+use crate::finding::Stage;
 use crate::review::{ChangeKind, CommitStatus, Listed, Review};
 
 /// For a change that does not pass.
@@ -12,8 +11,9 @@ pub(super) fn for_review(review: &Review) -> Option<Group> {
     if review.comparison.changes.is_empty() || review.subject.change == ChangeKind::Remove {
         return None;
     }
+    let is_in_the_plugin = obstacle.stage != Stage::Bundle && !obstacle.path.as_deref().is_some_and(lists_plugins);
     let (reproduce, update) = match &review.subject.new {
-        Some(listed) if is_in_the_plugin(obstacle) => {
+        Some(listed) if is_in_the_plugin => {
             let reproduce = format!("lfreview check {} --to {}", listed.origin(), listed.revision());
             let name_it = match listed {
                 Listed::Entry(entry) => format!("put the new commit in `revision` of `plugins/{}.toml`", entry.id),
@@ -36,10 +36,5 @@ pub(super) fn for_commits(commits: &CommitStatus) -> Option<Section> {
     }
     lines.last_mut()?.remedy =
         Some("Run `git rebase --signoff --gpg-sign main`, then `git push --force-with-lease`.".to_owned());
-    Some(Section { urgent: true, ..Section::titled("Each commit needs a sign-off and a signature", lines) })
-}
-
-fn is_in_the_plugin(finding: &Finding) -> bool {
-    let part = Part::of(finding.path.as_deref().unwrap_or_default());
-    finding.stage != Stage::Bundle && !matches!(part, Part::Entry(_) | Part::Bundle | Part::Copy(_))
+    Some(Section::titled("Each commit needs a sign-off and a signature", lines).urgent())
 }

@@ -1,12 +1,15 @@
 //! A report before it is laid out. All of its text is raw, and may be a stranger's.
 
 use super::marks::Mark;
+use crate::checks::Judged;
 use crate::diff::Change;
+use crate::diff::text::Side;
 use crate::error::Error;
 use crate::finding::{Finding, Severity};
 use crate::review::Quote;
 use crate::text::is_hidden;
 
+/// All that one report says, for any format to lay out.
 #[derive(Clone, Debug, Default)]
 pub struct Page {
     pub sections: Vec<Section>,
@@ -16,6 +19,7 @@ pub struct Page {
     pub annotations: Vec<(String, Finding)>,
 }
 
+/// The part of a page that is about one plugin, file or topic.
 #[derive(Clone, Debug)]
 pub struct Section {
     pub heading: Line,
@@ -48,14 +52,14 @@ pub enum Weight {
     Inherited,
 }
 
-/// Where a line of a report points, in the old file or the new.
+/// The file that a line of a report points at, and the line in its old or its new text.
 #[derive(Clone, Debug)]
 pub struct Place {
     pub path: String,
-    pub old_line: Option<u32>,
-    pub line: Option<u32>,
+    pub line: Option<(Side, u32)>,
 }
 
+/// One statement, with the mark that says how much it matters.
 #[derive(Clone, Debug)]
 pub struct Line {
     pub mark: Mark,
@@ -78,6 +82,11 @@ impl Line {
         Self { aside: Some(aside.into()).filter(|aside| !aside.is_empty()), ..self }
     }
 
+    #[must_use]
+    pub fn remedy(self, remedy: impl Into<String>) -> Self {
+        Self { remedy: Some(remedy.into()), ..self }
+    }
+
     /// The line, continued on further lines where it is long. A pane scrolls by line and Markdown cuts each one,
     /// so padding could otherwise push the end of an instruction out of sight.
     pub fn in_parts(self) -> Vec<Self> {
@@ -92,9 +101,11 @@ impl Line {
         parts
     }
 
+    /// Points at the new line where there is one, or else at the old.
     #[must_use]
     pub fn about(self, path: &str, old_line: Option<u32>, line: Option<u32>) -> Self {
-        Self { place: Some(Place { path: path.to_owned(), old_line, line }), ..self }
+        let line = line.map(|line| (Side::New, line)).or(old_line.map(|line| (Side::Old, line)));
+        Self { place: Some(Place { path: path.to_owned(), line }), ..self }
     }
 }
 
@@ -115,10 +126,18 @@ fn end_of_part(text: &str) -> Option<usize> {
 
 impl From<&Finding> for Line {
     fn from(finding: &Finding) -> Self {
-        let aside = finding.location().into_iter().chain([finding.code.to_owned()]).collect::<Vec<_>>().join(", ");
-        let remedy = (finding.severity != Severity::Note).then(|| finding.remedy.to_string());
-        let place = finding.path.clone().map(|path| Place { path, old_line: None, line: finding.line });
-        Self { remedy, place, ..Self::new(finding.severity, &finding.message).aside(aside) }
+        let aside = finding.location().map_or(finding.code.to_owned(), |at| format!("{at}, {}", finding.code));
+        let mut line = Self::new(finding.severity, &finding.message).aside(aside);
+        if finding.severity != Severity::Note {
+            line = line.remedy(finding.remedy.to_string());
+        }
+        if let Some(path) = &finding.path { line.about(path, None, finding.line) } else { line }
+    }
+}
+
+impl From<&Judged> for Line {
+    fn from(judged: &Judged) -> Self {
+        Self::new(judged.outcome, &judged.id).aside(format!("{}, {}", judged.kind, judged.outcome))
     }
 }
 
@@ -152,6 +171,11 @@ impl Section {
 
     pub fn titled(title: impl Into<String>, lines: impl IntoIterator<Item = Line>) -> Self {
         Self::new(Line::new(Mark::PLAIN, title), lines)
+    }
+
+    #[must_use]
+    pub fn urgent(self) -> Self {
+        Self { urgent: true, ..self }
     }
 }
 

@@ -1,12 +1,14 @@
 //! The report of `list`.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
 use super::marks::Mark;
 use super::{Line, Page, Report, Section, Triage};
-use crate::forge::{Pull, Turn};
+use crate::forge::Turn;
 use crate::review::queue::{Item, Queue, Source};
 use crate::review::{JudgeName, SubjectKind};
 use crate::text::{age, clip, counted};
@@ -66,15 +68,13 @@ impl Report for Listing<'_> {
                 "flags": self.queue.flags(item),
             })
         });
-        let messages =
-            |errors: &[crate::error::Error]| errors.iter().map(|error| error.message.clone()).collect::<Vec<_>>();
         json!({
             "complete": self.queue.gaps.is_empty(),
             "judge": self.judge,
             "items": items.collect::<Vec<_>>(),
             "folded": self.queue.folded,
-            "missing": messages(&self.queue.gaps),
-            "notices": messages(&self.queue.notices),
+            "missing": Vec::from_iter(self.queue.gaps.iter().map(|gap| &gap.message)),
+            "notices": Vec::from_iter(self.queue.notices.iter().map(|notice| &notice.message)),
         })
     }
 
@@ -82,7 +82,7 @@ impl Report for Listing<'_> {
         let queue = self.queue;
         let id_width = widest(queue.items.iter().map(|item| item.subject.key.id.as_str()));
         let label_width = widest(self.verdicts.iter().map(|triage| triage.attention.label()));
-        let mut rows = Vec::new();
+        let mut groups = BTreeMap::<QueueGroup, Vec<Line>>::new();
         for (item, triage) in queue.items.iter().zip(&self.verdicts) {
             let text = format!(
                 "{:id_width$}  {:6}  {:label_width$}  {:17}  {}",
@@ -96,25 +96,19 @@ impl Report for Listing<'_> {
             if let Source::Pull(pull) = &item.source {
                 asides.extend(pull.activity.objections.iter().map(ToString::to_string));
                 asides.extend(pull.activity.news.map(|news| news.to_string()));
-                asides.push(describe(pull));
+                asides.push(format!("by {}, {} ago: \"{}\"", pull.author, age(pull.created_at), clip(&pull.title, 60)));
             }
-            rows.push((QueueGroup::of(item), Line::new(triage.attention.mark(), text).aside(asides.join("; "))));
+            let line = Line::new(triage.attention.mark(), text).aside(asides.join("; "));
+            groups.entry(QueueGroup::of(item)).or_default().push(line);
         }
-        rows.sort_by_key(|(group, _)| *group);
-        let groups = rows.chunk_by(|(a, _), (b, _)| a == b);
-        let mut sections: Vec<Section> = groups
-            .map(|rows| Section::titled(rows[0].0.to_string(), rows.iter().map(|(_, line)| line.clone())))
-            .collect();
-        if !queue.gaps.is_empty() || !queue.notices.is_empty() {
-            sections.push(Section {
-                urgent: true,
-                ..Section::titled("Missing from the list", queue.gaps.iter().chain(&queue.notices).map(Line::from))
-            });
+        let mut sections: Vec<_> =
+            groups.into_iter().map(|(group, lines)| Section::titled(group.to_string(), lines)).collect();
+        let missing: Vec<Line> = queue.gaps.iter().chain(&queue.notices).map(Line::from).collect();
+        if !missing.is_empty() {
+            sections.push(Section::titled("Missing from the list", missing).urgent());
         }
         let mut notes = vec![format!("judged by {}", self.judge)];
-        if queue.folded > 0 {
-            notes.push(format!("{} hidden: no change to the plugin", queue.folded));
-        }
+        notes.extend(hidden_origins(queue));
         if queue.unpushed > 0 {
             notes.push(format!("{} has {} to push", queue.base.name, counted(queue.unpushed, "commit")));
         }
@@ -131,7 +125,7 @@ fn widest<'a>(texts: impl Iterator<Item = &'a str>) -> usize {
     texts.map(UnicodeWidthStr::width).max().unwrap_or(0).min(24)
 }
 
-fn describe(pull: &Pull) -> String {
-    let age = age(pull.created_at);
-    format!("by {}, {age} ago: \"{}\"", pull.author, clip(&pull.title, 60))
+/// Says how many origins moved and are not listed, if any did.
+pub fn hidden_origins(queue: &Queue) -> Option<String> {
+    if queue.folded == 0 { None } else { Some(format!("{} hidden: no change to the plugin", queue.folded)) }
 }

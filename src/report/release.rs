@@ -118,26 +118,22 @@ impl Report for Release {
         let mut sections = Vec::new();
         let conclusion = match (&self.written_to, self.obstacles.is_empty()) {
             (Some(out), _) => Line::new(Mark::DONE, format!("Signed {what}, in {out}")),
-            (None, true) => {
-                Line { remedy: Some(self.next_step()), ..Line::new(Mark::DONE, format!("Ready to release {what}")) }
-            }
+            (None, true) => Line::new(Mark::DONE, format!("Ready to release {what}")).remedy(self.next_step()),
             (None, false) => {
                 let then = Line::new(Mark::NOTE, "Once that is mended").aside(self.next_step());
                 let obstacles = self.obstacles.iter().map(Line::from).chain([then]);
-                sections.push(Section { urgent: true, ..Section::titled("What blocks it", obstacles) });
+                sections.push(Section::titled("What blocks it", obstacles).urgent());
                 Line::new(self.outcome(), format!("Not ready to release {what}"))
             }
         };
         for caution in &self.cautions {
-            sections.push(Section { urgent: true, ..Section::new(Line::new(Mark::WARNING, caution), []) });
+            sections.push(Section::new(Line::new(Mark::WARNING, caution), []).urgent());
         }
         sections.extend(audit.sections.into_iter().filter(|section| section.urgent));
         sections.push(Section::titled(self.count_of_changes(), []));
         sections.extend(self.changed_plugins());
-        Page {
-            annotations: audit.annotations,
-            ..Page::new(sections, conclusion.aside(format!("judged by {}", self.audit.judged_by())))
-        }
+        let conclusion = conclusion.aside(format!("judged by {}", self.audit.judged_by()));
+        Page { annotations: audit.annotations, ..Page::new(sections, conclusion) }
     }
 }
 
@@ -167,8 +163,6 @@ fn plugin_section(Released { id, old, new, notable }: &Released) -> Section {
     } else {
         format!("{id} {} → {}", version(old), version(new))
     };
-    Section {
-        urgent,
-        ..Section::new(Line::new(Mark::PLAIN, title).aside(format!("{} → {}", short(old), short(new))), lines)
-    }
+    let heading = Line::new(Mark::PLAIN, title).aside(format!("{} → {}", short(old), short(new)));
+    Section { urgent, ..Section::new(heading, lines) }
 }

@@ -3,6 +3,7 @@
 use serde::Serialize;
 use serde_json::json;
 
+use super::marks::Mark;
 use super::{Line, Page, Report, Section};
 use crate::finding::Rule;
 
@@ -10,19 +11,18 @@ pub struct Rules(pub Vec<&'static Rule>);
 
 impl Report for Rules {
     fn data(&self) -> impl Serialize {
-        let describe = |rule: &&Rule| json!({"code": rule.code, "stage": rule.stage, "severity": rule.severity, "reason": rule.reason, "remedy": rule.remedy});
-        json!({"rules": self.0.iter().map(describe).collect::<Vec<_>>()})
+        let rules = self.0.iter().map(|Rule { code, stage, severity, reason, remedy, .. }| {
+            json!({"code": code, "stage": stage, "severity": severity, "reason": reason, "remedy": remedy})
+        });
+        json!({"rules": Vec::from_iter(rules)})
     }
 
     fn page(&self) -> Page {
-        let section = |rule: &&Rule| {
-            let reason =
-                Line { remedy: Some(rule.remedy.to_owned()), ..Line::new(super::marks::Mark::NOTE, rule.reason) };
-            Section::new(
-                Line::new(rule.severity, rule.code).aside(format!("{}, {}", rule.stage, rule.severity)),
-                [reason],
-            )
-        };
-        Page { sections: self.0.iter().map(section).collect(), ..Page::default() }
+        let mut page = Page::default();
+        for rule in &self.0 {
+            let heading = Line::new(rule.severity, rule.code).aside(format!("{}, {}", rule.stage, rule.severity));
+            page.sections.push(Section::new(heading, [Line::new(Mark::NOTE, rule.reason).remedy(rule.remedy)]));
+        }
+        page
     }
 }

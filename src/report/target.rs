@@ -10,35 +10,38 @@ impl Consequences {
     /// `audit` is that of the catalogue under the new target.
     pub fn sections(&self, audit: &Audit) -> Vec<Section> {
         let Consequences { release_exists, flips, pins_ahead, unknown } = self;
-        let flipped = flips.iter().map(|flip| {
-            Line::new(flip.to, format!("{}: {} → {}", flip.key.id, flip.from, flip.to))
-                .aside(flip.why.clone().unwrap_or_default())
-        });
-        let ahead =
-            pins_ahead.iter().map(|pin| Line::new(Mark::WARNING, format!("{} was proved on {}", pin.id, pin.commit)));
         let mut sections = Vec::new();
-        if !flips.is_empty() || unknown.is_empty() {
-            sections
-                .push(Section::titled(format!("The new target changes {}", counted(flips.len(), "verdict")), flipped));
-        }
-        if !pins_ahead.is_empty() {
-            let title = format!("{} proved on a commit that the new target lacks", counted(pins_ahead.len(), "pin"));
-            sections.push(Section::titled(title, ahead));
-        }
         if let Some(exists) = release_exists {
             let line = if *exists {
                 Line::new(Mark::DONE, "It is published")
             } else {
                 Line::new(Mark::WARNING, "It is not published, so CI can judge nothing with it yet")
             };
-            sections.insert(0, Section::titled("The release", [line]));
+            sections.push(Section::titled("The release", [line]));
+        }
+        if !flips.is_empty() || unknown.is_empty() {
+            let lines = flips.iter().map(|flip| {
+                Line::new(flip.to, format!("{}: {} → {}", flip.key.id, flip.from, flip.to))
+                    .aside(flip.why.clone().unwrap_or_default())
+            });
+            sections
+                .push(Section::titled(format!("The new target changes {}", counted(flips.len(), "verdict")), lines));
+        }
+        if !pins_ahead.is_empty() {
+            let title = format!("{} proved on a commit that the new target lacks", counted(pins_ahead.len(), "pin"));
+            let proved = pins_ahead.iter().map(|pin| format!("{} was proved on {}", pin.id, pin.commit));
+            sections.push(Section::titled(title, proved.map(|text| Line::new(Mark::WARNING, text))));
         }
         let verdicts = audit.reviews.iter().map(|review| &review.verdict);
         let failing: Vec<Line> = verdicts
             .filter_map(|verdict| Some(Line::new(verdict.outcome, &verdict.key.id).aside(&verdict.obstacle()?.message)))
             .collect();
-        sections.extend((!failing.is_empty()).then(|| Section::titled("These keep it from being merged", failing)));
-        sections.extend((!unknown.is_empty()).then(|| Section::titled("Not known", unknown.iter().map(Line::from))));
+        if !failing.is_empty() {
+            sections.push(Section::titled("These keep it from being merged", failing));
+        }
+        if !unknown.is_empty() {
+            sections.push(Section::titled("Not known", unknown.iter().map(Line::from)));
+        }
         sections
     }
 }

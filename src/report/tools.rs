@@ -20,12 +20,18 @@ pub struct ToolFacts {
 
 impl Tools {
     pub fn of(toolbox: &Toolbox, tools: Vec<Tool>, config: &Config) -> Self {
-        let facts = |tool: Tool| ToolFacts {
+        let facts = tools.into_iter().map(|tool| ToolFacts {
             status: toolbox.status(&tool, config),
             root: toolbox.path(&tool).display().to_string(),
             tool,
-        };
-        Self(tools.into_iter().map(facts).collect())
+        });
+        Self(facts.collect())
+    }
+
+    /// `None` where the catalogue names no valid target.
+    pub fn judge(&self) -> Option<(&Tool, &Managed)> {
+        let facts = self.0.iter().find(|facts| matches!(facts.tool, Tool::Judge(_)))?;
+        Some((&facts.tool, &facts.status.managed))
     }
 }
 
@@ -41,15 +47,13 @@ impl ToolFacts {
 impl From<&ToolFacts> for Line {
     fn from(facts: &ToolFacts) -> Self {
         let (Status { managed, enabled, running }, key) = (&facts.status, facts.tool.key());
-
         let (mark, state, remedy) = match managed {
             Managed::Yes => (Mark::DONE, "installed", None),
             Managed::Absent => (Mark::NOTE, "not installed", None),
-            Managed::Unmanaged(why) => (
-                Mark::REFUSED,
-                "damaged",
-                Some(format!("It cannot run, because {why}. Run `lfreview tools repair {key}`.")),
-            ),
+            Managed::Unmanaged(why) => {
+                let remedy = format!("It cannot run, because {why}. Run `lfreview tools repair {key}`.");
+                (Mark::REFUSED, "damaged", Some(remedy))
+            }
         };
         let mut text = format!("{:19} {state}", facts.tool.to_string());
         // The judge cannot be disabled.
@@ -65,7 +69,7 @@ impl From<&ToolFacts> for Line {
 
 impl Report for Tools {
     fn data(&self) -> impl Serialize {
-        let describe = |facts: &ToolFacts| {
+        let tools = self.0.iter().map(|facts| {
             json!({
                 "key": facts.tool.key(),
                 "version": facts.tool.version(),
@@ -76,8 +80,8 @@ impl Report for Tools {
                 "problem": if let Managed::Unmanaged(why) = &facts.status.managed { Some(why) } else { None },
                 "root": facts.root,
             })
-        };
-        json!({"tools": self.0.iter().map(describe).collect::<Vec<_>>()})
+        });
+        json!({"tools": Vec::from_iter(tools)})
     }
 
     fn page(&self) -> Page {

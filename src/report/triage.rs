@@ -1,6 +1,7 @@
 //! How much attention an item of the queue needs, for the workstation's queue and for `list`.
 
 use super::marks::{Mark, Tone};
+use crate::catalogue::TARGETS_FILE;
 use crate::diff::Effect;
 use crate::error::Error;
 use crate::finding::Outcome;
@@ -11,23 +12,38 @@ use crate::text::clip;
 /// More than a row of any terminal shows.
 const LONGEST_REASON: usize = 300;
 
-/// What a row of the queue asks of the reviewer. Only `Routine` is green.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumIter)]
+/// What a row of the queue asks of the reviewer. Only `Routine` is green. Each `message` is for the help.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumIter, strum::EnumMessage, strum::IntoStaticStr)]
 pub enum Attention {
+    #[strum(to_string = "routine", message = "It passes, and every change is of a kind that needs no reading")]
     Routine,
+    #[strum(to_string = "may do more", message = "It passes, but widens what the plugin may do")]
     Widens,
+    #[strum(to_string = "new plugin", message = "It passes, but nobody has read this plugin before")]
     NewPlugin,
+    #[strum(to_string = "proves less", message = "It passes, but weakens the plugin's evidence")]
     Weakens,
+    #[strum(to_string = "new code", message = "It passes, but runs other code or answers differently")]
     NewCode,
+    #[strum(to_string = "unknown effect", message = "It passes, but lfreview cannot tell what a change does")]
     UnknownEffect,
+    #[strum(to_string = "rollback", message = "It goes back to an earlier commit")]
     Rollback,
+    #[strum(to_string = "history rewritten", message = "The new commit does not follow from the listed one")]
     Rewritten,
+    #[strum(to_string = "new target", message = "It changes which lemonfiber judges the catalogue")]
     NewTarget,
+    #[strum(to_string = "not a plugin", message = "It changes files of the catalogue that belong to no plugin")]
     OtherFiles,
+    #[strum(to_string = "removal", message = "It takes a plugin out of the catalogue")]
     Removal,
+    #[strum(to_string = "needs reading", message = "It passes, but a warning or a change is not routine")]
     NeedsReading,
+    #[strum(to_string = "refused", message = "A check fails, so it cannot be accepted")]
     Refused,
+    #[strum(to_string = "undecided", message = "A check could not be made, so it cannot be accepted yet")]
     Undecided,
+    #[strum(to_string = "read-only", message = "The release train moves this pin, so there is nothing to decide")]
     ReadOnly,
 }
 
@@ -45,7 +61,8 @@ impl Attention {
             return Self::Removal;
         }
         if subject.key.kind == SubjectKind::Catalogue && !review.comparison.has_new_image() {
-            return if review.headline() == "target" { Self::NewTarget } else { Self::OtherFiles };
+            let moves_target = review.comparison.most_telling().is_some_and(|worst| worst.file == TARGETS_FILE);
+            return if moves_target { Self::NewTarget } else { Self::OtherFiles };
         }
         if subject.old.is_none() && subject.key.kind != SubjectKind::Catalogue {
             return Self::NewPlugin;
@@ -79,32 +96,7 @@ impl Attention {
     }
 
     pub fn label(self) -> &'static str {
-        self.words().0
-    }
-
-    /// For the help.
-    pub fn meaning(self) -> &'static str {
-        self.words().1
-    }
-
-    fn words(self) -> (&'static str, &'static str) {
-        match self {
-            Self::Routine => ("routine", "It passes, and every change is of a kind that needs no reading"),
-            Self::Widens => ("may do more", "It passes, but widens what the plugin may do"),
-            Self::NewPlugin => ("new plugin", "It passes, but nobody has read this plugin before"),
-            Self::Weakens => ("proves less", "It passes, but weakens the plugin's evidence"),
-            Self::NewCode => ("new code", "It passes, but runs other code or answers differently"),
-            Self::UnknownEffect => ("unknown effect", "It passes, but lfreview cannot tell what a change does"),
-            Self::Rollback => ("rollback", "It goes back to an earlier commit"),
-            Self::Rewritten => ("history rewritten", "The new commit does not follow from the listed one"),
-            Self::NewTarget => ("new target", "It changes which lemonfiber judges the catalogue"),
-            Self::OtherFiles => ("not a plugin", "It changes files of the catalogue that belong to no plugin"),
-            Self::Removal => ("removal", "It takes a plugin out of the catalogue"),
-            Self::NeedsReading => ("needs reading", "It passes, but a warning or a change is not routine"),
-            Self::Refused => ("refused", "A check fails, so it cannot be accepted"),
-            Self::Undecided => ("undecided", "A check could not be made, so it cannot be accepted yet"),
-            Self::ReadOnly => ("read-only", "The release train moves this pin, so there is nothing to decide"),
-        }
+        self.into()
     }
 }
 

@@ -14,20 +14,18 @@ const MOST_ANNOTATIONS: usize = 10;
 const LONGEST_MESSAGE: usize = 2000;
 
 pub fn render(page: &Page) -> String {
-    let plain = |page: &Page| anstream::adapter::strip_str(&human::render(page)).to_string();
     let mut text = String::new();
-    let of_section = |section: Section| plain(&Page { sections: vec![section], ..Page::default() });
     for mut section in page.sections.iter().cloned() {
         // The runner folds each group of its log, and what there is to fix must be seen without a click.
         let to_fix: Vec<Group> = section.groups.extract_if(.., |group| group.weight == Weight::ToFix).collect();
         if !to_fix.is_empty() {
             let heading = std::mem::replace(&mut section.heading, Line::new(Mark::PLAIN, "The rest of its report"));
-            text.push_str(&of_section(Section { groups: to_fix, ..Section::new(heading, []) }));
+            text.push_str(&plain_section(Section { groups: to_fix, ..Section::new(heading, []) }));
             if section.is_bare() {
                 continue;
             }
         }
-        let body = of_section(section);
+        let body = plain_section(section);
         let _ = match body.trim_end().split_once('\n') {
             Some((heading, body)) => writeln!(text, "::group::{}\n{body}\n::endgroup::", data(heading)),
             None => write!(text, "{body}"),
@@ -45,14 +43,19 @@ pub fn render(page: &Page) -> String {
             annotate(&mut text, title, finding);
         }
         if shown < found.len() {
-            let _ = writeln!(
-                text,
-                "::{level}::{} more are not shown here; the log and the summary have them",
-                found.len() - shown
-            );
+            let more = found.len() - shown;
+            let _ = writeln!(text, "::{level}::{more} more are not shown here; the log and the summary have them");
         }
     }
     text + &plain(&Page { conclusion: page.conclusion.clone(), ..Page::default() })
+}
+
+fn plain(page: &Page) -> String {
+    anstream::adapter::strip_str(&human::render(page)).to_string()
+}
+
+fn plain_section(section: Section) -> String {
+    plain(&Page { sections: vec![section], ..Page::default() })
 }
 
 fn level_of(finding: &Finding) -> &'static str {

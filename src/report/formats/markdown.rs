@@ -18,13 +18,17 @@ const RULE: &str = "---\n\n";
 
 pub fn render(page: &Page, most_bytes: usize) -> String {
     let mut text = page.conclusion.iter().map(|line| heading("##", line)).collect::<String>();
-    let (mut headed, brief): (Vec<_>, Vec<_>) = page.sections.iter().partition(|section| !is_brief(section));
+    let (mut headed, brief): (Vec<_>, Vec<_>) =
+        page.sections.iter().partition(|section| section.urgent || !section.is_bare());
     headed.sort_by_key(|section| !section.urgent);
+    let mut parts: Vec<String> = headed.into_iter().map(section).collect();
     // Without a rule, the brief ones would read as part of the last heading's list.
-    let rule = (!headed.is_empty() && !brief.is_empty()).then(|| RULE.to_owned());
-    let brief = brief.into_iter().map(|section| format!("- {}\n", inline(&section.heading)));
+    if !parts.is_empty() && !brief.is_empty() {
+        parts.push(RULE.to_owned());
+    }
+    parts.extend(brief.into_iter().map(|section| format!("- {}\n", inline(&section.heading))));
     let mut left_out = 0;
-    for section in headed.into_iter().map(section).chain(rule).chain(brief) {
+    for section in parts {
         if text.len() + section.len() + 200 > most_bytes {
             left_out += usize::from(section != RULE);
         } else {
@@ -32,17 +36,10 @@ pub fn render(page: &Page, most_bytes: usize) -> String {
         }
     }
     if left_out > 0 {
-        let _ = writeln!(
-            text,
-            "\n**Cut for size: {} not shown.** Run `lfreview` for all of it.",
-            counted(left_out, "section")
-        );
+        let left_out = counted(left_out, "section");
+        let _ = writeln!(text, "\n**Cut for size: {left_out} not shown.** Run `lfreview` for all of it.");
     }
     text
-}
-
-fn is_brief(section: &Section) -> bool {
-    !section.urgent && section.is_bare()
 }
 
 /// Only the text is large, since a phone has room for few words of that size.
@@ -60,8 +57,8 @@ fn section(section: &Section) -> String {
 
     // The heaviest groups stay open. With nothing to fix or to read, that is all of them.
     let heaviest = section.groups.first().map_or(Weight::ToFix, |group| group.weight);
-    let is_open = |group: &&Group| group.weight == heaviest || heaviest >= Weight::Background;
-    let (open, folded): (Vec<_>, Vec<_>) = section.groups.iter().partition(is_open);
+    let (open, folded): (Vec<_>, Vec<_>) =
+        section.groups.iter().partition(|group| group.weight == heaviest || heaviest >= Weight::Background);
     for open in open {
         group(&mut text, open, &mut room);
     }
@@ -87,11 +84,11 @@ fn section(section: &Section) -> String {
 fn group(text: &mut String, group: &Group, room: &mut usize) {
     let _ = writeln!(text, "**{}**\n", quoted(&group.title));
     if group.aligned {
-        let drawn = |line: &Line| {
+        let mut lines = Vec::new();
+        for line in group.lines.iter().take(MOST_LINES) {
             let aside = line.aside.as_deref().unwrap_or_default();
-            inert(&clip(&format!("{} {}  ({aside})", line.mark.sign, line.text), LONGEST_LINE))
-        };
-        let lines: Vec<String> = group.lines.iter().take(MOST_LINES).map(drawn).collect();
+            lines.push(inert(&clip(&format!("{} {}  ({aside})", line.mark.sign, line.text), LONGEST_LINE)));
+        }
         let _ = writeln!(text, "{}", code_block("text", &lines.join("\n")));
         say_what_is_cut(text, group.lines.len() - lines.len());
     } else {

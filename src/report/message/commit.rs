@@ -25,28 +25,17 @@ pub fn commit_body(audit: &Audit) -> String {
         }
         body.push('\n');
     }
-    let unread = if audit.reviews.iter().any(|review| review.comparison.has_new_image()) {
-        format!(" {IMAGE_UNREAD}.")
-    } else {
-        String::new()
-    };
-    let offline =
-        if audit.reviews.iter().flat_map(|review| &review.verdict.findings).any(|finding| finding.is(&OFFLINE)) {
-            ", offline"
-        } else {
-            ""
-        };
+    let has_new_image = audit.reviews.iter().any(|review| review.comparison.has_new_image());
+    let unread = if has_new_image { format!(" {IMAGE_UNREAD}.") } else { String::new() };
+    let mut findings = audit.reviews.iter().flat_map(|review| &review.verdict.findings);
+    let offline = if findings.any(|finding| finding.is(&OFFLINE)) { ", offline" } else { "" };
     format!("{body}Judged by {}{offline}: {}.{unread}\n", harmless_in_a_commit(&audit.judged_by()), audit.outcome())
 }
 
 fn commit_heading(review: &Review) -> String {
-    let subject = &review.subject;
+    let Review { subject, verdict, .. } = review;
     let id = &subject.key.id;
-    let proofs = if review.verdict.assertions.is_empty() {
-        String::new()
-    } else {
-        format!(" (proofs {})", review.verdict.tally())
-    };
+    let proofs = if verdict.assertions.is_empty() { String::new() } else { format!(" (proofs {})", verdict.tally()) };
     match (subject.from(), &subject.new) {
         (Some(from), Some(new)) if from != new.revision() => {
             format!("Moves {id} from {} to {}{proofs}.", from.short(), new.revision())
@@ -59,13 +48,10 @@ fn commit_heading(review: &Review) -> String {
 
 /// A forge acts on mentions, issue references and `[skip ci]` in a commit message, code spans or not.
 pub(super) fn harmless_in_a_commit(text: &str) -> String {
-    static ACTED_ON: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(r"(?i-u)[#!][0-9]|\B@|gh-[0-9]|/(issues|pulls?)/|\[ *(skip|ci|no|actions)\b|skip-checks").ok()
-    });
-    let text = visible(text);
-    let Some(acted_on) = ACTED_ON.as_ref() else { return text.escape_unicode().to_string() };
+    const ACTED_ON: &str = r"(?i-u)[#!][0-9]|\B@|gh-[0-9]|/(issues|pulls?)/|\[ *(skip|ci|no|actions)\b|skip-checks";
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| Regex::new(ACTED_ON).expect("the pattern is valid"));
     let escape_first = |found: &regex::Captures<'_>| format!("{}{}", found[0][..1].escape_unicode(), &found[0][1..]);
-    acted_on.replace_all(&text, escape_first).into_owned()
+    PATTERN.replace_all(&visible(text), escape_first).into_owned()
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! Branch names, subjects and trailers.
 
+use indexmap::IndexSet;
+
 use super::commit::harmless_in_a_commit;
 use crate::plugin::Digest;
 use crate::review::{Actor, ChangeKind, Listed, Proposal, Subject, SubjectKind};
@@ -7,6 +9,7 @@ use crate::text::listed;
 
 const KINDS: [&str; 10] = ["build", "chore", "ci", "docs", "feat", "fix", "perf", "refactor", "revert", "test"];
 const LONGEST_SUBJECT: usize = 72;
+const UPKEEP: &str = "chore: update the catalogue's own files";
 
 /// What the catalogue's conventions call a change.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,34 +40,23 @@ impl Title {
             (ChangeKind::Remove, _) => ("chore", "remove"),
             (ChangeKind::Other, _) => ("chore", "update"),
         };
-        let convention = |subject: &Subject| match (subject.key.kind, proposal.actor) {
-            (SubjectKind::Pin, Actor::ReleaseTrain) => ("bundle", "OPS-R86, REPO-R91"),
-            (SubjectKind::Pin, Actor::Person) => ("bundle", "REPO-R91"),
-            _ => ("plugins", "F5-R1"),
+        let scope = if first.key.kind == SubjectKind::Pin { "bundle" } else { "plugins" };
+        let specs = plugins.iter().map(|subject| match (subject.key.kind, proposal.actor) {
+            (SubjectKind::Pin, Actor::ReleaseTrain) => "OPS-R86, REPO-R91",
+            (SubjectKind::Pin, Actor::Person) => "REPO-R91",
+            _ => "F5-R1",
+        });
+        let spec = listed(IndexSet::<_>::from_iter(specs), usize::MAX);
+        let name = match (plugins.len(), first.to()) {
+            (1, to) if first.from() == to => format!("{}-{}", plain_id(first), fingerprint(proposal)),
+            (1, Some(to)) => format!("{}-{}", plain_id(first), to.short()),
+            (1, None) => plain_id(first),
+            (count, _) => format!("{count}-plugins-{}", fingerprint(proposal)),
         };
-        let (scope, _) = convention(first);
-        let specs: indexmap::IndexSet<_> = plugins.iter().map(|subject| convention(subject).1).collect();
-        let spec = listed(specs, usize::MAX);
-        let id = |subject: &Subject| subject.key.id.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-        let named = |subject: &&Subject| match (
-            subject.new.as_ref().and_then(Listed::pin).and_then(|pin| pin.release.as_ref()),
-            subject.to(),
-        ) {
-            (Some(release), _) => format!("{} {release}", id(subject)),
-            (None, Some(to)) => format!("{} {} {}", id(subject), if verb == "bump" { "to" } else { "at" }, to.short()),
-            (None, None) => id(subject),
-        };
-        let (what, name) = match plugins[..] {
-            [only] if only.from() != only.to() => {
-                (named(first), only.to().map_or(id(only), |to| format!("{}-{}", id(only), to.short())))
-            }
-            [only] => (named(first), format!("{}-{}", id(only), fingerprint(proposal))),
-            [_, _] => (listed(plugins.iter().map(named), 2), format!("2-plugins-{}", fingerprint(proposal))),
-            _ => (
-                listed(plugins.iter().map(|subject| id(subject)), 3),
-                format!("{}-plugins-{}", plugins.len(), fingerprint(proposal)),
-            ),
-        };
+        let preposition = if verb == "bump" { "to" } else { "at" };
+        let names =
+            plugins.iter().map(|it| if plugins.len() > 2 { plain_id(it) } else { with_version(it, preposition) });
+        let what = listed(names, 3);
         Self { branch: format!("{kind}/{verb}-{name}"), subject: format!("{kind}({scope}): {verb} {what}"), spec }
     }
 
@@ -98,21 +90,30 @@ impl Title {
             Some(target) if proposal.moves_target() => {
                 (format!("target-{target}"), format!("chore(targets): judge with lemonfiber {target}"), "REPO-R56")
             }
-            _ => (
-                format!("upkeep-{}", fingerprint(proposal)),
-                "chore: update the catalogue's own files".to_owned(),
-                "GOV-R12",
-            ),
+            _ => (format!("upkeep-{}", fingerprint(proposal)), UPKEEP.to_owned(), "GOV-R12"),
         };
         Self { branch: format!("chore/{name}"), subject, spec: spec.to_owned() }
     }
 
     /// The citation, then each sign-off once.
     pub fn trailers(&self, signers: &[String]) -> String {
-        let signers: indexmap::IndexSet<&String> = signers.iter().collect();
+        let signers: IndexSet<&String> = signers.iter().collect();
         let sign_offs: String =
             signers.into_iter().map(|signer| format!("Signed-off-by: {}\n", harmless_in_a_commit(signer))).collect();
         format!("Spec: {}\n{sign_offs}", self.spec)
+    }
+}
+
+fn plain_id(subject: &Subject) -> String {
+    subject.key.id.replace(|c: char| !c.is_ascii_alphanumeric(), "-")
+}
+
+fn with_version(subject: &Subject, preposition: &str) -> String {
+    let release = subject.new.as_ref().and_then(Listed::pin).and_then(|pin| pin.release.as_ref());
+    match (release, subject.to()) {
+        (Some(release), _) => format!("{} {release}", plain_id(subject)),
+        (None, Some(to)) => format!("{} {preposition} {}", plain_id(subject), to.short()),
+        (None, None) => plain_id(subject),
     }
 }
 

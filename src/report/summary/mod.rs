@@ -7,7 +7,7 @@ mod topics;
 use super::marks::Mark;
 use super::{Group, Line, Weight};
 use crate::diff::{Change, Effect, FlowStatus};
-use crate::finding::{Finding, Outcome, Severity};
+use crate::finding::{Outcome, Severity};
 use crate::review::Review;
 use crate::text::{counted, listed};
 
@@ -43,21 +43,25 @@ pub fn verdict(review: &Review) -> Line {
 /// What to fix, then what to read with the most dangerous first, then what is routine. No group is empty.
 pub fn summary(review: &Review) -> Vec<Group> {
     let mut changes = review.comparison.folded();
-    let findings = causes::one_line_each(review, &mut changes);
-    let findings_that = |wanted: &dyn Fn(&Finding) -> bool| -> Vec<Line> {
-        findings.iter().filter(|(finding, _)| wanted(finding)).map(|(_, line)| line.clone()).collect()
-    };
-    let is_serious = |finding: &Finding| review.doubts().any(|doubt| doubt == finding);
-    let is_minor = |finding: &Finding| !finding.blocks() && !is_serious(finding) && !review.inherited.contains(finding);
+    let (mut to_fix, mut warnings, mut notes) = (Vec::new(), Vec::new(), Vec::new());
+    for (finding, line) in causes::one_line_each(review, &mut changes) {
+        if finding.blocks() {
+            to_fix.push(line);
+        } else if review.doubts().any(|doubt| doubt == finding) {
+            warnings.push(line);
+        } else if !review.inherited.contains(finding) {
+            notes.push(line);
+        }
+    }
 
-    let mut groups = vec![Group::new("What to fix", Weight::ToFix, findings_that(&Finding::blocks))];
+    let mut groups = vec![Group::new("What to fix", Weight::ToFix, to_fix)];
     if let Some(warning) = review.history_warning()
         && let Some(at) = changes.iter().position(|change| {
             warning.path.as_ref() == Some(&change.file) && matches!(&*change.path, "origin" | "revision")
         })
     {
-        let line = Line { remedy: Some(warning.remedy.to_string()), ..Line::from(&changes.remove(at)) };
-        groups.push(Group::new("Its history", Weight::ToRead, [line.aside(warning.code)]));
+        let line = Line::from(&changes.remove(at)).aside(warning.code).remedy(warning.remedy.to_string());
+        groups.push(Group::new("Its history", Weight::ToRead, [line]));
     }
 
     let (routine, to_read): (Vec<Change>, Vec<Change>) = changes.into_iter().partition(Change::is_routine);
@@ -70,15 +74,16 @@ pub fn summary(review: &Review) -> Vec<Group> {
     let has_new_flow = flows.iter().any(|flow| flow.status == FlowStatus::New);
     let weight = if has_new_flow { Weight::ToRead } else { Weight::Background };
     groups.push(Group { aligned: true, ..Group::new("Where values go", weight, reach::diagram(flows)) });
-    groups.push(Group::new("Warnings", Weight::ToRead, findings_that(&is_serious)));
+    groups.push(Group::new("Warnings", Weight::ToRead, warnings));
     groups.extend(by_effect(&lesser));
 
     let mut routine: Vec<Line> = routine.iter().map(Line::from).collect();
     for pair in &review.evidence.images.pairs {
-        let to_source =
-            |link| Line::new(Mark::NOTE, format!("Compare the source of {}'s images: {link}", pair.pinned.service));
-        if !review.evidence.images.sources.iter().any(|source| source.image == pair.pinned) {
-            routine.extend(pair.comparison_link().map(to_source));
+        if !review.evidence.images.sources.iter().any(|source| source.image == pair.pinned)
+            && let Some(link) = pair.comparison_link()
+        {
+            let service = &pair.pinned.service;
+            routine.push(Line::new(Mark::NOTE, format!("Compare the source of {service}'s images: {link}")));
         }
     }
     if review.comparison.has_new_image() {
@@ -86,7 +91,7 @@ pub fn summary(review: &Review) -> Vec<Group> {
     }
     let title = if is_new_plugin { "The rest" } else { "Routine changes" };
     groups.push(Group::new(title, Weight::Background, routine));
-    groups.push(Group::new("Notes", Weight::Background, findings_that(&is_minor)));
+    groups.push(Group::new("Notes", Weight::Background, notes));
     groups.push(Group::new("From before this change", Weight::Inherited, inherited(review)));
 
     groups.retain(|group| !group.lines.is_empty());

@@ -4,8 +4,8 @@ use super::{Row, section, unready};
 use crate::checks::{AssertionOutcome, Judged};
 use crate::finding::{Outcome, Stage};
 use crate::plugin::MANIFEST_FILE;
-use crate::report::Line;
 use crate::report::marks::Mark;
+use crate::report::{Line, Place};
 use crate::tui::state::QueueRow;
 
 const STAGES: [(Stage, &str, &str); 7] = [
@@ -46,8 +46,7 @@ pub(super) fn rows(queue_row: &QueueRow) -> Vec<Row> {
 
 /// The assertion, which leads to the manifest; then its faults, which lead to the recording.
 fn assertion(judged: &Judged) -> Vec<Row> {
-    let line = Line::new(judged.outcome, &judged.id).aside(format!("{}, {}", judged.kind, judged.outcome));
-    let mut rows = vec![Row::new(line).linking(MANIFEST_FILE, None, judged.line)];
+    let mut rows = vec![Row::new(Line::from(judged).about(MANIFEST_FILE, None, judged.line))];
     for fault in &judged.faults {
         // The finding below says a failure's only fault already.
         let text = match &judged.fixture {
@@ -56,11 +55,8 @@ fn assertion(judged: &Judged) -> Vec<Row> {
             }
             _ => fault.to_string(),
         };
-        let row = Row::said(Mark::NOTE, text);
-        rows.push(match &judged.fixture {
-            Some(path) => row.linking(path, None, None),
-            None => row,
-        });
+        let place = judged.fixture.clone().map(|path| Place { path, line: None });
+        rows.push(Row::new(Line { place, ..Line::new(Mark::NOTE, text) }));
     }
     rows
 }

@@ -94,7 +94,7 @@ fn objections(state: &State, row: &QueueRow) -> Vec<Row> {
         let dismiss = state.keymap.label(Action::Dismiss);
         let remedy = format!("It cannot be merged until they approve, or you press {dismiss} to dismiss that.");
         let line = Line::new(Mark::REFUSED, objection.to_string()).aside(format!("{} ago", age(objection.at)));
-        Row::new(Line { remedy: Some(remedy), ..line })
+        Row::new(line.remedy(remedy))
     });
     rows.collect()
 }
@@ -112,7 +112,7 @@ pub(super) fn leading(state: &State, row: &QueueRow) -> Vec<Row> {
     if let Some(obstacle) = state.merge_of(&row.item).and_then(|request| request.waiting_for.as_ref()) {
         let remedy = format!("Press {} to call that off. Quitting does too.", key(Action::Accept));
         let line = Line::new(CiState::Pending, "It will be merged when its checks pass").aside(obstacle.to_string());
-        rows.push(Row::new(Line { remedy: Some(remedy), ..line }));
+        rows.push(Row::new(line.remedy(remedy)));
     }
     if state.has_unsent_review(&row.item) {
         rows.push(Row::said(Mark::WARNING, format!("You have unsent notes: press {}", key(Action::RequestChanges))));

@@ -1,6 +1,6 @@
 //! The help: every key, every sign, and the catalogue's own words.
 
-use strum::IntoEnumIterator;
+use strum::{EnumMessage, IntoEnumIterator};
 
 use super::{Row, section, signs};
 use crate::report::Attention;
@@ -39,7 +39,8 @@ pub fn of_help(keymap: &Keymap) -> Vec<Row> {
         let keys = group.iter().map(|(_, action, _, help)| Row::keyed(keymap.labels(*action).join(" "), help));
         section(&mut rows, group[0].0.to_string(), keys);
     }
-    let attentions = Attention::iter().map(|it| Row::said(it.mark(), format!("{:18} {}", it.label(), it.meaning())));
+    let attentions = Attention::iter()
+        .map(|it| Row::said(it.mark(), format!("{:18} {}", it.label(), it.get_message().unwrap_or_default())));
     section(&mut rows, "How much attention a row of the queue needs", attentions);
     for (heading, signs) in signs::legend() {
         section(&mut rows, heading, signs.into_iter().map(|(mark, meaning)| Row::said(mark, meaning)));

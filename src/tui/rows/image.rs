@@ -8,6 +8,7 @@ use crate::diff::{PackageChanges, command_line, package_changes, user_name};
 use crate::finding::Stage;
 use crate::image::signature::Signature;
 use crate::image::{Build, Image, ImagePair, PinnedImage, Tagged};
+use crate::report::Line;
 use crate::report::marks::Mark;
 use crate::review::{Lookup, Review};
 use crate::text::size;
@@ -37,8 +38,8 @@ pub(super) fn rows(queue_row: &QueueRow) -> Vec<Row> {
         }
     }
     for image in &images.unchanged {
-        let said = Row::said(Mark::NOTE, format!("Unchanged: {}", image.reference.digest));
-        section(&mut rows, title(image), [said.linking(image.file, None, Some(image.line))]);
+        let said = Line::new(Mark::NOTE, format!("Unchanged: {}", image.reference.digest));
+        section(&mut rows, title(image), [Row::new(said.about(image.file, None, Some(image.line)))]);
     }
     rows
 }

@@ -19,9 +19,8 @@ use super::keys::Action;
 use super::state::{QueueRow, State, Tab};
 use crate::catalogue::Commit;
 use crate::diff::text::Side;
-
-use crate::report::Line;
 use crate::report::marks::{Mark, Tone};
+use crate::report::{Line, Place};
 use crate::text::counted;
 
 /// One row of a tab or a dialog. Its text is raw, and is wrapped and made safe when it is drawn.
@@ -37,22 +36,17 @@ pub struct Row {
 }
 
 /// Where Enter goes from a row.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub enum Link {
-    File { path: String, line: Option<(Side, u32)> },
+    File(Place),
     Commit(Commit),
     Web(url::Url),
 }
 
 impl Row {
     pub fn new(line: impl Into<Line>) -> Self {
-        let line: Line = line.into();
-        let place = line.place.clone();
-        let row = Self { key: String::new(), line, heading: false, link: None, starts_here: false };
-        match place {
-            Some(place) => row.linking(&place.path, place.old_line, place.line),
-            None => row,
-        }
+        let mut line: Line = line.into();
+        Self { key: String::new(), link: line.place.take().map(Link::File), line, heading: false, starts_here: false }
     }
 
     pub fn said(mark: impl Into<Mark>, text: impl Into<String>) -> Self {
@@ -78,20 +72,10 @@ impl Row {
         Self::said(Mark { sign, tone }, text)
     }
 
-    /// The new line where there is one, or else the old.
-    fn linking(self, path: &str, old_line: Option<u32>, line: Option<u32>) -> Self {
-        let line = line.map(|line| (Side::New, line)).or(old_line.map(|line| (Side::Old, line)));
-        Self { link: Some(Link::File { path: path.to_owned(), line }), ..self }
-    }
-
     /// Everything that it shows, for searching and copying.
     pub fn text(&self) -> String {
-        [Some(&self.line.text), self.line.aside.as_ref(), self.line.remedy.as_ref()]
-            .into_iter()
-            .flatten()
-            .cloned()
-            .collect::<Vec<_>>()
-            .join("  ")
+        let Line { text, aside, remedy, .. } = &self.line;
+        Vec::from_iter([text].into_iter().chain(aside).chain(remedy).map(String::as_str)).join("  ")
     }
 }
 

@@ -43,7 +43,7 @@ fn of_difference(difference: &Difference, path: &str) -> Vec<Row> {
             }
         }
     }
-    let mut rows = vec![Row::new(line).linking(path, difference.old_line, difference.line)];
+    let mut rows = vec![Row::new(line.about(path, difference.old_line, difference.line))];
     rows.append(&mut value_rows);
     rows
 }

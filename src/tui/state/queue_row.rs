@@ -3,12 +3,11 @@
 use std::sync::Arc;
 
 use super::{ImageFilesState, lasting_name};
-use crate::catalogue::layout::Part;
 use crate::error::Error;
 use crate::finding::{Outcome, Stage};
 use crate::forge::{Ci, CiState};
 use crate::plugin::Digest;
-use crate::report::{QueueGroup, Triage};
+use crate::report::{QueueGroup, Triage, lists_plugins};
 use crate::review::queue::{Item, ItemKey};
 use crate::review::{CommitStatus, Document, NO_ANSWER, Review, SinceRead, SubjectKind};
 use crate::tui::message::JobId;
@@ -138,8 +137,7 @@ impl QueueRow {
             return false;
         }
         // The review of a plugin names only that plugin's own part of the catalogue.
-        let is_its_part = matches!(Part::of(path), Part::Entry(_) | Part::Bundle | Part::Copy(_));
-        !document.in_catalogue || is_its_part || self.key.subject.kind == SubjectKind::Catalogue
+        !document.in_catalogue || lists_plugins(path) || self.key.subject.kind == SubjectKind::Catalogue
     }
 
     /// The place of a file's worst change among all the review's changes.

@@ -1,6 +1,7 @@
 //! What a note is about: the line, change or finding under the cursor.
 
 use crate::diff::text::{Item, Side};
+use crate::report::Place;
 use crate::report::message::Quotation;
 use crate::review::Document;
 use crate::tui::rows::Link;
@@ -23,7 +24,7 @@ pub(super) fn under_cursor(state: &State) -> Option<Quotation> {
         Body::Rows(rows) => {
             let shown = rows.get(pane.cursor()).filter(|shown| !shown.heading && !shown.line.text.is_empty())?;
             let mut quotation = Quotation::default();
-            if let Some(Link::File { path, line }) = &shown.link
+            if let Some(Link::File(Place { path, line })) = &shown.link
                 && let Some(document) = on_screen.into_iter().chain(&row.documents).find(|it| row.path_means(path, it))
             {
                 quotation = of_place(row, document, *line);

@@ -69,7 +69,7 @@ fn follow(state: &mut State) {
     match rows.get(cursor).and_then(|row| row.link.clone()) {
         Some(Link::Web(page)) => super::links::open(state, page),
         Some(Link::Commit(commit)) => deciding::review_commit(state, commit),
-        Some(Link::File { path, line }) => go_to_line(state, &path, line),
+        Some(Link::File(place)) => go_to_line(state, &place.path, place.line),
         None => {}
     }
 }

@@ -14,11 +14,10 @@ pub(super) fn act(state: &mut State, action: Action) {
         state.dialog = Some(Dialog::Tools { cursor: 0 });
         return look(state);
     }
-    let judge = state.tools.0.iter().find(|facts| matches!(facts.tool, Tool::Judge(_)));
-    match judge.map(|facts| (facts.tool.clone(), facts.status.managed.clone())) {
+    match state.tools.judge() {
         _ if state.install.is_some() => cancel(state),
         Some((tool, Managed::Yes)) => state.notify(Mark::DONE, format!("{tool} is installed")),
-        Some((tool, managed)) => install(state, tool, managed != Managed::Absent, false),
+        Some((tool, managed)) => install(state, tool.clone(), *managed != Managed::Absent, false),
         None => state.notify(Mark::WARNING, "There is nothing to install: targets.toml names no valid lemonfiber"),
     }
 }

@@ -14,7 +14,7 @@ use crate::report::marks::Tone;
 use crate::review::JudgeName;
 use crate::review::queue::Source;
 use crate::text::counted;
-use crate::tools::{Managed, Tool};
+use crate::tools::Managed;
 use crate::tui::keys::Action;
 use crate::tui::message::Decision;
 use crate::tui::state::{Dialog, Focus, Form, Input, PendingTask, State, Tab};
@@ -73,24 +73,20 @@ fn counts(context: DrawContext<'_>) -> StyledText<'_> {
 fn judge(context: DrawContext<'_>) -> (Vec<String>, Tone) {
     let state = context.state;
     let key = state.keymap.label(Action::InstallJudge);
-    let pinned = state.tools.0.iter().find(|facts| matches!(facts.tool, Tool::Judge(_)));
-    let (status, advice, tone) =
-        match (&state.install, &state.judge, pinned.map(|facts| (&facts.tool, &facts.status.managed))) {
-            (Some(install), ..) => (format!("Installing {}", install.tool), vec!["cancel".to_owned()], Tone::Notice),
-            (_, JudgeName::Pinned { target: Some(_), .. }, Some((tool, Managed::Unmanaged(_)))) => {
-                (format!("{tool} is damaged"), vec!["repair it".to_owned()], Tone::Danger)
-            }
-            (_, JudgeName::Pinned { target: Some(_), .. }, Some((tool, Managed::Absent))) => {
-                (format!("{tool} is missing"), vec!["install it".to_owned()], Tone::Danger)
-            }
-            (_, JudgeName::Pinned { .. }, _) => (format!("Checked by {}", state.judge), Vec::new(), Tone::Quiet),
-            (_, JudgeName::BuiltIn, Some((tool, Managed::Absent))) => (
-                "Built-in checks".to_owned(),
-                vec![format!("install {tool}"), "add lemonfiber".to_owned()],
-                Tone::Caution,
-            ),
-            (_, JudgeName::BuiltIn, _) => ("Built-in checks".to_owned(), Vec::new(), Tone::Quiet),
-        };
+    let (status, advice, tone) = match (&state.install, &state.judge, state.tools.judge()) {
+        (Some(install), ..) => (format!("Installing {}", install.tool), vec!["cancel".to_owned()], Tone::Notice),
+        (_, JudgeName::Pinned { target: Some(_), .. }, Some((tool, Managed::Unmanaged(_)))) => {
+            (format!("{tool} is damaged"), vec!["repair it".to_owned()], Tone::Danger)
+        }
+        (_, JudgeName::Pinned { target: Some(_), .. }, Some((tool, Managed::Absent))) => {
+            (format!("{tool} is missing"), vec!["install it".to_owned()], Tone::Danger)
+        }
+        (_, JudgeName::Pinned { .. }, _) => (format!("Checked by {}", state.judge), Vec::new(), Tone::Quiet),
+        (_, JudgeName::BuiltIn, Some((tool, Managed::Absent))) => {
+            ("Built-in checks".to_owned(), vec![format!("install {tool}"), "add lemonfiber".to_owned()], Tone::Caution)
+        }
+        (_, JudgeName::BuiltIn, _) => ("Built-in checks".to_owned(), Vec::new(), Tone::Quiet),
+    };
     let mut wordings: Vec<String> = advice.iter().map(|advice| format!("{status} · press {key} to {advice}")).collect();
     wordings.push(status);
     (wordings, tone)

@@ -11,8 +11,8 @@ use super::list::List;
 use super::styled::StyledText;
 use super::{DrawContext, ScreenMap};
 use crate::forge::CiState;
-use crate::report::QueueGroup;
 use crate::report::marks::{Mark, Tone};
+use crate::report::{QueueGroup, hidden_origins};
 use crate::review::queue::Source;
 use crate::text::{age, counted};
 use crate::tui::keys::Action;
@@ -123,10 +123,7 @@ fn footnote(context: DrawContext<'_>) -> String {
             None => format!(" {} listing contributions ", context.spinner()),
         };
     }
-    let mut notes = Vec::new();
-    if state.queue.folded > 0 {
-        notes.push(format!("{} hidden: no change to the plugin", state.queue.folded));
-    }
+    let mut notes = Vec::from_iter(hidden_origins(&state.queue));
     let snoozed = state.list.rows.iter().filter(|row| row.is_snoozed(&state.marks)).count();
     let skipped = state.list.rows.iter().filter(|row| row.is_skipped(&state.marks)).count().saturating_sub(snoozed);
     let aside = [(snoozed, "snoozed"), (skipped, "skipped")].into_iter().filter(|(count, _)| *count > 0);

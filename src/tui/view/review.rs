@@ -9,8 +9,9 @@ use ratatui::widgets::Widget;
 use super::list::{self, List};
 use super::styled::StyledText;
 use super::{DrawContext, ScreenMap, tabs, text};
-use crate::diff::{FileStatus, Structure};
+use crate::diff::{RawReason, Structure};
 use crate::finding::{Outcome, Stage};
+use crate::report::file_status;
 use crate::report::marks::{Mark, Tone};
 use crate::review::{Document, Lookup, SubjectKind};
 use crate::text::counted;
@@ -148,11 +149,12 @@ fn file_line(
     } else {
         palette.quiet
     };
-    let status = match (&file.old_path, file.status) {
-        (Some(old), FileStatus::Renamed) => format!("  renamed from {old}"),
-        (_, status) if document.built.is_some() => format!("  {status}, in the image's source"),
-        (_, status) => format!("  {status}{}", if document.in_catalogue { ", in the catalogue" } else { "" }),
-    };
+    let mut status = format!("  {}", file_status(file));
+    if document.built.is_some() {
+        status += ", in the image's source";
+    } else if document.in_catalogue {
+        status += ", in the catalogue";
+    }
     let styled = StyledText::new(palette)
         .with(if is_current { signs::CURRENT_FILE.sign } else { " " }, palette.accent)
         .with(&format!("{:1}", read.sign), palette.tone(read.tone));
@@ -169,7 +171,7 @@ fn notes_on_file(context: DrawContext<'_>) -> Vec<String> {
     let counts = diff.filter(|diff| diff.is_whole()).map(|diff| diff.counts()).filter(|counts| *counts != (0, 0));
     let counts = counts.map(|(added, removed)| format!("lines +{added} −{removed}"));
     let how = match &file.structure {
-        Some(Structure::Raw(crate::diff::RawReason::OneRevision)) | None => diff.and_then(|diff| diff.binary_notice()),
+        Some(Structure::Raw(RawReason::OneRevision)) | None => diff.and_then(|diff| diff.binary_notice()),
         Some(Structure::Raw(reason)) => Some(format!("as text, because {reason}")),
         Some(Structure::Places(_)) => Some(if file.raw { "as text" } else { "shown value by value" }.to_owned()),
     };
