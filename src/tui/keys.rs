@@ -152,11 +152,6 @@ impl Key {
         };
         Some(Self(code, KeyModifiers::NONE))
     }
-
-    /// The character that this key types into a field.
-    pub fn typed(self) -> Option<char> {
-        if let Self(KeyCode::Char(c), KeyModifiers::NONE) = self { Some(c) } else { None }
-    }
 }
 
 impl From<KeyEvent> for Key {
@@ -166,6 +161,7 @@ impl From<KeyEvent> for Key {
     }
 }
 
+/// Which action each key stands for, and the other way round.
 #[derive(Clone, Debug)]
 pub struct Keymap {
     /// By whether a dialog is open.
@@ -178,41 +174,36 @@ impl Keymap {
     pub fn with(bindings: &[Binding]) -> Result<Self> {
         let mut keymap = Self { actions: HashMap::new(), labels: HashMap::new() };
         for Binding { action, keys, line } in bindings {
-            let refused = |why: String, hint: &str| Error::refused(format!("{line}: {why}")).hint(hint);
-            let known = TABLE.iter().find(|(_, known, ..)| action.parse() == Ok(*known));
-            let (group, action, ..) = known.ok_or_else(|| {
-                refused(format!("there is no action `{action}`"), "docs/reviewing.md lists the actions.")
-            })?;
+            let Some((group, action, ..)) = TABLE.iter().find(|(_, known, ..)| action.parse() == Ok(*known)) else {
+                let error = Error::refused(format!("{line}: there is no action `{action}`"));
+                return Err(error.hint("docs/reviewing.md lists the actions."));
+            };
             keymap.labels.insert(*action, keys.clone());
             for label in keys {
-                let key = Key::parse(label).ok_or_else(|| {
-                    refused(
-                        format!("`{label}` is not a key"),
-                        "Write one like \"j\", \"G\", \"ctrl-d\", \"space\" or \"f5\".",
-                    )
-                })?;
-                if let Some(other) =
-                    keymap.actions.insert((*group == Group::Dialog, key), *action).filter(|other| other != action)
-                {
-                    return Err(refused(
-                        format!("`{label}` is bound to both {other} and {action}"),
-                        "Give one of them another key.",
-                    ));
+                let Some(key) = Key::parse(label) else {
+                    let error = Error::refused(format!("{line}: `{label}` is not a key"));
+                    return Err(error.hint(r#"Write one like "j", "G", "ctrl-d", "space" or "f5"."#));
+                };
+                let holder = keymap.claim(*group, key, *action);
+                if holder != *action {
+                    let error = Error::refused(format!("{line}: `{label}` is bound to both {holder} and {action}"));
+                    return Err(error.hint("Give one of them another key."));
                 }
             }
         }
-        for (group, action, keys, _) in TABLE {
-            if !keymap.labels.contains_key(action) {
-                let mut claim = |label: &&&str| {
-                    Key::parse(label).is_some_and(|key| {
-                        *keymap.actions.entry((*group == Group::Dialog, key)).or_insert(*action) == *action
-                    })
-                };
-                let labels = keys.iter().filter(&mut claim).map(ToString::to_string).collect();
-                keymap.labels.insert(*action, labels);
+        for &(group, action, keys, _) in TABLE {
+            if !keymap.labels.contains_key(&action) {
+                let mut labels: Vec<String> = keys.iter().map(ToString::to_string).collect();
+                labels.retain(|label| Key::parse(label).is_some_and(|key| keymap.claim(group, key, action) == action));
+                keymap.labels.insert(action, labels);
             }
         }
         Ok(keymap)
+    }
+
+    /// Gives the key to the action if it is free, and returns the action that has it.
+    fn claim(&mut self, group: Group, key: Key, action: Action) -> Action {
+        *self.actions.entry((group == Group::Dialog, key)).or_insert(action)
     }
 
     /// In a dialog its own keys come first.

@@ -17,7 +17,7 @@ mod view;
 use std::io::IsTerminal;
 
 use self::keys::Keymap;
-use self::state::State;
+use self::state::{Focus, State};
 use crate::error::{Error, Result};
 use crate::review::Workspace;
 use crate::review::queue::{Item, Queue};
@@ -46,8 +46,9 @@ pub fn run(workspace: Workspace, queue: Queue, opening: Option<Opening>) -> Resu
     state.drafts = Drafts::load(&workspace.dirs);
     state.is_demo = crate::actions::demo::is_in(&workspace.checkout.root);
     state.offline = workspace.origins.is_offline();
-    if let Some(opening) = opening {
-        state.open(opening);
+    if let Some(Opening { item, chosen, file }) = opening {
+        state.list.show(item, chosen);
+        (state.focus, state.pane.wanted_file) = (Focus::Review, file);
     }
     runtime::run(workspace, state, &config)
 }

@@ -109,7 +109,7 @@ pub(super) fn leading(state: &State, row: &QueueRow) -> Vec<Row> {
             format!("There is a comment that you have not answered: press {}", key(Action::Conversation)),
         ));
     }
-    if let Some(obstacle) = state.merge_of(&row.item).and_then(|request| request.waiting_for.as_ref()) {
+    if let Some(obstacle) = state.place_in_merges(&row.item).and_then(|at| state.merges[at].waiting_for.as_ref()) {
         let remedy = format!("Press {} to call that off. Quitting does too.", key(Action::Accept));
         let line = Line::new(CiState::Pending, "It will be merged when its checks pass").aside(obstacle.to_string());
         rows.push(Row::new(line.remedy(remedy)));

@@ -6,7 +6,7 @@ use crate::forge::CiState;
 use crate::report::marks::Mark;
 use crate::report::summary::{summary, verdict};
 use crate::report::{Line, Weight};
-use crate::review::queue::Source;
+use crate::review::queue::{ItemKey, Source};
 use crate::review::{CommitStatus, Review, SinceRead};
 use crate::text::{age, listed};
 use crate::tui::state::{QueueRow, State};
@@ -23,7 +23,7 @@ pub(super) fn rows(state: &State, queue_row: &QueueRow) -> Vec<Row> {
         if let Some(since) = &queue_row.since_read {
             section(&mut rows, format!("New since you read {}", since.head.short()), since_read(since));
         }
-        section(&mut rows, "Accepted together with", telling_partners(state, queue_row));
+        section(&mut rows, "Accepted together with", telling_partners(state, &queue_row.key));
         for group in rest {
             section(&mut rows, group.title, group.lines.into_iter().flat_map(Line::in_parts).map(Row::new));
         }
@@ -48,8 +48,8 @@ fn since_read(since: &SinceRead) -> Vec<Row> {
 }
 
 /// The contribution's other plugins that pass and are not routine. One that does not pass holds this one back.
-fn telling_partners(state: &State, queue_row: &QueueRow) -> Vec<Row> {
-    let partners = state.list.rows.iter().filter(|other| other.is_partner_of(queue_row) && !other.routine);
+fn telling_partners(state: &State, key: &ItemKey) -> Vec<Row> {
+    let partners = state.list.rows.iter().filter(|other| other.goes_with(key) && other.key != *key && !other.routine);
     let mut reviews: Vec<_> = partners.filter_map(|other| other.review.as_ref()).collect();
     reviews.retain(|review| review.verdict.outcome == Outcome::Passed);
     reviews.sort_by_key(|review| review.comparison.worst());

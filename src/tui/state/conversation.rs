@@ -17,7 +17,7 @@ use crate::user::{DraftKey, DraftKind, Drafts, Marks};
 #[derive(Debug, Default)]
 pub struct Conversation {
     /// What the listing said when the thread was asked for. `None` if it must be asked for again.
-    pub asked_at: Option<Version>,
+    pub asked_at: Option<ThreadVersion>,
     pub job_id: Option<JobId>,
     pub thread: Option<Thread>,
     /// Why `thread` is missing or old.
@@ -26,11 +26,11 @@ pub struct Conversation {
     pub new_this_visit: HashSet<Digest>,
 }
 
-/// Changes whenever a pull request's thread does.
+/// Changes whenever a pull request's thread does: its head, when it was updated, and when it was last remarked on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Version(Option<Commit>, Option<(Option<Timestamp>, Option<Timestamp>)>);
+pub struct ThreadVersion(Option<Commit>, Option<(Option<Timestamp>, Option<Timestamp>)>);
 
-impl Version {
+impl ThreadVersion {
     pub fn of(source: &Source) -> Self {
         Self(source.head(), source.pull().map(|pull| (pull.updated_at, pull.activity.last_remark_at)))
     }

@@ -44,14 +44,15 @@ pub enum Purpose {
     Snooze(Digest),
 }
 
-/// What a field asks for. Its label is only for showing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What a field asks for. It displays as its label, which is only for showing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 pub enum FieldName {
     Origin,
     Id,
     Stage,
     Profile,
     Fills,
+    #[strum(to_string = "Last release")]
     LastRelease,
     Fence,
     Target,
@@ -63,44 +64,31 @@ pub enum FieldName {
 }
 
 impl FieldName {
-    pub fn label(self) -> &'static str {
-        self.words().0
-    }
-
     /// Shown while the field has the cursor.
     pub fn help(self) -> &'static str {
-        self.words().1
-    }
-
-    fn words(self) -> (&'static str, &'static str) {
         match self {
-            Self::Origin => ("Origin", "The https address of the plugin's git repository."),
-            Self::Id => ("Id", "The id of a plugin that the catalogue lists."),
-            Self::Stage => (
-                "Stage",
-                "An assembled plugin is built into the stack. An installed one is installed as any plugin is. An offered one runs only if an operator chooses it.",
-            ),
-            Self::Profile => {
-                ("Profile", "The part of the stack that it runs in. It must agree with the manifest's forms.")
+            Self::Origin => "The https address of the plugin's git repository.",
+            Self::Id => "The id of a plugin that the catalogue lists.",
+            Self::Stage => {
+                "An assembled plugin is built into the stack. An installed one is installed as any plugin is. An offered one runs only if an operator chooses it."
             }
-            Self::Fills => ("Fills", "The capabilities that the stack gets from it by default."),
-            Self::LastRelease => ("Last release", "When the packaged software last had a release, as YYYY-MM-DD."),
-            Self::Fence => {
-                ("Fence", "The image that its fenced service runs behind, as TAG@DIGEST. The bundle has none yet.")
+            Self::Profile => "The part of the stack that it runs in. It must agree with the manifest's forms.",
+            Self::Fills => "The capabilities that the stack gets from it by default.",
+            Self::LastRelease => "When the packaged software last had a release, as YYYY-MM-DD.",
+            Self::Fence => "The image that its fenced service runs behind, as TAG@DIGEST. The bundle has none yet.",
+            Self::Target => {
+                "The lemonfiber that judges the catalogue: a release such as 0.17.0, or all 40 digits of a commit. If the present one is installed, this one is installed too."
             }
-            Self::Target => (
-                "Target",
-                "The lemonfiber that judges the catalogue: a release such as 0.17.0, or all 40 digits of a commit. If the present one is installed, this one is installed too.",
-            ),
-            Self::Reason => ("Reason", "Everyone on the pull request can read this."),
-            Self::Message => ("Message", "Markdown. On the next screen you can open it in your editor, and send it."),
-            Self::Note => ("Note", "Markdown. Your notes are kept until you send them, as one review."),
-            Self::Title => ("Title", "The subject of the merge's commit. The pull request's number is added to it."),
-            Self::For => ("For", "Such as 3h, 2 days or 1 week. A push or a reply brings it back sooner."),
+            Self::Reason => "Everyone on the pull request can read this.",
+            Self::Message => "Markdown. On the next screen you can open it in your editor, and send it.",
+            Self::Note => "Markdown. Your notes are kept until you send them, as one review.",
+            Self::Title => "The subject of the merge's commit. The pull request's number is added to it.",
+            Self::For => "Such as 3h, 2 days or 1 week. A push or a reply brings it back sooner.",
         }
     }
 }
 
+/// One value that a form asks for.
 #[derive(Clone, Debug)]
 pub struct Field {
     pub name: FieldName,
@@ -123,8 +111,8 @@ pub enum Input {
 }
 
 impl Field {
-    pub fn blank(name: FieldName) -> Self {
-        Self { name, input: Input::Text(String::new()) }
+    pub fn text(name: FieldName, text: &str) -> Self {
+        Self { name, input: Input::Text(text.to_owned()) }
     }
 
     /// Starts on `preferred` if that is a choice, and otherwise on the first.
@@ -135,10 +123,6 @@ impl Field {
 }
 
 impl Form {
-    pub fn new(title: impl Into<String>, purpose: Purpose, fields: impl Into<Vec<Field>>) -> Self {
-        Self { title: title.into(), purpose, fields: fields.into(), at: 0, errors: Vec::new() }
-    }
-
     /// Several choices are joined by commas. `None` where the field is empty, or the form has no such field.
     pub fn value(&self, name: FieldName) -> Option<String> {
         let value = match &self.fields.iter().find(|field| field.name == name)?.input {

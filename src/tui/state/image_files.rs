@@ -6,9 +6,9 @@ use crate::review::{Document, ImageFiles};
 use crate::tools::Cancel;
 use crate::tui::message::JobId;
 
-#[derive(Debug, Default)]
+/// How far that comparison has come.
+#[derive(Debug)]
 pub enum ImageFilesState {
-    #[default]
     NotAsked,
     Running(RunningComparison),
     Done {
@@ -36,16 +36,10 @@ impl Drop for RunningComparison {
 
 impl ImageFilesState {
     pub fn job_id(&self) -> Option<JobId> {
-        match self {
-            Self::Running(running) => Some(running.job_id),
-            _ => None,
-        }
+        if let Self::Running(running) = self { Some(running.job_id) } else { None }
     }
 
     pub fn documents(&self) -> &[Document] {
-        match self {
-            Self::Done { documents, .. } => documents,
-            _ => &[],
-        }
+        if let Self::Done { documents, .. } = self { documents } else { &[] }
     }
 }

@@ -12,16 +12,15 @@ mod queue_row;
 
 use std::collections::HashMap;
 
-pub use self::conversation::{Conversation, Version, draft_key, drafts_of, kind_of, lasting_name};
+pub use self::conversation::{Conversation, ThreadVersion, draft_key, drafts_of, kind_of, lasting_name};
 pub use self::dialog::Dialog;
 pub use self::form::{Field, FieldName, Form, Input, Purpose};
 pub use self::image_files::{ImageFilesState, RunningComparison};
 pub use self::line_notes::{LineNote, Pass};
-pub use self::open_file::{FileKey, OpenFile, PendingJump};
+pub use self::open_file::{FileKey, OpenFile, PendingJump, line_on};
 pub use self::pane::{Body, DiffOptions, ReviewPane, Tab};
 pub use self::queue_list::{Order, QueueList};
-pub use self::queue_row::{QueueRow, Step};
-use super::Opening;
+pub use self::queue_row::{QueueRow, Step, is_unread};
 use super::keys::Keymap;
 use super::message::{Decision, Effect, JobId};
 use crate::actions::merge_pull::MergeRequest;
@@ -163,12 +162,6 @@ impl State {
         state
     }
 
-    pub fn open(&mut self, Opening { item, chosen, file }: Opening) {
-        self.list.show(item, chosen);
-        self.focus = Focus::Review;
-        self.pane.wanted_file = file;
-    }
-
     pub fn start_refresh(&mut self, again: bool) {
         let known = self.queue.items.iter().filter_map(|item| item.source.head()).collect();
         let job_id = self.start_job(Effect::Refresh { again, known });
@@ -188,21 +181,26 @@ impl State {
         self.effects.push((JobId::UNTRACKED, effect));
     }
 
-    /// Starts work that ends in the status line, unless some is under way.
+    /// Starts work that ends in the status line, unless some is under way. It takes over the form that led to it.
     pub fn start_task(&mut self, effect: Effect, doing: &'static str) -> bool {
         if let Some(PendingTask { doing: other, .. }) = self.task {
             self.notify(Mark::WARNING, format!("Still {other}"));
             return false;
         }
         let decision = if let Effect::Act(decision) = &effect { Some(decision.clone()) } else { None };
-        self.task = Some(PendingTask { job_id: self.start_job(effect), doing, decision, form: None });
+        let form = self.form_behind_dialog.take();
+        self.task = Some(PendingTask { job_id: self.start_job(effect), doing, decision, form });
         true
     }
 
-    pub fn remember_form_with_task(&mut self, form: Option<Form>) {
-        if let Some(task) = &mut self.task {
-            task.form = form;
-        }
+    /// Starts work that ends in a dialog, and says `doing` meanwhile.
+    pub fn wait_for(&mut self, effect: Effect, doing: &'static str) {
+        self.dialog = Some(Dialog::Waiting { job_id: self.start_job(effect), doing });
+    }
+
+    pub fn show_form(&mut self, title: impl Into<String>, purpose: Purpose, fields: impl Into<Vec<Field>>) {
+        let form = Form { title: title.into(), purpose, fields: fields.into(), at: 0, errors: Vec::new() };
+        self.dialog = Some(Dialog::Form(form));
     }
 
     pub fn take_effects(&mut self) -> Vec<(JobId, Effect)> {
@@ -223,8 +221,9 @@ impl State {
         [DraftKind::Notes, DraftKind::Review].into_iter().any(|kind| self.drafts.get(&draft_key(item, kind)).is_some())
     }
 
-    pub fn merge_of(&self, item: &Item) -> Option<&MergeRequest> {
-        self.merges.iter().find(|request| request.item.source.label() == item.source.label())
+    /// The place of its contribution in `merges`.
+    pub fn place_in_merges(&self, item: &Item) -> Option<usize> {
+        self.merges.iter().position(|request| request.item.source.label() == item.source.label())
     }
 
     pub fn notify(&mut self, mark: Mark, text: impl Into<String>) {
@@ -236,10 +235,7 @@ impl State {
         if self.refresh.is_some_and(|refresh| refresh.job_id == job_id) {
             return false;
         }
-        match self.list.rows.iter().find(|row| row.job_id == Some(job_id)) {
-            Some(row) => self.list.is_current(&row.key),
-            None => true,
-        }
+        self.list.rows.iter().find(|row| row.job_id == Some(job_id)).is_none_or(|row| self.list.is_current(&row.key))
     }
 
     /// Whether a spinner is showing, and so whether the clock is needed at all.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{LineNote, Pass};
 use crate::catalogue::Commit;
-use crate::diff::text::{Side, TextDiff, View};
+use crate::diff::text::{Item, Line, Side, TextDiff, View};
 use crate::diff::{FileChange, Structure};
 use crate::review::Document;
 use crate::tui::message::JobId;
@@ -98,6 +98,11 @@ impl OpenFile {
     pub fn by_structure(&self) -> bool {
         !self.raw && matches!(self.structure, Some(Structure::Places(_)))
     }
+}
+
+/// The line that a row of a diff shows: the new one, unless it was removed. `None` for a gap.
+pub fn line_on(view: &View, row: usize) -> Option<Line> {
+    if let Item::Row(row) = view.get(row)? { row.new.or(row.old) } else { None }
 }
 
 fn addresses(file: &FileChange) -> [Option<Range<*const u8>>; 2] {

@@ -12,9 +12,8 @@ use crate::tui::rows::Row;
 use crate::user::Config;
 
 /// The parts of a review, in the order of their number keys.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, strum::VariantArray)]
 pub enum Tab {
-    #[default]
     Summary,
     Manifest,
     Recordings,
@@ -26,16 +25,7 @@ pub enum Tab {
 }
 
 impl Tab {
-    pub const ALL: [Self; 8] = [
-        Self::Summary,
-        Self::Manifest,
-        Self::Recordings,
-        Self::Files,
-        Self::Checks,
-        Self::Log,
-        Self::Image,
-        Self::Conversation,
-    ];
+    pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
 
     pub fn of(document: &Document) -> Self {
         if document.is_recording() {
@@ -196,9 +186,7 @@ impl ReviewPane {
                 file.text_cursor = clamped;
                 file.reader_has_moved = true;
             }
-            None => {
-                self.cursors.insert(self.tab, clamped);
-            }
+            None => _ = self.cursors.insert(self.tab, clamped),
         }
     }
 }

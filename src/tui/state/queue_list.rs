@@ -136,9 +136,14 @@ impl QueueList {
         }
     }
 
+    /// The row with this key, and the other rows of its contribution.
+    pub fn rows_with(&mut self, key: &ItemKey) -> impl Iterator<Item = &mut QueueRow> {
+        self.rows.iter_mut().filter(|row| row.goes_with(key))
+    }
+
     /// A contribution is accepted whole, so all of its rows must be fit for it.
     pub fn can_be_batched(&self, row: &QueueRow) -> bool {
-        row.can_be_batched() && self.rows.iter().filter(|other| other.is_partner_of(row)).all(QueueRow::can_be_batched)
+        row.can_be_batched() && self.rows.iter().filter(|other| other.goes_with(&row.key)).all(QueueRow::can_be_batched)
     }
 
     pub fn clear_selection(&mut self) {
@@ -174,7 +179,7 @@ impl QueueList {
         });
         let mut to_restore = Vec::new();
         for row in &mut self.rows {
-            if !(reading && self.current.as_ref() == Some(&row.key)) {
+            if being_read.as_ref() != Some(&row.key) {
                 to_restore.extend(row.item_to_restore.take());
             }
         }

@@ -47,6 +47,7 @@ pub struct QueueRow {
     /// The job that reviews it.
     pub job_id: Option<JobId>,
     pub review: Option<Arc<Review>>,
+    /// What `review` comes to, kept because every frame asks.
     pub routine: bool,
     pub triage: Option<Triage>,
     /// Why there is no review.
@@ -117,18 +118,9 @@ impl QueueRow {
         self.commit_status_job = None;
     }
 
-    /// Whether this is another row of the same contribution.
-    pub fn is_partner_of(&self, other: &Self) -> bool {
-        !self.item.source.is_origin() && self.key.source == other.key.source && self.key != other.key
-    }
-
-    pub fn is_read(document: &Document, marks: &Marks) -> bool {
-        document.mark.is_some_and(|mark| marks.is_read(&mark))
-    }
-
-    /// Whether it has changed, and is not marked as read.
-    pub fn is_unread(document: &Document, marks: &Marks) -> bool {
-        document.mark.is_some_and(|mark| !marks.is_read(&mark))
+    /// Whether this is the row with that key, or another row of the same contribution.
+    pub fn goes_with(&self, key: &ItemKey) -> bool {
+        self.key.source == key.source && (self.key.subject == key.subject || !self.item.source.is_origin())
     }
 
     /// Whether a change or a finding of this review that names `path` means this document.
@@ -160,19 +152,13 @@ impl QueueRow {
         }
     }
 
-    /// How many of the changed files are read, and how many there are.
-    pub fn progress(&self, marks: &Marks) -> (usize, usize) {
-        let to_read = self.documents.iter().filter(|document| document.mark.is_some());
-        (to_read.clone().filter(|document| Self::is_read(document, marks)).count(), to_read.count())
-    }
-
     pub fn is_snoozed(&self, marks: &Marks) -> bool {
         marks.is_snoozed(&self.snooze_key)
     }
 
     /// Whether it is put aside, by skipping or by snoozing.
     pub fn is_skipped(&self, marks: &Marks) -> bool {
-        let new = self.item.subject.new.as_ref().filter(|_| self.item.source.is_origin());
+        let new = if self.item.source.is_origin() { self.item.subject.new.as_ref() } else { None };
         self.is_snoozed(marks) || new.is_some_and(|new| marks.is_skipped(new.id(), new.revision()))
     }
 
@@ -190,6 +176,11 @@ impl QueueRow {
         };
         self.step == Step::Done && self.routine && is_free
     }
+}
+
+/// Whether a file has changed, and is not marked as read.
+pub fn is_unread(document: &Document, marks: &Marks) -> bool {
+    document.mark.is_some_and(|mark| !marks.is_read(&mark))
 }
 
 /// The rows of one contribution share it.

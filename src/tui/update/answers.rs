@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use super::{conversation, dialogs, diffs, forms, image_files, merging, polling, tools, writing};
-use crate::actions::merge_pull::MergeRequest;
 use crate::error::Error;
 use crate::report::marks::Mark;
 use crate::report::{Line, Triage};
-use crate::review::queue::{Queue, Source};
+use crate::review::queue::{Item, Queue, Source};
 use crate::review::{CommitStatus, Listed};
 use crate::tui::message::{Answer, Decision, JobId};
 use crate::tui::rows::Row;
@@ -15,8 +14,8 @@ use crate::tui::state::{Dialog, Focus, PendingTask, QueueRow, State, Step, Tab};
 
 pub(super) fn receive(state: &mut State, job_id: JobId, answer: Answer) {
     let holds = |held: Option<JobId>| held == Some(job_id);
-    if let Answer::Tools(found, judge) = answer {
-        tools::looked(state, found, judge);
+    if let Answer::Tools(tools, judge) = answer {
+        (state.tools, state.judge) = (tools, judge);
     } else if holds(state.refresh.map(|refresh| refresh.job_id)) {
         refreshed(state, answer);
     } else if holds(state.poll) {
@@ -34,9 +33,7 @@ pub(super) fn receive(state: &mut State, job_id: JobId, answer: Answer) {
     } else if state.pane.open_files.values().any(|file| file.job_id == job_id) {
         diffs::arrived(state, job_id, answer);
     } else if let Some(at) = state.list.rows.iter().position(|row| holds(row.job_id)) {
-        let row = &state.list.rows[at];
-        state.pane.stale |=
-            state.list.current().is_some_and(|current| current.key == row.key || current.is_partner_of(row));
+        state.pane.stale |= state.list.current.as_ref().is_some_and(|current| state.list.rows[at].goes_with(current));
         reviewed(&mut state.list.rows[at], answer);
     } else if let Some(row) = state.list.rows.iter_mut().find(|row| holds(row.image_files.job_id())) {
         state.pane.stale |= state.list.current.as_ref() == Some(&row.key);
@@ -93,11 +90,9 @@ pub(super) fn listed(state: &mut State, queue: Queue) {
         let superseded = item.source.is_origin() && queue.proposes(&item.subject);
         if superseded && current.as_ref() == Some(key) {
             // The cursor follows a revision from its origin to the branch that was written for it.
-            *current = queue
-                .items
-                .iter()
-                .find(|other| other.subject.key == item.subject.key && other.subject.to() == item.subject.to())
-                .map(|other| other.key());
+            let written =
+                queue.items.iter().find(|it| it.subject.key == key.subject && it.subject.to() == item.subject.to());
+            *current = written.map(Item::key);
         }
         !superseded && (!item.source.is_origin() || !base_moved || listed_as_before())
     });
@@ -145,11 +140,11 @@ fn task_done(state: &mut State, answer: Answer) {
     let Some(PendingTask { decision, form, .. }) = state.task.take() else { return };
     match answer {
         Answer::Proposed(item) => {
-            let log_of = state.list.current().filter(|_| form.is_none() && state.pane.tab == Tab::Log);
-            let picked_from = log_of.and_then(|row| match row.item.source {
-                Source::Origin { .. } => row.picked_from.clone(),
-                _ => Some(row.key.clone()),
-            });
+            let picked_from = match state.list.current() {
+                Some(_) if form.is_some() || state.pane.tab != Tab::Log => None,
+                Some(row) if row.item.source.is_origin() => row.picked_from.clone(),
+                row => row.map(|row| row.key.clone()),
+            };
             state.list.show(item, true);
             if let Some(row) = state.list.current_mut() {
                 row.picked_from = picked_from;
@@ -166,12 +161,8 @@ fn task_done(state: &mut State, answer: Answer) {
             state.start_refresh(false);
         }
         Answer::Merges(merges) => {
-            let is_new = |request: &MergeRequest| request.waiting_for.is_none();
-            merging::tried(
-                state,
-                merges,
-                matches!(decision, Some(Decision::Accept(tried)) if tried.iter().any(is_new)),
-            );
+            let tried = if let Some(Decision::Accept(tried)) = decision { tried } else { Vec::new() };
+            merging::tried(state, merges, tried.iter().any(|request| request.waiting_for.is_none()));
         }
         Answer::Failed(error) => {
             if matches!(decision, Some(Decision::Accept(_))) {

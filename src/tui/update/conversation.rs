@@ -4,32 +4,32 @@ use crate::catalogue::Commit;
 use crate::plugin::Digest;
 use crate::review::queue::Item;
 use crate::tui::message::{Answer, Effect, JobId};
-use crate::tui::state::{Focus, State, Tab, Version, lasting_name};
+use crate::tui::state::{Focus, QueueRow, State, Tab, ThreadVersion, lasting_name};
 use crate::user::{MarkChange, Marks};
 
 /// Without a token requests are few, so a thread is read only when its tab is opened.
 pub(super) fn load(state: &mut State) {
-    let Some(item) = state.list.current().map(|row| &row.item).filter(|item| state.has_conversation(item)) else {
-        return;
-    };
+    let Some(QueueRow { item, .. }) = state.list.current() else { return };
     let is_shown = state.pane.tab == Tab::Conversation;
-    if !is_shown && (state.focus != Focus::Review || (item.source.pull().is_some() && !state.queue.has_token)) {
+    let reads_ahead = state.focus == Focus::Review && (state.queue.has_token || item.source.pull().is_none());
+    if !state.has_conversation(item) || !(is_shown || reads_ahead) {
         return;
     }
-    let (source, label, version) = (item.source.clone(), item.source.label(), Some(Version::of(&item.source)));
-    if state.conversations.entry(label.clone()).or_default().asked_at != version {
-        let job_id = Some(state.start_job(Effect::ReadThread(source)));
-        let conversation = state.conversations.entry(label.clone()).or_default();
-        (conversation.asked_at, conversation.job_id) = (version, job_id);
+    let (source, label) = (item.source.clone(), item.source.label());
+    let version = Some(ThreadVersion::of(&source));
+    let mut conversation = state.conversations.remove(&label).unwrap_or_default();
+    if conversation.asked_at != version {
+        conversation.asked_at = version;
+        conversation.job_id = Some(state.start_job(Effect::ReadThread(source)));
     }
     if is_shown && state.pane.stale {
-        let conversation = state.conversations.entry(label).or_default();
         let unread: Vec<Digest> = conversation.unread(&state.marks).collect();
         conversation.new_this_visit.extend(&unread);
         if !unread.is_empty() {
             state.save_mark(MarkChange::ReadAll(unread));
         }
     }
+    state.conversations.insert(label, conversation);
 }
 
 pub(super) fn arrived(state: &mut State, job_id: JobId, answer: Answer) {
@@ -58,12 +58,10 @@ pub(super) fn last_read(item: &Item, marks: &Marks) -> Option<Commit> {
 
 /// Only the first look counts, so that looking at what is new does not make it old.
 pub(super) fn note_first_look(state: &mut State) {
-    let Some(row) = state.list.current().filter(|row| row.review.is_some() || state.focus == Focus::Review) else {
-        return;
-    };
+    let Some(row) = state.list.current() else { return };
     let Some(head) = row.item.source.head() else { return };
     let key = mark_key(&row.item);
-    if state.marks.last_read(&key).is_none() {
+    if (row.review.is_some() || state.focus == Focus::Review) && state.marks.last_read(&key).is_none() {
         let read = last_read(&row.item, &state.marks).unwrap_or(head);
         state.save_mark(MarkChange::LastRead(key, Some(read)));
     }
@@ -72,16 +70,16 @@ pub(super) fn note_first_look(state: &mut State) {
 /// The reviewer has acted on the contribution as it is. `None` once it has left the queue.
 pub(super) fn acted_on(state: &mut State, item: &Item, head: Option<Commit>) {
     state.save_mark(MarkChange::LastRead(mark_key(item), head));
-    let source = item.key().source;
-    for row in state.list.rows.iter_mut().filter(|row| row.key.source == source) {
+    let key = item.key();
+    for row in state.list.rows_with(&key) {
         row.since_read = None;
     }
     if let Some(conversation) = state.conversations.get_mut(&item.source.label()) {
         conversation.asked_at = None;
     }
     if head.is_none() {
-        state.queue.items.retain(|other| other.key().source != source);
-        state.list.rows.retain(|row| row.key.source != source);
+        state.queue.items.retain(|other| other.key().source != key.source);
+        state.list.rows.retain(|row| !row.goes_with(&key));
         state.list.shown.clear();
     }
     state.pane.stale = true;

@@ -6,67 +6,48 @@ use crate::catalogue::Commit;
 use crate::report::marks::Mark;
 use crate::review::Listed;
 use crate::review::draft::{ChangeRequest, Revision};
-use crate::review::queue::{Item, Source};
+use crate::review::queue::Item;
 use crate::tui::keys::Action;
 use crate::tui::message::{Effect, Intent, Proposing};
 use crate::tui::rows::Link;
-use crate::tui::state::{Dialog, Field, FieldName, Form, Purpose, State};
+use crate::tui::state::State;
 
-pub(super) fn begin(state: &mut State, action: Action) {
-    let form = match action {
-        Action::Add => Form::new("Review a new plugin", Purpose::Add, [Field::blank(FieldName::Origin)]),
-        Action::OpenPlugin => Form::new("Open a listed plugin", Purpose::OpenPlugin, [Field::blank(FieldName::Id)]),
-        Action::NewPin => {
-            Form::new("Pin a new plugin, at its latest commit", Purpose::NewPin, [Field::blank(FieldName::Origin)])
-        }
-        Action::MoveTarget => {
-            let now =
-                state.queue.catalogue.target.as_ref().map(|target| format!(" from lemonfiber {}", target.short()));
-            Form::new(
-                format!("Move the target{}", now.unwrap_or_default()),
-                Purpose::MoveTarget,
-                [Field::blank(FieldName::Target)],
-            )
-        }
-        _ => return await_preview(state, Intent::Release, "Checking every listed plugin"),
-    };
-    state.dialog = Some(Dialog::Form(form));
+pub(super) fn accept(state: &mut State) {
+    match state.list.current().map(|row| row.item.clone()) {
+        _ if merging::begin_selected(state) => {}
+        Some(item) if item.source.is_origin() => bump_one(state, &item),
+        Some(item) => merging::begin(state, item),
+        None => {}
+    }
 }
 
-pub(super) fn about_current(state: &mut State, action: Action) {
-    if action == Action::Accept && merging::begin_selected(state) {
-        return;
+pub(super) fn bump(state: &mut State) {
+    let selected = state.list.rows.iter().filter(|row| row.selected && row.item.source.is_origin());
+    let batch: Vec<ChangeRequest> = selected.filter_map(|row| request(&row.item, row.item.subject.to()?)).collect();
+    if !batch.is_empty() {
+        await_preview(state, Intent::Write(batch), "Judging the selection");
+    } else if let Some(item) = state.list.current().map(|row| row.item.clone()) {
+        bump_one(state, &item);
     }
-    let selected =
-        state.list.rows.iter().filter(|row| row.selected && row.item.source.is_origin()).map(|row| &row.item);
-    let batch: Vec<ChangeRequest> = selected.filter_map(|item| request(item, item.subject.to()?)).collect();
-    if action == Action::Bump && !batch.is_empty() {
-        return await_preview(state, Intent::Write(batch), "Judging the selection");
-    }
+}
+
+pub(super) fn remove(state: &mut State) {
     let Some(row) = state.list.current() else { return };
-    let item = row.item.clone();
-    match (action, &item.source) {
-        (Action::Accept, Source::Origin { .. }) | (Action::Bump, _) => bump(state, &item),
-        (Action::Accept, _) => merging::begin(state, item),
-        _ => match &item.subject.old {
-            Some(Listed::Entry(entry)) => {
-                await_preview(state, Intent::Write(vec![ChangeRequest::Remove { id: entry.id.to_string() }]), "Judging")
-            }
-            Some(Listed::Pin(pin)) => {
-                await_preview(state, Intent::Write(vec![ChangeRequest::Unpin { id: pin.id.to_string() }]), "Judging")
-            }
-            None => state.notify(Mark::WARNING, "The default branch does not list this, so there is nothing to remove"),
-        },
-    }
+    let request = match &row.item.subject.old {
+        Some(Listed::Entry(entry)) => ChangeRequest::Remove { id: entry.id.to_string() },
+        Some(Listed::Pin(pin)) => ChangeRequest::Unpin { id: pin.id.to_string() },
+        None => {
+            return state.notify(Mark::WARNING, "The default branch does not list this, so there is nothing to remove");
+        }
+    };
+    await_preview(state, Intent::Write(vec![request]), "Judging");
 }
 
 /// To the commit under the cursor in the log, and elsewhere to the revision under review.
-fn bump(state: &mut State, item: &Item) {
-    let in_log = state.pane.rows.get(state.pane.cursor()).and_then(|row| match row.link {
-        Some(Link::Commit(commit)) => Some(commit),
-        _ => None,
-    });
-    let Some(to) = in_log.or(item.subject.to()) else {
+fn bump_one(state: &mut State, item: &Item) {
+    let link = state.pane.rows.get(state.pane.cursor()).and_then(|row| row.link.as_ref());
+    let to = if let Some(Link::Commit(commit)) = link { Some(*commit) } else { item.subject.to() };
+    let Some(to) = to else {
         return state.notify(Mark::WARNING, "This change names no revision to move to");
     };
     match &item.subject.old {
@@ -79,20 +60,19 @@ fn bump(state: &mut State, item: &Item) {
         }
         _ => match request(item, to) {
             Some(request) => await_preview(state, Intent::Write(vec![request]), "Judging"),
-            None => state.notify(
-                Mark::WARNING,
-                format!("This pin is new; press {} to pin a plugin", state.keymap.label(Action::NewPin)),
-            ),
+            None => {
+                let key = state.keymap.label(Action::NewPin);
+                state.notify(Mark::WARNING, format!("This pin is new; press {key} to pin a plugin"));
+            }
         },
     }
 }
 
 fn request(item: &Item, to: Commit) -> Option<ChangeRequest> {
+    let to = Revision::Commit(to);
     match (&item.subject.old, &item.subject.new) {
-        (Some(listed), _) => Some(ChangeRequest::moving(listed, Revision::Commit(to))),
-        (None, Some(Listed::Entry(entry))) => {
-            Some(ChangeRequest::Add { origin: entry.origin.clone(), to: Revision::Commit(to) })
-        }
+        (Some(listed), _) => Some(ChangeRequest::moving(listed, to)),
+        (None, Some(Listed::Entry(entry))) => Some(ChangeRequest::Add { origin: entry.origin.clone(), to }),
         (None, _) => None,
     }
 }

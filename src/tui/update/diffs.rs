@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::diff::text::Side;
-use crate::diff::text::{Item, Layout, View};
+use crate::diff::text::{Item, Layout, Side, View};
 use crate::plugin::Role;
 use crate::tui::keys::Action;
 use crate::tui::message::{Answer, JobId};
@@ -78,7 +77,7 @@ pub(super) fn lay_out(file: &mut OpenFile, options: DiffOptions) {
         view.reveal(side, number);
     }
 
-    let jump = file.pending_jump.take_if(|_| diff.is_whole());
+    let jump = if diff.is_whole() { file.pending_jump.take() } else { None };
     file.reader_has_moved |= jump.is_some();
     let row = match (jump, &file.view) {
         (Some(PendingJump::Line(side, line)), _) => view.reveal(side, line),

@@ -9,11 +9,25 @@ use crate::error::{Error, Result};
 use crate::report::Line;
 use crate::review::draft::{ChangeRequest, Revision, TypedPinFields};
 use crate::review::{Listed, PinCandidate};
+use crate::tui::keys::Action;
 use crate::tui::message::{Effect, Intent, Proposing};
 use crate::tui::state::{Dialog, Field, FieldName, Form, Input, Purpose, State};
 
 /// Stands among the stages for a pin that has none.
 const OFFERED: &str = "offered";
+
+/// The forms that are about no row of the queue.
+pub(super) fn begin(state: &mut State, action: Action) {
+    let from = state.queue.catalogue.target.as_ref().map(|target| format!(" from lemonfiber {}", target.short()));
+    let move_target = format!("Move the target{}", from.unwrap_or_default());
+    let (title, purpose, field) = match action {
+        Action::Add => ("Review a new plugin", Purpose::Add, FieldName::Origin),
+        Action::OpenPlugin => ("Open a listed plugin", Purpose::OpenPlugin, FieldName::Id),
+        Action::NewPin => ("Pin a new plugin, at its latest commit", Purpose::NewPin, FieldName::Origin),
+        _ => (move_target.as_str(), Purpose::MoveTarget, FieldName::Target),
+    };
+    state.show_form(title, purpose, [Field::text(field, "")]);
+}
 
 pub(super) fn press(state: &mut State, key: KeyCode) {
     let Some(Dialog::Form(form)) = &mut state.dialog else { return };
@@ -25,12 +39,13 @@ pub(super) fn press(state: &mut State, key: KeyCode) {
         KeyCode::Enter => {
             let form = Form { errors: Vec::new(), ..form.clone() };
             state.dialog = None;
-            match submit(state, &form) {
-                Err(error) => reopen(state, form, vec![(&error).into()]),
-                Ok(())
-                    if matches!(form.purpose, Purpose::Note { .. } | Purpose::Snooze(_) | Purpose::MergeTitle(_)) => {}
-                Ok(()) if state.dialog.is_some() => state.form_behind_dialog = Some(form),
-                Ok(()) => state.remember_form_with_task(Some(form)),
+            // The others have nothing to come back to: what they hold is kept, or is shown on the next sheet.
+            if !matches!(form.purpose, Purpose::Note { .. } | Purpose::Snooze(_) | Purpose::MergeTitle(_)) {
+                state.form_behind_dialog = Some(form.clone());
+            }
+            if let Err(error) = submit(state, &form) {
+                state.form_behind_dialog = None;
+                reopen(state, form, vec![(&error).into()]);
             }
         }
         _ => {
@@ -66,8 +81,7 @@ pub(super) fn reopen(state: &mut State, form: Form, errors: Vec<Line>) {
 
 /// Reads the manifest that a pin's form starts from.
 pub(super) fn begin_pin(state: &mut State, origin: Origin, to: Revision) {
-    let job_id = state.start_job(Effect::ReadForPin(state.queue.catalogue.clone(), origin, to));
-    state.dialog = Some(Dialog::Waiting { job_id, doing: "Reading the plugin's manifest" });
+    state.wait_for(Effect::ReadForPin(state.queue.catalogue.clone(), origin, to), "Reading the plugin's manifest");
 }
 
 /// A pin that exists keeps what it has, as far as the new manifest allows.
@@ -91,21 +105,21 @@ pub(super) fn show_pin(state: &mut State, candidate: PinCandidate) {
     let last_release = old.map(|pin| pin.last_release.to_string()).unwrap_or_default();
     let stage = old.and_then(|pin| pin.stage()).map(|stage| stage.to_string());
     let mut fields = vec![
-        Field { name: FieldName::LastRelease, input: Input::Text(last_release) },
+        Field::text(FieldName::LastRelease, &last_release),
         Field::one_of(FieldName::Stage, stages, stage.as_deref()),
         Field::one_of(FieldName::Profile, choices.profiles, old.map(|pin| pin.profile.as_str())),
         Field { name: FieldName::Fills, input: Input::AnyOf { choices: fills, cursor: 0 } },
     ];
     if choices.needs_fence {
-        fields.push(Field::blank(FieldName::Fence));
+        fields.push(Field::text(FieldName::Fence, ""));
     }
     let title = format!("Pin {id} at {}", revision.short());
     state.form_behind_dialog = None;
-    state.dialog = Some(Dialog::Form(Form::new(title, Purpose::Pin { id, origin, to: revision }, fields)));
+    state.show_form(title, Purpose::Pin { id, origin, to: revision }, fields);
 }
 
 fn required(form: &Form, name: FieldName) -> Result<String> {
-    form.value(name).ok_or_else(|| Error::refused(format!("\"{}\" needs a value", name.label())))
+    form.value(name).ok_or_else(|| Error::refused(format!("\"{name}\" needs a value")))
 }
 
 fn submit(state: &mut State, form: &Form) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use super::{moved, reading};
+use super::{move_within, reading};
 use crate::forge::CiState;
 use crate::report::Line;
 use crate::report::marks::Mark;
@@ -47,7 +47,7 @@ fn links(row: &QueueRow) -> Vec<(String, String)> {
 
 pub(super) fn in_dialog(state: &mut State, action: Action) {
     let Some(Dialog::Links { rows, cursor }) = &mut state.dialog else { return };
-    *cursor = moved(action, *cursor, 5).unwrap_or(*cursor).min(rows.len().saturating_sub(1));
+    move_within(rows.len(), cursor, action, 5);
     let Some(Link::Web(page)) = rows.get(*cursor).and_then(|row| row.link.clone()) else { return };
     match action {
         Action::Confirm => open(state, page),

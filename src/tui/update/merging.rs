@@ -10,7 +10,7 @@ use crate::review::queue::Item;
 use crate::text::{counted, listed};
 use crate::tui::keys::Action;
 use crate::tui::message::{Decision, Effect, Intent};
-use crate::tui::state::{Dialog, Field, FieldName, Focus, Form, Input, Purpose, State, draft_key};
+use crate::tui::state::{Field, FieldName, Focus, Purpose, State, draft_key};
 use crate::user::DraftKind;
 
 /// Whether there were selected pull requests to preview.
@@ -46,8 +46,7 @@ pub(super) fn preview(state: &mut State, request: MergeRequest) {
 
 /// Whether it was waiting to be merged.
 pub(super) fn stop_waiting(state: &mut State, item: &Item) -> bool {
-    let place = state.merges.iter().position(|request| request.item.source.label() == item.source.label());
-    let Some(place) = place else { return false };
+    let Some(place) = state.place_in_merges(item) else { return false };
     // A job may be trying its own copy of the request just now.
     state.merges.remove(place).call_off.cancel();
     true
@@ -62,10 +61,9 @@ pub(super) fn in_sheet(state: &mut State, action: Action, mut requests: Vec<Merg
             return Some(Decision::Accept(requests));
         }
         (Action::EditTitle, [request]) if request.title.is_some() => {
-            let field = Field { name: FieldName::Title, input: Input::Text(request.title.clone().unwrap_or_default()) };
+            let field = Field::text(FieldName::Title, request.title.as_deref()?);
             let title = format!("The title of the merge of {}", request.item.source.label());
-            let purpose = Purpose::MergeTitle(Box::new(request.clone()));
-            state.dialog = Some(Dialog::Form(Form::new(title, purpose, [field])));
+            state.show_form(title, Purpose::MergeTitle(Box::new(request.clone())), [field]);
         }
         (Action::Edit, [request]) if request.approval.is_some() => {
             let (key, text) = (draft_key(&request.item, DraftKind::Approval), request.approval.clone()?);
@@ -103,7 +101,7 @@ pub(super) fn try_again(state: &mut State) {
 pub(super) fn tried(state: &mut State, merges: Merges, was_asked_for: bool) {
     let Merges { ended, mut waiting } = merges;
     // The reviewer may have called one off meanwhile.
-    waiting.retain(|request| state.merges.iter().any(|kept| kept.item.source.label() == request.item.source.label()));
+    waiting.retain(|request| state.place_in_merges(&request.item).is_some());
     let mut updated = false;
     for request in &waiting {
         if state.merges.iter().all(|before| before.item.source.head() != request.item.source.head()) {

@@ -23,7 +23,7 @@ use crossterm::event::{KeyCode, KeyModifiers};
 
 pub use self::settle::settle;
 use super::keys::{Action, Key};
-use super::message::{Answer, Effect, Message, Target};
+use super::message::{Answer, Effect, Intent, Message, Target};
 use super::rows;
 use super::state::{Dialog, Focus, Input, Order, State, Tab};
 
@@ -114,16 +114,18 @@ fn act(state: &mut State, action: Action) {
             clear_typed(state);
         }
         Action::ImageFiles => image_files::press(state),
-        Action::Tools | Action::InstallJudge => tools::act(state, action),
+        Action::Tools => tools::show_panel(state),
+        Action::InstallJudge => tools::install_judge(state),
         Action::Links => links::show(state),
         Action::Snooze => snoozing::toggle(state),
         Action::RequestChanges | Action::Note | Action::Reply | Action::Approve | Action::Dismiss | Action::Close => {
             writing::begin(state, action)
         }
-        Action::Accept | Action::Bump | Action::Remove => deciding::about_current(state, action),
-        Action::Add | Action::NewPin | Action::OpenPlugin | Action::MoveTarget | Action::Release => {
-            deciding::begin(state, action)
-        }
+        Action::Accept => deciding::accept(state),
+        Action::Bump => deciding::bump(state),
+        Action::Remove => deciding::remove(state),
+        Action::Release => state.wait_for(Effect::Preview(Intent::Release), "Checking every listed plugin"),
+        Action::Add | Action::NewPin | Action::OpenPlugin | Action::MoveTarget => forms::begin(state, action),
         _ if queue::act(state, action) => {}
         _ => reading::act(state, action),
     }
@@ -140,6 +142,13 @@ fn moved(action: Action, cursor: usize, page: isize) -> Option<usize> {
         Action::Bottom => usize::MAX,
         _ => return None,
     })
+}
+
+/// Moves the cursor of a dialog that has `len` rows, and says whether the key was one that moves.
+fn move_within(len: usize, cursor: &mut usize, action: Action, page: isize) -> bool {
+    let Some(row) = moved(action, *cursor, page) else { return false };
+    *cursor = row.min(len.saturating_sub(1));
+    true
 }
 
 fn click(state: &mut State, target: Target) {
@@ -186,11 +195,11 @@ fn clear_typed(state: &mut State) {
 
 /// Whether the key was one that edits text.
 fn edit(text: &mut String, key: Key) -> bool {
-    match (key.typed(), key) {
-        (Some(c), _) => text.push(c),
-        (_, Key(KeyCode::Backspace, _) | Key(KeyCode::Char('h'), KeyModifiers::CONTROL)) => drop(text.pop()),
-        (_, Key(KeyCode::Char('u'), KeyModifiers::CONTROL)) => text.clear(),
-        (_, Key(KeyCode::Char('w'), KeyModifiers::CONTROL)) => {
+    match key {
+        Key(KeyCode::Char(c), KeyModifiers::NONE) => text.push(c),
+        Key(KeyCode::Backspace, _) | Key(KeyCode::Char('h'), KeyModifiers::CONTROL) => _ = text.pop(),
+        Key(KeyCode::Char('u'), KeyModifiers::CONTROL) => text.clear(),
+        Key(KeyCode::Char('w'), KeyModifiers::CONTROL) => {
             text.truncate(text.trim_end().rfind(' ').map_or(0, |space| space + 1))
         }
         _ => return false,

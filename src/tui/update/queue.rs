@@ -43,10 +43,8 @@ fn select(state: &mut State) {
         let what = "a routine row of an origin, or of a pull request that waits for no answer,";
         return state.notify(Mark::WARNING, format!("Only {what} can be selected"));
     }
-    let selected = !row.selected;
-    let whole: Vec<bool> =
-        state.list.rows.iter().map(|other| other.key == row.key || other.is_partner_of(row)).collect();
-    for (row, _) in state.list.rows.iter_mut().zip(whole).filter(|(_, is_part)| *is_part) {
+    let (key, selected) = (row.key.clone(), !row.selected);
+    for row in state.list.rows_with(&key) {
         row.selected = selected;
     }
     state.list.move_to(state.list.cursor + 1);
@@ -57,7 +55,8 @@ fn select_routine(state: &mut State) {
     for &index in &state.list.shown {
         let row = &state.list.rows[index];
         let selected = state.list.can_be_batched(row) && !row.is_skipped(&state.marks);
-        *if row.item.source.is_origin() { &mut origins } else { &mut pulls } += usize::from(selected);
+        let count = if row.item.source.is_origin() { &mut origins } else { &mut pulls };
+        *count += usize::from(selected);
         state.list.rows[index].selected = selected;
     }
     let (accept, bump) = (state.keymap.label(Action::Accept), state.keymap.label(Action::Bump));
@@ -78,18 +77,11 @@ fn skip(state: &mut State) {
         return state.notify(Mark::WARNING, format!("A contribution cannot be skipped; press {snooze} to snooze it"));
     };
     let (id, revision) = (new.id().clone(), new.revision());
-    let mark = if state.marks.is_skipped(&id, revision) {
-        MarkChange::Unskip(id)
-    } else {
-        state.notify(
-            Mark::DONE,
-            format!(
-                "Skipped {id} until its origin moves again; press {} to show it",
-                state.keymap.label(Action::ShowSkipped)
-            ),
-        );
-        state.focus = Focus::Queue;
-        MarkChange::Skip(id, revision)
-    };
-    state.save_mark(mark);
+    if state.marks.is_skipped(&id, revision) {
+        return state.save_mark(MarkChange::Unskip(id));
+    }
+    let show = state.keymap.label(Action::ShowSkipped);
+    state.notify(Mark::DONE, format!("Skipped {id} until its origin moves again; press {show} to show it"));
+    state.focus = Focus::Queue;
+    state.save_mark(MarkChange::Skip(id, revision));
 }

@@ -1,11 +1,11 @@
 //! What a note is about: the line, change or finding under the cursor.
 
-use crate::diff::text::{Item, Side};
+use crate::diff::text::Side;
 use crate::report::Place;
 use crate::report::message::Quotation;
 use crate::review::Document;
 use crate::tui::rows::Link;
-use crate::tui::state::{Body, Focus, QueueRow, State};
+use crate::tui::state::{Body, Focus, QueueRow, State, line_on};
 
 pub(super) fn under_cursor(state: &State) -> Option<Quotation> {
     let (row, pane) = (state.list.current()?, &state.pane);
@@ -14,12 +14,9 @@ pub(super) fn under_cursor(state: &State) -> Option<Quotation> {
     }
     let on_screen = pane.document(&row.documents).map(|(_, document)| document);
     match pane.body() {
+        Body::Text(view) if view.is_empty() => None,
         Body::Text(view) => {
-            let line = match view.get(pane.cursor())? {
-                Item::Row(shown) => shown.new.or(shown.old).map(|line| (line.side, line.number)),
-                Item::Gap(_) => None,
-            };
-            Some(of_place(row, on_screen?, line))
+            Some(of_place(row, on_screen?, line_on(view, pane.cursor()).map(|it| (it.side, it.number))))
         }
         Body::Rows(rows) => {
             let shown = rows.get(pane.cursor()).filter(|shown| !shown.heading && !shown.line.text.is_empty())?;

@@ -2,15 +2,15 @@
 
 use super::search::{self, Direction};
 use super::{deciding, diffs, moved, settle, show_tab, tools};
-use crate::diff::text::{Item, Side};
+use crate::diff::text::Side;
 use crate::report::marks::Mark;
 use crate::review::Document;
-use crate::text::visible;
+use crate::text::{clip, visible};
 use crate::tui::keys::Action;
 use crate::tui::message::Effect;
 use crate::tui::rows::Link;
-use crate::tui::state::{Body, Focus, Pass, PendingJump, QueueRow, ReviewPane, State, Tab};
-use crate::user::MarkChange;
+use crate::tui::state::{Body, Focus, Pass, PendingJump, ReviewPane, State, Tab, is_unread, line_on};
+use crate::user::{MarkChange, Marks};
 
 const EXPAND_BY: usize = 20;
 
@@ -37,9 +37,7 @@ pub(super) fn act(state: &mut State, action: Action) {
         Action::Next if searching => search::find(state, Direction::Forward),
         Action::Previous if searching => search::find(state, Direction::Backward),
         Action::Next | Action::Previous => next_change(state, action == Action::Next),
-        Action::NextFile | Action::PreviousFile => {
-            next_file(state, action == Action::NextFile, |_| true);
-        }
+        Action::NextFile | Action::PreviousFile => _ = next_file(state, action == Action::NextFile, |_, _| true),
         Action::MarkRead => mark_read(state),
         Action::Raw => {
             if let Some(file) = state.pane.file_mut() {
@@ -48,7 +46,7 @@ pub(super) fn act(state: &mut State, action: Action) {
         }
         Action::Wrap => state.pane.wrap = !state.pane.wrap,
         Action::SideBySide | Action::Expand | Action::HideFormatting => diffs::toggle(&mut state.pane, action),
-        Action::Copy => copy(state, current_text(&state.pane)),
+        Action::Copy => copy(state, current_text(&state.pane).unwrap_or_default()),
         Action::Difftastic | Action::Explore => tools::launch(state, action),
         _ => {
             if let Some(row) = moved(action, state.pane.cursor(), state.page()) {
@@ -115,10 +113,9 @@ fn next_change(state: &mut State, forward: bool) {
     };
     match within {
         Some(row) => state.pane.move_to(row),
-        None if next_file(state, forward, Document::is_changed) => {}
-        None => {
-            state.notify(Mark::NOTE, if forward { "That was the last change" } else { "That was the first change" })
-        }
+        None if next_file(state, forward, |document, _| document.is_changed()) => {}
+        None if forward => state.notify(Mark::NOTE, "That was the last change"),
+        None => state.notify(Mark::NOTE, "That was the first change"),
     }
 }
 
@@ -135,10 +132,10 @@ fn next_stop(state: &mut State, forward: bool) -> Option<usize> {
 }
 
 /// Goes on through the tabs, and answers whether there was a file to go to.
-fn next_file(state: &mut State, forward: bool, wanted: impl Fn(&Document) -> bool) -> bool {
+fn next_file(state: &mut State, forward: bool, wanted: fn(&Document, &Marks) -> bool) -> bool {
     let Some(row) = state.list.current() else { return false };
     let here = (state.pane.tab, state.pane.document(&row.documents).map(|(index, _)| index));
-    let candidates = row.documents.iter().enumerate().filter(|(_, document)| wanted(document));
+    let candidates = row.documents.iter().enumerate().filter(|(_, document)| wanted(document, &state.marks));
     let candidates = candidates.map(|(index, document)| ((Tab::of(document), Some(index)), document));
     let next = match forward {
         true => candidates.filter(|(place, _)| *place > here).min_by_key(|(place, _)| *place),
@@ -152,24 +149,15 @@ fn next_file(state: &mut State, forward: bool, wanted: impl Fn(&Document) -> boo
 
 fn mark_read(state: &mut State) {
     let Some(row) = state.list.current() else { return };
-    let shown = !matches!(state.pane.body(), Body::Loading);
     if let Some((_, document)) = state.pane.document(&row.documents) {
         match document.mark {
-            _ if !shown || row.review.is_none() => return,
-            Some(mark) => {
-                let was_read = state.marks.is_read(&mark);
-                let mark = if was_read { MarkChange::Unread(mark) } else { MarkChange::Read(mark) };
-                state.save_mark(mark);
-                if was_read {
-                    return;
-                }
-            }
+            _ if matches!(state.pane.body(), Body::Loading) || row.review.is_none() => return,
+            Some(mark) if state.marks.is_read(&mark) => return state.save_mark(MarkChange::Unread(mark)),
+            Some(mark) => state.save_mark(MarkChange::Read(mark)),
             None => {}
         }
     }
-    let marks = state.marks.clone();
-    let unread = |document: &Document| QueueRow::is_unread(document, &marks);
-    if !next_file(state, true, unread) && !next_file(state, false, unread) {
+    if !next_file(state, true, is_unread) && !next_file(state, false, is_unread) {
         show_tab(state, Tab::Summary);
         if state.list.current().is_some_and(|row| row.review.is_some()) {
             state.notify(Mark::DONE, "Every changed file is read");
@@ -177,28 +165,23 @@ fn mark_read(state: &mut State) {
     }
 }
 
-fn current_text(pane: &ReviewPane) -> String {
+fn current_text(pane: &ReviewPane) -> Option<String> {
     match pane.body() {
-        Body::Rows(rows) => rows.get(pane.cursor()).map_or_else(String::new, |row| match &row.link {
+        Body::Rows(rows) => rows.get(pane.cursor()).map(|row| match &row.link {
             Some(Link::Commit(commit)) => commit.to_string(),
             Some(Link::Web(page)) => page.to_string(),
             _ => row.text(),
         }),
-        Body::Text(view) => match view.get(pane.cursor()) {
-            Some(Item::Row(row)) => {
-                row.new.or(row.old).map(|line| view.diff().text(&line).into_owned()).unwrap_or_default()
-            }
-            _ => String::new(),
-        },
-        Body::Loading => String::new(),
+        Body::Text(view) => Some(view.diff().text(&line_on(view, pane.cursor())?).into_owned()),
+        Body::Loading => None,
     }
 }
 
 /// As it is shown, so that pasting it into a shell or a comment hides nothing.
 pub(super) fn copy(state: &mut State, text: String) {
     if !text.is_empty() {
-        let text = visible(&crate::text::clip(&text, 50_000)).into_owned();
-        state.notify(Mark::DONE, format!("Copied {}", crate::text::clip(text.trim(), 60)));
+        let text = visible(&clip(&text, 50_000)).into_owned();
+        state.notify(Mark::DONE, format!("Copied {}", clip(text.trim(), 60)));
         state.start_job(Effect::Copy(text));
     }
 }

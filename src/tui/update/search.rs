@@ -5,7 +5,7 @@ use memchr::memmem;
 use crate::diff::text::{Item, Side, View};
 use crate::report::marks::Mark;
 use crate::text::line_at;
-use crate::tui::state::{Body, OpenFile, State};
+use crate::tui::state::{Body, OpenFile, State, line_on};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Direction {
@@ -16,7 +16,7 @@ pub(super) enum Direction {
 }
 
 pub(super) fn find(state: &mut State, direction: Direction) {
-    let (needle, cursor) = (state.pane.search.to_ascii_lowercase(), state.pane.cursor());
+    let needle = state.pane.search.to_ascii_lowercase();
     if needle.is_empty() {
         return;
     }
@@ -26,9 +26,8 @@ pub(super) fn find(state: &mut State, direction: Direction) {
         }
         _ => state.pane.file_mut().map(|file| rows_near(file, needle.as_bytes(), direction)).unwrap_or_default(),
     };
-    // Opening a gap moves the rows below it.
-    let cursor = if matches!(state.pane.body(), Body::Text(_)) { state.pane.cursor() } else { cursor };
-    let candidates = candidates.into_iter();
+    // Only now, since opening a gap moves the rows below it.
+    let (cursor, candidates) = (state.pane.cursor(), candidates.into_iter());
     let found = match direction {
         Direction::FromHere => candidates.min_by_key(|&row| (row < cursor, row)),
         Direction::Forward => candidates.min_by_key(|&row| (row <= cursor, row)),
@@ -45,23 +44,18 @@ fn rows_near(file: &mut OpenFile, needle: &[u8], direction: Direction) -> Vec<us
     let Some(view) = &mut file.view else { return Vec::new() };
     let cursor = file.text_cursor;
     let fold = || [&file.file.old, &file.file.new].map(|side| side.as_deref().unwrap_or_default().to_ascii_lowercase());
-    let sides = [Side::Old, Side::New].into_iter().zip(file.lowercase.get_or_init(fold));
-    let lines: Vec<(Side, u32)> = sides
-        .filter_map(|(side, text)| {
-            let from =
-                offset_at(view, side, if direction == Direction::Forward { cursor + 1 } else { cursor }).unwrap_or(0);
-            let at = match direction {
-                Direction::Backward => memmem::rfind(&text[..from], needle).or_else(|| memmem::rfind(text, needle)),
-                _ => memmem::find(&text[from..], needle).map(|at| from + at).or_else(|| memmem::find(text, needle)),
-            }?;
-            Some((side, line_at(text, at)))
-        })
-        .collect();
+    let start = if direction == Direction::Forward { cursor + 1 } else { cursor };
+    let mut lines = Vec::new();
+    for (side, text) in [Side::Old, Side::New].into_iter().zip(file.lowercase.get_or_init(fold)) {
+        let from = offset_at(view, side, start).unwrap_or(0);
+        let found = match direction {
+            Direction::Backward => memmem::rfind(&text[..from], needle).or_else(|| memmem::rfind(text, needle)),
+            _ => memmem::find(&text[from..], needle).map(|at| from + at).or_else(|| memmem::find(text, needle)),
+        };
+        lines.extend(found.map(|at| (side, line_at(text, at))));
+    }
 
-    let cursor_line = view.get(cursor).and_then(|item| match item {
-        Item::Row(row) => row.new.or(row.old),
-        Item::Gap(_) => None,
-    });
+    let cursor_line = line_on(view, cursor);
     for &(side, line) in &lines {
         view.reveal(side, line);
     }

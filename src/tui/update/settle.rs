@@ -2,9 +2,10 @@
 
 use super::conversation;
 use crate::report::marks::Mark;
+use crate::review::Document;
 use crate::tui::message::Effect;
 use crate::tui::rows;
-use crate::tui::state::{FileKey, Focus, OpenFile, QueueRow, State, Step, Tab};
+use crate::tui::state::{FileKey, Focus, OpenFile, State, Step, Tab};
 
 /// Reviews under way at once, besides the one on screen.
 const BACKGROUND_REVIEWS: usize = 16;
@@ -58,7 +59,9 @@ fn follow_cursor(state: &mut State) {
 fn choose_file(state: &mut State) {
     let Some(row) = state.list.current() else { return };
     let (documents, pane) = (&row.documents, &mut state.pane);
-    if let Some(path) = pane.wanted_file.take_if(|_| !documents.is_empty()) {
+    if !documents.is_empty()
+        && let Some(path) = pane.wanted_file.take()
+    {
         match documents.iter().find(|document| document.file.path == path) {
             Some(document) => pane.go_to(document),
             None => return state.notify(Mark::WARNING, format!("This review has no file {path}")),
@@ -66,14 +69,12 @@ fn choose_file(state: &mut State) {
     }
     if pane.tab.shows_files() && pane.document(documents).is_none() {
         let in_tab = documents.iter().filter(|document| Tab::of(document) == pane.tab);
-        let unread =
-            in_tab.clone().filter(|document| document.is_changed() && !QueueRow::is_read(document, &state.marks));
+        let is_read = |document: &Document| document.mark.is_some_and(|mark| state.marks.is_read(&mark));
+        let unread = in_tab.clone().filter(|document| document.is_changed() && !is_read(document));
         let most_telling = unread.take(MOST_RANKED).min_by_key(|document| row.rank(document).unwrap_or(usize::MAX));
         match most_telling.or_else(|| in_tab.min_by_key(|document| !document.is_changed())) {
             Some(document) => pane.go_to(document),
-            None => {
-                pane.tab_files.remove(&pane.tab);
-            }
+            None => _ = pane.tab_files.remove(&pane.tab),
         }
     }
 }
@@ -121,9 +122,9 @@ fn ask_about_commit_statuses(state: &mut State) {
     }
     let unasked = list.current().filter(|row| row.commit_status_job.is_none() && row.item.source.head().is_some());
     let Some(item) = unasked.map(|row| row.item.clone()) else { return };
-    let source = item.key().source;
+    let key = item.key();
     let job_id = state.start_job(Effect::CommitStatus { base: state.queue.base.tip, item });
-    for row in state.list.rows.iter_mut().filter(|row| row.key.source == source) {
+    for row in state.list.rows_with(&key) {
         row.commit_status_job = Some(job_id);
     }
 }

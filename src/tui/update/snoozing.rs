@@ -6,19 +6,18 @@ use crate::error::{Error, Result};
 use crate::plugin::Digest;
 use crate::report::marks::Mark;
 use crate::tui::keys::Action;
-use crate::tui::state::{Dialog, Field, FieldName, Focus, Form, Input, Purpose, State};
+use crate::tui::state::{Field, FieldName, Focus, Purpose, State};
 use crate::user::MarkChange;
 
 pub(super) fn toggle(state: &mut State) {
     let Some(row) = state.list.current() else { return };
-    let (key, name) =
-        (row.snooze_key, row.item.source.pull().map_or(row.key.subject.id.clone(), |_| row.item.source.label()));
+    let key = row.snooze_key;
+    let name = if row.item.source.pull().is_some() { row.item.source.label() } else { row.key.subject.id.clone() };
     if row.is_snoozed(&state.marks) {
         state.save_mark(MarkChange::Snooze(key, Timestamp::UNIX_EPOCH));
         return state.notify(Mark::DONE, format!("{name} is back in the queue"));
     }
-    let field = Field { name: FieldName::For, input: Input::Text("1 day".to_owned()) };
-    state.dialog = Some(Dialog::Form(Form::new(format!("Snooze {name}"), Purpose::Snooze(key), [field])));
+    state.show_form(format!("Snooze {name}"), Purpose::Snooze(key), [Field::text(FieldName::For, "1 day")]);
 }
 
 pub(super) fn snooze(state: &mut State, key: Digest, length: &str) -> Result<()> {

@@ -1,19 +1,19 @@
 //! Installing, enabling and launching tools.
 
-use super::{answers, moved};
-use crate::report::Tools;
+use super::{answers, move_within};
+use crate::diff::FileChange;
 use crate::report::marks::Mark;
-use crate::review::JudgeName;
 use crate::tools::{COMPANIONS, Input, Managed, Takes, Tool};
 use crate::tui::keys::Action;
 use crate::tui::message::{Answer, Effect};
 use crate::tui::state::{Dialog, Install, State};
 
-pub(super) fn act(state: &mut State, action: Action) {
-    if action == Action::Tools {
-        state.dialog = Some(Dialog::Tools { cursor: 0 });
-        return look(state);
-    }
+pub(super) fn show_panel(state: &mut State) {
+    state.dialog = Some(Dialog::Tools { cursor: 0 });
+    look(state);
+}
+
+pub(super) fn install_judge(state: &mut State) {
     match state.tools.judge() {
         _ if state.install.is_some() => cancel(state),
         Some((tool, Managed::Yes)) => state.notify(Mark::DONE, format!("{tool} is installed")),
@@ -24,7 +24,7 @@ pub(super) fn act(state: &mut State, action: Action) {
 
 pub(super) fn in_panel(state: &mut State, action: Action) {
     let Some(Dialog::Tools { cursor }) = &mut state.dialog else { return };
-    *cursor = moved(action, *cursor, 1).unwrap_or(*cursor).min(state.tools.0.len().saturating_sub(1));
+    move_within(state.tools.0.len(), cursor, action, 1);
     let facts = state.tools.0.get(*cursor).map(|facts| (facts.tool.clone(), facts.status.managed.clone()));
     match (action, facts) {
         (Action::Cancel, _) => {
@@ -37,21 +37,16 @@ pub(super) fn in_panel(state: &mut State, action: Action) {
         (Action::Repair, Some((tool, _))) if state.install.is_none() => install(state, tool, true, true),
         (Action::Confirm, Some((tool, Managed::Absent))) => install(state, tool, false, true),
         (Action::Confirm, Some((tool, Managed::Unmanaged(_)))) => {
-            state.notify(
-                Mark::REFUSED,
-                format!("{tool} cannot run until it is repaired; press {}", state.keymap.label(Action::Repair)),
-            );
+            let key = state.keymap.label(Action::Repair);
+            state.notify(Mark::REFUSED, format!("{tool} cannot run until it is repaired; press {key}"));
         }
         (Action::Confirm | Action::Disable, Some((Tool::Companion(companion), _))) => {
             // An install that finished later would enable it again.
             if let Some(install) = state.install.as_mut().filter(|install| install.tool == Tool::Companion(companion)) {
                 install.enables = false;
             }
-            state.start_untracked(Effect::SetEnabled(
-                companion,
-                action == Action::Confirm,
-                state.queue.catalogue.clone(),
-            ));
+            let enabled = action == Action::Confirm;
+            state.start_untracked(Effect::SetEnabled(companion, enabled, state.queue.catalogue.clone()));
         }
         (Action::Disable, Some((Tool::Judge(_), _))) => {
             state.notify(Mark::WARNING, "targets.toml chooses the judge, so it cannot be disabled")
@@ -95,29 +90,18 @@ pub(super) fn installed(state: &mut State, answer: Answer) {
     }
 }
 
-pub(super) fn looked(state: &mut State, tools: Tools, judge: JudgeName) {
-    (state.tools, state.judge) = (tools, judge);
-}
-
 pub(super) fn launch(state: &mut State, action: Action) {
     let takes = if action == Action::Explore { Takes::Json } else { Takes::Change };
     let Some(companion) = COMPANIONS.iter().find(|companion| companion.takes == takes) else { return };
-    let ready = state.tools.0.iter().any(|facts| facts.tool == Tool::Companion(companion) && facts.status.enabled);
-    let file = state.pane.file().map(|loaded| &loaded.file);
-    let input = match (file, takes) {
-        _ if !ready => {
-            return state.notify(
-                Mark::WARNING,
-                format!("{} is not enabled; press {} to open Tools", companion.name, state.keymap.label(Action::Tools)),
-            );
-        }
-        (None, _) => return state.notify(Mark::WARNING, "Open a file first"),
-        (Some(file), Takes::Json) => Input::Json(file.new.clone().or(file.old.clone()).unwrap_or_default()),
-        (Some(file), Takes::Change) => Input::Change {
-            path: file.path.clone(),
-            old: file.old.clone().unwrap_or_default(),
-            new: file.new.clone().unwrap_or_default(),
-        },
+    if !state.tools.0.iter().any(|facts| facts.tool == Tool::Companion(companion) && facts.status.enabled) {
+        let key = state.keymap.label(Action::Tools);
+        return state.notify(Mark::WARNING, format!("{} is not enabled; press {key} to open Tools", companion.name));
+    }
+    let Some(open) = state.pane.file() else { return state.notify(Mark::WARNING, "Open a file first") };
+    let FileChange { path, old, new, .. } = open.file.clone();
+    let input = match takes {
+        Takes::Json => Input::Json(new.or(old).unwrap_or_default()),
+        Takes::Change => Input::Change { path, old: old.unwrap_or_default(), new: new.unwrap_or_default() },
     };
     state.start_untracked(Effect::Launch(companion, input));
 }

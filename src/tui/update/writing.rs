@@ -12,7 +12,7 @@ use crate::review::queue::{Item, Source};
 use crate::tui::keys::Action;
 use crate::tui::message::{Decision, Effect};
 use crate::tui::rows::Row;
-use crate::tui::state::{Dialog, Field, FieldName, Form, Input, Purpose, State, draft_key, drafts_of, kind_of};
+use crate::tui::state::{Dialog, Field, FieldName, Purpose, State, draft_key, drafts_of, kind_of};
 use crate::user::{DraftKey, DraftKind};
 
 pub(super) fn begin(state: &mut State, action: Action) {
@@ -37,8 +37,7 @@ pub(super) fn begin(state: &mut State, action: Action) {
         return show(state, item, remark, text);
     }
     let name = if needs_a_reason(&remark) { FieldName::Reason } else { FieldName::Message };
-    let (title, field) = (title(&item, &remark), Field { name, input: Input::Text(text.trim().to_owned()) });
-    state.dialog = Some(Dialog::Form(Form::new(title, Purpose::Remark(item, remark), [field])));
+    state.show_form(title(&item, &remark), Purpose::Remark(item, remark), [Field::text(name, text.trim())]);
 }
 
 fn say_there_is_no_conversation(state: &mut State, source: &Source) {
@@ -108,14 +107,14 @@ pub(super) fn show(state: &mut State, item: Item, remark: Remark, text: String) 
 
 /// What the reviewer has edited, or else the errors of every plugin in the contribution; then the notes.
 fn show_review(state: &mut State, item: Item) {
-    let source = item.key().source;
-    let rows = || state.list.rows.iter().filter(|row| row.key.source == source);
+    let key = item.key();
+    let rows = state.list.rows.iter().filter(|row| row.goes_with(&key));
     let mut text = draft(state, &item, DraftKind::Review).trim().to_owned();
     if text.is_empty() {
-        if rows().any(|row| row.review.is_none() && row.failure.is_none()) {
+        if rows.clone().any(|row| row.review.is_none() && row.failure.is_none()) {
             return state.notify(Mark::WARNING, "The checks have not finished, and the comment is drafted from them");
         }
-        text = message::request_for_changes(rows().filter_map(|row| row.review.as_deref()));
+        text = message::request_for_changes(rows.filter_map(|row| row.review.as_deref()));
     }
     let text = paragraphs(&text, draft(state, &item, DraftKind::Notes));
     show(state, item, Remark::RequestChanges, text);
@@ -126,12 +125,9 @@ fn paragraphs(first: &str, second: &str) -> String {
 }
 
 fn begin_note(state: &mut State, item: Item, about: Option<Quotation>, then_review: bool) {
-    let title = match &about {
-        Some(quotation) => format!("A note on {}", quotation.subject()),
-        None => format!("A note on {}", item.source.label()),
-    };
-    let field = Field { name: FieldName::Note, input: Input::Text(draft(state, &item, DraftKind::Note).trim().into()) };
-    state.dialog = Some(Dialog::Form(Form::new(title, Purpose::Note { item, about, then_review }, [field])));
+    let title = format!("A note on {}", about.as_ref().map_or(item.source.label(), Quotation::subject));
+    let field = Field::text(FieldName::Note, draft(state, &item, DraftKind::Note).trim());
+    state.show_form(title, Purpose::Note { item, about, then_review }, [field]);
 }
 
 pub(super) fn add_note(state: &mut State, item: &Item, about: Option<&Quotation>, words: &str, then_review: bool) {
@@ -163,11 +159,9 @@ pub(super) fn in_sheet(
         Action::SendAsComment if is_review => return Some(Decision::Send(item, Remark::Notes, text)),
         Action::AddNote if is_review => begin_note(state, item, None, true),
         Action::Edit => {
-            let notes = if is_review { Some(draft_key(&item, DraftKind::Notes)) } else { None };
-            edit(
-                state,
-                Effect::EditDraft { key, text: text.clone(), absorbs: notes, then: Decision::Send(item, remark, text) },
-            );
+            let absorbs = if is_review { Some(draft_key(&item, DraftKind::Notes)) } else { None };
+            let then = Decision::Send(item, remark, text.clone());
+            edit(state, Effect::EditDraft { key, text, absorbs, then });
         }
         Action::Discard => {
             forget(state, &item, &remark, &text);
@@ -182,7 +176,7 @@ pub(super) fn in_sheet(
 pub(super) fn edit(state: &mut State, effect: Effect) {
     // The form holds the text as it was before.
     state.form_behind_dialog = None;
-    state.dialog = Some(Dialog::Waiting { job_id: state.start_job(effect), doing: "Editing" });
+    state.wait_for(effect, "Editing");
 }
 
 /// The editor has saved the draft's file, and the notes are part of it now.
@@ -215,13 +209,13 @@ pub(super) fn sent(state: &mut State, item: &Item, remark: &Remark, text: &str) 
     }
     if matches!(remark, Remark::Reply | Remark::Notes | Remark::RequestChanges) {
         // The row moves before the forge confirms it, and the cursor stays behind, on the next row to look at.
-        let source = item.key().source;
-        for row in state.list.rows.iter_mut().filter(|row| row.key.source == source) {
+        let key = item.key();
+        for row in state.list.rows_with(&key) {
             if let Source::Pull(pull) = &mut row.item.source {
                 let activity = &mut Arc::make_mut(pull).activity;
                 (activity.turn, activity.news, activity.has_unanswered_remark) = (Turn::Author, None, false);
             }
         }
-        state.list.current.take_if(|current| current.source == source);
+        state.list.current.take_if(|current| current.source == key.source);
     }
 }

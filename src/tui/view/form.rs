@@ -10,18 +10,18 @@ use crate::tui::state::{Form, Input};
 /// Every field, then the help for the one that has the cursor.
 pub fn lines(context: DrawContext<'_>, form: &Form, width: u16) -> Vec<Line<'static>> {
     let palette = context.palette;
-    let label_width = form.fields.iter().map(|field| field.name.label().len()).max().unwrap_or(0) + 3;
+    let label_width = form.fields.iter().map(|field| field.name.to_string().len()).max().unwrap_or(0) + 3;
     let room = usize::from(width).saturating_sub(label_width + 1).max(1);
     let mut lines = Vec::new();
     for (index, field) in form.fields.iter().enumerate() {
         let active = index == form.at;
         let is_text = matches!(field.input, Input::Text(_));
-        let mut label = field.name.label();
+        let mut label = field.name.to_string();
         for piece in value(context, &field.input, active).wrapped(room, !is_text) {
             let styled =
-                context.cursor_bar(active).with(label, if active { palette.accent.bold() } else { palette.quiet });
+                context.cursor_bar(active).with(&label, if active { palette.accent.bold() } else { palette.quiet });
             lines.push(styled.fitted(label_width, Style::new()).followed_by(piece).line());
-            label = "";
+            label.clear();
         }
     }
     if let Some(field) = form.fields.get(form.at) {

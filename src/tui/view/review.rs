@@ -192,7 +192,8 @@ fn rule<'a>(context: DrawContext<'a>, note: StyledText<'a>, width: u16) -> Line<
 
 fn position(context: DrawContext<'_>, queue_row: &QueueRow) -> Line<'static> {
     let DrawContext { state, palette } = context;
-    let (read, all) = queue_row.progress(&state.marks);
+    let marks = queue_row.documents.iter().filter_map(|document| document.mark);
+    let (all, read) = (marks.clone().count(), marks.filter(|mark| state.marks.is_read(mark)).count());
     let mut styled = StyledText::new(palette);
     if !state.pane.search.is_empty() && !state.typing {
         styled.push(&format!(" /{} ", state.pane.search), palette.found);

@@ -8,16 +8,17 @@ use unicode_width::UnicodeWidthStr;
 use super::{DrawContext, ScreenMap, list};
 use crate::tui::message::Target;
 use crate::tui::rows::signs;
-use crate::tui::state::{QueueRow, Tab};
+use crate::tui::state::{QueueRow, Tab, is_unread};
 
 pub fn draw(context: DrawContext<'_>, row: &QueueRow, area: Rect, buffer: &mut Buffer, screen_map: &mut ScreenMap) {
     let DrawContext { state, palette } = context;
-    let labels = labels(&Tab::ALL.map(|tab| tab.to_string()), state.pane.tab as usize, area.width.into());
+    let names: Vec<String> = Tab::ALL.iter().map(Tab::to_string).collect();
+    let labels = labels(&names, state.pane.tab as usize, area.width.into());
     let mut free = area;
-    for (tab, label) in Tab::ALL.into_iter().zip(labels) {
+    for (&tab, label) in Tab::ALL.iter().zip(labels) {
         let has_unread = match state.conversations.get(&row.item.source.label()) {
             Some(conversation) if tab == Tab::Conversation => conversation.unread(&state.marks).next().is_some(),
-            _ => row.documents.iter().any(|file| Tab::of(file) == tab && QueueRow::is_unread(file, &state.marks)),
+            _ => row.documents.iter().any(|file| Tab::of(file) == tab && is_unread(file, &state.marks)),
         };
         let label = format!(" {label}{}", if has_unread { signs::TAB_HAS_UNREAD.sign } else { " " });
         let label =
