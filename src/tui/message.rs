@@ -183,6 +183,7 @@ pub enum Decision {
     Tag(Tag),
 }
 
+/// What the reviewer is shown of a decision, before confirming it.
 #[derive(Debug, Default)]
 pub struct Preview {
     pub title: String,

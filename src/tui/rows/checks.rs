@@ -8,7 +8,8 @@ use crate::report::marks::Mark;
 use crate::report::{Line, Place};
 use crate::tui::state::QueueRow;
 
-const STAGES: [(Stage, &str, &str); 7] = [
+/// Each stage in the order that it runs, with its title and what a pass means.
+pub const STAGES: [(Stage, &str, &str); 7] = [
     (Stage::Catalogue, "Catalogue", "The catalogue's own rules hold"),
     (Stage::Fetch, "Fetch", "The commit is on a branch of the plugin's repository, and its files can be read"),
     (Stage::Schema, "Schema", "The manifest fits the format"),
@@ -19,7 +20,7 @@ const STAGES: [(Stage, &str, &str); 7] = [
 ];
 
 pub(super) fn rows(queue_row: &QueueRow) -> Vec<Row> {
-    let Some(review) = &queue_row.review else { return Vec::from_iter(unready(queue_row)) };
+    let Some(review) = &queue_row.review else { return vec![unready(queue_row)] };
     let verdict = &review.verdict;
     let mut rows = vec![Row::said(verdict.outcome, format!("Judged by {}: {}", review.judge, verdict.outcome))];
     for (stage, title, when_passed) in STAGES {
@@ -36,11 +37,8 @@ pub(super) fn rows(queue_row: &QueueRow) -> Vec<Row> {
         section(&mut rows, title, body);
     }
     let digests = [("manifest", verdict.manifest), ("files   ", verdict.tree)];
-    section(
-        &mut rows,
-        "Hashes of what was judged",
-        digests.into_iter().filter_map(|(name, digest)| Some(Row::said(Mark::NOTE, format!("{name} {}", digest?)))),
-    );
+    let digests = digests.map(|(name, digest)| Some(Row::said(Mark::NOTE, format!("{name} {}", digest?))));
+    section(&mut rows, "Hashes of what was judged", digests.into_iter().flatten());
     rows
 }
 

@@ -19,10 +19,8 @@ pub(super) fn rows(state: &State, row: &QueueRow) -> Vec<Row> {
     }
     let mut rows = objections(state, row);
     if state.is_demo {
-        rows.push(Row::said(
-            Mark::WARNING,
-            format!("This conversation is invented. You can draft, but {CANNOT_SEND}."),
-        ));
+        let warning = format!("This conversation is invented. You can draft, but {CANNOT_SEND}.");
+        rows.push(Row::said(Mark::WARNING, warning));
     }
     let conversation = state.conversations.get(&row.item.source.label());
     let failure = conversation.and_then(|conversation| conversation.failure.as_ref());
@@ -104,10 +102,8 @@ pub(super) fn leading(state: &State, row: &QueueRow) -> Vec<Row> {
     let mut rows = objections(state, row);
     let key = |action| state.keymap.label(action);
     if row.item.source.pull().is_some_and(|pull| pull.activity.has_unanswered_remark) {
-        rows.push(Row::said(
-            signs::UNREAD,
-            format!("There is a comment that you have not answered: press {}", key(Action::Conversation)),
-        ));
+        let text = format!("There is a comment that you have not answered: press {}", key(Action::Conversation));
+        rows.push(Row::said(signs::UNREAD, text));
     }
     if let Some(obstacle) = state.place_in_merges(&row.item).and_then(|at| state.merges[at].waiting_for.as_ref()) {
         let remedy = format!("Press {} to call that off. Quitting does too.", key(Action::Accept));

@@ -31,16 +31,16 @@ const WORDS: [(&str, &str); 20] = [
 ];
 
 pub fn of_help(keymap: &Keymap) -> Vec<Row> {
-    let mut rows = vec![Row::plain(format!(
-        "After the keys come the signs, and then the words. {} scrolls a page.",
-        keymap.label(Action::PageDown)
-    ))];
+    let key = keymap.label(Action::PageDown);
+    let mut rows =
+        vec![Row::plain(format!("After the keys come the signs, and then the words. {key} scrolls a page."))];
     for group in TABLE.chunk_by(|a, b| a.0 == b.0) {
         let keys = group.iter().map(|(_, action, _, help)| Row::keyed(keymap.labels(*action).join(" "), help));
         section(&mut rows, group[0].0.to_string(), keys);
     }
-    let attentions = Attention::iter()
-        .map(|it| Row::said(it.mark(), format!("{:18} {}", it.label(), it.get_message().unwrap_or_default())));
+    let attentions = Attention::iter().map(|attention| {
+        Row::said(attention.mark(), format!("{:18} {}", attention.label(), attention.get_message().unwrap_or_default()))
+    });
     section(&mut rows, "How much attention a row of the queue needs", attentions);
     for (heading, signs) in signs::legend() {
         section(&mut rows, heading, signs.into_iter().map(|(mark, meaning)| Row::said(mark, meaning)));

@@ -11,14 +11,19 @@ use crate::image::{Build, Image, ImagePair, PinnedImage, Tagged};
 use crate::report::Line;
 use crate::report::marks::Mark;
 use crate::review::{Lookup, Review};
-use crate::text::size;
+use crate::text::{counted, size};
 use crate::tui::state::QueueRow;
 
 /// A label and a value.
 type Fact = (&'static str, String);
+/// The facts on one topic, about one platform's build of an image.
+type Facts = fn(&Image, &Build) -> Vec<Fact>;
+
+const TOPICS: [(&str, Facts); 4] =
+    [("How it runs", how_it_runs), ("Signatures", signatures), ("The publisher's word", claims), ("Size", sizes)];
 
 pub(super) fn rows(queue_row: &QueueRow) -> Vec<Row> {
-    let Some(review) = &queue_row.review else { return Vec::from_iter(unready(queue_row)) };
+    let Some(review) = &queue_row.review else { return vec![unready(queue_row)] };
     let images = &review.evidence.images;
     let mut rows = Vec::new();
     match images.lookup {
@@ -68,15 +73,11 @@ fn describe(rows: &mut Vec<Row>, pair: &ImagePair) {
     rows.push(unchanged(&("tag", tagged)));
     rows.extend(pair.comparison_link().map(|link| unchanged(&("compare", link))));
 
-    let mut by_platform = |title: &str, facts: fn(&Image, &Build) -> Vec<Fact>| {
+    for (title, facts) in TOPICS {
         grouped(rows, pair, title, |old, new| {
             side_by_side(pair.old.as_ref().zip(old).map(|(image, old)| facts(image, old)), facts(&pair.new, new))
         });
-    };
-    by_platform("How it runs", how_it_runs);
-    by_platform("Signatures", signatures);
-    by_platform("The publisher's word", claims);
-    by_platform("Size", sizes);
+    }
     grouped(rows, pair, "Packages, by the publisher's SBOM", packages);
 }
 
@@ -135,15 +136,15 @@ fn how_it_runs(_: &Image, build: &Build) -> Vec<Fact> {
 }
 
 fn signatures(image: &Image, build: &Build) -> Vec<Fact> {
-    let describe = |signature: &Signature| match signature {
+    let facts = image.signatures_of(build).map(|signature| match signature {
         Signature::Verified { signer, predicate: None } => ("verified", signer.to_string()),
         Signature::Verified { signer, predicate: Some(predicate) } => {
             ("verified", format!("{signer}, for {predicate}"))
         }
         Signature::Unverified { claimed: Some(signer), why } => ("unverified", format!("claims {signer}, but {why}")),
         Signature::Unverified { claimed: None, why } => ("unverified", why.clone()),
-    };
-    let facts: Vec<Fact> = image.signatures_of(build).map(describe).collect();
+    });
+    let facts: Vec<Fact> = facts.collect();
     if facts.is_empty() { vec![("signed by", "nobody".to_owned())] } else { facts }
 }
 
@@ -168,10 +169,7 @@ fn sizes(_: &Image, build: &Build) -> Vec<Fact> {
 fn packages(old: Option<&Build>, new: &Build) -> Vec<Row> {
     let Some(new) = &new.packages else { return Vec::new() };
     let Some(old) = old.and_then(|old| old.packages.as_ref()) else {
-        return new
-            .iter()
-            .map(|package| Row::said(Mark::NOTE, format!("{} {}", package.name, package.version)))
-            .collect();
+        return new.iter().map(|it| Row::said(Mark::NOTE, format!("{} {}", it.name, it.version))).collect();
     };
     let PackageChanges { downgraded, added, removed, upgraded } = package_changes(old, new);
     let mut rows = Vec::new();
@@ -179,6 +177,6 @@ fn packages(old: Option<&Build>, new: &Build) -> Vec<Row> {
     rows.extend(added.into_iter().map(|package| Row::of_side(Side::New, &text(&("added", package)))));
     rows.extend(removed.into_iter().map(|package| Row::of_side(Side::Old, &text(&("removed", package)))));
     rows.extend(upgraded.into_iter().map(|package| unchanged(&("upgraded", package))));
-    rows.push(unchanged(&("unchanged", crate::text::counted(old.intersection(new).count(), "package"))));
+    rows.push(unchanged(&("unchanged", counted(old.intersection(new).count(), "package"))));
     rows
 }

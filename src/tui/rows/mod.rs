@@ -12,6 +12,7 @@ mod preview;
 pub mod signs;
 mod summary;
 
+pub use self::checks::STAGES;
 pub use self::help::of_help;
 pub use self::places::of_places;
 pub use self::preview::of_preview;
@@ -79,6 +80,11 @@ impl Row {
     }
 }
 
+/// A row for each line, or several where a line is too long to be sure of seeing its end.
+fn in_parts(lines: impl IntoIterator<Item = Line>) -> impl Iterator<Item = Row> {
+    lines.into_iter().flat_map(Line::in_parts).map(Row::new)
+}
+
 /// Adds a heading and its rows, unless there are none.
 fn section(rows: &mut Vec<Row>, heading: impl Into<String>, body: impl IntoIterator<Item = Row>) {
     let mut body = body.into_iter().peekable();
@@ -97,19 +103,14 @@ pub fn of_pane(state: &State) -> Vec<Row> {
         (Tab::Log, _) => log::rows(queue_row),
         (Tab::Image, _) => [image_files::rows(state, queue_row), image::rows(queue_row)].concat(),
         (_, Some(_)) => Vec::new(),
-        (tab, None) => vec![
-            unready(queue_row).unwrap_or_else(|| Row::said(Mark::NOTE, format!("This change has nothing under {tab}"))),
-        ],
+        (_, None) if queue_row.review.is_none() => vec![unready(queue_row)],
+        (tab, None) => vec![Row::said(Mark::NOTE, format!("This change has nothing under {tab}"))],
     }
 }
 
 /// What to say in place of a review that is not there.
-fn unready(queue_row: &QueueRow) -> Option<Row> {
-    match (&queue_row.failure, &queue_row.review) {
-        (Some(failure), _) => Some(Row::new(failure)),
-        (None, None) => Some(Row::said(Mark::NOTE, "Asking the origin…")),
-        (None, Some(_)) => None,
-    }
+fn unready(queue_row: &QueueRow) -> Row {
+    queue_row.failure.as_ref().map_or_else(|| Row::said(Mark::NOTE, "Asking the origin…"), Row::new)
 }
 
 fn empty_queue(state: &State) -> Vec<Row> {
@@ -126,7 +127,7 @@ fn empty_queue(state: &State) -> Vec<Row> {
         Line::new(Mark::DONE, "Nothing waits for review")
     };
     let mut rows = vec![Row::new(lead.aside(held))];
-    rows.extend(missing(state));
+    add_missing(&mut rows, state);
     let offers = [
         (Action::Add, "review a new plugin by its origin"),
         (Action::OpenPlugin, "open a listed plugin"),
@@ -142,8 +143,6 @@ fn empty_queue(state: &State) -> Vec<Row> {
 }
 
 /// What the queue lacks, and why.
-fn missing(state: &State) -> Vec<Row> {
-    let mut rows = Vec::new();
-    section(&mut rows, "Missing from the queue", state.queue.gaps.iter().chain(&state.queue.notices).map(Row::new));
-    rows
+fn add_missing(rows: &mut Vec<Row>, state: &State) {
+    section(rows, "Missing from the queue", state.queue.gaps.iter().chain(&state.queue.notices).map(Row::new));
 }

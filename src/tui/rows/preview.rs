@@ -1,8 +1,9 @@
 //! What is shown before a decision is confirmed.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
-use super::{Row, section};
+use super::{Row, in_parts, section};
 use crate::diff::text::Side;
 use crate::report::marks::Mark;
 use crate::report::summary::{summary, verdict};
@@ -14,8 +15,7 @@ use crate::user::Marks;
 /// The cautions come first, then the most dangerous plugin, so that they are on screen however long the rest is.
 pub fn of_preview(preview: &Preview, marks: &Marks) -> Vec<Row> {
     let mut rows = Vec::from_iter(preview.page.conclusion.clone().map(Row::new));
-    let unread =
-        preview.to_read.iter().filter(|mark| !marks.is_read(mark)).collect::<std::collections::HashSet<_>>().len();
+    let unread = preview.to_read.iter().filter(|mark| !marks.is_read(mark)).collect::<HashSet<_>>().len();
     if preview.decision.is_some() && unread > 0 {
         let files = counted(unread, "changed file");
         rows.push(Row::said(Mark::WARNING, format!("This is not routine, and you have not marked {files} as read")));
@@ -29,7 +29,7 @@ pub fn of_preview(preview: &Preview, marks: &Marks) -> Vec<Row> {
     for review in reviews {
         let mut body = vec![Row::new(verdict(review))];
         let groups = summary(review).into_iter().filter(|group| group.weight != Weight::Inherited);
-        body.extend(groups.flat_map(|group| group.lines).flat_map(Line::in_parts).map(Row::new));
+        body.extend(in_parts(groups.flat_map(|group| group.lines)));
         section(&mut rows, format!("{}  {}", review.subject.key.id, review.subject.movement()), body);
     }
     for part in &preview.page.sections {

@@ -5,10 +5,10 @@ use ratatui::layout::{Constraint, Rect};
 use ratatui::style::Style;
 use ratatui::text::Line;
 use ratatui::widgets::{Clear, Widget};
+use unicode_width::UnicodeWidthStr;
 
 use super::DrawContext;
 use super::list::{self, List};
-use super::styled::StyledText;
 use crate::tui::rows::Row;
 use crate::tui::state::Dialog;
 
@@ -20,10 +20,8 @@ pub fn draw(context: DrawContext<'_>, over: Rect, buffer: &mut Buffer, top: &mut
     let width = if over.width > WIDEST + 4 { WIDEST } else { over.width };
     let (inner_width, most_lines) = (width.saturating_sub(2), usize::from(over.height.saturating_sub(2)));
     let prose = |rows: &[Row], cursor: Option<usize>| -> Vec<Line<'static>> {
-        (0..rows.len())
-            .flat_map(|index| list::prose(context, rows, index, inner_width, Some(index) == cursor))
-            .take(most_lines + 1)
-            .collect()
+        let lines = (0..rows.len()).flat_map(|at| list::prose(context, rows, at, inner_width, Some(at) == cursor));
+        lines.take(most_lines + 1).collect()
     };
     let (title, lines) = match dialog {
         Dialog::Waiting { doing, .. } => {
@@ -36,22 +34,21 @@ pub fn draw(context: DrawContext<'_>, over: Rect, buffer: &mut Buffer, top: &mut
         }
         Dialog::Links { rows, cursor } => ("Links", prose(rows, Some(*cursor))),
         Dialog::Tools { cursor } => {
-            let installing = state
-                .install
-                .iter()
-                .map(|install| Row::heading(format!("{} Installing {}…", context.spinner(), install.tool)));
-            ("Tools", prose(&state.tools.0.iter().map(Row::new).chain(installing).collect::<Vec<_>>(), Some(*cursor)))
+            let mut rows: Vec<Row> = state.tools.0.iter().map(Row::new).collect();
+            if let Some(install) = &state.install {
+                rows.push(Row::heading(format!("{} Installing {}…", context.spinner(), install.tool)));
+            }
+            ("Tools", prose(&rows, Some(*cursor)))
         }
     };
 
     let area = over.centered(Constraint::Length(width), Constraint::Length(lines.len().min(most_lines) as u16 + 2));
-    let mut block =
-        context.frame(true).title(StyledText::new(palette).with(&format!(" {title} "), Style::reset().bold()).line());
+    let mut block = context.frame(true).title(context.text(&format!(" {title} "), Style::reset().bold()).line());
     buffer.set_style(over, Style::reset().patch(palette.quiet));
     // A wide character that straddles the dialog's left edge would break its border.
-    for row in area.rows().filter(|_| area.x > 0) {
+    for row in area.rows().filter(|row| row.x > 0) {
         let beside = &mut buffer[(row.x - 1, row.y)];
-        if unicode_width::UnicodeWidthStr::width(beside.symbol()) > 1 {
+        if beside.symbol().width() > 1 {
             beside.set_symbol(" ");
         }
     }

@@ -20,7 +20,7 @@ pub fn lines(context: DrawContext<'_>, form: &Form, width: u16) -> Vec<Line<'sta
         for piece in value(context, &field.input, active).wrapped(room, !is_text) {
             let styled =
                 context.cursor_bar(active).with(&label, if active { palette.accent.bold() } else { palette.quiet });
-            lines.push(styled.fitted(label_width, Style::new()).followed_by(piece).line());
+            lines.push(styled.fitted(label_width).followed_by(piece).line());
             label.clear();
         }
     }

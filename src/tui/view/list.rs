@@ -8,7 +8,6 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::DrawContext;
-use super::styled::StyledText;
 use crate::tui::rows::Row;
 
 /// How many rows stay in sight beyond the cursor.
@@ -50,7 +49,10 @@ impl<F: Fn(usize) -> Vec<Line<'static>>> List<F> {
             }
         }
         // At the end of the list, fill the space from above.
-        while let Some(above) = rows.front().and_then(|(index, _)| index.checked_sub(1)).filter(|_| used < height) {
+        for above in (0..rows.front().map_or(0, |(index, _)| *index)).rev() {
+            if used >= height {
+                break;
+            }
             let lines = (self.row)(above);
             used += lines.len();
             if used <= height {
@@ -59,14 +61,16 @@ impl<F: Fn(usize) -> Vec<Line<'static>>> List<F> {
         }
         *top = rows.front().map_or(0, |(index, _)| *index);
 
-        let mut free = area;
-        let place = |(index, lines): (usize, Vec<Line<'static>>)| {
+        let (mut free, mut drawn) = (area, Vec::new());
+        for (index, lines) in rows {
             let taken = Rect { height: free.height.min(u16::try_from(lines.len()).unwrap_or(u16::MAX)), ..free };
             paint(&lines, taken, buffer);
             free = Rect { y: taken.bottom(), height: free.height - taken.height, ..free };
-            (taken, index)
-        };
-        rows.into_iter().map(place).filter(|(taken, _)| !taken.is_empty()).collect()
+            if !taken.is_empty() {
+                drawn.push((taken, index));
+            }
+        }
+        drawn
     }
 }
 
@@ -79,7 +83,7 @@ pub fn paint(lines: &[Line<'_>], area: Rect, buffer: &mut Buffer) {
 /// One row of prose: its mark, its wrapped text and its remedy, with a blank line above a heading.
 pub fn prose(context: DrawContext<'_>, rows: &[Row], index: usize, width: u16, is_cursor: bool) -> Vec<Line<'static>> {
     let (palette, Row { key, line, heading, .. }) = (context.palette, &rows[index]);
-    let (styled, width) = (|| StyledText::new(palette), usize::from(width));
+    let width = usize::from(width);
     let needle = if context.state.dialog.is_none() { context.state.pane.search.as_str() } else { "" };
     let (lead, lead_style, indent) = match (key.is_empty(), line.mark.sign) {
         (false, _) => (key.as_str(), palette.accent, KEY_COLUMN.min(width / 2)),
@@ -88,22 +92,21 @@ pub fn prose(context: DrawContext<'_>, rows: &[Row], index: usize, width: u16, i
     };
     let room = width.saturating_sub(indent + 1).max(1);
 
-    let mut text = styled();
-    text.push_finding(&line.text, if *heading { Style::new().bold() } else { Style::new() }, needle);
+    let mut text = context.blank();
+    text.push_searched(&line.text, if *heading { Style::new().bold() } else { Style::new() }, needle);
     if let Some(aside) = &line.aside {
-        text.push_finding(&format!(" · {aside}"), palette.quiet, needle);
+        text.push_searched(&format!(" · {aside}"), palette.quiet, needle);
     }
     let mut pieces = text.wrapped(room, true);
-    pieces.extend(
-        line.remedy
-            .iter()
-            .flat_map(|remedy| styled().with("→ ", palette.quiet).with(remedy, palette.quiet).wrapped(room, true)),
-    );
+    if let Some(remedy) = &line.remedy {
+        pieces.extend(context.text(&format!("→ {remedy}"), palette.quiet).wrapped(room, true));
+    }
 
     let base = if is_cursor { palette.cursor } else { Style::new() };
-    let lines = pieces.into_iter().enumerate().map(|(number, piece)| {
+    let mut lines = if *heading && index > 0 { vec![Line::default()] } else { Vec::new() };
+    for (number, piece) in pieces.into_iter().enumerate() {
         let gutter = context.cursor_bar(is_cursor).with(if number == 0 { lead } else { "" }, lead_style);
-        gutter.fitted(indent, Style::new()).followed_by(piece).fitted(width, Style::new()).over(base).line()
-    });
-    (*heading && index > 0).then(Line::default).into_iter().chain(lines).collect()
+        lines.push(gutter.fitted(indent).followed_by(piece).fitted(width).over(base).line());
+    }
+    lines
 }

@@ -62,8 +62,12 @@ struct DrawContext<'a> {
 }
 
 impl<'a> DrawContext<'a> {
+    fn blank(self) -> StyledText<'a> {
+        StyledText::new(self.palette)
+    }
+
     fn text(self, text: &str, style: Style) -> StyledText<'a> {
-        StyledText::new(self.palette).with(text, style)
+        self.blank().with(text, style)
     }
 
     /// The first column of a row in any list.

@@ -30,13 +30,12 @@ pub struct Palette {
 impl Palette {
     pub fn from_env(theme: Theme) -> Self {
         // Terminals that set this end it with the number of their background colour.
-        let says_light =
-            || std::env::var("COLORFGBG").is_ok_and(|colours| matches!(colours.rsplit(';').next(), Some("7" | "15")));
+        let says_light = std::env::var("COLORFGBG").is_ok_and(|it| matches!(it.rsplit(';').next(), Some("7" | "15")));
         let true_colour = std::env::var("COLORTERM").is_ok_and(|depth| depth == "truecolor" || depth == "24bit");
         match theme {
             _ if std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) => Self::plain(),
             Theme::Light => Self::light(),
-            Theme::Auto if says_light() => Self::light(),
+            Theme::Auto if says_light => Self::light(),
             Theme::Auto | Theme::Dark if true_colour => Self::dark().softened(),
             Theme::Auto | Theme::Dark => Self::dark(),
         }
@@ -75,7 +74,7 @@ impl Palette {
         }
     }
 
-    pub fn light() -> Self {
+    fn light() -> Self {
         let [fg, on] = [
             |index| Style::new().fg(Color::Indexed(index)),
             |index| Style::new().fg(Color::Indexed(16)).bg(Color::Indexed(index)),
@@ -99,7 +98,7 @@ impl Palette {
         }
     }
 
-    pub fn plain() -> Self {
+    fn plain() -> Self {
         let none = Style::new();
         Self {
             accent: none.bold(),

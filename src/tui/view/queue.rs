@@ -8,12 +8,10 @@ use ratatui::widgets::Widget;
 use unicode_width::UnicodeWidthStr;
 
 use super::list::List;
-use super::styled::StyledText;
 use super::{DrawContext, ScreenMap};
 use crate::forge::CiState;
 use crate::report::marks::{Mark, Tone};
 use crate::report::{QueueGroup, hidden_origins};
-use crate::review::queue::Source;
 use crate::text::{age, counted};
 use crate::tui::keys::Action;
 use crate::tui::message::Target;
@@ -166,8 +164,7 @@ fn widest(state: &State, column: Column) -> usize {
 }
 
 fn cell(state: &State, row: &QueueRow, column: Column) -> (String, Tone) {
-    let pull = if let Source::Pull(pull) = &row.item.source { Some(&**pull) } else { None };
-    match (column, pull, &row.triage) {
+    match (column, row.item.source.pull(), &row.triage) {
         (Column::Id, ..) => (row.key.subject.id.clone(), Tone::Plain),
         (Column::Verb, ..) => (row.item.verb().to_owned(), Tone::Quiet),
         (Column::Attention, ..) if row.is_snoozed(&state.marks) => ("snoozed".to_owned(), Tone::Quiet),
@@ -205,20 +202,19 @@ fn row_line(context: DrawContext<'_>, place: usize, columns: &[(Column, usize)],
         Some(triage) if row.step == Step::Done => triage.attention.mark(),
         _ => Mark { sign: context.spinner(), tone: Tone::Quiet },
     };
-    let mut line = context.cursor_bar(is_cursor).with(mark.sign, palette.tone(mark.tone));
+    let mut line = context.cursor_bar(is_cursor).with_mark(mark);
     for &(column, column_width) in columns {
         let (text, tone) = cell(state, row, column);
-        let mut styled = StyledText::new(palette);
+        let mut styled = context.blank();
         if column == Column::Title {
             for caution in cautions(state, row) {
                 styled.push(&format!("{caution} · "), palette.tone(Tone::Caution));
             }
         }
         styled.push(&text, if is_cursor && column == Column::Id { Style::new().bold() } else { palette.tone(tone) });
-        line.push(if column == Column::Id { " " } else { "  " }, Style::new());
-        line = line.followed_by(styled.fitted(column_width, Style::new()));
+        line = line.with_plain(if column == Column::Id { " " } else { "  " }).followed_by(styled.fitted(column_width));
     }
-    line.fitted(width, Style::new()).over(if is_cursor { palette.cursor } else { Style::new() }).line()
+    line.fitted(width).over(if is_cursor { palette.cursor } else { Style::new() }).line()
 }
 
 /// What stands in a contribution's way, whatever its plugin is like.

@@ -7,6 +7,7 @@ use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthChar;
 
 use super::Palette;
+use crate::report::marks::Mark;
 use crate::text::{is_hidden, visible};
 
 /// More than any screen shows of one row.
@@ -37,6 +38,18 @@ impl<'a> StyledText<'a> {
         self
     }
 
+    #[must_use]
+    pub fn with_plain(self, text: &str) -> Self {
+        self.with(text, Style::new())
+    }
+
+    /// One column, even for no mark.
+    #[must_use]
+    pub fn with_mark(self, mark: Mark) -> Self {
+        let style = self.palette.tone(mark.tone);
+        self.with(if mark.sign.is_empty() { " " } else { mark.sign }, style)
+    }
+
     pub fn push(&mut self, text: &str, style: Style) {
         self.push_each(text, |_| style);
     }
@@ -53,7 +66,7 @@ impl<'a> StyledText<'a> {
     }
 
     /// Also marks each place where `needle` stands, in either letter case.
-    pub fn push_finding(&mut self, text: &str, style: Style, needle: &str) {
+    pub fn push_searched(&mut self, text: &str, style: Style, needle: &str) {
         let (found, highlight) = (matches(text, needle), self.palette.found);
         self.push_each(text, |offset| if within(&found, offset) { highlight } else { style });
     }
@@ -68,14 +81,14 @@ impl<'a> StyledText<'a> {
 
     /// Exactly `width` columns: cut with an ellipsis, or filled with spaces.
     #[must_use]
-    pub fn fitted(mut self, width: usize, fill: Style) -> Self {
+    pub fn fitted(mut self, width: usize) -> Self {
         if self.width() > width {
             let kept = fitting(&self.cells, width.saturating_sub(1));
-            let style = self.cells.get(kept).map_or(fill, |cell| cell.style);
+            let style = self.cells[kept].style;
             self.cells.truncate(kept);
             self.put("…".chars().take(width), style);
         }
-        self.put(std::iter::repeat_n(' ', width - self.width()), fill);
+        self.put(std::iter::repeat_n(' ', width - self.width()), Style::new());
         self
     }
 
@@ -132,10 +145,8 @@ pub fn matches(text: &str, needle: &str) -> Vec<Range<usize>> {
     if needle.is_empty() {
         return Vec::new();
     }
-    text.to_ascii_lowercase()
-        .match_indices(&needle.to_ascii_lowercase())
-        .map(|(at, found)| at..at + found.len())
-        .collect()
+    let (text, needle) = (text.to_ascii_lowercase(), needle.to_ascii_lowercase());
+    text.match_indices(&needle).map(|(at, found)| at..at + found.len()).collect()
 }
 
 /// Whether one of the ranges, which are in order, holds `offset`.

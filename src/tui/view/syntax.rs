@@ -40,10 +40,14 @@ impl Language {
                 byte if is_word(byte) => {
                     let end = start + bytes[start..].iter().take_while(|byte| is_word(byte)).count();
                     let word = &line[start..end];
+                    let is_number = word.parse::<f64>().is_ok_and(f64::is_finite);
                     (
                         end,
-                        (matches!(word, "true" | "false" | "null") || word.parse::<f64>().is_ok_and(f64::is_finite))
-                            .then_some(palette.literal),
+                        if is_number || matches!(word, "true" | "false" | "null") {
+                            Some(palette.literal)
+                        } else {
+                            None
+                        },
                     )
                 }
                 _ => (start + 1, None),

@@ -21,7 +21,7 @@ const NOTE_COLUMN: usize = 72;
 
 /// After the cursor's bar comes the sign of the line's most important note.
 pub fn lines(context: DrawContext<'_>, view: &View, index: usize, area: Rect, is_cursor: bool) -> Vec<Line<'static>> {
-    let DrawContext { state, palette } = context;
+    let state = context.state;
     let width = usize::from(area.width).saturating_sub(2);
     let mut mark = Mark::NONE;
     let pieces = match view.get(index) {
@@ -37,7 +37,7 @@ pub fn lines(context: DrawContext<'_>, view: &View, index: usize, area: Rect, is
     };
     let mut lines = Vec::new();
     for piece in pieces {
-        let gutter = context.cursor_bar(is_cursor).with(&format!("{:1}", mark.sign), palette.tone(mark.tone));
+        let gutter = context.cursor_bar(is_cursor).with_mark(mark);
         lines.push(gutter.followed_by(piece).line());
         mark = Mark::NONE;
     }
@@ -77,7 +77,7 @@ impl<'a> RowPainter<'a, '_> {
             if column + 1 + sentence(note).width() <= width
                 && let Some(line) = self.both_sides(column).pop()
             {
-                return vec![line.with(" ", Style::new()).followed_by(sentence(note))];
+                return vec![line.with_plain(" ").followed_by(sentence(note))];
             }
         }
         let mut pieces = self.both_sides(width);
@@ -100,11 +100,11 @@ impl<'a> RowPainter<'a, '_> {
         let (left, right) = (width.saturating_sub(1) / 2, width.saturating_sub(1).div_ceil(2));
         let old = self.draw(row.old.as_ref(), &[&row.old], left);
         let new = self.draw(row.new.as_ref(), &[&row.new], right);
-        let blank = |width| StyledText::new(palette).fitted(width, Style::new());
         let mut pieces = Vec::new();
         for at in 0..old.len().max(new.len()) {
-            let old = old.get(at).cloned().unwrap_or_else(|| blank(left));
-            pieces.push(old.with("│", palette.quiet).followed_by(new.get(at).cloned().unwrap_or_else(|| blank(right))));
+            let old = old.get(at).cloned().unwrap_or_else(|| self.context.blank().fitted(left));
+            let new = new.get(at).cloned().unwrap_or_else(|| self.context.blank().fitted(right));
+            pieces.push(old.with("│", palette.quiet).followed_by(new));
         }
         pieces
     }
@@ -123,10 +123,10 @@ impl<'a> RowPainter<'a, '_> {
             (_, Side::New) => ("+", palette.added, palette.added_word),
         };
         let digits = self.digits();
-        let number = |line: &&Option<text::Line>| {
-            line.as_ref().map_or(" ".repeat(digits + 1), |line| format!("{:digits$} ", line.number))
-        };
-        let numbers: String = numbered.iter().map(number).collect();
+        let mut numbers = String::new();
+        for line in numbered {
+            numbers += &line.as_ref().map_or(" ".repeat(digits + 1), |line| format!("{:digits$} ", line.number));
+        }
         let room = width.saturating_sub(numbers.len() + 1).max(1);
 
         let mut pieces = self.content(line, room * self.most_rows, emphasised).wrapped(room, false);
@@ -134,17 +134,13 @@ impl<'a> RowPainter<'a, '_> {
             let overflow = pieces.split_off(self.most_rows - 1);
             pieces.extend(overflow.into_iter().take(2).reduce(StyledText::followed_by));
         }
-        let draw = |(at, piece): (usize, StyledText<'a>)| {
-            let gutter = StyledText::new(palette)
-                .with(if at == 0 { &numbers } else { "" }, palette.quiet)
-                .fitted(numbers.len(), Style::new());
-            let text = StyledText::new(palette)
-                .with(sign, Style::new())
-                .followed_by(piece.fitted(room, Style::new()))
-                .over(base);
-            gutter.followed_by(text).fitted(width, base)
-        };
-        pieces.into_iter().enumerate().map(draw).collect()
+        let mut drawn = Vec::new();
+        for (at, piece) in pieces.into_iter().enumerate() {
+            let gutter = self.context.text(if at == 0 { &numbers } else { "" }, palette.quiet).fitted(numbers.len());
+            let text = self.context.text(sign, Style::new()).followed_by(piece.fitted(room)).over(base);
+            drawn.push(gutter.followed_by(text).fitted(width));
+        }
+        drawn
     }
 
     /// As much of the line as `columns` can show. Only that much is ever decoded, however long the line is.
@@ -160,14 +156,12 @@ impl<'a> RowPainter<'a, '_> {
         let shown = window(line);
 
         let emphasis = pair.map(|(old, new)| text::emphasis(&window(old), &window(new)));
-        let words = emphasis
-            .map(|emphasis| if line.side == Side::Old { emphasis.old } else { emphasis.new })
-            .unwrap_or_default();
+        let words = emphasis.map(|it| if line.side == Side::Old { it.old } else { it.new }).unwrap_or_default();
         let found = matches(&shown, &state.pane.search);
         let language = if start == 0 { state.pane.file_key().and_then(|key| Language::of(&key.path)) } else { None };
         let colours = language.map(|language| language.colours(&shown, palette)).unwrap_or_default();
 
-        let mut styled = StyledText::new(palette).with(if start > 0 { "…" } else { "" }, palette.quiet);
+        let mut styled = self.context.text(if start > 0 { "…" } else { "" }, palette.quiet);
         styled.push_each(&shown, |offset| {
             match colours.get(colours.partition_point(|(range, _)| range.end <= offset)) {
                 _ if within(&found, offset) => palette.found,
@@ -176,7 +170,7 @@ impl<'a> RowPainter<'a, '_> {
                 _ => Style::new(),
             }
         });
-        let ending = line.ending.mark().filter(|_| self.row.kind != RowKind::Same);
+        let ending = if self.row.kind == RowKind::Same { None } else { line.ending.mark() };
         styled.with(ending.unwrap_or_default(), palette.quiet)
     }
 }
