@@ -1,7 +1,7 @@
 //! The workstation.
 //!
 //! `update` turns a message and the state into a new state and a list of effects, and does no I/O.
-//! `runtime` runs the effects as `jobs` on tokio, which answer with messages. `view` only draws.
+//! `runtime` is the event loop. Its `workers` run the effects as `jobs`, which answer with messages. `view` only draws.
 
 mod background;
 mod jobs;
@@ -13,6 +13,7 @@ mod state;
 mod terminal;
 mod update;
 mod view;
+mod workers;
 
 use std::io::IsTerminal;
 

@@ -2,30 +2,28 @@
 
 use std::io::{self, Write};
 use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
 use std::time::Duration;
 
 use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{Event, EventStream, KeyEventKind};
-use futures_util::{FutureExt, StreamExt};
+use futures_util::StreamExt;
 use rustix::process::Signal;
-use tokio::runtime::{Builder, Handle};
+use tokio::runtime::Builder;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
-use tokio::task::JoinHandle;
 use tokio::time::Instant;
 
 use super::background::{Background, Heard};
-use super::jobs::{Job, needs_terminal};
+use super::jobs::needs_terminal;
 use super::message::{Answer, Decision, Effect, JobId, Message};
-use super::state::{State, drafts_of};
+use super::state::{PendingTask, State, drafts_of};
 use super::terminal::{self, Screen, wait_for_a_key};
 use super::update::{settle, update};
 use super::view::{self, Palette, ScreenMap};
+use super::workers::Workers;
 use crate::error::{Context, Result};
 use crate::review::Workspace;
 use crate::text::visible;
-use crate::tools::Cancel;
 use crate::user::{Config, Theme};
 
 const SPINNER_STEP: Duration = Duration::from_millis(100);
@@ -46,66 +44,39 @@ enum Pause {
 
 /// Owns the state, and everything that `update` may not touch: the terminal, the threads and the clock.
 struct Runtime {
-    workspace: Arc<Workspace>,
     state: State,
     palette: Palette,
     background: Background,
     mouse: bool,
     screen_map: ScreenMap,
-    sender: mpsc::UnboundedSender<Message>,
+    workers: Workers,
     answers: mpsc::UnboundedReceiver<Message>,
-    install: Cancel,
     last_poll: Instant,
     /// The terminal has regained focus since then.
     is_back: bool,
-    /// Runs what the reviewer is not waiting for.
-    unhurried: Handle,
-    /// The task's job, if it changes something and so is finished before the program ends.
-    write: Option<JoinHandle<()>>,
-    /// Saves of marks, drafts and settings, which run in the order that they were asked for.
-    last_save: Option<JoinHandle<()>>,
 }
 
 pub fn run(workspace: Workspace, state: State, config: &Config) -> Result<()> {
     let tokio = Builder::new_current_thread().enable_all().build().could_not("start the workstation")?;
-    // A pool of its own, since a thread that has lowered its priority cannot raise it again.
-    let unhurried = Builder::new_current_thread()
-        .on_thread_start(yield_to_the_screen)
-        .build()
-        .could_not("start the workstation")?;
     let (sender, answers) = mpsc::unbounded_channel();
-    let (workspace, install) = (Arc::new(workspace), Cancel::default());
     let mut runtime = Runtime {
-        workspace,
         state,
         palette: Palette::from_env(config.theme),
         background: if config.theme == Theme::Auto { Background::NotAsked } else { Background::Settled },
         mouse: config.mouse,
         screen_map: ScreenMap::default(),
-        sender,
+        workers: Workers::new(workspace, sender).could_not("start the workstation")?,
         answers,
-        install,
-        unhurried: unhurried.handle().clone(),
         last_poll: Instant::now(),
         is_back: false,
-        write: None,
-        last_save: None,
     };
     let result = std::panic::catch_unwind(AssertUnwindSafe(|| tokio.block_on(runtime.serve())));
     let last_decision = tokio.block_on(runtime.finish());
     // A fetch may be waiting on a silent origin. The cache survives being left half written.
     tokio.shutdown_background();
-    unhurried.shutdown_background();
+    runtime.workers.unhurried.shutdown_background();
     result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)).could_not("use the terminal")?;
     last_decision
-}
-
-/// With every core checking plugins, a key should still be answered first.
-fn yield_to_the_screen() {
-    // Elsewhere than on Linux this would lower the whole process.
-    if cfg!(target_os = "linux") {
-        let _ = rustix::process::nice(19);
-    }
 }
 
 impl Runtime {
@@ -113,10 +84,10 @@ impl Runtime {
         let mut ending = [signal(SignalKind::terminate())?, signal(SignalKind::hangup())?, signal(SignalKind::quit())?];
         let ended = futures_util::future::select_all(ending.iter_mut().map(|signal| Box::pin(signal.recv())));
         tokio::select! {
-                    _ = ended => Ok(()),
-        () = terminal::closed() => Ok(()),
-                    result = self.alternate() => result,
-                }
+            _ = ended => Ok(()),
+            () = terminal::closed() => Ok(()),
+            result = self.alternate() => result,
+        }
     }
 
     /// Between having the terminal and lending it out.
@@ -126,12 +97,8 @@ impl Runtime {
                 Pause::Quit => return Ok(()),
                 Pause::Suspend => rustix::process::kill_process(rustix::process::getpid(), Signal::STOP)?,
                 Pause::HandOver(job_id, effect) => {
-                    // The editor must find the draft's file as it was last typed.
-                    if let Some(save) = self.last_save.take() {
-                        save.await?;
-                    }
                     let prints_and_exits = matches!(*effect, Effect::Launch(companion, _) if companion.exits_at_once);
-                    tokio::task::spawn_blocking(self.job(job_id, *effect)).await?;
+                    self.workers.run_to_its_end(job_id, *effect).await?;
                     if prints_and_exits {
                         tokio::task::spawn_blocking(wait_for_a_key).await??;
                     }
@@ -241,63 +208,37 @@ impl Runtime {
 
     fn start_effects(&mut self) -> io::Result<Option<Pause>> {
         let mut pause = None;
-        self.write.take_if(|_| self.state.task.is_none());
+        if self.state.task.is_none() {
+            self.workers.write = None;
+        }
         for (job_id, effect) in self.state.take_effects() {
             match effect {
                 Effect::Quit => pause = Some(Pause::Quit),
                 Effect::Suspend => pause = Some(Pause::Suspend),
                 Effect::Copy(text) => crossterm::execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))?,
-                Effect::CancelInstall => std::mem::take(&mut self.install).cancel(),
-                effect if needs_terminal(&self.workspace, &effect) => {
-                    pause = Some(Pause::HandOver(job_id, Box::new(effect)))
+                _ if needs_terminal(&self.workers.workspace, &effect) => {
+                    pause = Some(Pause::HandOver(job_id, effect.into()))
                 }
-                Effect::SaveMark(_) | Effect::SaveDraft(..) | Effect::SetEnabled(..) => {
-                    let (earlier, save) = (self.last_save.take(), self.job(job_id, effect));
-                    let in_turn =
-                        futures_util::future::OptionFuture::from(earlier).then(|_| tokio::task::spawn_blocking(save));
-                    self.last_save = Some(tokio::spawn(in_turn.map(drop)));
-                }
-                Effect::Act(_) => self.write = Some(tokio::task::spawn_blocking(self.job(job_id, effect))),
-                Effect::Refresh { .. }
-                | Effect::Poll(_)
-                | Effect::Review { urgent: false, .. }
-                | Effect::CompareImageFiles(..)
-                | Effect::Install { .. } => drop(self.unhurried.spawn_blocking(self.job(job_id, effect))),
-                effect => drop(tokio::task::spawn_blocking(self.job(job_id, effect))),
+                _ => self.workers.start(job_id, effect),
             }
         }
         Ok(pause)
     }
 
-    fn job(&self, job_id: JobId, effect: Effect) -> impl FnOnce() + Send + use<> {
-        let (workspace, sender, cancel) = (Arc::clone(&self.workspace), self.sender.clone(), self.install.clone());
-        move || {
-            let send = |answer| drop(sender.send(Message::Answer(job_id, Box::new(answer))));
-            Job { workspace: &workspace, cancel: &cancel, send: &send }.run(effect);
-        }
-    }
-
     /// A decision that was still under way is seen through, and told on the restored terminal.
     async fn finish(&mut self) -> Result<()> {
-        self.install.cancel();
-        let say = |text: &str| drop(writeln!(io::stderr(), "{}", visible(text)));
-        let task = self.state.task.take().filter(|_| self.write.is_some());
+        let task = if self.workers.write.is_some() { self.state.task.take() } else { None };
         if let Some(task) = &task {
             say(&format!("Still {}…", task.doing));
         }
-        for write in self.write.take().into_iter().chain(self.last_save.take()) {
-            let _ = write.await;
-        }
-        self.workspace.close();
+        self.workers.finish().await;
         let mut outcome = Ok(());
         while let Ok(Message::Answer(job_id, answer)) = self.answers.try_recv() {
             match *answer {
                 Answer::Acted(done) => {
-                    if let Some(Decision::Send(item, remark, text)) =
-                        task.as_ref().and_then(|task| task.decision.as_ref())
-                    {
+                    if let Some(PendingTask { decision: Some(Decision::Send(item, remark, text)), .. }) = &task {
                         for key in drafts_of(&self.state.drafts, item, remark, text) {
-                            key.save(&self.workspace.dirs, "")?;
+                            key.save(&self.workers.workspace.dirs, "")?;
                         }
                     }
                     say(&done);
@@ -323,4 +264,8 @@ impl Runtime {
         }
         outcome
     }
+}
+
+fn say(text: &str) {
+    let _ = writeln!(io::stderr(), "{}", visible(text));
 }
