@@ -1,14 +1,13 @@
 //! Keeps what registries sent. A file that cannot be read or written is only asked for again.
 
-use std::cmp::Reverse;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use crate::image::Repository;
 use crate::limits::{self, MIB};
 use crate::plugin::Digest;
 use crate::user::file;
+use crate::user::folder::{bytes_in, files_in, overflow};
 
 pub const MOST_CACHED_BYTES: u64 = 512 * MIB;
 
@@ -54,25 +53,9 @@ impl Cache {
         self.folder.join(file_name(repository, name))
     }
 
-    /// Each with when it was written, and its size.
-    fn files(&self) -> Vec<(SystemTime, u64, PathBuf)> {
-        let describe = |entry: fs::DirEntry| {
-            let metadata = entry.metadata().ok()?;
-            Some((metadata.modified().ok()?, metadata.len(), entry.path()))
-        };
-        fs::read_dir(&self.folder).into_iter().flatten().flatten().filter_map(describe).collect()
-    }
-
-    /// Removes the oldest files until the rest fit.
     fn trim(&self, most_bytes: u64) {
-        let mut files = self.files();
-        files.sort_by_key(|(written, ..)| Reverse(*written));
-        let mut kept = 0;
-        for (_, size, path) in files {
-            kept += size;
-            if kept > most_bytes {
-                let _ = fs::remove_file(path);
-            }
+        for oldest in overflow(files_in(&self.folder), most_bytes) {
+            let _ = fs::remove_file(oldest.path);
         }
     }
 }
@@ -83,12 +66,12 @@ fn file_name(repository: &Repository, name: &str) -> String {
 
 /// How much of the cache is what registries sent.
 pub fn cached_bytes(cache_folder: &Path) -> u64 {
-    Cache::new(cache_folder).files().iter().map(|(_, size, _)| size).sum()
+    bytes_in(&Cache::new(cache_folder).folder)
 }
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
+    use std::time::{Duration, SystemTime};
 
     use super::*;
 

@@ -4,6 +4,7 @@ mod config;
 mod dirs;
 mod drafts;
 pub(crate) mod file;
+pub(crate) mod folder;
 mod marks;
 mod programs;
 

@@ -5,9 +5,10 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use super::store::{ORIGINS_FOLDER, Store, files_in};
+use super::store::{ORIGINS_FOLDER, Store};
 use crate::error::{Context, Result};
 use crate::limits::MIB;
+use crate::user::folder::{Kept, files_in, overflow, remove};
 
 pub(super) const MOST_BYTES: u64 = 2048 * MIB;
 
@@ -25,14 +26,16 @@ pub struct CacheUse {
     pub most_bytes: u64,
 }
 
-fn stores(cache: &Path) -> Vec<Store> {
-    let children = files_in(&cache.join(ORIGINS_FOLDER)).into_iter();
-    children.filter(|(path, _)| path.is_dir()).map(|(path, _)| Store::at(path)).collect()
+/// Each origin's folder, with the size of its packs and when it was last fetched.
+fn origins_in(cache: &Path) -> Vec<Kept> {
+    let folders = files_in(&cache.join(ORIGINS_FOLDER)).into_iter().filter(|child| child.path.is_dir());
+    let stores = folders.map(|child| Store::at(child.path));
+    stores.map(|store| Kept { bytes: store.size(), written: store.last_fetched(), path: store.folder }).collect()
 }
 
 pub fn measure_cache(cache: &Path) -> CacheUse {
-    let stores = stores(cache);
-    CacheUse { origins: stores.len(), bytes: stores.iter().map(Store::size).sum(), most_bytes: MOST_BYTES }
+    let origins = origins_in(cache);
+    CacheUse { origins: origins.len(), bytes: origins.iter().map(|origin| origin.bytes).sum(), most_bytes: MOST_BYTES }
 }
 
 /// Safe beside a run, which sees each part of the cache whole or not at all.
@@ -59,12 +62,8 @@ fn discard(path: &Path, cache: &Path) -> io::Result<()> {
     let aside = cache.join(format!("{DISCARDED}{}-{}", std::process::id(), now.as_nanos()));
     // A full disk may have no room even for a new name.
     let path = if fs::rename(path, &aside).is_ok() { &aside } else { path };
-    let remove = || if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
     // A write that began before the rename can still land inside.
-    match remove().or_else(|_| remove()) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-        removed => removed,
-    }
+    remove(path).or_else(|_| remove(path))
 }
 
 /// Removes the origins that were fetched longest ago, until the rest fit. A failure only leaves more.
@@ -80,15 +79,9 @@ pub(super) fn trim(cache: &Path, downloaded: u64, most_bytes: u64) {
     if !due {
         return;
     }
-    let mut stores = stores(cache);
-    stores.sort_by_cached_key(|store| std::cmp::Reverse(store.last_fetched()));
-    let mut kept = 0;
-    for store in stores {
-        kept += store.size();
-        if kept > most_bytes
-            && let Ok(_lock) = store.lock(Duration::ZERO)
-        {
-            let _ = discard(&store.folder, cache);
+    for oldest in overflow(origins_in(cache), most_bytes) {
+        if let Ok(_lock) = Store::at(oldest.path.clone()).lock(Duration::ZERO) {
+            let _ = discard(&oldest.path, cache);
         }
     }
 }

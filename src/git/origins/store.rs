@@ -17,6 +17,7 @@ use crate::git::Objects;
 use crate::git::objects::HASH;
 use crate::limits;
 use crate::plugin::Digest;
+use crate::user::folder::{Kept, bytes_in, files_in};
 
 /// Within the cache.
 pub(super) const ORIGINS_FOLDER: &str = "origins";
@@ -59,7 +60,7 @@ impl Store {
     }
 
     pub fn size(&self) -> u64 {
-        files_in(&self.packs()).iter().map(|(_, size)| size).sum()
+        bytes_in(&self.packs())
     }
 
     /// Keeps other processes from writing here. The system releases it if this one dies, but not if it is
@@ -89,17 +90,16 @@ impl Store {
 
     /// The refs whose history a fetch can build on. Where there are none, the folder is emptied.
     pub fn reusable_refs(&self, afresh: bool, most_bytes: u64) -> io::Result<Option<Refs>> {
-        let (packs, mut unwanted): (Vec<_>, Vec<_>) =
-            files_in(&self.packs()).into_iter().partition(|(path, _)| is_pack(path));
-        let overgrown = packs.len() > 2 * MOST_PACKS || packs.iter().map(|(_, size)| size).sum::<u64>() > most_bytes;
+        let (packs, mut unwanted): (Vec<_>, Vec<_>) = files_in(&self.packs()).into_iter().partition(is_pack);
+        let overgrown = packs.len() > 2 * MOST_PACKS || packs.iter().map(|pack| pack.bytes).sum::<u64>() > most_bytes;
         let refs = if afresh || overgrown { None } else { self.refs() };
         if refs.is_none() {
             // The refs go first: they promise that the packs are whole.
             let _ = fs::remove_file(self.folder.join(REFS_FILE));
             unwanted.extend(packs);
         }
-        for (path, _) in unwanted {
-            fs::remove_file(path)?;
+        for file in unwanted {
+            fs::remove_file(file.path)?;
         }
         Ok(refs)
     }
@@ -143,7 +143,7 @@ impl Store {
 
     /// Whether a pack or its index fails its checksum. It reads them all.
     pub fn is_damaged(&self) -> bool {
-        files_in(&self.packs()).iter().any(|(path, size)| is_pack(path) && has_its_checksum(path, *size) != Some(true))
+        files_in(&self.packs()).iter().any(|file| is_pack(file) && has_its_checksum(file) != Some(true))
     }
 
     fn replace(&self, path: &Path, text: &str) -> io::Result<()> {
@@ -154,20 +154,14 @@ impl Store {
     }
 }
 
-/// A folder's children with their sizes; none where it cannot be listed.
-pub(super) fn files_in(folder: &Path) -> Vec<(PathBuf, u64)> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.map(|entry| (entry.path(), entry.metadata().map_or(0, |metadata| metadata.len()))).collect()
-}
-
-fn is_pack(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "pack" || extension == "idx")
+fn is_pack(file: &Kept) -> bool {
+    file.path.extension().is_some_and(|extension| extension == "pack" || extension == "idx")
 }
 
 /// Packs and their indexes both end with the hash of all that comes before.
-fn has_its_checksum(path: &Path, size: u64) -> Option<bool> {
-    let (mut file, mut stated) = (File::open(path).ok()?, [0; 20]);
-    let hashed = size.checked_sub(stated.len() as u64)?;
+fn has_its_checksum(pack: &Kept) -> Option<bool> {
+    let (mut file, mut stated) = (File::open(&pack.path).ok()?, [0; 20]);
+    let hashed = pack.bytes.checked_sub(stated.len() as u64)?;
     let computed =
         gix::hash::bytes(&mut file, hashed, HASH, &mut gix::progress::Discard, &AtomicBool::new(false)).ok()?;
     file.read_exact(&mut stated).ok()?;
