@@ -1,10 +1,13 @@
-//! How the checkout's commits are related.
+//! How commits are related.
 
-use std::collections::HashSet;
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, BinaryHeap, HashSet, VecDeque};
 use std::sync::Arc;
 
+use gix::objs::FindExt;
+
 use super::Repository;
-use super::objects::{commit_id, object_id};
+use super::objects::{CommitInfo, Objects, commit_id, object_id};
 use crate::catalogue::Commit;
 use crate::error::{Context, Error, Result};
 use crate::parallel::lock;
@@ -13,6 +16,55 @@ use crate::parallel::lock;
 pub(super) struct Ancestors {
     tip: Commit,
     all: HashSet<Commit>,
+}
+
+impl Objects {
+    /// The tips and everything before them, nearest first, each once.
+    pub fn ancestry(&self, tips: impl IntoIterator<Item = Commit>) -> impl Iterator<Item = Result<Commit>> {
+        let mut seen = HashSet::new();
+        let mut pending: VecDeque<Commit> = tips.into_iter().filter(|tip| seen.insert(*tip)).collect();
+        let mut buffer = Vec::new();
+        std::iter::from_fn(move || {
+            let id = pending.pop_front()?;
+            let mut known = self.parents.borrow_mut();
+            let parents = match known.entry(id) {
+                Entry::Occupied(parents) => parents.into_mut(),
+                Entry::Vacant(unknown) => {
+                    let commit = self.store.find_commit_iter(&object_id(id), &mut buffer);
+                    match commit.could_not(format_args!("read commit {}", id.short())) {
+                        Ok(commit) => unknown.insert(commit.parent_ids().map(|parent| commit_id(&parent)).collect()),
+                        Err(error) => return Some(Err(error)),
+                    }
+                }
+            };
+            pending.extend(parents.iter().filter(|parent| seen.insert(**parent)));
+            Some(Ok(id))
+        })
+    }
+
+    /// Whether `commit` is one of the tips, or comes before one.
+    pub fn reaches(&self, tips: impl IntoIterator<Item = Commit>, commit: Commit) -> Result<bool> {
+        let found = self.ancestry(tips).find(|next| next.as_ref().map_or(true, |id| *id == commit));
+        Ok(found.transpose()?.is_some())
+    }
+
+    /// Newest first, leaving out `hidden` and what only it leads to.
+    pub fn log(&self, tips: &[Commit], hidden: &HashSet<Commit>, most: usize) -> Result<Vec<CommitInfo>> {
+        let (mut log, mut read, mut newest) = (Vec::new(), BTreeMap::new(), BinaryHeap::new());
+        let mut seen = HashSet::new();
+        let mut next = tips.to_vec();
+        while log.len() < most {
+            for id in next.into_iter().filter(|id| !hidden.contains(id) && seen.insert(*id)).take(most) {
+                let info = self.commit(id)?;
+                newest.push((info.time, id));
+                read.insert(id, info);
+            }
+            let Some(info) = newest.pop().and_then(|(_, id)| read.remove(&id)) else { break };
+            next = info.parents.clone();
+            log.push(info);
+        }
+        Ok(log)
+    }
 }
 
 impl Repository {

@@ -15,6 +15,7 @@ use super::{Branch, Merge, Repository};
 use crate::catalogue::Commit;
 use crate::error::{Context, Error, Result};
 use crate::parallel::both;
+use crate::plugin::source::File;
 
 /// Far longer than git holds a ref's lock.
 const ABANDONED_AFTER: Duration = Duration::from_secs(2);
@@ -22,6 +23,7 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(2);
 /// A file's new content, or `None` to delete it.
 pub type Edit = Option<Bytes>;
 
+/// The tip of a branch that was asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Written {
     pub commit: Commit,
@@ -75,7 +77,6 @@ impl Repository {
     }
 
     fn check_branch_name(&self, name: &str, default: &Branch, all: &[Branch]) -> Result<()> {
-        let is_under = |name: &str, folder: &str| name.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'));
         let mut local = all.iter().filter(|branch| branch.remote.is_none());
         let fault = if name.starts_with(['-', '+'])
             || matches!(name, "HEAD" | "@")
@@ -103,7 +104,7 @@ impl Repository {
         let differences = self.objects().differences(self.merge_base(base, tip)?, tip)?;
         let same = differences.len() == edits.len()
             && differences.iter().all(|difference| match (edits.get(&difference.path), difference.new) {
-                (Some(Some(bytes)), Some(blob)) => blob.holds(&crate::plugin::source::File::Regular(bytes.clone())),
+                (Some(Some(bytes)), Some(blob)) => blob.holds(&File::Regular(bytes.clone())),
                 (Some(None), None) => true,
                 _ => false,
             });
@@ -147,6 +148,10 @@ impl Repository {
         let id = id.map_err(|error| error.hint("Check that the disk has room and that `git commit` works here."))?;
         id.parse().map_err(|why| Error::undecided(format!("git answered `{id}`, which {why}")))
     }
+}
+
+fn is_under(name: &str, folder: &str) -> bool {
+    name.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
 }
 
 /// Writes the tree `root` with these edits made to it.

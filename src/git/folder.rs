@@ -13,6 +13,7 @@ use crate::error::{Context, Error, Result};
 use crate::limits;
 use crate::plugin::source::{Child, Kind, Source};
 
+/// A folder that existed when it was opened. Links inside it are listed, and never followed.
 pub struct Folder(PathBuf);
 
 impl Folder {
@@ -52,7 +53,9 @@ impl Folder {
                     }
                     _ => false,
                 };
-                differences.extend((!same).then(|| path.to_string_lossy().into_owned()));
+                if !same {
+                    differences.push(path.to_string_lossy().into_owned());
+                }
             }
         }
         differences.sort();
@@ -86,6 +89,6 @@ impl Source for Folder {
         let mut bytes = Vec::with_capacity(1024);
         let read = fs::File::open(file).and_then(|opened| opened.take(limit + 1).read_to_end(&mut bytes));
         let size = read.could_not(format_args!("read {}", file.display()))?;
-        Ok((size as u64 <= limit).then(|| bytes.into()))
+        Ok(if size as u64 <= limit { Some(bytes.into()) } else { None })
     }
 }

@@ -37,17 +37,8 @@ impl Repository {
         }
         let lazy = self.promisor.as_ref().and_then(|promisor| promisor.lazy_git());
         let mut git = lazy.unwrap_or_else(|| self.reading_git());
-        git.args([
-            "diff-tree",
-            "--stdin",
-            "-r",
-            "-z",
-            "--no-renames",
-            "--",
-            ENTRIES_FOLDER,
-            BUNDLE_FOLDER,
-            TARGETS_FILE,
-        ]);
+        git.args(["diff-tree", "--stdin", "-r", "-z", "--no-renames"]);
+        git.args(["--", ENTRIES_FOLDER, BUNDLE_FOLDER, TARGETS_FILE]);
         Ok(parse_steps(&succeeded(output(&mut git, pairs.as_bytes())?, "read the default branch's history")?))
     }
 }

@@ -41,28 +41,28 @@ impl Merge {
     /// Copies the objects that the merge made into the checkout's repository.
     pub fn keep_in(&self, repository: &Repository) -> Result<()> {
         repository.require_trust()?;
-        let local = repository.local();
-        let copy = || -> gix::Result<()> {
-            let (mut pending, mut made) = (vec![self.tree], Vec::new());
-            while let Some(id) = pending.pop() {
-                // A submodule's commit is in neither, nor is a file that a partial clone left out.
-                if local.has_object(id) || !self.scratch.has_object(id) {
-                    continue;
-                }
-                let object = self.scratch.find_object(id)?;
-                if object.kind == gix::objs::Kind::Tree {
-                    pending
-                        .extend(object.clone().into_tree().decode()?.entries.iter().map(|entry| entry.oid.to_owned()));
-                }
-                made.push(object);
+        let copied = self.copy_objects(&repository.local()).could_not("write the merge");
+        copied.map_err(|error| error.hint("Check that the disk has room."))
+    }
+
+    fn copy_objects(&self, local: &gix::Repository) -> gix::Result<()> {
+        let (mut pending, mut made) = (vec![self.tree], Vec::new());
+        while let Some(id) = pending.pop() {
+            // A submodule's commit is in neither, nor is a file that a partial clone left out.
+            if local.has_object(id) || !self.scratch.has_object(id) {
+                continue;
             }
-            // A folder is written after what it holds, so a crash leaves none that lacks its files.
-            for object in made.iter().rev() {
-                local.objects.write_buf(object.kind, &object.data)?;
+            let object = self.scratch.find_object(id)?;
+            if object.kind == gix::objs::Kind::Tree {
+                pending.extend(object.clone().into_tree().decode()?.entries.iter().map(|entry| entry.oid.to_owned()));
             }
-            Ok(())
-        };
-        copy().could_not("write the merge").map_err(|error| error.hint("Check that the disk has room."))
+            made.push(object);
+        }
+        // A folder is written after what it holds, so a crash leaves none that lacks its files.
+        for object in made.iter().rev() {
+            local.objects.write_buf(object.kind, &object.data)?;
+        }
+        Ok(())
     }
 }
 
@@ -166,16 +166,8 @@ impl<'a> Outline<'a> {
 }
 
 fn commit_of(scratch: &gix::Repository, tree: ObjectId, parent: Option<ObjectId>) -> Result<ObjectId> {
-    let commit = gix::objs::Commit {
-        tree,
-        parents: parent.into_iter().collect(),
-        author: gix::actor::Signature::default(),
-        committer: gix::actor::Signature::default(),
-        encoding: None,
-        message: "\n".into(),
-        extra_headers: Vec::new(),
-    };
-    Ok(scratch.write_object(commit).could_not("prepare the merge")?.detach())
+    let nobody = gix::actor::SignatureRef { time: "0 +0000", ..Default::default() };
+    Ok(scratch.new_commit_as(nobody, nobody, "\n", tree, parent).could_not("prepare the merge")?.id)
 }
 
 /// The merged tree, and the paths in conflict.

@@ -19,6 +19,7 @@ mod refs;
 mod remotes;
 mod sample;
 mod transfer;
+mod tree;
 mod work_tree;
 
 pub use self::branch::{Edit, Written};
@@ -28,7 +29,8 @@ pub use self::fast_forward::WriteLock;
 pub use self::folder::Folder;
 pub use self::history::Step;
 pub use self::merge::Merge;
-pub use self::objects::{Blob, CommitInfo, Difference, Objects, Tree};
+pub use self::objects::{CommitInfo, Objects};
 pub use self::refs::Branch;
 pub use self::remotes::Remote;
 pub use self::sample::Sample;
+pub use self::tree::{Blob, Difference, Tree};

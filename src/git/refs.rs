@@ -127,11 +127,9 @@ impl Repository {
 
     /// Tags by name, with their commits.
     pub fn tags(&self) -> Result<Vec<(String, Commit)>> {
-        let listed = run(
-            self.reading_git().args(["for-each-ref", "--format=%(objectname) %(refname:strip=2)", "refs/tags"]),
-            b"",
-            "list tags",
-        )?;
+        let mut git = self.reading_git();
+        git.args(["for-each-ref", "--format=%(objectname) %(refname:strip=2)", "refs/tags"]);
+        let listed = run(&mut git, b"", "list tags")?;
         let local = self.local();
         let peeled = |id: &str| local.find_object(id.parse::<gix::ObjectId>().ok()?).ok()?.peel_to_commit().ok();
         let mut tags = Vec::new();

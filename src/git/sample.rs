@@ -13,6 +13,7 @@ use crate::error::{Context, Result};
 /// 2027-01-01 at midnight, UTC.
 const FIRST_DAY: i64 = 1_798_761_600;
 
+/// A repository that is being made for the demo.
 pub struct Sample {
     checkout: Checkout,
     commits: i64,
@@ -37,28 +38,18 @@ impl Sample {
         let parent = repository.local_tip(branch).or_else(|| repository.local_tip("main"));
         self.commits += 1;
         let (name, email) = Self::AUTHOR;
-        let time = gix::date::Time::new(FIRST_DAY + self.commits * 3600, 0);
-        let author = gix::actor::Signature { name: name.into(), email: email.into(), time };
+        let time = format!("{} +0000", FIRST_DAY + self.commits * 3600);
+        let author = gix::actor::SignatureRef { name: name.into(), email: email.into(), time: &time };
         let local = repository.local();
         let before = match parent {
             Some(parent) => repository.objects().tree(parent)?.root,
             None => local.empty_tree().id,
         };
-        let commit = gix::objs::Commit {
-            tree: edited_tree(&local, before, edits)?,
-            parents: parent.map(object_id).into_iter().collect(),
-            committer: author.clone(),
-            author,
-            encoding: None,
-            message: format!("{subject}\n\nSigned-off-by: {name} <{email}>\n").into(),
-            extra_headers: Vec::new(),
-        };
-        let id = commit_id(&local.write_object(commit).could_not("write a commit")?);
-        run(
-            repository.git().args(["update-ref", &format!("refs/heads/{branch}"), &id.to_string()]),
-            b"",
-            "write a branch",
-        )?;
+        let message = format!("{subject}\n\nSigned-off-by: {name} <{email}>\n");
+        let tree = edited_tree(&local, before, edits)?;
+        let commit = local.new_commit_as(author, author, message, tree, parent.map(object_id));
+        let (id, full_name) = (commit_id(&commit.could_not("write a commit")?.id), format!("refs/heads/{branch}"));
+        run(repository.git().args(["update-ref", &full_name, &id.to_string()]), b"", "write a branch")?;
         Ok(id)
     }
 

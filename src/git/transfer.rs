@@ -45,31 +45,29 @@ impl Repository {
         let remote = self.catalogue_remote().ok_or_else(no_remote)?.name;
         let mut refspecs: String = pulls.iter().map(pull_refspec).collect();
         refspecs += &format!("+refs/heads/{default_branch}:refs/remotes/{remote}/{default_branch}\n");
-        self.fetch(remote, &refspecs).map_err(|error| {
+        self.fetch(&refspecs).map_err(|error| {
             if !error.message.contains(&format!("remote ref refs/heads/{default_branch}")) {
                 return error;
             }
-            Error::undecided(format!(
-                "{remote} has no branch {default_branch}, which this checkout takes for its default"
-            ))
-            .hint(format!(
-                "If it was renamed, run `git fetch --prune {remote} && git remote set-head {remote} --auto`."
-            ))
+            let gone = format!("{remote} has no branch {default_branch}, which this checkout takes for its default");
+            let commands = format!("git fetch --prune {remote} && git remote set-head {remote} --auto");
+            Error::undecided(gone).hint(format!("If it was renamed, run `{commands}`."))
         })
     }
 
     /// Closed ones too, so this is for when naming them fails.
     pub fn fetch_every_pull(&self) -> Result<()> {
-        self.fetch(self.catalogue_remote().ok_or_else(no_remote)?.name, &pull_refspec("*"))
+        self.fetch(&pull_refspec("*"))
     }
 
     /// Updates the copy of the catalogue's default branch, and fetches the release tags that this clone lacks.
     pub fn fetch_releases(&self, default_branch: &str) -> Result<()> {
         self.fetch_pulls(default_branch, &[])?;
-        self.fetch(self.catalogue_remote().ok_or_else(no_remote)?.name, "refs/tags/v*:refs/tags/v*\n")
+        self.fetch("refs/tags/v*:refs/tags/v*\n")
     }
 
-    fn fetch(&self, remote: &str, refspecs: &str) -> Result<()> {
+    fn fetch(&self, refspecs: &str) -> Result<()> {
+        let remote = self.catalogue_remote().ok_or_else(no_remote)?.name;
         let mut git = self.folder.unattended_git();
         git.args(FETCH);
         if self.promisor.is_some() {

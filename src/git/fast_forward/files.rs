@@ -29,10 +29,9 @@ pub(super) fn require_room(root: &Path, changes: &[Difference]) -> Result<()> {
         while let Some(path) = pending.pop() {
             match fs::symlink_metadata(&path) {
                 Ok(found) if found.is_dir() => {
-                    let inside = fs::read_dir(&path).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-                    pending.extend(
-                        inside.could_not(format_args!("list {}", path.display()))?.iter().map(fs::DirEntry::path),
-                    );
+                    let inside: io::Result<Vec<_>> = fs::read_dir(&path).and_then(Iterator::collect);
+                    let inside = inside.could_not(format_args!("list {}", path.display()))?;
+                    pending.extend(inside.iter().map(fs::DirEntry::path));
                 }
                 Ok(_) if !tracked.contains(&path) => {
                     in_the_way.push(path.strip_prefix(root).unwrap_or(&path).display().to_string());

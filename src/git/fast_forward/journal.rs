@@ -59,18 +59,15 @@ impl Journal {
         let plan = format!("{from} {to} {branch}");
         let written = fs::create_dir(&folder).and_then(|()| create_whole(&folder.join(PLAN), plan.as_bytes()));
         written.could_not(format_args!("prepare to move {branch}"))?;
-        match create_whole(&git_dir.join(INDEX_LOCK), OUR_LOCK) {
+        let (index_lock, draft) = (git_dir.join(INDEX_LOCK), git_dir.join(DRAFT_INDEX));
+        match create_whole(&index_lock, OUR_LOCK) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-                return Err(Error::undecided(format!(
-                    "another git process is at work in {}",
-                    work_tree.path.display()
-                ))
-                .hint(format!("Wait for it. If there is none, delete {}.", git_dir.join(INDEX_LOCK).display())));
+                let busy = Error::undecided(format!("another git process is at work in {}", work_tree.path.display()));
+                return Err(busy.hint(format!("Wait for it. If there is none, delete {}.", index_lock.display())));
             }
             locked => locked.could_not("lock git's index")?,
         }
 
-        let draft = git_dir.join(DRAFT_INDEX);
         let save = || {
             let saving = folder.join("saving");
             files::save(&work_tree.path, changes, &saving)?;
@@ -133,10 +130,8 @@ impl Journal {
             if !is_locked && [self.from, self.to].contains(&tip) {
                 // The index may be on the other side. git keeps, or declines to touch, whatever else is staged.
                 let other = if tip == self.to { self.from } else { self.to };
-                let _ = lock.run(
-                    self.git(work_tree).args(["read-tree", "-m", "-i", &other.to_string(), &tip.to_string()]),
-                    "update git's index",
-                );
+                let switch = ["read-tree", "-m", "-i", &other.to_string(), &tip.to_string()];
+                let _ = lock.run(self.git(work_tree).args(switch), "update git's index");
             }
             let common = repository.local().common_dir().to_owned();
             clear_abandoned_lock(&common.join(format!("refs/heads/{}.lock", self.branch)));

@@ -78,9 +78,8 @@ impl Repository {
 
     /// This work tree, or a linked one.
     fn work_tree_of(&self, branch: &str) -> Result<Option<WorkFolder>> {
-        let mut git = self.git();
-        let printed =
-            succeeded(output(git.args(["worktree", "list", "--porcelain", "-z"]), b"")?, "list the work trees")?;
+        let ended = output(self.git().args(["worktree", "list", "--porcelain", "-z"]), b"")?;
+        let printed = succeeded(ended, "list the work trees")?;
         if self.current_branch().as_deref() == Some(branch) {
             return Ok(Some(self.folder.clone()));
         }
@@ -90,11 +89,8 @@ impl Repository {
                 path = Path::new(std::ffi::OsStr::from_bytes(named));
             } else if line == wanted.as_bytes() {
                 if !path.join(".git").exists() {
-                    return Err(Error::refused(format!(
-                        "{branch} is checked out in {}, which is gone",
-                        path.display()
-                    ))
-                    .hint("Bring that folder back, or run `git worktree prune`."));
+                    let gone = Error::refused(format!("{branch} is checked out in {}, which is gone", path.display()));
+                    return Err(gone.hint("Bring that folder back, or run `git worktree prune`."));
                 }
                 return Ok(Some(WorkFolder::new(path.to_owned(), path)));
             }
@@ -115,9 +111,8 @@ impl WriteLock<'_> {
                 .map(drop);
         };
         if repository.merge_base(from, to)? != Some(from) {
-            return Err(
-                Error::refused(format!("{branch} has moved meanwhile")).hint("Refresh the queue, and try again.")
-            );
+            let moved = Error::refused(format!("{branch} has moved meanwhile"));
+            return Err(moved.hint("Refresh the queue, and try again."));
         }
         let objects = repository.objects();
         let changes = objects.differences(Some(from), to)?;

@@ -84,15 +84,17 @@ impl From<HttpError> for Failure {
     }
 }
 
+impl From<gix::Error> for Failure {
+    fn from(error: gix::Error) -> Self {
+        Self::saying(error.probable_cause().to_string())
+    }
+}
+
 impl Failure {
     /// Libraries wrap a cause in layers that say less the further out they are.
     pub fn from_cause(error: &(dyn std::error::Error + 'static)) -> Self {
         let cause = std::iter::successors(Some(error), |error| error.source()).last();
         Self::saying(cause.unwrap_or(error).to_string())
-    }
-
-    pub fn from_gix(error: &gix::Error) -> Self {
-        Self::saying(error.probable_cause().to_string())
     }
 
     pub fn saying(said: String) -> Self {

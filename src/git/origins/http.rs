@@ -84,14 +84,10 @@ impl Http for Backend {
         let outbox = Outbox::default();
         let mut headers = owned(headers);
         headers.extend(self.authorization.iter().map(|value| format!("authorization: {value}")));
-        let request = Some(self.request(Method::POST, url, &headers));
-        let reply = Reply {
-            client: self.client.clone(),
-            request,
-            outbox: outbox.clone(),
-            response: None,
-            budget: Arc::clone(&self.budget),
-        };
+        let request = self.request(Method::POST, url, &headers);
+        let request = Some(request.map_err(|failure| gix::Error::from_error(self.budget.fail(failure)))?);
+        let (client, budget) = (self.client.clone(), Arc::clone(&self.budget));
+        let reply = Reply { client, request, outbox: outbox.clone(), response: None, budget };
         // The advertisement has shown that this server speaks git; any other reply fails as a pack.
         let headers = Cursor::new("content-type: application/x-git-upload-pack-result".to_owned());
         Ok(PostResponse { post_body: outbox, headers, body: BufReader::new(Box::new(self.budget.meter(reply))) })
@@ -123,7 +119,7 @@ impl Write for Outbox {
 /// Sends its request when it is first read, by which time the body is whole.
 struct Reply {
     client: Client,
-    request: Option<Result<Request, Failure>>,
+    request: Option<Request>,
     outbox: Outbox,
     response: Option<Response<Body>>,
     budget: Arc<Budget>,
@@ -132,7 +128,7 @@ struct Reply {
 impl Reply {
     fn receive(&mut self, buffer: &mut [u8]) -> Result<usize, Failure> {
         if let Some(request) = self.request.take() {
-            let request = request?.body(std::mem::take(&mut *lock(&self.outbox.0)));
+            let request = request.body(std::mem::take(&mut *lock(&self.outbox.0)));
             // The budget bounds the size.
             let response = self.budget.request(|| self.client.open(&request, u64::MAX))?;
             // It has just listed its refs to anyone, so it is neither private nor gone.

@@ -99,10 +99,8 @@ impl Mirror {
             return Ok(commit);
         }
         if revision == "HEAD" {
-            return self.head().ok_or_else(|| {
-                Error::refused("it has no default branch")
-                    .hint("Push the plugin to it first, or name a branch with --to.")
-            });
+            let hint = "Push the plugin to it first, or name a branch with --to.";
+            return self.head().ok_or_else(|| Error::refused("it has no default branch").hint(hint));
         }
         if self.refs.is_unfetched(revision) {
             self.require_other_branches()?;

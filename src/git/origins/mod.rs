@@ -15,7 +15,7 @@ mod store;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 pub use self::cache::{CacheUse, clear_cache, measure_cache};
@@ -86,12 +86,7 @@ pub struct Origins {
 
 impl Origins {
     pub fn new(options: FetchOptions) -> Self {
-        Self {
-            options,
-            answers: Mutex::default(),
-            downloaded: AtomicU64::new(0),
-            forge_needs_token: AtomicBool::new(false),
-        }
+        Self { options, answers: Mutex::default(), downloaded: 0.into(), forge_needs_token: false.into() }
     }
 
     /// Reads from an origin as it is now. It is asked once, until [`forget`](Self::forget).
@@ -103,7 +98,7 @@ impl Origins {
         }
         let mut start = Start::Cache;
         loop {
-            let answers = Arc::clone(self.answers().entry(origin.clone()).or_default());
+            let answers = Arc::clone(lock(&self.answers).entry(origin.clone()).or_default());
             let result = self.fetch_and_read(origin, &answers, start, &read);
             let lacks_objects =
                 matches!(&result, Err(Failure::Unreadable(error)) if error.outcome == Outcome::Undecided);
@@ -115,7 +110,7 @@ impl Origins {
                 _ => return result.map_err(|failure| failure.finding(origin)),
             };
             // Unless another thread has begun again already.
-            let mut all = self.answers();
+            let mut all = lock(&self.answers);
             if all.get(origin).is_some_and(|current| Arc::ptr_eq(current, &answers)) {
                 all.remove(origin);
             }
@@ -124,7 +119,7 @@ impl Origins {
 
     /// Reads what an origin held when it was last fetched, without asking it.
     pub fn visit_cached<T>(&self, origin: &Origin, read: impl Fn(&Mirror) -> Result<T>) -> Result<T, Finding> {
-        let answered = self.answers().get(origin).and_then(|answers| answers.fullest());
+        let answered = lock(&self.answers).get(origin).and_then(|answers| answers.fullest());
         let store = self.store(origin);
         let Some(fetched) = answered.or_else(|| Some(Fetched { refs: Arc::new(store.refs()?), store })) else {
             return Err(Failure::NotCached.finding(origin));
@@ -138,12 +133,12 @@ impl Origins {
 
     /// The next visit asks the origin again, even if its host was given up on.
     pub fn forget(&self, origin: &Origin) {
-        self.answers().remove(origin);
+        lock(&self.answers).remove(origin);
         self.options.client.forget_failures();
     }
 
     pub fn forget_all(&self) {
-        self.answers().clear();
+        lock(&self.answers).clear();
         self.options.client.forget_failures();
     }
 
@@ -154,10 +149,6 @@ impl Origins {
     /// Keeps the cache within its bound. Call it when the work is done.
     pub fn tidy(&self) {
         cache::trim(&self.options.cache, self.downloaded.swap(0, Ordering::Relaxed), cache::MOST_BYTES);
-    }
-
-    fn answers(&self) -> MutexGuard<'_, HashMap<Origin, Arc<Answers>>> {
-        lock(&self.answers)
     }
 
     fn store(&self, origin: &Origin) -> Store {

@@ -6,6 +6,8 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
+use gix::odb::pack::Bundle;
+use gix::progress::Discard;
 use gix::protocol::Command;
 use gix::protocol::fetch::{Arguments, Response};
 use gix::protocol::transport::Protocol;
@@ -33,7 +35,7 @@ pub(super) fn download(
     let mut features = Command::Fetch.default_features(version, &advertisement.capabilities);
     // A pack that stands alone can be indexed without trusting the rest of the cache.
     features.retain(|(name, _)| *name != "thin-pack");
-    Response::check_required_features(version, &features).map_err(|error| Failure::from_gix(&error))?;
+    Response::check_required_features(version, &features)?;
     let mut arguments = Arguments::new(version, features, false);
     wants.iter().for_each(|want| arguments.want(object_id(*want)));
     // In the second version gix always asks for a thin pack, which has no bases if nothing is said to be shared.
@@ -46,8 +48,7 @@ pub(super) fn download(
     if let Some(said) = first.and_then(|line| line.ok()?.strip_prefix(b"ERR ")) {
         return Err(Failure::saying(String::from_utf8_lossy(said).into_owned()));
     }
-    let response =
-        Response::from_line_reader(version, &mut reply, true, false).map_err(|error| Failure::from_gix(&error))?;
+    let response = Response::from_line_reader(version, &mut reply, true, false)?;
     if !response.shallow_updates().is_empty() {
         return Err(Failure::Shallow);
     }
@@ -77,19 +78,11 @@ fn index_pack(pack: &mut dyn BufRead, folder: &Path, interrupt: &AtomicBool) -> 
         ..Default::default()
     };
     let no_bases = None::<gix::objs::find::Never>;
-    let written = gix::odb::pack::Bundle::write_to_directory(
-        pack,
-        Some(folder),
-        &mut gix::progress::Discard,
-        interrupt,
-        no_bases,
-        HASH,
-        options,
-    );
+    let written = Bundle::write_to_directory(pack, Some(folder), &mut Discard, interrupt, no_bases, HASH, options);
     let written = written.map_err(|error| match error.downcast_any_ref::<io::Error>() {
         Some(cause) if is_the_disks(cause) => Failure::of_disk(folder, cause),
         _ if error.is_resource_exhausted() => Failure::HugeObject(limits::GIT_OBJECT),
-        _ => Failure::from_gix(&error),
+        _ => error.into(),
     })?;
     if let Some(keep) = written.keep_path {
         let _ = std::fs::remove_file(keep);
