@@ -108,19 +108,19 @@ impl Forge {
     /// Fills in each pull request's activity. After an error, those that were not reached have what is remembered.
     pub fn refresh_activity(&self, pulls: &mut [Pull], ask: Ask) -> Result<()> {
         let account = self.api.account();
-        let stored: Option<Stored> = self.store.load(&self.activity_key());
+        let stored: Option<Stored> = self.api.store.load(&self.activity_key());
         let mut stored = stored.filter(|stored| stored.account == account).unwrap_or_default();
         stored.account = account;
         stored.pulls.retain(|number, _| pulls.iter().any(|pull| pull.number == *number));
 
         let outcome = self.observe(pulls, ask, &mut stored);
-        self.store.save(&self.activity_key(), &stored);
+        self.api.store.save(&self.activity_key(), &stored);
         stored.apply(pulls);
         outcome
     }
 
     pub(super) fn recall_activity(&self, pulls: &mut [Pull]) {
-        self.store.load::<Stored>(&self.activity_key()).unwrap_or_default().apply(pulls);
+        self.api.store.load::<Stored>(&self.activity_key()).unwrap_or_default().apply(pulls);
     }
 
     fn activity_key(&self) -> String {
@@ -132,7 +132,7 @@ impl Forge {
         if pulls.is_empty() || (changed.is_empty() && ask == Ask::Changed) {
             return Ok(());
         }
-        if let Some(mut survey) = self.dialect.survey(&self.api, &changed)? {
+        if let Some(mut survey) = (self.dialect.survey)(&self.api, &changed)? {
             for pull in pulls {
                 if let Some(observed) = survey.pulls.remove(&(pull.number, pull.head)) {
                     stored.record(pull, observed, survey.viewer.as_deref());

@@ -105,11 +105,12 @@ pub(super) fn api(text: &str) -> Result<Url> {
 }
 
 fn owner_and_name(repository: &str) -> Option<(String, String)> {
-    let is_name = |text: &str| {
-        !matches!(text, "" | "." | "..") && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b))
-    };
     let (owner, name) = repository.split_once('/')?;
-    (is_name(owner) && is_name(name)).then(|| (owner.to_owned(), name.to_owned()))
+    if is_name(owner) && is_name(name) { Some((owner.to_owned(), name.to_owned())) } else { None }
+}
+
+fn is_name(text: &str) -> bool {
+    !matches!(text, "" | "." | "..") && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b))
 }
 
 /// The host and `owner/name` of a remote in any of git's forms. A local path has neither.

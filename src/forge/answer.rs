@@ -1,15 +1,16 @@
 //! What the forge answered, and what that means for the reviewer.
 
-use reqwest::StatusCode;
-use reqwest::header::HeaderMap;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
 
 use super::token::{GET_A_TOKEN, Token};
 use crate::error::{Context as _, Error, Result};
+use crate::http::header::HeaderMap;
+use crate::http::{Response, StatusCode};
 use crate::text::clip;
 
+/// A response of any status.
 pub struct Answer {
     pub status: StatusCode,
     pub headers: HeaderMap,
@@ -21,7 +22,7 @@ pub struct Answer {
 }
 
 impl Answer {
-    pub fn new(url: Url, status: StatusCode, headers: HeaderMap, body: Vec<u8>, token: Option<&Token>) -> Self {
+    pub fn new(Response { status, headers, url, body, .. }: Response, token: Option<&Token>) -> Self {
         let complaint = if status.is_success() { String::new() } else { complaint(&body) };
         // Some servers quote the token that they reject.
         let complaint = token.map(|token| complaint.replace(token.expose(), "…")).unwrap_or(complaint);
@@ -33,8 +34,8 @@ impl Answer {
     }
 
     pub fn redirect(&self) -> Option<Url> {
-        let location = self.header("location").filter(|_| matches!(self.status.as_u16(), 301 | 302 | 307 | 308))?;
-        self.url.join(location).ok()
+        let is_redirect = matches!(self.status.as_u16(), 301 | 302 | 307 | 308);
+        if is_redirect { self.url.join(self.header("location")?).ok() } else { None }
     }
 
     pub fn next_page(&self) -> Option<Url> {

@@ -25,12 +25,13 @@ const LARGEST_BODY: u64 = 64 * MIB;
 const MOST_REDIRECTS: usize = 3;
 pub const MOST_PAGES: usize = 100;
 
+/// One repository's API, as one account sees it.
 pub struct Api {
-    address: Address,
+    pub address: Address,
+    pub store: Store,
+    pub client: Client,
     credentials: Credentials,
-    store: Store,
     token: OnceLock<Option<Token>>,
-    pub(super) client: Client,
     /// Held during each request, because concurrent requests trip GitHub's secondary limit.
     pause: Mutex<Pause>,
     requests_left: Mutex<Option<u64>>,
@@ -38,25 +39,13 @@ pub struct Api {
 
 impl Api {
     pub fn new(address: Address, credentials: Credentials, store: Store) -> Self {
-        let client = Client::new(Routes::default());
-        Self {
-            address,
-            credentials,
-            store,
-            token: OnceLock::new(),
-            client,
-            pause: Mutex::default(),
-            requests_left: Mutex::default(),
-        }
-    }
-
-    pub fn address(&self) -> &Address {
-        &self.address
+        let (client, token) = (Client::new(Routes::default()), OnceLock::new());
+        Self { address, store, client, credentials, token, pause: Mutex::default(), requests_left: Mutex::default() }
     }
 
     pub fn missing_token(&self) -> Option<Error> {
         let message = "no token for the forge, so pull requests can be read but not opened, approved or merged";
-        self.token().is_none().then(|| Error::undecided(message).hint(GET_A_TOKEN))
+        if self.token().is_some() { None } else { Some(Error::undecided(message).hint(GET_A_TOKEN)) }
     }
 
     /// A conditional request, if there is an `etag`.
@@ -67,7 +56,12 @@ impl Api {
         })
     }
 
-    /// Every page, from `first` on. `action` completes "could not".
+    /// What is at `path` in the repository's part of the API. `action` completes "could not".
+    pub fn read<T: DeserializeOwned>(&self, path: &str, query: &[(&str, &str)], action: &str) -> Result<T> {
+        self.get(self.address.url(path, query), None)?.json(action)
+    }
+
+    /// Every page, from `first` on.
     pub fn pages<T: DeserializeOwned>(&self, first: Url, action: &str) -> Result<Vec<T>> {
         let mut pages = Vec::new();
         let mut next = Some(first);
@@ -111,16 +105,11 @@ impl Api {
         checksum(self.token().map_or("", Token::expose))
     }
 
-    /// For an address outside the repository's part of the API.
-    pub fn post(&self, url: Url, body: &Value) -> Result<Answer> {
-        self.write_to(&Method::POST, url, body)
-    }
-
     pub fn write(&self, method: &Method, path: &str, body: &Value) -> Result<Answer> {
         self.write_to(method, self.address.url(path, &[]), body)
     }
 
-    fn write_to(&self, method: &Method, url: Url, body: &Value) -> Result<Answer> {
+    pub fn write_to(&self, method: &Method, url: Url, body: &Value) -> Result<Answer> {
         if let Some(missing) = self.missing_token() {
             return Err(missing);
         }
@@ -184,7 +173,7 @@ impl Api {
         let response = self.client.fetch(request, LARGEST_BODY).could_not(format_args!("reach the forge at {host}"));
         let response = response
             .map_err(|error| error.hint("Check the network and GITHUB_API_URL, then run the same command again."))?;
-        Ok(Answer::new(response.url, response.status, response.headers, response.body, self.token()))
+        Ok(Answer::new(response, self.token()))
     }
 
     fn rate_limited(&self, until: Timestamp) -> Error {

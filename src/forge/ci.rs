@@ -79,9 +79,9 @@ impl Ci {
 impl Forge {
     /// Takes three requests and is never cached, so ask only about what is on screen.
     pub fn ci(&self, head: Commit) -> Result<Ci> {
-        let mut ci = self.dialect.checks(&self.api, head)?;
-        let url = self.address().url(&format!("commits/{head}/status"), &[self.dialect.full_page()]);
-        let combined: CombinedStatus = self.api.get(url, None)?.json(READ_CI)?;
+        let mut ci = (self.dialect.checks)(&self.api, head)?;
+        let path = format!("commits/{head}/status");
+        let combined: CombinedStatus = self.api.read(&path, &[self.dialect.full_page], READ_CI)?;
         // With no statuses at all, the forge says "pending".
         if combined.total_count > 0 {
             ci.overall = ci.overall.max(state_of(&combined.state));
@@ -95,12 +95,12 @@ impl Forge {
 
     /// Whether a run of [`JUDGE_WORKFLOW`] can be told from any other check here.
     pub fn runs_the_judge(&self) -> bool {
-        self.dialect.runs_the_judge()
+        self.dialect.runs_the_judge
     }
 
     /// Where a branch was at that moment, if the forge remembers.
     pub fn tip_at(&self, branch: &str, moment: Timestamp) -> Result<Option<Commit>> {
-        self.dialect.tip_at(&self.api, branch, moment)
+        (self.dialect.tip_at)(&self.api, branch, moment)
     }
 }
 

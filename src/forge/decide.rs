@@ -1,6 +1,5 @@
 //! The reviewer's decisions, each bound to the commit that was read.
 
-use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
 
 use super::Forge;
@@ -9,7 +8,9 @@ use super::thread::Stance;
 use super::turn::standing_reviews;
 use crate::catalogue::Commit;
 use crate::error::{Error, Result};
+use crate::http::{Method, StatusCode};
 
+/// What came of approving a pull request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Approval {
     /// With the forge's id for the review.
@@ -20,14 +21,14 @@ pub enum Approval {
 
 impl Forge {
     pub fn approve(&self, number: u64, head: Commit, body: &str) -> Result<Approval> {
-        let review = self.review(number, head, self.dialect.approval_event(), body)?;
+        let review = self.review(number, head, self.dialect.approval_event, body)?;
         Ok(review.map_or(Approval::OwnPull, Approval::Approved))
     }
 
     /// Takes back an approval whose merge failed. False where the forge does not allow it.
     pub fn withdraw(&self, number: u64, review: u64) -> bool {
         let path = format!("pulls/{number}/reviews/{review}");
-        self.dialect.can_delete_reviews()
+        self.dialect.can_delete_reviews
             && self.api.write(&Method::DELETE, &path, &json!({})).is_ok_and(|answer| answer.status.is_success())
     }
 
@@ -48,7 +49,7 @@ impl Forge {
             Error::refused(format!("{login} no longer asks for changes on #{number}")).hint("Refresh the queue.")
         })?;
         let path = format!("pulls/{number}/reviews/{}/dismissals", review.id);
-        let answer = self.api.write(&self.dialect.dismissal_method(), &path, &json!({"message": reason}))?;
+        let answer = self.api.write(&self.dialect.dismissal_method, &path, &json!({"message": reason}))?;
         answer.success(&format!("dismiss {login}'s review"))
     }
 
@@ -69,7 +70,7 @@ impl Forge {
                 .hint(format!("Change its base to {default_branch}, and review it again.")));
         }
         self.require_no_objection(number)?;
-        let answer = self.dialect.squash(&self.api, number, head, title, message)?;
+        let answer = (self.dialect.squash)(&self.api, number, head, title, message)?;
         if answer.status == StatusCode::CONFLICT {
             still_as_read(&self.pull(number)?, head)?;
         }
@@ -92,7 +93,7 @@ impl Forge {
         let review = json!({"commit_id": head, "event": event, "body": body});
         let answer = self.api.write(&Method::POST, &format!("pulls/{number}/reviews"), &review)?;
         let own = answer.status == StatusCode::UNPROCESSABLE_ENTITY
-            && answer.complaint.contains(self.dialect.own_pull_complaint());
+            && answer.complaint.contains(self.dialect.own_pull_complaint);
         if own {
             return Ok(None);
         }

@@ -1,12 +1,12 @@
 //! Forks: which repository one was made from, and opening a pull request from one.
 
-use reqwest::Method;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::pull::{Pull, WirePull};
 use super::{Address, Forge};
 use crate::error::Result;
+use crate::http::Method;
 
 /// The repository that a fork was made from.
 #[derive(Clone)]
@@ -35,8 +35,7 @@ impl Forge {
         if let Some(known) = self.parent.get() {
             return Ok(known.clone());
         }
-        let answer = self.api.get(self.address().url("", &[]), None)?;
-        let parent = match answer.json::<WireFork>(&format!("read {}", self.address()))?.parent {
+        let parent = match self.api.read::<WireFork>("", &[], &format!("read {}", self.address()))?.parent {
             Some(WireParent { full_name, clone_url }) => {
                 Some(Parent { address: Address::new(self.address().api().as_str(), &full_name)?, clone_url })
             }
@@ -66,7 +65,7 @@ impl Forge {
 
     fn find_pull(&self, owner: Option<&str>, branch: &str, base: &str) -> Result<Option<Pull>> {
         let head = format!("{}:{branch}", owner.unwrap_or(self.address().owner()));
-        let url = self.address().url("pulls", &[("state", "open"), ("head", &head), self.dialect.full_page()]);
+        let url = self.address().url("pulls", &[("state", "open"), ("head", &head), self.dialect.full_page]);
         let pages = self.api.pages::<Vec<WirePull>>(url, &format!("list the pull requests for {branch}"))?;
         // The filter only shortens the list: a forge ignores one that it cannot apply.
         for wire in pages.into_iter().flatten() {

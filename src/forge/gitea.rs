@@ -3,23 +3,22 @@
 use std::thread;
 use std::time::Duration;
 
-use crate::http::{Method, StatusCode};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::Forge;
-use super::activity::Survey;
 use super::address::Address;
 use super::answer::Answer;
 use super::api::Api;
 use super::ci::{Ci, CiState};
 use super::dialect::Dialect;
-use super::merging::{Candidate, Obstacle};
-use super::pull::{Pull, PullCommit, WireUser, login};
+use super::merging::{Candidate, Obstacle, READ_RULES};
+use super::pull::{WireUser, login};
 use super::thread::{Event, EventKind, SentReview, TimelineEntry, WireLineComment};
 use crate::catalogue::Commit;
 use crate::error::Result;
+use crate::http::{Method, StatusCode};
 
 /// After a push, Gitea turns merges away until it has looked for conflicts.
 const STILL_CHECKING: &str = "try again later";
@@ -34,115 +33,81 @@ pub fn serves(address: &Address) -> bool {
     address.api().path().trim_end_matches('/').ends_with("/api/v1")
 }
 
-pub struct Gitea;
+pub static DIALECT: Dialect = Dialect {
+    full_page: ("limit", "50"),
+    approval_event: "APPROVED",
+    own_pull_complaint: "your own pull is not allowed",
+    dismissal_method: Method::POST,
+    can_delete_reviews: true,
+    // Gitea reports its CI as commit statuses, whose names prove nothing.
+    runs_the_judge: false,
+    can_run_the_train: false,
+    history: |newest_first| Ok(newest_first.into_iter().rev().collect()),
+    squash,
+    update_branch: |api, number, _| api.write(&Method::POST, &format!("pulls/{number}/update"), &json!({})),
+    obstacle,
+    checks: |_, _| Ok(Ci::default()),
+    tip_at: |_, _, _| Ok(None),
+    timeline,
+    line_comments,
+    survey: |_, _| Ok(None),
+};
 
-impl Dialect for Gitea {
-    fn full_page(&self) -> (&'static str, &'static str) {
-        ("limit", "50")
-    }
-
-    fn approval_event(&self) -> &'static str {
-        "APPROVED"
-    }
-
-    fn own_pull_complaint(&self) -> &'static str {
-        "your own pull is not allowed"
-    }
-
-    fn history(&self, mut listed: Vec<PullCommit>) -> Result<Vec<PullCommit>> {
-        listed.reverse();
-        Ok(listed)
-    }
-
-    fn squash(&self, api: &Api, number: u64, head: Commit, title: &str, message: &str) -> Result<Answer> {
-        let body =
-            json!({"Do": "squash", "head_commit_id": head, "MergeTitleField": title, "MergeMessageField": message});
-        let merge = || api.write(&Method::POST, &format!("pulls/{number}/merge"), &body);
-        for _ in 1..MOST_CHECKS {
-            let answer = merge()?;
-            if answer.status != StatusCode::METHOD_NOT_ALLOWED || !answer.complaint.contains(STILL_CHECKING) {
-                return Ok(answer);
-            }
-            thread::sleep(CHECK_INTERVAL);
+fn squash(api: &Api, number: u64, head: Commit, title: &str, message: &str) -> Result<Answer> {
+    let body = json!({"Do": "squash", "head_commit_id": head, "MergeTitleField": title, "MergeMessageField": message});
+    let merge = || api.write(&Method::POST, &format!("pulls/{number}/merge"), &body);
+    for _ in 1..MOST_CHECKS {
+        let answer = merge()?;
+        if answer.status != StatusCode::METHOD_NOT_ALLOWED || !answer.complaint.contains(STILL_CHECKING) {
+            return Ok(answer);
         }
-        merge()
+        thread::sleep(CHECK_INTERVAL);
     }
+    merge()
+}
 
-    fn update_branch(&self, api: &Api, number: u64, _: Commit) -> Result<Answer> {
-        api.write(&Method::POST, &format!("pulls/{number}/update"), &json!({}))
+/// Gitea shows its rules only to administrators. But it applies them before it compares the head,
+/// so asking it to merge a head that does not exist gives the reason that a real merge would get.
+fn obstacle(forge: &Forge, candidate: &Candidate<'_>) -> Result<Option<Obstacle>> {
+    let branch: WireBranch = forge.api.read(&format!("branches/{}", candidate.pull.base_branch), &[], READ_RULES)?;
+    if !branch.protected {
+        return Ok(None);
     }
+    candidate.require_approvals(branch.required_approvals)?;
+    let answer = squash(&forge.api, candidate.pull.number, NO_HEAD, "", "")?;
+    let reason = answer.complaint.to_lowercase();
+    let is_about_reviews = ["approvals", "requested changes", "review requests"].iter().any(|it| reason.contains(it));
+    if answer.status != StatusCode::METHOD_NOT_ALLOWED || is_about_reviews {
+        return Ok(None);
+    }
+    if reason.contains("status checks") {
+        let running: Vec<_> = candidate.ci.checks_that_are(CiState::Pending).map(|check| check.name.clone()).collect();
+        // Required checks are named by patterns, so a failure counts once nothing else is left to wait for.
+        candidate.require_no_failure(|_| running.is_empty())?;
+        return Ok(Some(Obstacle::ChecksRunning(running)));
+    }
+    match reason.contains("behind") {
+        true if candidate.is_behind => Ok(Some(Obstacle::Behind)),
+        // It has not yet taken in the update.
+        true => Ok(Some(Obstacle::ChecksRunning(Vec::new()))),
+        false if reason.contains("sign") => Err(candidate
+            .refusal(format_args!("the branch needs signed commits ({})", answer.complaint))
+            .hint("Ask its author to sign the commits, or give the forge a key to sign the merge with.")),
+        false => Err(candidate.refusal(&answer.complaint)),
+    }
+}
 
-    /// Gitea shows its rules only to administrators. But it applies them before it compares the head,
-    /// so asking it to merge a head that does not exist gives the reason that a real merge would get.
-    fn obstacle(&self, forge: &Forge, candidate: &Candidate<'_>) -> Result<Option<Obstacle>> {
-        let url = forge.address().url(&format!("branches/{}", candidate.pull.base_branch), &[]);
-        let branch: WireBranch = forge.api.get(url, None)?.json("read the rules for merging")?;
-        if !branch.protected {
-            return Ok(None);
-        }
-        candidate.require_approvals(branch.required_approvals)?;
-        let answer = self.squash(&forge.api, candidate.pull.number, NO_HEAD, "", "")?;
-        let reason = answer.complaint.to_lowercase();
-        let is_about_reviews =
-            ["approvals", "requested changes", "review requests"].iter().any(|it| reason.contains(it));
-        if answer.status != StatusCode::METHOD_NOT_ALLOWED || is_about_reviews {
-            return Ok(None);
-        }
-        if reason.contains("status checks") {
-            let running: Vec<String> =
-                candidate.ci.checks_that_are(CiState::Pending).map(|check| check.name.clone()).collect();
-            // Required checks are named by patterns, so a failure counts once nothing else is left to wait for.
-            candidate.require_no_failure(|_| running.is_empty())?;
-            return Ok(Some(Obstacle::ChecksRunning(running)));
-        }
-        match reason.contains("behind") {
-            true if candidate.is_behind => Ok(Some(Obstacle::Behind)),
-            // It has not yet taken in the update.
-            true => Ok(Some(Obstacle::ChecksRunning(Vec::new()))),
-            false if reason.contains("sign") => Err(candidate
-                .refusal(format_args!("the branch needs signed commits ({})", answer.complaint))
-                .hint("Ask its author to sign the commits, or give the forge a key to sign the merge with.")),
-            false => Err(candidate.refusal(&answer.complaint)),
-        }
-    }
+fn timeline(forge: &Forge, number: u64) -> Result<Vec<TimelineEntry>> {
+    let entries: Vec<WireEntry> = forge.list(&format!("issues/{number}/timeline"), number)?;
+    Ok(entries.into_iter().filter_map(WireEntry::known).collect())
+}
 
-    fn dismissal_method(&self) -> Method {
-        Method::POST
+fn line_comments(forge: &Forge, number: u64, reviews: &[SentReview]) -> Result<Vec<WireLineComment>> {
+    let mut comments = Vec::new();
+    for review in reviews.iter().filter(|review| review.has_line_comments) {
+        comments.extend(forge.list(&format!("pulls/{number}/reviews/{}/comments", review.id), number)?);
     }
-
-    fn can_delete_reviews(&self) -> bool {
-        true
-    }
-
-    /// Gitea reports its CI as commit statuses, whose names prove nothing.
-    fn runs_the_judge(&self) -> bool {
-        false
-    }
-
-    fn checks(&self, _: &Api, _: Commit) -> Result<Ci> {
-        Ok(Ci::default())
-    }
-
-    fn tip_at(&self, _: &Api, _: &str, _: Timestamp) -> Result<Option<Commit>> {
-        Ok(None)
-    }
-
-    fn timeline(&self, forge: &Forge, number: u64) -> Result<Vec<TimelineEntry>> {
-        let entries: Vec<WireEntry> = forge.list(&format!("issues/{number}/timeline"), number)?;
-        Ok(entries.into_iter().filter_map(WireEntry::known).collect())
-    }
-
-    fn line_comments(&self, forge: &Forge, number: u64, reviews: &[SentReview]) -> Result<Vec<WireLineComment>> {
-        let mut comments = Vec::new();
-        for review in reviews.iter().filter(|review| review.has_line_comments) {
-            comments.extend(forge.list(&format!("pulls/{number}/reviews/{}/comments", review.id), number)?);
-        }
-        Ok(comments)
-    }
-
-    fn survey(&self, _: &Api, _: &[&Pull]) -> Result<Option<Survey>> {
-        Ok(None)
-    }
+    Ok(comments)
 }
 
 #[derive(Deserialize)]

@@ -5,7 +5,9 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::api::Api;
+use crate::catalogue::Commit;
 use crate::error::{Context as _, Error, Result};
+use crate::http::Method;
 use crate::text::{clip, listed};
 
 /// GraphQL reports a failure with status 200, in `errors`, and may send part of `data` beside it.
@@ -40,10 +42,10 @@ impl Api {
 
     fn ask_graphql(&self, query: &str, variables: Value, action: &str) -> Result<Reply> {
         // An enterprise server has REST under `/api/v3`, and GraphQL beside it.
-        let mut url = self.address().api().clone();
+        let mut url = self.address.api().clone();
         let path = format!("{}/graphql", url.path().trim_end_matches('/').trim_end_matches("/v3"));
         url.set_path(&path);
-        self.post(url, &json!({"query": query, "variables": variables}))?.json(action)
+        self.write_to(&Method::POST, url, &json!({"query": query, "variables": variables}))?.json(action)
     }
 }
 
@@ -62,4 +64,10 @@ impl Reply {
 #[derive(Deserialize)]
 pub struct Nodes<T> {
     pub nodes: Vec<T>,
+}
+
+/// A git object.
+#[derive(Deserialize)]
+pub struct Oid {
+    pub oid: Commit,
 }

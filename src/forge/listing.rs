@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use jiff::Timestamp;
-use reqwest::StatusCode;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -12,10 +11,12 @@ use super::api::{MOST_PAGES, too_many_pages};
 use super::pull::{Pull, WirePull};
 use crate::catalogue::Commit;
 use crate::error::{Error, Result};
+use crate::http::StatusCode;
 
 const LIST: &str = "list the open pull requests";
 const MOST_FORMER_HEADS: usize = 1000;
 
+/// The open pull requests, as far as they are known.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Listing {
     /// Newest first.
@@ -57,7 +58,7 @@ impl Forge {
         if failure.is_none() {
             fresh.remember_former_heads(&known);
         }
-        self.store.save(self.first_page().as_str(), &fresh);
+        self.api.store.save(self.first_page().as_str(), &fresh);
         self.listing(fresh, failure)
     }
 
@@ -82,11 +83,11 @@ impl Forge {
     }
 
     fn snapshot(&self) -> Snapshot {
-        self.store.load(self.first_page().as_str()).unwrap_or_default()
+        self.api.store.load(self.first_page().as_str()).unwrap_or_default()
     }
 
     fn first_page(&self) -> Url {
-        self.address().url("pulls", &[("state", "open"), self.dialect.full_page()])
+        self.address().url("pulls", &[("state", "open"), self.dialect.full_page])
     }
 
     fn read_pages(&self, known: &[Page], pages: &mut Vec<Page>) -> Result<()> {
@@ -105,14 +106,14 @@ impl Forge {
 
     fn read_page(&self, url: Url, known: Option<&Page>) -> Result<Page> {
         let answer = self.api.get(url.clone(), known.and_then(|page| page.etag.as_deref()))?;
-        if let Some(known) = known.filter(|_| answer.status == StatusCode::NOT_MODIFIED) {
+        if let (StatusCode::NOT_MODIFIED, Some(known)) = (answer.status, known) {
             return Ok(known.clone());
         }
         let pulls: Vec<Pull> = answer.json::<Vec<WirePull>>(LIST)?.into_iter().map(Pull::from).collect();
         let next = answer.next_page().map(String::from);
         // An ETag covers the body alone. A full last page can gain a successor and keep its tag.
-        let may_grow = next.is_none() && self.dialect.full_page().1 == pulls.len().to_string();
-        let etag = answer.header("etag").filter(|_| !may_grow).map(str::to_owned);
+        let may_grow = next.is_none() && self.dialect.full_page.1 == pulls.len().to_string();
+        let etag = if may_grow { None } else { answer.header("etag").map(str::to_owned) };
         Ok(Page { url: url.into(), etag, next, pulls })
     }
 }

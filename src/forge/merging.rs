@@ -9,6 +9,8 @@ use super::turn::{objections, standing_reviews};
 use crate::error::{Error, Result};
 use crate::text::{counted, listed};
 
+pub(super) const READ_RULES: &str = "read the rules for merging";
+
 /// Something that stops a merge now, and that lfreview can mend or wait out.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Obstacle {
@@ -95,13 +97,13 @@ impl Forge {
         for (stance, review) in standing_reviews(reviews.iter().map(|review| &review.event)) {
             approvals += usize::from(stance == Stance::Approve && viewer != Some(review.author.as_str()));
         }
-        self.dialect.obstacle(self, &Candidate { pull: read, ci, is_behind, approvals })
+        (self.dialect.obstacle)(self, &Candidate { pull: read, ci, is_behind, approvals })
     }
 
     /// Has the forge merge the default branch into the pull request's. The new head appears a little later.
     pub fn update_branch(&self, read: &Pull) -> Result<()> {
         still_as_read(&self.pull(read.number)?, read.head)?;
-        let answer = self.dialect.update_branch(&self.api, read.number, read.head)?;
+        let answer = (self.dialect.update_branch)(&self.api, read.number, read.head)?;
         answer
             .success(&format!("update the branch of #{}", read.number))
             .map_err(|error| error.hint("Ask its author to rebase it, or to allow edits by maintainers."))

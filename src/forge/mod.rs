@@ -48,8 +48,7 @@ use crate::http::Client;
 /// One repository on a forge. Making one starts no connection and no process.
 pub struct Forge {
     api: Api,
-    dialect: &'static dyn Dialect,
-    store: Store,
+    dialect: &'static Dialect,
     parent: OnceLock<Option<fork::Parent>>,
     viewer: OnceLock<Option<String>>,
 }
@@ -63,15 +62,9 @@ impl Forge {
     }
 
     pub fn new(address: Address, credentials: Credentials, cache_dir: &Path) -> Self {
-        let store = Store::within(cache_dir);
-        let dialect: &dyn Dialect = if gitea::serves(&address) { &gitea::Gitea } else { &github::GitHub };
-        Self {
-            api: Api::new(address, credentials, store.clone()),
-            dialect,
-            store,
-            parent: OnceLock::new(),
-            viewer: OnceLock::new(),
-        }
+        let dialect = if gitea::serves(&address) { &gitea::DIALECT } else { &github::DIALECT };
+        let api = Api::new(address, credentials, Store::within(cache_dir));
+        Self { api, dialect, parent: OnceLock::new(), viewer: OnceLock::new() }
     }
 
     /// Its requests then take this client's proxies, certificates and connections.
@@ -82,7 +75,7 @@ impl Forge {
     }
 
     pub fn address(&self) -> &Address {
-        self.api.address()
+        &self.api.address
     }
 
     /// What cannot be done for want of a token, if there is none. The first call may run `gh`.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 /// No limit lasts this long, so a header that asks for more is wrong.
 const LONGEST_SECONDS: i64 = 24 * 60 * 60;
 
+/// One account's standing with the rate limit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pause {
     /// No request may be sent before this.
@@ -25,7 +26,7 @@ pub fn is_rate_limit(status: StatusCode, headers: &HeaderMap, message: &str) -> 
 impl Pause {
     /// The pause after an answer. One that spends the last request starts a pause though it succeeded.
     pub fn after(self, turned_away: bool, headers: &HeaderMap, now: Timestamp) -> Self {
-        let reset = number(headers, "x-ratelimit-reset").filter(|_| is_spent(headers));
+        let reset = if is_spent(headers) { number(headers, "x-ratelimit-reset") } else { None };
         // The clock is cut to whole seconds, which rounds this wait up.
         let to_reset = reset.map(|reset| reset.saturating_sub(now.as_second())).filter(|seconds| *seconds > 0);
         let seconds = if turned_away {

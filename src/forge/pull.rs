@@ -52,11 +52,11 @@ pub enum PullState {
     Merged,
 }
 
+/// A commit of a pull request, as the forge lists it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PullCommit {
     pub id: Commit,
     pub message: String,
-    pub author_name: String,
     pub author_email: String,
     /// Whether the forge verified a signature on it.
     pub verified: bool,
@@ -69,20 +69,18 @@ impl Forge {
     }
 
     pub(super) fn wire_pull(&self, number: u64) -> Result<WirePull> {
-        let url = self.address().url(&format!("pulls/{number}"), &[]);
-        self.api.get(url, None)?.json(&format!("read #{number}"))
+        self.api.read(&format!("pulls/{number}"), &[], &format!("read #{number}"))
     }
 
     /// Oldest first.
     pub fn commits(&self, number: u64) -> Result<Vec<PullCommit>> {
-        let url = self.address().url(&format!("pulls/{number}/commits"), &[self.dialect.full_page()]);
+        let url = self.address().url(&format!("pulls/{number}/commits"), &[self.dialect.full_page]);
         let pages = self.api.pages::<Vec<WireCommit>>(url, &format!("list the commits of #{number}"))?;
-        self.dialect.history(pages.into_iter().flatten().map(PullCommit::from).collect())
+        (self.dialect.history)(pages.into_iter().flatten().map(PullCommit::from).collect())
     }
 
     pub fn default_branch(&self) -> Result<String> {
-        let answer = self.api.get(self.address().url("", &[]), None)?;
-        Ok(answer.json::<WireRepository>(&format!("read {}", self.address()))?.default_branch)
+        Ok(self.api.read::<WireRepository>("", &[], &format!("read {}", self.address()))?.default_branch)
     }
 }
 
@@ -112,11 +110,18 @@ pub(super) struct WirePull {
 #[derive(Deserialize)]
 pub struct WireUser {
     pub login: String,
+    /// Only GraphQL gives it, and leaves `[bot]` out of an App's login.
+    #[serde(rename = "__typename", default)]
+    kind: String,
 }
 
-/// A deleted account is `None`.
+/// As REST spells it. A deleted account is `None`.
 pub(super) fn login(user: Option<WireUser>) -> String {
-    user.map_or_else(|| "ghost".to_owned(), |user| user.login)
+    match user {
+        Some(user) if user.kind == "Bot" => format!("{}[bot]", user.login),
+        Some(user) => user.login,
+        None => "ghost".to_owned(),
+    }
 }
 
 #[derive(Deserialize)]
@@ -193,7 +198,6 @@ struct WireCommitDetail {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct WireAuthor {
-    name: String,
     email: String,
 }
 
@@ -204,12 +208,10 @@ struct WireVerification {
 
 impl From<WireCommit> for PullCommit {
     fn from(WireCommit { sha, commit }: WireCommit) -> Self {
-        let author = commit.author.unwrap_or_default();
         Self {
             id: sha,
             message: commit.message,
-            author_name: author.name,
-            author_email: author.email,
+            author_email: commit.author.unwrap_or_default().email,
             verified: commit.verification.is_some_and(|verification| verification.verified),
         }
     }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sha2::{Digest as _, Sha256};
 
+use crate::plugin::Digest;
 use crate::user::file;
 
 /// A folder of small files. Each is a checksum, a line break and JSON.
@@ -35,5 +35,5 @@ impl Store {
 }
 
 pub fn checksum(text: &str) -> String {
-    hex::encode(Sha256::digest(text))
+    Digest::of(text.as_bytes()).hex()
 }

@@ -130,17 +130,17 @@ impl Forge {
     pub fn thread(&self, number: u64) -> Result<Thread> {
         let wire = self.wire_pull(number)?;
         let reviews = self.reviews(number)?;
-        let line_comments = self.dialect.line_comments(self, number, &reviews)?;
+        let line_comments = (self.dialect.line_comments)(self, number, &reviews)?;
         let mut events = vec![wire.description()];
         events.extend(self.events(number, reviews, line_comments)?);
         let thread = Thread { events, viewer: self.viewer()?.map(str::to_owned) };
-        self.store.save(&self.thread_key(number), &thread);
+        self.api.store.save(&self.thread_key(number), &thread);
         Ok(thread)
     }
 
     /// As it was last read, with no connection.
     pub fn cached_thread(&self, number: u64) -> Option<Thread> {
-        self.store.load(&self.thread_key(number))
+        self.api.store.load(&self.thread_key(number))
     }
 
     fn thread_key(&self, number: u64) -> String {
@@ -149,7 +149,7 @@ impl Forge {
 
     /// Oldest first.
     pub(super) fn reviews(&self, number: u64) -> Result<Vec<SentReview>> {
-        let url = self.address().url(&format!("pulls/{number}/reviews"), &[self.dialect.full_page()]);
+        let url = self.address().url(&format!("pulls/{number}/reviews"), &[self.dialect.full_page]);
         let reviews: Vec<WireReview> = self.api.counted_items(&url, &format!("read the reviews of #{number}"))?;
         let mut reviews: Vec<SentReview> = reviews.into_iter().filter_map(WireReview::sent).collect();
         // A review gets its id when it is begun, which may be long before it is sent.
@@ -165,7 +165,7 @@ impl Forge {
         mut line_comments: Vec<WireLineComment>,
     ) -> Result<Vec<Event>> {
         let mut events = Vec::new();
-        for entry in self.dialect.timeline(self, number)? {
+        for entry in (self.dialect.timeline)(self, number)? {
             match entry {
                 TimelineEntry::Event(event) => events.push(event),
                 TimelineEntry::Review(id) => {
@@ -186,7 +186,7 @@ impl Forge {
 
     /// Every page of one of a pull request's lists.
     pub(super) fn list<T: DeserializeOwned>(&self, path: &str, number: u64) -> Result<Vec<T>> {
-        let url = self.address().url(path, &[self.dialect.full_page()]);
+        let url = self.address().url(path, &[self.dialect.full_page]);
         // Gitea answers `null` for some empty lists.
         let pages: Vec<Option<Vec<T>>> = self.api.pages(url, &format!("read the conversation of #{number}"))?;
         Ok(pages.into_iter().flatten().flatten().collect())

@@ -34,6 +34,7 @@ impl fmt::Debug for Token {
     }
 }
 
+/// Where the token is to come from.
 #[derive(Clone, Debug)]
 pub enum Credentials {
     Anonymous,

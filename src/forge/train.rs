@@ -10,8 +10,8 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 
-use super::graphql::Nodes;
-use super::{Forge, Pull, gitea};
+use super::graphql::{Nodes, Oid};
+use super::{Forge, Pull};
 use crate::catalogue::Commit;
 use crate::error::{Error, Result};
 
@@ -43,7 +43,7 @@ pub struct NewCommit<'a> {
 impl Forge {
     /// Gitea has none of this file's calls.
     pub fn can_run_the_train(&self) -> bool {
-        !gitea::serves(self.address())
+        self.dialect.can_run_the_train
     }
 
     /// Refused if somebody else has a pull request open from it, which arming would merge under their name.
@@ -59,7 +59,7 @@ impl Forge {
             }
         }";
         let variables = json!({"branch": format!("refs/heads/{name}"), "label": LABEL});
-        let repository: WireRepository = self.ask_repository(QUERY, variables, &format!("read {name}"))?.repository;
+        let Queried { repository } = self.ask_repository(QUERY, variables, &format!("read {name}"))?;
         let mut pulls = repository.r#ref.iter().flat_map(|branch| &branch.associated_pull_requests.nodes);
         if let Some(pull) = pulls.find(|pull| !pull.is_cross_repository && !pull.viewer_did_author) {
             return Err(Error::refused(format!("#{} is open from {name}, and the train did not open it", pull.number))
@@ -86,9 +86,9 @@ impl Forge {
             }
         }";
         let action = format!("see who made {}", commit.short());
-        let answer: Queried<Value> = self.ask_repository(QUERY, json!({"oid": commit}), &action)?;
-        let object = &answer.repository["object"];
-        let is_ours = answer.viewer.is_some_and(|viewer| object["author"]["user"]["login"] == viewer.login);
+        let answer: Value = self.ask_repository(QUERY, json!({"oid": commit}), &action)?;
+        let object = &answer["repository"]["object"];
+        let is_ours = answer["viewer"]["login"].as_str().is_some_and(|us| object["author"]["user"]["login"] == us);
         Ok(is_ours && is_signed_by_github(object))
     }
 
@@ -160,9 +160,8 @@ impl Forge {
         }";
         for wait in [0].into_iter().chain(WAITS_FOR_THE_HEAD) {
             thread::sleep(Duration::from_millis(wait));
-            let answer: Queried<Value> =
-                self.ask_repository(QUERY, json!({"number": number}), &format!("read #{number}"))?;
-            let pull = &answer.repository["pullRequest"];
+            let answer: Value = self.ask_repository(QUERY, json!({"number": number}), &format!("read #{number}"))?;
+            let pull = &answer["repository"]["pullRequest"];
             if let Some(id) = pull["id"].as_str()
                 && pull["headRefOid"] == head.to_string()
             {
@@ -190,12 +189,7 @@ impl Forge {
         self.api.graphql::<IgnoredAny>(mutation, json!({"input": input}), action).map(drop)
     }
 
-    fn ask_repository<T: DeserializeOwned>(
-        &self,
-        query: &str,
-        mut variables: Value,
-        action: &str,
-    ) -> Result<Queried<T>> {
+    fn ask_repository<T: DeserializeOwned>(&self, query: &str, mut variables: Value, action: &str) -> Result<T> {
         variables["owner"] = json!(self.address().owner());
         variables["name"] = json!(self.address().name());
         self.api.graphql(query, variables, action)
@@ -207,14 +201,8 @@ fn is_signed_by_github(commit: &Value) -> bool {
 }
 
 #[derive(Deserialize)]
-struct Queried<T> {
-    viewer: Option<WireViewer>,
-    repository: T,
-}
-
-#[derive(Deserialize)]
-struct WireViewer {
-    login: String,
+struct Queried {
+    repository: WireRepository,
 }
 
 #[derive(Deserialize)]
@@ -232,13 +220,8 @@ struct WireLabel {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct WireBranch {
-    target: WireTarget,
+    target: Oid,
     associated_pull_requests: Nodes<WirePull>,
-}
-
-#[derive(Deserialize)]
-struct WireTarget {
-    oid: Commit,
 }
 
 #[derive(Deserialize)]

@@ -17,7 +17,7 @@ const MOST_FAILURES_EXPLAINED: usize = 3;
 /// Only Actions makes those, and it fills in their file, event and commit itself.
 pub fn checks(api: &Api, head: Commit) -> Result<Ci> {
     let head = head.to_string();
-    let url = api.address().url(&format!("commits/{head}/check-runs"), &[FULL_PAGE]);
+    let url = api.address.url(&format!("commits/{head}/check-runs"), &[FULL_PAGE]);
     let mut checks = Vec::new();
     let mut explained = 0;
     for run in api.pages::<CheckRuns>(url, READ_CI)?.into_iter().flat_map(|page| page.check_runs) {
@@ -32,7 +32,7 @@ pub fn checks(api: &Api, head: Commit) -> Result<Ci> {
         checks.push(Check::new(run.name, state, &message, run.html_url));
     }
 
-    let url = api.address().url("actions/runs", &[("head_sha", &head), ("event", JUDGE_EVENT), FULL_PAGE]);
+    let url = api.address.url("actions/runs", &[("head_sha", &head), ("event", JUDGE_EVENT), FULL_PAGE]);
     let runs = api.pages::<WorkflowRuns>(url, READ_CI)?.into_iter().flat_map(|page| page.workflow_runs);
     let run = runs
         .filter(|run| run.path == JUDGE_WORKFLOW && run.event == JUDGE_EVENT && run.head_sha == head)
@@ -47,8 +47,7 @@ pub fn checks(api: &Api, head: Commit) -> Result<Ci> {
 }
 
 fn first_error(api: &Api, check_run: u64) -> Option<String> {
-    let url = api.address().url(&format!("check-runs/{check_run}/annotations"), &[]);
-    let annotations: Vec<Annotation> = api.get(url, None).ok()?.json(READ_CI).ok()?;
+    let annotations: Vec<Annotation> = api.read(&format!("check-runs/{check_run}/annotations"), &[], READ_CI).ok()?;
     let errors = annotations.into_iter().filter(|note| note.annotation_level.as_deref() == Some("failure"));
     // Actions adds "Process completed with exit code 1" to whatever the job said.
     errors.filter_map(|note| note.message).min_by_key(|message| message.starts_with("Process completed"))
@@ -56,8 +55,8 @@ fn first_error(api: &Api, check_run: u64) -> Option<String> {
 
 /// The forge's own record of pushes is used, because a commit's date says nothing of when it arrived.
 pub fn tip_at(api: &Api, branch: &str, moment: Timestamp) -> Result<Option<Commit>> {
-    let url = api.address().url("activity", &[("ref", &format!("refs/heads/{branch}")), FULL_PAGE]);
-    let newest_first: Vec<Push> = api.get(url, None)?.json(&format!("read the history of {branch}"))?;
+    let query = [("ref", &*format!("refs/heads/{branch}")), FULL_PAGE];
+    let newest_first: Vec<Push> = api.read("activity", &query, &format!("read the history of {branch}"))?;
     Ok(newest_first.into_iter().find(|push| push.timestamp < moment).map(|push| push.after))
 }
 
@@ -122,7 +121,8 @@ struct Progress {
 
 impl Progress {
     fn state(&self) -> CiState {
-        match self.conclusion.as_deref().filter(|_| self.status.as_deref() == Some("completed")) {
+        match self.conclusion.as_deref() {
+            _ if self.status.as_deref() != Some("completed") => CiState::Pending,
             Some("success") => CiState::Passed,
             Some("neutral" | "skipped") => CiState::None,
             // A newcomer's run waits for a maintainer to allow it.

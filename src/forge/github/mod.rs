@@ -4,96 +4,68 @@ mod actions;
 mod rules;
 mod survey;
 
-use crate::http::Method;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::Forge;
-use super::activity::Survey;
 use super::answer::Answer;
 use super::api::Api;
-use super::ci::Ci;
 use super::dialect::Dialect;
-use super::merging::{Candidate, Obstacle};
-use super::pull::{Pull, PullCommit, WireUser, login};
+use super::pull::{PullCommit, WireUser, login};
 use super::thread::{Event, EventKind, SentReview, TimelineEntry, WireLineComment};
 use crate::catalogue::Commit;
 use crate::error::{Error, Result};
+use crate::http::Method;
 
 const FULL_PAGE: (&str, &str) = ("per_page", "100");
 /// The list of a pull request's commits stops here without saying so.
 const MOST_COMMITS: usize = 250;
 
-pub struct GitHub;
+pub static DIALECT: Dialect = Dialect {
+    full_page: FULL_PAGE,
+    approval_event: "APPROVE",
+    own_pull_complaint: "your own pull request",
+    dismissal_method: Method::PUT,
+    can_delete_reviews: false,
+    runs_the_judge: true,
+    can_run_the_train: true,
+    history,
+    squash,
+    update_branch,
+    obstacle: rules::obstacle,
+    checks: actions::checks,
+    tip_at: actions::tip_at,
+    timeline,
+    line_comments,
+    survey: survey::survey,
+};
 
-impl Dialect for GitHub {
-    fn full_page(&self) -> (&'static str, &'static str) {
-        FULL_PAGE
+fn history(listed: Vec<PullCommit>) -> Result<Vec<PullCommit>> {
+    if listed.len() >= MOST_COMMITS {
+        return Err(Error::undecided(format!("the forge lists only {MOST_COMMITS} commits of a pull request"))
+            .hint("Ask its author to squash them."));
     }
+    Ok(listed)
+}
 
-    fn approval_event(&self) -> &'static str {
-        "APPROVE"
-    }
+fn squash(api: &Api, number: u64, head: Commit, title: &str, message: &str) -> Result<Answer> {
+    let body = json!({"merge_method": "squash", "sha": head, "commit_title": title, "commit_message": message});
+    api.write(&Method::PUT, &format!("pulls/{number}/merge"), &body)
+}
 
-    fn own_pull_complaint(&self) -> &'static str {
-        "your own pull request"
-    }
+fn update_branch(api: &Api, number: u64, head: Commit) -> Result<Answer> {
+    api.write(&Method::PUT, &format!("pulls/{number}/update-branch"), &json!({"expected_head_sha": head}))
+}
 
-    fn history(&self, listed: Vec<PullCommit>) -> Result<Vec<PullCommit>> {
-        if listed.len() >= MOST_COMMITS {
-            return Err(Error::undecided(format!("the forge lists only {MOST_COMMITS} commits of a pull request"))
-                .hint("Ask its author to squash them."));
-        }
-        Ok(listed)
-    }
+fn timeline(forge: &Forge, number: u64) -> Result<Vec<TimelineEntry>> {
+    let entries: Vec<WireEntry> = forge.list(&format!("issues/{number}/timeline"), number)?;
+    Ok(entries.into_iter().filter_map(WireEntry::known).collect())
+}
 
-    fn squash(&self, api: &Api, number: u64, head: Commit, title: &str, message: &str) -> Result<Answer> {
-        let body = json!({"merge_method": "squash", "sha": head, "commit_title": title, "commit_message": message});
-        api.write(&Method::PUT, &format!("pulls/{number}/merge"), &body)
-    }
-
-    fn update_branch(&self, api: &Api, number: u64, head: Commit) -> Result<Answer> {
-        api.write(&Method::PUT, &format!("pulls/{number}/update-branch"), &json!({"expected_head_sha": head}))
-    }
-
-    fn obstacle(&self, forge: &Forge, candidate: &Candidate<'_>) -> Result<Option<Obstacle>> {
-        rules::obstacle(forge, candidate)
-    }
-
-    fn dismissal_method(&self) -> Method {
-        Method::PUT
-    }
-
-    fn can_delete_reviews(&self) -> bool {
-        false
-    }
-
-    fn runs_the_judge(&self) -> bool {
-        true
-    }
-
-    fn checks(&self, api: &Api, head: Commit) -> Result<Ci> {
-        actions::checks(api, head)
-    }
-
-    fn tip_at(&self, api: &Api, branch: &str, moment: Timestamp) -> Result<Option<Commit>> {
-        actions::tip_at(api, branch, moment)
-    }
-
-    fn timeline(&self, forge: &Forge, number: u64) -> Result<Vec<TimelineEntry>> {
-        let entries: Vec<WireEntry> = forge.list(&format!("issues/{number}/timeline"), number)?;
-        Ok(entries.into_iter().filter_map(WireEntry::known).collect())
-    }
-
-    fn line_comments(&self, forge: &Forge, number: u64, reviews: &[SentReview]) -> Result<Vec<WireLineComment>> {
-        // Every comment on a line belongs to a review.
-        if reviews.is_empty() { Ok(Vec::new()) } else { forge.list(&format!("pulls/{number}/comments"), number) }
-    }
-
-    fn survey(&self, api: &Api, wanted: &[&Pull]) -> Result<Option<Survey>> {
-        if api.missing_token().is_some() { Ok(None) } else { survey::survey(api, wanted).map(Some) }
-    }
+fn line_comments(forge: &Forge, number: u64, reviews: &[SentReview]) -> Result<Vec<WireLineComment>> {
+    // Every comment on a line belongs to a review.
+    if reviews.is_empty() { Ok(Vec::new()) } else { forge.list(&format!("pulls/{number}/comments"), number) }
 }
 
 #[derive(Deserialize)]

@@ -9,13 +9,11 @@ use serde_json::{Value, json};
 use crate::error::Result;
 use crate::forge::Forge;
 use crate::forge::ci::CiState;
-use crate::forge::merging::{Candidate, Obstacle};
+use crate::forge::merging::{Candidate, Obstacle, READ_RULES};
 
 /// GitHub works out whether it can merge in the background, starting when it is first asked.
 const MOST_TRIES: usize = 8;
 const INTERVAL: Duration = Duration::from_millis(750);
-
-const READ_RULES: &str = "read the rules for merging";
 
 /// Of classic branch protection, REST tells only administrators.
 const PROTECTION: &str = "
@@ -64,9 +62,9 @@ pub fn obstacle(forge: &Forge, candidate: &Candidate<'_>) -> Result<Option<Obsta
         return Ok(Some(Obstacle::Behind));
     }
     candidate.require_no_failure(|name| rules.checks.iter().any(|required| required == name))?;
-    let finished =
-        |name: &String| candidate.ci.checks.iter().any(|check| check.name == *name && check.state != CiState::Pending);
-    rules.checks.retain(|name| !finished(name));
+    for finished in candidate.ci.checks.iter().filter(|check| check.state != CiState::Pending) {
+        rules.checks.retain(|name| *name != finished.name);
+    }
     if !rules.checks.is_empty() {
         return Ok(Some(Obstacle::ChecksRunning(rules.checks)));
     }
@@ -111,7 +109,7 @@ struct RequiredCheck {
 }
 
 fn rulesets(forge: &Forge, branch: &str) -> Result<Rules> {
-    let url = forge.address().url(&format!("rules/branches/{branch}"), &[forge.dialect.full_page()]);
+    let url = forge.address().url(&format!("rules/branches/{branch}"), &[forge.dialect.full_page]);
     let answer = forge.api.get(url, None)?;
     let mut rules = Rules::default();
     // A private repository on the free plan has no rulesets to ask about.

@@ -9,8 +9,8 @@ use crate::error::Result;
 use crate::forge::activity::{Observed, Survey};
 use crate::forge::api::{Api, MOST_PAGES};
 use crate::forge::ci::CiState;
-use crate::forge::graphql::Nodes;
-use crate::forge::pull::Pull;
+use crate::forge::graphql::{Nodes, Oid};
+use crate::forge::pull::{Pull, WireUser, login};
 use crate::forge::thread::{Event, EventKind};
 
 const QUERY: &str = "
@@ -33,12 +33,15 @@ query Survey($owner: String!, $name: String!, $after: String) {
 fragment review on PullRequestReview { author { __typename login } state submittedAt commit { oid } }";
 
 /// Reads the most recently updated hundred first, and stops once it has seen all that are `wanted`.
-pub fn survey(api: &Api, wanted: &[&Pull]) -> Result<Survey> {
+pub fn survey(api: &Api, wanted: &[&Pull]) -> Result<Option<Survey>> {
+    if api.missing_token().is_some() {
+        return Ok(None);
+    }
     let mut survey = Survey::default();
     let mut unseen: Vec<u64> = wanted.iter().map(|pull| pull.number).collect();
     let mut after = None;
     for _ in 0..MOST_PAGES {
-        let variables = json!({"owner": api.address().owner(), "name": api.address().name(), "after": after});
+        let variables = json!({"owner": api.address.owner(), "name": api.address.name(), "after": after});
         // A fine-grained token may not read checks.
         let data: Data = api.graphql_partial(QUERY, variables, "read whose turn each pull request is")?;
         let page = data.repository.pull_requests;
@@ -52,12 +55,12 @@ pub fn survey(api: &Api, wanted: &[&Pull]) -> Result<Survey> {
         }
         after = page.page_info.end_cursor;
     }
-    Ok(survey)
+    Ok(Some(survey))
 }
 
 #[derive(Deserialize)]
 struct Data {
-    viewer: Actor,
+    viewer: WireUser,
     repository: Repository,
 }
 
@@ -95,7 +98,7 @@ struct PullNode {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct ReviewNode {
-    author: Option<Actor>,
+    author: Option<WireUser>,
     state: String,
     submitted_at: Option<Timestamp>,
     commit: Option<Oid>,
@@ -106,7 +109,7 @@ struct ReviewNode {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct CommentNode {
-    author: Option<Actor>,
+    author: Option<WireUser>,
     created_at: Timestamp,
 }
 
@@ -125,27 +128,6 @@ struct CommitNode {
 #[derive(Deserialize)]
 struct Rollup {
     state: String,
-}
-
-#[derive(Deserialize)]
-struct Oid {
-    oid: Commit,
-}
-
-#[derive(Deserialize)]
-struct Actor {
-    #[serde(rename = "__typename", default)]
-    kind: String,
-    login: String,
-}
-
-/// As REST spells it.
-fn login(actor: Option<Actor>) -> String {
-    match actor {
-        Some(actor) if actor.kind == "Bot" => format!("{}[bot]", actor.login),
-        Some(actor) => actor.login,
-        None => "ghost".to_owned(),
-    }
 }
 
 impl PullNode {
