@@ -59,11 +59,9 @@ impl ClientOptions {
 pub struct Client(Arc<Shared>);
 
 struct Shared {
-    routes: Routes,
-    patience: Duration,
+    options: ClientOptions,
     hosts: Hosts,
     connections: Connections,
-    git_login: GitLogin,
 }
 
 impl Client {
@@ -72,19 +70,18 @@ impl Client {
     }
 
     pub fn with(options: ClientOptions) -> Self {
-        let ClientOptions { routes, per_host, patience, resolver, git_login } = options;
-        let (hosts, connections) = (Hosts::new(per_host), Connections::new(resolver, patience));
-        Self(Arc::new(Shared { routes, patience, hosts, connections, git_login }))
+        let connections = Connections::new(Arc::clone(&options.resolver), options.patience);
+        Self(Arc::new(Shared { hosts: Hosts::new(options.per_host), connections, options }))
     }
 
     pub fn routes(&self) -> &Routes {
-        &self.0.routes
+        &self.0.options.routes
     }
 
     /// The forge's token as an `Authorization` value, if the endpoint is the forge. No request carries it unasked.
     /// Send it only to a repository that has just answered an anonymous request.
     pub fn git_login(&self, endpoint: &Endpoint) -> Option<String> {
-        (self.0.git_login)(&endpoint.url)
+        (self.0.options.git_login)(&endpoint.url)
     }
 
     /// The response with its whole body, of at most `most_bytes`.
@@ -113,7 +110,7 @@ impl Client {
         most_bytes: u64,
         finish: fn(Response<Body>) -> Result<Response<B>, HttpError>,
     ) -> Result<Response<B>, HttpError> {
-        let (allowed, patience) = (request.deadline, self.0.patience);
+        let (allowed, patience) = (request.deadline, self.0.options.patience);
         let mut clock = Clock { allowed, patience, started: Instant::now(), queued: Duration::ZERO };
         let mut retries = 0;
         loop {
@@ -166,7 +163,7 @@ impl Client {
             return Ok(Route::Http(endpoint));
         }
         if !request.trusted {
-            return self.0.routes.route(url.as_str());
+            return self.routes().route(url.as_str());
         }
         if url.scheme() != "https" && reached.is_some_and(|reached| reached.url.scheme() == "https") {
             return Err(HttpError::Forbidden("it redirected to an address without https".into()));
@@ -224,7 +221,7 @@ impl Client {
     }
 
     fn way(&self, request: &Request, endpoint: &Endpoint) -> Result<Way, HttpError> {
-        let (routes, url) = (&self.0.routes, &endpoint.url);
+        let (routes, url) = (self.routes(), &endpoint.url);
         // A forge on this machine speaks plain HTTP, so a proxy would read its token.
         let stays_here = is_loopback(url) && (request.trusted || request.authorization.is_some());
         let proxy = if stays_here { None } else { routes.proxy_for(url)? };
@@ -233,7 +230,7 @@ impl Client {
             proxy: proxy.map(str::to_owned),
             // The user's proxy is usually at a private address, and decides for itself where it connects.
             public_only: endpoint.public_only && proxy.is_none(),
-            authorities: uses_tls.then(|| routes.authorities_for(url)),
+            authorities: if uses_tls { Some(routes.authorities_for(url)) } else { None },
         })
     }
 }

@@ -12,6 +12,7 @@ const DOWN_FOR: Duration = Duration::from_secs(120);
 /// A failure that comes sooner than this costs so little that each request may find it for itself.
 const SLOW_FAILURE: Duration = Duration::from_secs(2);
 
+/// What is known of each host that has been asked, by its name.
 pub(super) struct Hosts {
     per_host: usize,
     by_name: Mutex<HashMap<String, Arc<Host>>>,

@@ -1,5 +1,6 @@
 //! What a request takes from git's configuration: URL rewrites, proxies and certificate authorities.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use hyper_util::client::proxy::matcher::Matcher;
@@ -29,7 +30,7 @@ pub struct Routes {
     /// `url.<replacement>.insteadOf = <prefix>`, as (prefix, replacement).
     rewrites: Vec<(String, String)>,
     http: Vec<HttpSetting>,
-    variables: Vec<(&'static str, String)>,
+    variables: BTreeMap<&'static str, String>,
 }
 
 /// `http.<scope>.<key> = <value>`. Plain `http.<key>` has an empty scope.
@@ -68,7 +69,7 @@ impl Endpoint {
 
     /// Another URL, if it is on the same server.
     pub(super) fn at(&self, url: &Url) -> Option<Self> {
-        (url.origin() == self.url.origin()).then(|| Self { url: url.clone(), ..self.clone() })
+        if url.origin() == self.url.origin() { Some(Self { url: url.clone(), ..self.clone() }) } else { None }
     }
 }
 
@@ -178,10 +179,7 @@ impl Routes {
 
     /// The first of these that is set and not empty.
     fn variable(&self, names: &[&str]) -> Option<&str> {
-        let found = names
-            .iter()
-            .find_map(|wanted| self.variables.iter().find(|(name, value)| name == wanted && !value.is_empty()));
-        found.map(|(_, value)| value.as_str())
+        names.iter().filter_map(|name| self.variables.get(*name)).map(String::as_str).find(|value| !value.is_empty())
     }
 }
 

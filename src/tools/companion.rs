@@ -32,6 +32,7 @@ pub static COMPANIONS: [Companion; 2] = [
     },
 ];
 
+/// A viewer, at the one version of its crate that was admitted.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Companion {
     pub key: &'static str,
@@ -54,6 +55,7 @@ pub enum Takes {
     Json,
 }
 
+/// What a companion is given to show.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Input {
     /// One file at two revisions. The side on which it does not exist is empty.

@@ -13,6 +13,7 @@ use crate::user;
 /// Far above the largest, which is the manifest's schema.
 const LARGEST_FILE: u64 = 8 * MIB;
 
+/// Where the contract's files are read from.
 pub enum ContractFolder {
     /// Given with `--contract`.
     Local(PathBuf),

@@ -44,6 +44,7 @@ const TOOLCHAIN: &[&str] =
 /// Overrules the lists above, as for `CARGO_REGISTRY_TOKEN`.
 const SECRET_WORDS: [&str; 5] = ["TOKEN", "SECRET", "PASSWORD", "CREDENTIAL", "KEY"];
 
+/// lfreview's own variables, from which each child's are picked.
 #[derive(Clone)]
 pub struct Environment {
     variables: BTreeMap<String, OsString>,

@@ -21,6 +21,7 @@ const STDERR_TAIL: usize = 32 * 1024;
 const MOST_STDOUT: u64 = 64 * MIB;
 const FAILURE_CHARACTERS: usize = 180;
 
+/// How long a tool is waited for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Deadlines {
     /// For a whole install, whatever its steps.
@@ -62,6 +63,7 @@ pub struct Job {
     cancel: Cancel,
 }
 
+/// How a child ended, and what it printed.
 pub struct Finished {
     pub status: ExitStatus,
     pub stdout: Vec<u8>,
@@ -137,8 +139,10 @@ impl Job {
     }
 
     fn within_bounds(&self, stdout: &[u8]) -> Result<()> {
-        let flood = || self.error(format_args!("it printed more than {} MiB", MOST_STDOUT / MIB));
-        (stdout.len() as u64 <= MOST_STDOUT).then_some(()).ok_or_else(flood)
+        if stdout.len() as u64 > MOST_STDOUT {
+            return Err(self.error(format_args!("it printed more than {} MiB", MOST_STDOUT / MIB)));
+        }
+        Ok(())
     }
 }
 

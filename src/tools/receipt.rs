@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::companion::Companion;
 use crate::catalogue::Target;
 use crate::plugin::Digest;
 
@@ -27,7 +28,8 @@ struct Install {
 impl CargoReceipt {
     pub const FILE: &str = ".crates2.json";
 
-    pub fn vouches_for(&self, package: &str, version: &str, executable: &str) -> Result<(), String> {
+    pub fn vouches_for(&self, companion: &Companion) -> Result<(), String> {
+        let Companion { package, version, executable, .. } = companion;
         let claims = |(_, install): &(_, &Install)| install.bins.iter().any(|bin| bin == executable);
         let claimants: Vec<&String> = self.installs.iter().filter(claims).map(|(id, _)| id).collect();
         match claimants[..] {

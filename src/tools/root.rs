@@ -20,11 +20,13 @@ use crate::limits::{MIB, SMALL_FILE};
 use crate::parallel::lock;
 use crate::plugin::Digest;
 use crate::user::create_private_folder;
+use crate::user::folder::{remove, unless_missing};
 
 const WRITABLE_BY_OTHERS: u32 = 0o022;
 /// How often an install shows that its process is running.
 const HEARTBEAT: Duration = Duration::from_secs(1);
 
+/// Whether a tool is installed and can be trusted.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Managed {
     Yes,
@@ -34,6 +36,7 @@ pub enum Managed {
     Unmanaged(String),
 }
 
+/// The folder that one version of one tool is installed in. It need not exist.
 pub struct Root {
     pub tool: Tool,
     tools: PathBuf,
@@ -153,35 +156,39 @@ impl Root {
     ///
     /// A marker outlives a process that is killed half way, so that what it left is never trusted.
     pub fn replace(&self, reserved: &Lock, job: &Job, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
-        let (root, unfinished) = (self.path(), self.beside("unfinished"));
-        let (previous, builds) = (self.beside("previous"), self.beside("builds"));
-        let tidy = || [&previous, &builds].into_iter().try_for_each(|folder| remove(folder));
-        let prepare = || -> io::Result<()> {
-            if unfinished.exists() {
-                remove(&root)?;
-            }
-            tidy()?;
-            File::create(&unfinished)?;
-            unless_missing(fs::rename(&root, &previous))
-        };
-        prepare().map_err(|error| job.error(error))?;
-
-        let filled = reserved.showing_life(|| self.fill(&builds, job, fill));
-        let settle = || -> io::Result<()> {
-            if filled.is_err() {
-                remove(&root)?;
-                unless_missing(fs::rename(&previous, &root))?;
-            }
-            fs::remove_file(&unfinished)?;
-            tidy()
-        };
-        let settled = settle().map_err(|error| job.error(error));
+        self.set_aside().map_err(|error| job.error(error))?;
+        let filled = reserved.showing_life(|| self.fill(job, fill));
+        let settled = self.settle(filled.is_ok()).map_err(|error| job.error(error));
         filled.and(settled)
     }
 
-    fn fill(&self, builds: &Path, job: &Job, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    fn set_aside(&self) -> io::Result<()> {
+        if self.beside("unfinished").exists() {
+            remove(&self.path())?;
+        }
+        self.tidy()?;
+        File::create(self.beside("unfinished"))?;
+        unless_missing(fs::rename(self.path(), self.beside("previous")))
+    }
+
+    fn settle(&self, is_filled: bool) -> io::Result<()> {
+        if !is_filled {
+            remove(&self.path())?;
+            unless_missing(fs::rename(self.beside("previous"), self.path()))?;
+        }
+        fs::remove_file(self.beside("unfinished"))?;
+        self.tidy()
+    }
+
+    fn tidy(&self) -> io::Result<()> {
+        remove(&self.beside("previous"))?;
+        remove(&self.beside("builds"))
+    }
+
+    fn fill(&self, job: &Job, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+        let builds = self.beside("builds");
         create_private_folder(&self.path().join("bin"))?;
-        create_private_folder(builds)?;
+        create_private_folder(&builds)?;
         // Its name is new each time, in case the build of a killed install is still writing to the last one.
         let scratch = tempfile::tempdir_in(builds).map_err(|error| job.error(error))?;
         fill(scratch.path())?;
@@ -211,11 +218,7 @@ impl Root {
             return Err(format!("its receipt is over {} MiB", SMALL_FILE / MIB));
         }
         match &self.tool {
-            Tool::Companion(companion) => self.read_receipt::<CargoReceipt>()?.vouches_for(
-                companion.package,
-                companion.version,
-                companion.executable,
-            ),
+            Tool::Companion(companion) => self.read_receipt::<CargoReceipt>()?.vouches_for(companion),
             Tool::Judge(target) => self.read_receipt::<JudgeReceipt>()?.vouches_for(target, self.digest(&executable)?),
         }
     }
@@ -238,7 +241,7 @@ impl Root {
 }
 
 fn own_folder(what: &str, path: &Path) -> Result<(), String> {
-    own(what, path, user())?.is_dir().then_some(()).ok_or_else(|| format!("{what} is not a folder"))
+    if own(what, path, user())?.is_dir() { Ok(()) } else { Err(format!("{what} is not a folder")) }
 }
 
 fn own_file(what: &str, path: &Path) -> Result<Metadata, String> {
@@ -273,16 +276,6 @@ fn close_to_others(file: &Path) -> io::Result<()> {
         }
         _ => Ok(()),
     }
-}
-
-/// Removes whatever stands at a path, and nothing behind a link.
-fn remove(path: &Path) -> io::Result<()> {
-    let removal = |found: Metadata| if found.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
-    unless_missing(fs::symlink_metadata(path).and_then(removal))
-}
-
-fn unless_missing(result: io::Result<()>) -> io::Result<()> {
-    result.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
 
 #[cfg(test)]

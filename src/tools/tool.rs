@@ -1,5 +1,6 @@
 //! Which executables there are.
 
+use std::env::consts::{ARCH, OS};
 use std::fmt;
 
 use super::companion::{COMPANIONS, Companion};
@@ -7,6 +8,11 @@ use crate::catalogue::Target;
 
 /// The name of the judge's package and executable.
 pub const JUDGE: &str = "lemonfiber";
+
+/// This machine's platform, as releases and cargo name it.
+pub fn host_triple() -> String {
+    if OS == "macos" { format!("{ARCH}-apple-darwin") } else { format!("{ARCH}-unknown-{OS}-gnu") }
+}
 
 /// One version of one executable that lfreview can install.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,7 +52,7 @@ impl Tool {
     pub(super) fn folder_name(&self) -> String {
         match self {
             Self::Companion(companion) => format!("{}-{}", companion.key, companion.version),
-            Self::Judge(target) => format!("{}-{target}", JUDGE),
+            Self::Judge(target) => format!("{JUDGE}-{target}"),
         }
     }
 }

@@ -89,7 +89,7 @@ impl Toolbox {
         let mut command = self.environment.companion(root.executable());
         let mut child = spawn(command.args(arguments).current_dir(scratch.path()))?;
         let status = child.wait().could_not(format_args!("wait for {key}"))?;
-        status.success().then_some(()).ok_or_else(|| Error::undecided(format!("{key} ended with {status}")))
+        if status.success() { Ok(()) } else { Err(Error::undecided(format!("{key} ended with {status}"))) }
     }
 
     pub(super) fn root(&self, tool: &Tool) -> Root {

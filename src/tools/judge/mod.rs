@@ -13,9 +13,8 @@ use bytes::Bytes;
 
 use self::problem::Problem;
 pub use self::report::{Case, Claims, Conformance, Judged, Refusal, Report};
-use super::environment::Environment;
 use super::obtain::{self, version_in};
-use super::process::{Cancel, Deadlines, Finished, Job};
+use super::process::{Cancel, Finished, Job};
 use super::root::Root;
 use super::scratch;
 use super::tool::Tool;
@@ -31,8 +30,7 @@ pub struct Judge {
     executable: PathBuf,
     /// `None` for an executable that the user named, which is theirs to vouch for.
     root: Option<Root>,
-    environment: Environment,
-    deadlines: Deadlines,
+    toolbox: Toolbox,
     stop: Cancel,
     version: OnceLock<Result<String>>,
     schema: OnceLock<Result<Bytes>>,
@@ -42,7 +40,7 @@ impl Judge {
     /// `None` where it is absent, and an error where it needs repair. Runs nothing.
     pub fn installed(toolbox: &Toolbox, target: &Target) -> Result<Option<Self>> {
         let root = toolbox.root(&Tool::Judge(target.clone()));
-        Ok(root.is_installed()?.then(|| Self::new(toolbox, root.executable(), Some(root))))
+        Ok(if root.is_installed()? { Some(Self::new(toolbox, root.executable(), Some(root))) } else { None })
     }
 
     /// Downloads or builds it first, if it is absent.
@@ -72,15 +70,8 @@ impl Judge {
     }
 
     fn new(toolbox: &Toolbox, executable: PathBuf, root: Option<Root>) -> Self {
-        Self {
-            executable,
-            root,
-            environment: toolbox.environment.clone(),
-            deadlines: toolbox.deadlines,
-            stop: Cancel::default(),
-            version: OnceLock::new(),
-            schema: OnceLock::new(),
-        }
+        let toolbox = toolbox.clone();
+        Self { executable, root, toolbox, stop: Cancel::default(), version: OnceLock::new(), schema: OnceLock::new() }
     }
 
     /// Ends the questions in progress, and refuses any more.
@@ -137,10 +128,9 @@ impl Judge {
         let data = plugin.files.iter().filter(|(_, file)| file.role != Role::Dockerfile);
         let scratch = scratch::folder(data.map(|(path, file)| (path.as_str(), file.bytes.as_ref())))?;
         let folder = scratch.path().canonicalize().could_not("find the scratch folder")?;
-        let answer = {
-            let _running = self.root.as_ref().map(Root::enter).transpose()?;
-            job.ask(self.environment.judge(&self.executable).args(["plugin", question, "--json"]).arg(&folder))?
-        };
+        let _running = self.root.as_ref().map(Root::enter).transpose()?;
+        let mut judge = self.toolbox.environment.judge(&self.executable);
+        let answer = job.ask(judge.args(["plugin", question, "--json"]).arg(&folder))?;
         match Problem::in_answer(&answer, &folder.to_string_lossy()) {
             None => Ok((answer, None)),
             Some(Problem::OfThePlugin(cause)) => Ok((answer, Some(cause))),
@@ -152,11 +142,11 @@ impl Judge {
 
     fn read(&self, job: &Job, arguments: &[&str]) -> Result<Vec<u8>> {
         let _running = self.root.as_ref().map(Root::enter).transpose()?;
-        job.read(self.environment.judge(&self.executable).args(arguments))
+        job.read(self.toolbox.environment.judge(&self.executable).args(arguments))
     }
 
     fn job(&self, action: &str) -> Job {
-        Job::start(action.to_owned(), self.deadlines.answer, self.deadlines.grace, &self.stop)
+        Job::start(action.to_owned(), self.toolbox.deadlines.answer, self.toolbox.deadlines.grace, &self.stop)
     }
 }
 

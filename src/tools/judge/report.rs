@@ -11,14 +11,14 @@ use super::wire;
 use crate::finding::Stage;
 use crate::plugin::Plugin;
 use crate::plugin::document::Node;
-use crate::plugin::manifest::assertion::AssertionKind;
-use crate::plugin::manifest::assertion::AssertionOutcome;
+use crate::plugin::manifest::assertion::{AssertionKind, AssertionOutcome};
 use crate::text::clip;
 
 const NOT_OFFERED: &str = " is not something this build offers a plugin";
 /// The tables of a manifest that say where a plugin's calls and values go.
 const REACH_TABLES: [&str; 4] = ["recipe", "reach", "secret", "override"];
 
+/// The answer to `plugin claims`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Claims {
     Report(Report),
@@ -44,6 +44,7 @@ pub struct Refusal {
     pub tolerated: bool,
 }
 
+/// One proof, probe or check, and its outcome.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Judged {
     /// A probe's is `<capability>/<probe>`.
@@ -54,6 +55,7 @@ pub struct Judged {
     pub detail: String,
 }
 
+/// The answer to `plugin conform`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Conformance {
     /// No service speaks a contract, so the judge was not asked.
@@ -70,7 +72,6 @@ pub enum Conformance {
 pub struct Case {
     pub contract: String,
     pub case: String,
-    pub recording: String,
     /// A case with no recording is unproven.
     pub outcome: AssertionOutcome,
     pub detail: String,
@@ -78,40 +79,33 @@ pub struct Case {
 
 impl Report {
     pub(super) fn read(stdout: &[u8], plugin: &Plugin) -> Result<Self, String> {
-        let wire::Claims {
-            id,
-            against: None | Some(wire::Against::Recordings),
-            refusals,
-            capabilities,
-            proofs,
-            checks,
-            installable,
-        } = wire::read(stdout, "plugin-claims")?;
-        about(&id, plugin)?;
+        let claims: wire::Claims = wire::read(stdout, "plugin-claims")?;
+        about(&claims.id, plugin)?;
 
-        let failed = |verdict: &wire::Verdict| verdict.outcome == AssertionOutcome::Failed;
-        let mut refuted = false;
-        for capability in capabilities.iter().filter(|capability| capability.shown == Some(wire::Shown::Refuted)) {
-            refuted = capability.probes.iter().any(|probe| failed(&probe.verdict));
-            agree(refuted, "a capability is refuted, yet none of its probes failed")?;
+        let mut barred = !claims.refusals.is_empty() || claims.proofs.iter().any(|proof| has_failed(&proof.verdict));
+        for refuted in claims.capabilities.iter().filter(|capability| capability.shown == Some(wire::Shown::Refuted)) {
+            let has_cause = refuted.probes.iter().any(|probe| has_failed(&probe.verdict));
+            agree(has_cause, "a capability is refuted, yet none of its probes failed")?;
+            barred = true;
         }
-        let barred = refuted || !refusals.is_empty() || proofs.iter().any(|proof| failed(&proof.verdict));
-        agree(!(installable && barred), "it is installable despite a refusal or a failure")?;
+        agree(!(claims.installable && barred), "it is installable despite a refusal or a failure")?;
 
-        let listed = |kind| move |row: wire::Assertion| (row.id, kind, row.verdict);
-        let probes = capabilities.into_iter().flat_map(|wire::Capability { name, probes, .. }| {
-            probes.into_iter().map(move |row| (format!("{name}/{}", row.probe), AssertionKind::Probe, row.verdict))
-        });
-        let proofs = proofs.into_iter().map(listed(AssertionKind::Proof));
-        let rows = proofs.chain(probes).chain(checks.into_iter().map(listed(AssertionKind::Check)));
-        let judged = |(id, kind, verdict): (_, _, wire::Verdict)| {
-            Ok(Judged { id, kind, outcome: verdict.outcome, detail: detail(verdict)? })
-        };
-        let assertions = rows.map(judged).collect::<Result<Vec<_>, String>>()?;
+        let mut assertions = Vec::new();
+        for proof in claims.proofs {
+            assertions.push(judged(proof.id, AssertionKind::Proof, proof.verdict)?);
+        }
+        for wire::Capability { name, probes, .. } in claims.capabilities {
+            for wire::Probe { probe, verdict } in probes {
+                assertions.push(judged(format!("{name}/{probe}"), AssertionKind::Probe, verdict)?);
+            }
+        }
+        for check in claims.checks {
+            assertions.push(judged(check.id, AssertionKind::Check, check.verdict)?);
+        }
         let has_reason = barred || assertions.iter().any(|assertion| assertion.outcome == AssertionOutcome::Failed);
-        agree(installable || has_reason, "it is not installable, yet nothing is refused or failed")?;
+        agree(claims.installable || has_reason, "it is not installable, yet nothing is refused or failed")?;
 
-        Ok(Self { refusals: classed(refusals, plugin), assertions })
+        Ok(Self { refusals: classed(claims.refusals, plugin), assertions })
     }
 }
 
@@ -135,7 +129,7 @@ impl From<wire::Case> for Case {
             }
             wire::CaseVerdict::Unproven { why } => (AssertionOutcome::Unproven, why),
         };
-        Self { contract, case, recording, outcome, detail }
+        Self { contract, case, outcome, detail }
     }
 }
 
@@ -148,52 +142,57 @@ pub fn speaks_a_contract(plugin: &Plugin) -> bool {
 
 fn about(id: &str, plugin: &Plugin) -> Result<(), String> {
     let is_this_one = written(plugin, &["plugin", "id"]).and_then(Node::as_str) == Some(id);
-    is_this_one.then_some(()).ok_or_else(|| format!("its report is about another plugin, `{}`", clip(id, 60)))
+    if is_this_one { Ok(()) } else { Err(format!("its report is about another plugin, `{}`", clip(id, 60))) }
 }
 
 fn classed(refusals: Vec<wire::Refusal>, plugin: &Plugin) -> Vec<Refusal> {
     let required = written(plugin, &["requires", "capabilities"]).and_then(Node::as_array).unwrap_or_default();
     let required: HashSet<&str> = required.iter().filter_map(Node::as_str).collect();
-    let mut seen = HashSet::new();
-    let distinct =
-        refusals.into_iter().filter(|refusal| seen.insert((refusal.location.clone(), refusal.message.clone())));
-    let class = |wire::Refusal { location, message }| {
+    let (mut classed, mut seen) = (Vec::new(), HashSet::new());
+    for wire::Refusal { location, message } in refusals {
+        if !seen.insert((location.clone(), message.clone())) {
+            continue;
+        }
         let table = location.split([' ', '.', '[']).next().unwrap_or_default();
         let stage = if REACH_TABLES.contains(&table) { Stage::Reach } else { Stage::Schema };
         // Other refusals quote the manifest, so the phrase alone could be the plugin's own.
         let named = message.split_once(NOT_OFFERED).map(|(name, _)| name.trim_matches('`'));
         let tolerated = table == "requires" && named.is_some_and(|name| required.contains(name));
-        Refusal { location, message, stage, tolerated }
-    };
-    distinct.map(class).collect()
+        classed.push(Refusal { location, message, stage, tolerated });
+    }
+    classed
 }
 
 fn written<'a>(plugin: &'a Plugin, keys: &[&str]) -> Option<&'a Node> {
     keys.iter().try_fold(&plugin.document()?.root, |node, key| node.get(key))
 }
 
-fn detail(verdict: wire::Verdict) -> Result<String, String> {
-    let wire::Verdict { outcome, faults, why, declared } = verdict;
-    agree(faults.is_empty() || outcome == AssertionOutcome::Failed, "an assertion has faults, yet did not fail")?;
-    match outcome {
-        AssertionOutcome::Passed => Ok(String::new()),
-        AssertionOutcome::Failed => Ok(faults.join("; ")),
-        AssertionOutcome::Unproven => Ok(why.unwrap_or_default()),
+fn has_failed(verdict: &wire::Verdict) -> bool {
+    verdict.outcome == AssertionOutcome::Failed
+}
+
+fn judged(id: String, kind: AssertionKind, verdict: wire::Verdict) -> Result<Judged, String> {
+    agree(verdict.faults.is_empty() || has_failed(&verdict), "an assertion has faults, yet did not fail")?;
+    let detail = match verdict.outcome {
+        AssertionOutcome::Passed => String::new(),
+        AssertionOutcome::Failed => verdict.faults.join("; "),
+        AssertionOutcome::Unproven => verdict.why.unwrap_or_default(),
         AssertionOutcome::FailingAsDeclared => {
-            let declarations = declared.iter().map(declaration).collect::<Option<Vec<_>>>().unwrap_or_default();
+            let declarations = verdict.declared.iter().map(declaration).collect::<Option<Vec<_>>>().unwrap_or_default();
             agree(!declarations.is_empty(), "an assertion fails as declared, without a whole declaration")?;
-            Ok(declarations.join("; "))
+            declarations.join("; ")
         }
-    }
+    };
+    Ok(Judged { id, kind, outcome: verdict.outcome, detail })
 }
 
 fn declaration(declared: &wire::Declared) -> Option<String> {
     let wire::Declared { fixture, constraint, place, held, reason } = declared;
     let place = place.as_ref().map(|place| format!(" at {place}")).unwrap_or_default();
     let is_whole = [fixture, constraint, held, reason].iter().all(|part| !part.is_empty());
-    is_whole.then(|| format!("{fixture}: {constraint}{place} held {held} ({reason})"))
+    if is_whole { Some(format!("{fixture}: {constraint}{place} held {held} ({reason})")) } else { None }
 }
 
 fn agree(holds: bool, otherwise: &str) -> Result<(), String> {
-    holds.then_some(()).ok_or_else(|| format!("its report contradicts itself: {otherwise}"))
+    if holds { Ok(()) } else { Err(format!("its report contradicts itself: {otherwise}")) }
 }

@@ -15,7 +15,8 @@ const API_VERSION: u64 = 1;
 #[derive(Deserialize)]
 pub struct Claims {
     pub id: String,
-    pub against: Option<Against>,
+    #[serde(rename = "against")]
+    _against: Option<Against>,
     pub refusals: Vec<Refusal>,
     pub capabilities: Vec<Capability>,
     pub proofs: Vec<Assertion>,

@@ -4,12 +4,11 @@ use std::fs;
 use std::path::Path;
 
 use super::clone::check_out;
-use super::platform::host_triple;
 use crate::catalogue::Commit;
 use crate::error::{Context, Result};
 use crate::tools::environment::Environment;
 use crate::tools::process::Job;
-use crate::tools::tool::JUDGE;
+use crate::tools::tool::{JUDGE, host_triple};
 
 const PROFILE: &str = "dist";
 

@@ -2,14 +2,12 @@
 
 mod clone;
 mod commit;
-mod platform;
 mod release;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-pub use self::platform::host_triple;
 pub use self::release::is_published;
 use super::environment::Environment;
 use super::process::Job;

@@ -8,7 +8,6 @@ use liblzma::read::XzDecoder;
 use liblzma::stream::{CONCATENATED, Stream};
 use url::Url;
 
-use super::platform::host_triple;
 use crate::catalogue::Release;
 use crate::catalogue::target::CORE_RELEASES;
 use crate::error::{Context, Error, Result};
@@ -17,7 +16,7 @@ use crate::limits::MIB;
 use crate::plugin::Digest;
 use crate::tools::environment::Environment;
 use crate::tools::process::{Job, TICK};
-use crate::tools::tool::JUDGE;
+use crate::tools::tool::{JUDGE, host_triple};
 
 const MOST_ARCHIVE: u64 = 128 * MIB;
 const MOST_CHECKSUM: u64 = MIB;
