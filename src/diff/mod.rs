@@ -21,7 +21,7 @@ pub mod text;
 mod wording;
 
 use self::both::Both;
-pub use self::build_inputs::other_files;
+pub use self::build_inputs::{has_dockerfile, other_files};
 use self::change::Rank;
 pub use self::change::{Change, Comparison};
 pub use self::effect::Effect;

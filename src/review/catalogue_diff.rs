@@ -41,7 +41,7 @@ pub(super) fn compare(proposal: &Proposal, after: &Snapshot, subject: &Subject, 
         SubjectKind::Entry => Vec::from_iter(entry_change(proposal, subject, &file)),
         SubjectKind::Pin => pin_changes(after, subject, evidence),
     };
-    for change in own.into_iter().chain(diff::other_files(&evidence.other_files, old, new)) {
+    for change in own.into_iter().chain(diff::other_files(&evidence.other_files, evidence.has_dockerfile, old, new)) {
         comparison.add(change);
     }
     if let Some((change, warning)) = history(subject, evidence, &file) {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{ChangeKind, Images, Listed, Subject};
 use crate::catalogue::Commit;
+use crate::diff::has_dockerfile;
 use crate::error::Result;
 use crate::finding::{Finding, Outcome, Severity};
 use crate::git::CommitInfo;
@@ -41,6 +42,8 @@ pub struct Evidence {
     pub log: Vec<CommitInfo>,
     /// Files of the origin that changed too, and are no part of the plugin.
     pub other_files: Vec<String>,
+    /// Whether the new revision has a Dockerfile anywhere. It is looked for only where there are `other_files`.
+    pub has_dockerfile: bool,
     pub findings: Vec<Finding>,
     /// From their registries, which answer after the origin.
     pub images: Arc<Images>,
@@ -171,6 +174,7 @@ impl Evidence {
             .map(|change| change.path)
             .filter(|path| !old_plugin.files.contains_key(path) && !new_plugin.files.contains_key(path))
             .collect();
+        self.has_dockerfile = !self.other_files.is_empty() && has_dockerfile(&mirror.objects.tree(new)?);
         Ok(())
     }
 }

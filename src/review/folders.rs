@@ -62,7 +62,8 @@ pub fn compare(old_folder: &Path, new_folder: &Path, asking: Option<&Workspace>)
     let mut other_files = Folder::open(old_folder)?.differences(&Folder::open(new_folder)?)?;
     other_files.retain(|path| !old.files.contains_key(path) && !new.files.contains_key(path));
     let mut comparison = diff::compare(Some(&old), Some(&new));
-    for change in diff::other_files(&other_files, Some(&old), Some(&new)) {
+    let has_dockerfile = !other_files.is_empty() && diff::has_dockerfile(&Folder::open(new_folder)?);
+    if let Some(change) = diff::other_files(&other_files, has_dockerfile, Some(&old), Some(&new)) {
         comparison.add(change);
     }
     let mut verdict = Verdict::new(key_of(new_folder.display(), &new));

@@ -7,14 +7,17 @@ fn is_routine(world: &World, revision: &str) -> bool {
 }
 
 #[test]
-fn a_changed_input_of_a_built_image_is_not_routine_and_its_readme_is() {
-    let (world, pear) = with_pear();
-    pear.write("Dockerfile", "FROM scratch\nCOPY scripts/ /bin/\n").write("scripts/start", "serve\n");
-    world.catalogue.write(ENTRY, entry("pear", &pear.commit("Build an image"))).commit("chore: bump pear");
+fn any_file_is_an_input_of_a_built_image_wherever_the_dockerfile_is() {
+    for dockerfile in ["Dockerfile", "image/Dockerfile", "ci/images/pear.Containerfile"] {
+        let (world, pear) = with_pear();
+        assert!(is_routine(&world, &pear.write("scripts/start", "serve\n").commit("Add a script")));
+        pear.write(dockerfile, "FROM scratch\nCOPY start page.md /\n");
+        world.catalogue.write(ENTRY, entry("pear", &pear.commit("Build an image"))).commit("chore: bump pear");
 
-    assert!(is_routine(&world, &pear.write("README.md", "Pears\n").commit("Describe it")));
-    assert!(!is_routine(&world, &pear.write("scripts/start", "serve --open\n").commit("Start it otherwise")));
-    world.run(&["diff", "pear"]).exits(0).says("its image may be built from: scripts/start");
+        assert!(!is_routine(&world, &pear.write("scripts/page.md", "Pears\n").commit("Add a page")), "{dockerfile}");
+        assert!(!is_routine(&world, &pear.write("scripts/start", "serve --open\n").commit("Start it otherwise")));
+        world.run(&["diff", "pear"]).exits(0).says("its image may be built from: scripts/page.md, scripts/start");
+    }
 }
 
 #[test]
