@@ -53,16 +53,14 @@ impl CiPass<'_> {
 
     fn changed_since_the_run(&self) -> Result<Option<String>> {
         let (repository, tip) = (self.repository, self.base.tip);
-        // The run had at least the commit that the branch grew from. Usually nothing has changed even since then.
-        let changed = first_change(repository, repository.fork_point(tip, self.head)?, tip)?;
-        if changed.is_some()
-            && let Some(started) = self.ci.judge_started_at
+        if let Some(started) = self.ci.judge_started_at
             && let Some(tip_then) = self.forge.tip_at(&self.base.name, started)?
             && repository.objects().reaches([tip], tip_then)?
         {
             return first_change(repository, tip_then, tip);
         }
-        Ok(changed)
+        // Where the forge no longer says, the run had at least the commit that the branch grew from.
+        first_change(repository, repository.fork_point(tip, self.head)?, tip)
     }
 }
 

@@ -1,17 +1,14 @@
 //! Accepting a contribution, which is bound to the commit that was read.
 
-use std::sync::Arc;
-
 use super::ci_pass::CiPass;
 use super::merge_branch::merge_branch;
 use super::merge_pull::{self, Attempt, MergeRequest};
-use crate::catalogue::Commit;
 use crate::error::{Error, RUN_ONLINE, Result};
 use crate::forge::{Ci, Forge, Obstacle, Pull};
 use crate::git::Branch;
 use crate::report::message::{self, Title};
 use crate::review::queue::{Item, Source};
-use crate::review::{Actor, Audit, CommitStatus, JudgeName, Proposal, Review, Snapshot, Workspace};
+use crate::review::{Actor, Audit, CommitStatus, JudgeName, Proposal, Review, Workspace};
 use crate::text::counted;
 
 pub(super) const DECLINED: &str = "it was not accepted";
@@ -25,14 +22,33 @@ pub struct Acceptance {
     pub vouched_by_ci: bool,
     /// Why the forge would not merge it yet.
     pub obstacle: Option<Obstacle>,
-    base: Branch,
+    pub(super) base: Branch,
     proposal: Proposal,
 }
 
 impl Acceptance {
     /// An error where it could not be accepted. Nothing is changed yet.
     pub fn weigh(workspace: &Workspace, request: &MergeRequest) -> Result<Self> {
-        let item = &request.item;
+        let mut acceptance = Self::judge(workspace, &request.item)?;
+        if let Source::Pull(pull) = &request.item.source {
+            let forge = pull_of(workspace, &request.item)?.0;
+            require_ready(forge, pull, request)?;
+            if Title::suits(pull.title.trim(), &acceptance.proposal) {
+                acceptance.title.subject = pull.title.trim().to_owned();
+            }
+            acceptance.obstacle = acceptance.ask_the_forge(workspace, forge, pull)?;
+        }
+        if let Some(title) = &request.title {
+            acceptance.title.subject.clone_from(title);
+        }
+        if request.only_if_routine && !acceptance.audit.reviews.iter().all(Review::is_routine) {
+            return Err(Error::refused(format!("{DECLINED}: it is no longer routine")).hint("Read it, then accept it."));
+        }
+        Ok(acceptance)
+    }
+
+    /// Judges what was read. Where CI must vouch for it, [`require_ci`](Self::require_ci) is still to be asked.
+    pub(super) fn judge(workspace: &Workspace, item: &Item) -> Result<Self> {
         let head = item.source.head().ok_or_else(|| match item.source {
             Source::WorkTree => {
                 Error::refused("uncommitted changes cannot be accepted").hint("Commit them on a branch first.")
@@ -45,54 +61,54 @@ impl Acceptance {
         }
         let (base, catalogue) = workspace.base()?;
         if let Source::Pull(pull) = &item.source {
-            require_mergeable(pull, &base)?;
+            require_aimed_at(pull, &base)?;
             require_pushed(workspace, &base)?;
-            pull_of(workspace, item)?.0.require_no_objection(pull.number)?;
-            if let Some(question) = pull.activity.open_question().filter(|_| request.only_if_routine) {
-                return Err(Error::refused(question).hint("Read its conversation, then accept it by itself."));
-            }
         }
-        let proposal = proposal_as_read(workspace, &base, &catalogue, item, head)?;
-        let (audit, commit_status) =
-            (Audit::of_proposal(workspace, &proposal), CommitStatus::of(workspace, base.tip, &item.source)?);
+        let proposal = workspace.proposal_of(&catalogue, base.tip, head)?.by(item.proposal.actor);
+        require_as_read(&proposal, &item.proposal, &base)?;
+        let audit = Audit::of_proposal(workspace, &proposal);
         let vouched_by_ci = item.source.pull().is_some() && audit.judge == JudgeName::BuiltIn;
         if !vouched_by_ci || !proposal.conflicts.is_empty() {
             audit.require_pass(DECLINED)?;
         }
-        let mut title = Title::of(&proposal);
-        let contributors = item.source.pull().map(|pull| pull.title.trim());
-        if let Some(subject) = request.title.as_deref().or(contributors.filter(|it| Title::suits(it, &proposal))) {
-            title.subject = subject.to_owned();
-        }
-        let mut acceptance = Self { title, audit, commit_status, vouched_by_ci, obstacle: None, base, proposal };
-        if let Source::Pull(pull) = &item.source {
-            acceptance.obstacle = acceptance.ask_the_forge(workspace, pull_of(workspace, item)?.0, pull)?;
-        }
-        if request.only_if_routine && !acceptance.audit.reviews.iter().all(Review::is_routine) {
-            return Err(Error::refused(format!("{DECLINED}: it is no longer routine")).hint("Read it, then accept it."));
-        }
-        Ok(acceptance)
+        let commit_status = CommitStatus::of(workspace, base.tip, &item.source)?;
+        Ok(Self { title: Title::of(&proposal), audit, commit_status, vouched_by_ci, obstacle: None, base, proposal })
     }
 
     /// What stops the merge for now. An error where waiting or updating would not help.
     pub(super) fn ask_the_forge(&self, workspace: &Workspace, forge: &Forge, pull: &Pull) -> Result<Option<Obstacle>> {
-        let (repository, is_the_trains) =
-            (workspace.checkout.repository()?, self.proposal.actor == Actor::ReleaseTrain);
-        let ci = match self.commit_status.ci.clone().transpose() {
-            Ok(ci) => ci.unwrap_or_default(),
-            Err(error) if self.vouched_by_ci || is_the_trains => return Err(error.about("CI could not be asked")),
-            Err(_) => Ci::default(),
-        };
-        let is_behind = !repository.objects().reaches([pull.head], self.base.tip)?;
-        let mut obstacle = forge.obstacle(pull, &ci, is_behind)?;
+        let is_behind = !workspace.checkout.repository()?.objects().reaches([pull.head], self.base.tip)?;
+        self.require_ci(workspace, forge, pull, forge.obstacle(pull, &self.ci()?, is_behind)?)
+    }
+
+    /// An error unless CI says what only CI can. Returns the forge's own `obstacle`, or else a run to wait for.
+    pub(super) fn require_ci(
+        &self,
+        workspace: &Workspace,
+        forge: &Forge,
+        pull: &Pull,
+        mut obstacle: Option<Obstacle>,
+    ) -> Result<Option<Obstacle>> {
+        let (repository, ci) = (workspace.checkout.repository()?, self.ci()?);
         if self.vouched_by_ci {
             let pass = CiPass { repository, forge, ci: &ci, base: &self.base, head: pull.head };
             obstacle = pass.require(&self.audit, &self.proposal, obstacle)?;
         }
-        if is_the_trains {
+        if self.proposal.actor == Actor::ReleaseTrain {
             require_the_trains_own(&ci, obstacle.as_ref())?;
         }
         Ok(obstacle)
+    }
+
+    /// An answer that could not be had is an error only where something rests on it.
+    fn ci(&self) -> Result<Ci> {
+        match self.commit_status.ci.clone() {
+            Some(Ok(ci)) => Ok(ci),
+            Some(Err(error)) if self.vouched_by_ci || self.proposal.actor == Actor::ReleaseTrain => {
+                Err(error.about("CI could not be asked"))
+            }
+            _ => Ok(Ci::default()),
+        }
     }
 
     /// The review's summary.
@@ -150,26 +166,25 @@ fn accept(workspace: &Workspace, request: MergeRequest, is_its_turn: bool) -> Re
     merge_branch(workspace, &lock, (&acceptance.base, branch), &acceptance.proposal, &message).map(Attempt::Merged)
 }
 
-/// What `head` would do to the default branch as it is now. An error if that is not what was read.
-pub(super) fn proposal_as_read(
-    workspace: &Workspace,
-    base: &Branch,
-    catalogue: &Arc<Snapshot>,
-    item: &Item,
-    head: Commit,
-) -> Result<Proposal> {
-    let (read, now) = (&item.proposal, workspace.proposal_of(catalogue, base.tip, head)?);
+/// An error unless a contribution does `now`, to the default branch as it is, only what was `read`.
+fn require_as_read(now: &Proposal, read: &Proposal, base: &Branch) -> Result<()> {
     if now.subjects.is_empty() {
         return Err(Error::refused(format!("{} has all that this contribution would change", base.name))
             .hint("Close its pull request, or delete its branch."));
     }
     // A change that the base had too was not shown. It comes back if the base has undone it since.
-    let is_shown = now.subjects == read.subjects && now.paths().is_subset(&read.paths());
-    if now.conflicts.is_empty() && !is_shown {
+    if now.conflicts.is_empty() && !now.is_within(read) {
         return Err(Error::refused(format!("{} has changed what this contribution would do", base.name))
             .hint("Refresh the queue, and read it again."));
     }
-    Ok(now.by(read.actor))
+    Ok(())
+}
+
+/// The default branch, after asking the remote what is new on it.
+pub(super) fn fetch_base(workspace: &Workspace) -> Result<Branch> {
+    let repository = workspace.checkout.repository()?;
+    repository.fetch_pulls(&repository.default_branch()?.name, &[])?;
+    repository.default_branch()
 }
 
 /// Whatever the reviewer's words are, an approval says what was read.
@@ -188,14 +203,19 @@ pub(super) fn pull_of<'a>(workspace: &'a Workspace, item: &'a Item) -> Result<(&
     }
 }
 
-/// The forge would refuse these merges too, but only after the approval was given.
-fn require_mergeable(pull: &Pull, base: &Branch) -> Result<()> {
+/// The forge would refuse some of these merges too, but only after the approval was given.
+fn require_ready(forge: &Forge, pull: &Pull, request: &MergeRequest) -> Result<()> {
     if pull.draft {
-        return Err(
-            Error::refused(format!("#{} is a draft", pull.number)).hint("Wait until its author marks it ready.")
-        );
+        let draft = Error::refused(format!("#{} is a draft", pull.number));
+        return Err(draft.hint("Wait until its author marks it ready."));
     }
-    require_aimed_at(pull, base)
+    forge.require_no_objection(pull.number)?;
+    match pull.activity.open_question() {
+        Some(question) if request.only_if_routine => {
+            Err(Error::refused(question).hint("Read its conversation, then accept it by itself."))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// What it would do to any other branch was neither shown nor judged.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::decide::{Acceptance, DECLINED, approval_text, pull_of};
+use super::decide::{Acceptance, DECLINED, approval_text, fetch_base, pull_of};
 use crate::catalogue::Commit;
 use crate::error::{Error, Result};
 use crate::forge::{Activity, Approval, CiState, Forge, Obstacle, Pull, PullState};
@@ -119,8 +119,7 @@ pub(super) fn attempt(workspace: &Workspace, request: MergeRequest, is_its_turn:
         {
             return request.waiting(running);
         }
-        let repository = workspace.checkout.repository()?;
-        repository.fetch_pulls(&repository.default_branch()?.name, &[])?;
+        fetch_base(workspace)?;
     }
     let acceptance = Acceptance::weigh(workspace, &request)?;
     let (forge, pull) = pull_of(workspace, &request.item)?;
@@ -132,6 +131,10 @@ pub(super) fn attempt(workspace: &Workspace, request: MergeRequest, is_its_turn:
     // A merge that had to wait, or that is one of several, happens while the reviewer is looking elsewhere.
     if obstacle.is_none() && request.when_checks_pass {
         require_nothing_new(forge, pull, &request.known)?;
+    }
+    // A forge binds a merge to the head alone, and judging may have taken minutes.
+    if obstacle.is_none() && fetch_base(workspace)?.tip != acceptance.base.tip {
+        return attempt(workspace, request, is_its_turn);
     }
     if request.call_off.is_cancelled() {
         return Ok(Attempt::CalledOff);

@@ -1,11 +1,11 @@
 //! What a reviewer can say on a pull request, short of merging it.
 
-use super::decide::{approval_text, proposal_as_read, pull_of, require_aimed_at};
+use super::decide::{Acceptance, approval_text, fetch_base, pull_of, require_aimed_at};
 use super::demo;
 use crate::error::{Error, Result};
 use crate::forge::Approval;
+use crate::review::Workspace;
 use crate::review::queue::Item;
-use crate::review::{Audit, Workspace};
 
 /// What a text is sent as.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,18 +34,23 @@ pub fn send(workspace: &Workspace, item: &Item, remark: &Remark, text: &str) -> 
         Remark::RequestChanges => forge.request_changes(number, head, text).map(|()| "Asked for changes on"),
         Remark::Close => forge.close(number, head, text).map(|()| "Closed"),
         Remark::Dismiss(login) => forge.dismiss(number, login, text).map(|()| "Dismissed the request for changes on"),
-        Remark::Approve => {
-            // Anyone may merge on the strength of an approval.
-            let (base, catalogue) = workspace.base()?;
-            require_aimed_at(&forge.pull(number)?, &base)?;
-            let proposal = proposal_as_read(workspace, &base, &catalogue, item, head)?;
-            workspace.forget_origins(&proposal.subjects);
-            Audit::of_proposal(workspace, &proposal).require_pass("it was not approved")?;
-            match forge.approve(number, head, &approval_text(text, &format!("Read at {head}.")))? {
-                Approval::Approved(_) => Ok("Approved, and did not merge,"),
-                Approval::OwnPull => Err(Error::refused(format!("#{number} is your own, so you cannot approve it"))),
-            }
-        }
+        Remark::Approve => approve(workspace, item, text).map(|()| "Approved, and did not merge,"),
     };
     Ok(format!("{} #{number}", done?))
+}
+
+/// Anyone may merge on the strength of an approval, so it takes the same pass as a merge.
+fn approve(workspace: &Workspace, item: &Item, text: &str) -> Result<()> {
+    let (forge, pull) = pull_of(workspace, item)?;
+    let (number, head) = (pull.number, pull.head);
+    require_aimed_at(&forge.pull(number)?, &fetch_base(workspace)?)?;
+    workspace.forget_origins(&item.proposal.subjects);
+    if let Some(running) = Acceptance::judge(workspace, item)?.require_ci(workspace, forge, pull, None)? {
+        return Err(Error::refused(format!("#{number} was not approved: {running}"))
+            .hint("Approve it when CI has passed it, or install the pinned judge from the Tools screen."));
+    }
+    match forge.approve(number, head, &approval_text(text, &format!("Read at {head}.")))? {
+        Approval::Approved(_) => Ok(()),
+        Approval::OwnPull => Err(Error::refused(format!("#{number} is your own, so you cannot approve it"))),
+    }
 }

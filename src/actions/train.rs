@@ -3,6 +3,7 @@
 //! Each run rebuilds it as one commit on the default branch: the moves that are waiting, then its own. So a branch
 //! that is behind, or was merged and never deleted, is simply replaced.
 
+use super::decide::fetch_base;
 use super::write::Plan;
 use crate::catalogue::Commit;
 use crate::error::{Error, Result};
@@ -58,8 +59,7 @@ pub fn dispatch(workspace: &Workspace, forge: &Forge, requests: &[ChangeRequest]
 
 fn attempt(workspace: &Workspace, forge: &Forge, rolling: &RollingBranch, own: &[ChangeRequest]) -> Result<Dispatched> {
     let repository = workspace.checkout.repository()?;
-    repository.fetch_pulls(&repository.default_branch()?.name, &[])?;
-    let (base, catalogue) = workspace.base()?;
+    let (base, catalogue) = workspace.base_at(fetch_base(workspace)?)?;
     if repository.unpushed(&base) > 0 {
         return Err(Error::refused(format!("your {} has commits that the forge lacks", base.name))
             .hint("Push them first, or run the train in a fresh clone."));

@@ -118,7 +118,7 @@ impl Workspace {
     }
 
     /// The same, for a caller that knows the default branch already.
-    pub(super) fn base_at(&self, branch: Branch) -> Result<(Branch, Arc<Snapshot>)> {
+    pub fn base_at(&self, branch: Branch) -> Result<(Branch, Arc<Snapshot>)> {
         let snapshot = self.snapshot_at(branch.tip)?;
         if snapshot.files.0.keys().all(|path| is_documentation(path)) {
             let why = format!("{} holds no catalogue on {}", self.checkout.root.display(), branch.name);

@@ -223,6 +223,15 @@ fn a_pull_request_that_is_aimed_at_another_branch_is_not_approved() {
 }
 
 #[test]
+fn an_approval_without_a_merge_needs_the_pinned_judges_pass_too() {
+    let scene = Scene::with_a_routine_pull();
+    scene.github.state().workflow_runs[0]["conclusion"] = "failure".into();
+    let mut tui = scene.world.tui(&["open", "1"]);
+    tui.sees("Routine").rests().press("VFine by me.\r").sees("y send").press("y").sees("needs a pass from the pinned");
+    assert!(scene.github.pull(1).reviews.is_empty());
+}
+
+#[test]
 fn a_note_that_is_made_while_a_review_is_on_its_way_is_kept() {
     let scene = Scene::with_a_routine_pull();
     let mut tui = scene.world.tui(&["open", "1"]);

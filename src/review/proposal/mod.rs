@@ -87,9 +87,26 @@ impl Proposal {
         self.owners.get(key).map_or(&[], Vec::as_slice)
     }
 
-    /// Every path that it changes.
-    pub fn paths(&self) -> BTreeSet<&str> {
-        self.files.keys().chain(self.outside.iter().map(|change| &change.path)).map(String::as_str).collect()
+    /// Whether it changes nothing that `read`, the same contribution on an earlier base, did not.
+    pub fn is_within(&self, read: &Self) -> bool {
+        self.subjects == read.subjects
+            && self.outside.iter().all(|change| read.outside.contains(change))
+            && self
+                .files
+                .keys()
+                .all(|path| read.files.contains_key(path) && self.changed_lines(path) == read.changed_lines(path))
+    }
+
+    /// How many times it adds or removes each line of a file, which others may have changed elsewhere.
+    fn changed_lines(&self, path: &str) -> BTreeMap<&[u8], isize> {
+        let mut counts = BTreeMap::new();
+        for (file, step) in [(self.before.files.0.get(path), -1), (self.files.get(path).and_then(Option::as_ref), 1)] {
+            for line in file.and_then(File::bytes).into_iter().flat_map(|text| text.split(|byte| *byte == b'\n')) {
+                *counts.entry(line).or_default() += step;
+            }
+        }
+        counts.retain(|_, count| *count != 0);
+        counts
     }
 
     /// The changed files that are neither catalogue data nor documentation. Any of them may affect a verdict or a secret.

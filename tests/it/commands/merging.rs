@@ -122,19 +122,57 @@ fn an_updated_branch_waits_for_checks_that_have_not_begun() {
 
 #[test]
 fn a_change_that_main_undoes_during_the_wait_does_not_come_back_unread() {
-    let (world, hosted, _) = hosted();
-    let (number, head) = hosted.open("docs", |clone| _ = clone.write("docs/a.md", "A\n").write("src/main.rs", "//\n"));
-    hosted.push_to_main("src/main.rs", "//\n");
-    hosted.stranger.git(&args("revert --no-edit HEAD"));
-    hosted.stranger.git(&args("push -q origin main:undone"));
-    hosted.github.state().statuses.push((head.parse().unwrap(), "pending"));
-    let remote = hosted.remote.clone();
-    hosted.github.before("/status?", |_| {});
-    hosted.github.before("/status?", move |github| {
-        github.statuses[0].1 = "success";
-        remote.git(&args("update-ref refs/heads/main undone"));
-    });
-    accept(&world, number, &head, &format!("{} --wait", passing(&world))).exits(1).says("main has changed what");
+    let (start, shared, own) = ("a\nb\nc\nd\ne\n", "A\nb\nc\nd\ne\n", "A\nb\nc\nd\nE\n");
+    // A whole file that was not shown, then one line of a file that was: in the catalogue, and outside it.
+    for (path, proposed) in [("src/main.rs", shared), ("README.md", own), ("src/main.rs", own)] {
+        let (world, hosted, _) = hosted();
+        hosted.push_to_main(path, start);
+        let (number, head) = hosted.open("docs", |clone| _ = clone.write("docs/a.md", "A\n").write(path, proposed));
+        hosted.push_to_main(path, shared);
+        hosted.stranger.git(&args("revert --no-edit HEAD"));
+        hosted.stranger.git(&args("push -q origin main:undone"));
+        hosted.github.state().statuses.push((head.parse().unwrap(), "pending"));
+        let remote = hosted.remote.clone();
+        hosted.github.before("/status?", |_| {});
+        hosted.github.before("/status?", move |github| {
+            github.statuses[0].1 = "success";
+            remote.git(&args("update-ref refs/heads/main undone"));
+        });
+        accept(&world, number, &head, &format!("{} --wait", passing(&world))).exits(1).says("main has changed what");
+        assert_untouched(&hosted);
+    }
+}
+
+#[test]
+fn what_lands_on_main_while_a_pull_request_is_judged_is_judged_with_it() {
+    for (path, collides) in [("plugins/README.md", false), ("plugins/twin.toml", true)] {
+        let (world, hosted, new) = hosted();
+        let (number, head) = hosted.open_entry("bump", "pear", &new);
+        let twin = hosted.stranger.read("plugins/pear.toml").replace("\"pear\"", "\"twin\"");
+        hosted.stranger.write(path, twin).commit("feat: more");
+        hosted.stranger.git(&args("push -q origin main:later"));
+        let remote = hosted.remote.clone();
+        hosted.github.before("/reviews", move |_| _ = remote.git(&args("update-ref refs/heads/main later")));
+        let ran = accept(&world, number, &head, &passing(&world));
+        if collides {
+            ran.exits(1).says("are one repository");
+            assert_untouched(&hosted);
+        } else {
+            ran.exits(0);
+        }
+    }
+}
+
+#[test]
+fn a_pass_from_ci_lapses_when_a_checker_change_that_the_branch_stands_on_lands() {
+    let (world, hosted, new) = hosted();
+    let before = hosted.remote.rev("main").parse().unwrap();
+    let checker = hosted.push_to_main("src/main.rs", "fn main() {}\n").parse().unwrap();
+    let (number, head) = hosted.open_entry("bump", "pear", &new);
+    hosted.github.judge(head.parse().unwrap(), "success");
+    hosted.github.state().pushes = vec![(1, before), (3, checker)];
+    hosted.github.state().workflow_runs[0]["run_started_at"] = json!(time(2));
+    accept(&world, number, &head, "").exits(1).says("`src/main.rs` has changed on main since CI");
     assert_untouched(&hosted);
 }
 
