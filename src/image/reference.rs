@@ -2,9 +2,7 @@
 
 use std::fmt;
 use std::str::FromStr;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use serde::Serialize;
 
 use crate::plugin::Digest;
@@ -12,13 +10,6 @@ use crate::plugin::Digest;
 const DOCKER_HUB: &str = "docker.io";
 const DOCKER_HUB_API: &str = "registry-1.docker.io";
 const LONGEST_NAME: usize = 255;
-
-static HOST: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:[0-9]{1,5})?$"));
-static SEGMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[a-z0-9]+((\.|_|__|-+)[a-z0-9]+)*$"));
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
 
 /// A registry and a name on it. Both are safe to put in a URL, and two spellings of one repository are equal.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -53,15 +44,33 @@ impl FromStr for Repository {
         if host == "index.docker.io" || host == DOCKER_HUB_API {
             host = DOCKER_HUB.to_owned();
         }
-        if !HOST.is_match(&host) || url::Url::parse(&format!("https://{host}/")).is_err() {
+        if !is_host(&host) {
             return Err("does not start with a registry's host name");
         }
-        if !name.split('/').all(|segment| SEGMENT.is_match(segment)) {
+        if !name.split('/').all(is_segment) {
             return Err("is not an image's name, which is lowercase letters and digits with . _ - or / between them");
         }
         let is_official = host == DOCKER_HUB && !name.contains('/');
         Ok(Self { host, name: if is_official { format!("library/{name}") } else { name.to_owned() } })
     }
+}
+
+fn is_host(host: &str) -> bool {
+    let (name, port) = host.split_once(':').unwrap_or((host, "443"));
+    is_joined_by(name, |joint| joint.bytes().all(|byte| byte == b'.' || byte == b'-'))
+        && (1..=5).contains(&port.len())
+        && port.bytes().all(|byte| byte.is_ascii_digit())
+        && url::Url::parse(&format!("https://{host}/")).is_ok()
+}
+
+fn is_segment(segment: &str) -> bool {
+    is_joined_by(segment, |joint| matches!(joint, "." | "_" | "__") || joint.bytes().all(|byte| byte == b'-'))
+}
+
+/// Whether it is lowercase letters and digits, with only such joints between them. A regex would slow every start.
+fn is_joined_by(text: &str, is_joint: fn(&str) -> bool) -> bool {
+    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
+    text.starts_with(is_plain) && text.ends_with(is_plain) && text.split(is_plain).all(is_joint)
 }
 
 impl fmt::Display for Repository {
@@ -121,6 +130,9 @@ mod tests {
             assert_eq!((repository.registry(), repository.name()), (registry, name));
         }
         for written in ["", "a.example/", "a.example/../b", "me@a.example/b", "pear:1", "Pear", "a.example:99999/b"] {
+            assert!(written.parse::<Repository>().is_err(), "{written}");
+        }
+        for written in ["a___b", "a._b", "a-", "_a", "a.b:/c", "a.b:+1/c", "a.b:000001/c", "a.b./c", "a_b.c/d"] {
             assert!(written.parse::<Repository>().is_err(), "{written}");
         }
     }
