@@ -25,24 +25,22 @@ impl Claims {
             let key = format!("org.opencontainers.image.{name}");
             places.iter().filter_map(|place| place.get(&key)).find(|value| !value.is_empty()).cloned()
         };
-        let Provenance { source, revision, bases } = provenance.cloned().unwrap_or_default();
+        let Provenance { source, revision, mut bases } = provenance.cloned().unwrap_or_default();
+        if bases.is_empty() {
+            bases.extend(stated("base.name"));
+        }
         Self {
             source: stated("source").or(source).map(|source| source_address(&source)),
             revision: stated("revision").or(revision),
             version: stated("version").filter(|version| !is_ubuntus(version, stated("ref.name"))),
-            bases: if bases.is_empty() {
-                stated("base.name").into_iter().collect()
-            } else {
-                bases.into_iter().collect()
-            },
+            bases: bases.into_iter().collect(),
         }
     }
 
     /// The revision, if it has the form of a commit's id, whole or shortened.
     pub fn commit(&self) -> Option<&str> {
-        let revision = self.revision.as_deref()?;
-        ((7..=64).contains(&revision.len()) && revision.bytes().all(|byte| byte.is_ascii_hexdigit()))
-            .then_some(revision)
+        let revision = self.revision.as_deref();
+        revision.filter(|text| (7..=64).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit()))
     }
 }
 

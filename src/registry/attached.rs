@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 
 use super::reader::{AT_ONCE, Reader};
-use crate::image::signature::Signature;
+use crate::image::signature::{COSIGN_SIGNATURE, Signature};
 use crate::image::{Descriptor, Document, Topic, Unavailable};
 use crate::plugin::Digest;
 use crate::{limits, parallel};
 
 const BUNDLE_TYPE: &str = "application/vnd.dev.sigstore.bundle";
 
+/// What a registry holds about one digest.
 #[derive(Default)]
 pub(super) struct Attached {
     pub signatures: Vec<Signature>,
@@ -26,16 +27,12 @@ impl Attached {
     fn signed(signature: Signature) -> Self {
         Self { signatures: vec![signature], ..Self::default() }
     }
-
-    fn unverified(why: String) -> Self {
-        Self::signed(Signature::Unverified { claimed: None, why })
-    }
 }
 
 impl Reader<'_> {
     /// Its referrers, and the tags that cosign 2 writes.
     pub(super) fn attached_to_image(&self, image: Digest) -> Result<Attached, Unavailable> {
-        let has_attestations = || self.registries.resolve(self.repository, &format!("{}.att", tag_for(image)));
+        let has_attestations = || self.resolve(&format!("{}.att", tag_for(image)));
         let (attached, (signed, attested)) =
             parallel::both(|| self.attached(image), || parallel::both(|| self.cosign_tag(image), has_attestations));
         let mut attached = attached?;
@@ -48,10 +45,10 @@ impl Reader<'_> {
 
     /// Its referrers. Each is read, because registries list a Sigstore bundle under the wrong type.
     pub(super) fn attached(&self, subject: Digest) -> Result<Attached, Unavailable> {
-        let mut referrers = self.registries.referrers(self.repository, subject)?;
+        let mut referrers = self.referrers(subject)?;
         // Some registries that keep only the tag answer the API with an empty list.
         if referrers.is_empty()
-            && let Some(list) = self.registries.resolve_to_read(self.repository, &tag_for(subject))?
+            && let Some(list) = self.resolve_to_read(&tag_for(subject))?
         {
             match self.document(list) {
                 Ok(Document::Index(index)) => referrers.extend(index.entries.iter().map(|entry| entry.digest)),
@@ -68,17 +65,17 @@ impl Reader<'_> {
         let kind = &artifact.media_type;
         Ok(if kind.starts_with(BUNDLE_TYPE) {
             Attached::signed(Signature::of_bundle(&self.blob(artifact, limits::IMAGE_STATEMENT)?, &subject))
-        } else if artifact.annotations.contains_key("dev.cosignproject.cosign/signature") {
+        } else if artifact.annotations.contains_key(COSIGN_SIGNATURE) {
             self.cosign_layer(artifact, subject)?
         } else if kind == "application/jose+json" || kind == "application/cose" {
-            Attached::unverified("it is a Notary signature, which needs the publisher's certificate".to_owned())
+            Attached::signed(Signature::unreadable("it is a Notary signature, which needs the publisher's certificate"))
         } else {
             Attached { topics: [Topic::Other(kind.clone())].into(), ..Attached::default() }
         })
     }
 
     fn cosign_tag(&self, image: Digest) -> Result<Attached, Unavailable> {
-        let tagged = self.registries.resolve_to_read(self.repository, &format!("{}.sig", tag_for(image)))?;
+        let tagged = self.resolve_to_read(&format!("{}.sig", tag_for(image)))?;
         read_each(tagged.as_slice(), |manifest| {
             read_each(&self.manifest(*manifest)?.layers, |layer| self.cosign_layer(layer, image))
         })
@@ -100,12 +97,18 @@ fn read_each<T: Sync>(
     for result in parallel::map(newest, AT_ONCE, read) {
         match result {
             Ok(attached) => all.extend(attached),
-            Err(Unavailable::Missing(why) | Unavailable::Unreadable(why)) => all.extend(Attached::unverified(why)),
+            Err(Unavailable::Missing(why) | Unavailable::Unreadable(why)) => {
+                all.signatures.push(Signature::unreadable(why))
+            }
             Err(other) => return Err(other),
         }
     }
     if !unread.is_empty() {
-        all.extend(Attached::unverified(format!("only the last {} of {} were read", newest.len(), items.len())));
+        all.signatures.push(Signature::unreadable(format!(
+            "only the last {} of {} were read",
+            newest.len(),
+            items.len()
+        )));
     }
     Ok(all)
 }

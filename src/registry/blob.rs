@@ -6,7 +6,6 @@ use std::time::Duration;
 use sha2::{Digest as _, Sha256};
 
 use super::Registries;
-use super::protocol::{found, url_of};
 use super::reader::{Reader, wrong_bytes};
 use crate::http::{Body, Request};
 use crate::image::{Descriptor, Repository, Unavailable};
@@ -26,19 +25,15 @@ impl Registries {
         if self.offline {
             return Err(Unavailable::NoAnswer("layers are never cached, and --offline asks no registry".to_owned()));
         }
-        let request = Request::get(url_of(repository, &format!("blobs/{}", blob.digest))).within(LAYER_TIME);
-        let response = self.authorized(repository, &request, |request| self.http.open(request, blob.size))?;
-        let response =
-            found(repository, response)?.ok_or_else(|| Reader::new(self, repository).missing(blob.digest))?;
-        Ok(Checked {
-            body: response.body,
-            hasher: Sha256::new(),
-            expected: blob.digest,
-            repository: repository.clone(),
-        })
+        let reader = Reader::new(self, repository);
+        let request = Request::get(reader.url(&format!("blobs/{}", blob.digest))).within(LAYER_TIME);
+        let response = reader.authorized(&request, |http, request| http.open(request, blob.size))?;
+        let body = reader.found(response)?.ok_or_else(|| reader.missing(blob.digest))?.body;
+        Ok(Checked { body, hasher: Sha256::new(), expected: blob.digest, repository: repository.clone() })
     }
 }
 
+/// A body whose last read fails unless all of it had the expected digest.
 struct Checked {
     body: Body,
     hasher: Sha256,

@@ -43,12 +43,13 @@ impl Registries {
     /// What the reference's tag names now. The catalogue writes a release without its `v`, so both are tried.
     pub fn tagged(&self, reference: &Reference) -> Result<Tagged, Unavailable> {
         let Reference { repository, digest, tag } = reference;
+        let reader = Reader::new(self, repository);
         let mut spellings = vec![tag.clone()];
         if tag.starts_with(|first: char| first.is_ascii_digit()) {
             spellings.push(format!("v{tag}"));
         }
         for spelling in spellings.iter().filter(|spelling| is_tag(spelling)) {
-            if let Some(named) = self.resolve(repository, spelling)? {
+            if let Some(named) = reader.resolve(spelling)? {
                 return Ok(if named == *digest { Tagged::Same } else { Tagged::Other(named) });
             }
         }

@@ -2,10 +2,10 @@
 
 use url::Url;
 
-use super::Registries;
+use super::reader::Reader;
 use super::tokens::Challenge;
-use crate::http::{HttpError, Method, Request, Response, StatusCode};
-use crate::image::{Document, Repository, Unavailable};
+use crate::http::{Client, HttpError, Method, Request, Response, StatusCode};
+use crate::image::{Document, Unavailable};
 use crate::limits;
 use crate::plugin::Digest;
 
@@ -13,22 +13,28 @@ use crate::plugin::Digest;
 const NO_SUCH_API: [u16; 5] = [400, 404, 405, 406, 501];
 const MOST_REFERRER_PAGES: usize = 8;
 
-impl Registries {
+impl Reader<'_> {
+    /// The address of a path under `/v2/<name>/`.
+    pub(super) fn url(&self, path: &str) -> Url {
+        let url = format!("https://{}/v2/{}/{path}", self.repository.registry(), self.repository.name());
+        url.parse().expect("a repository's host is valid in a URL")
+    }
+
     /// Sends a request with the repository's token, and once more if the registry asks for another.
     pub(super) fn authorized<B>(
         &self,
-        repository: &Repository,
         request: &Request,
-        send: impl Fn(&Request) -> Result<Response<B>, HttpError>,
+        send: impl Fn(&Client, &Request) -> Result<Response<B>, HttpError>,
     ) -> Result<Response<B>, Unavailable> {
-        if self.offline {
+        let Self { registries, repository, .. } = self;
+        if registries.offline {
             return Err(Unavailable::NoAnswer("it is not in the cache, and --offline asks no registry".to_owned()));
         }
         let send_with = |token: Option<&str>| {
             let request = token.map_or_else(|| request.clone(), |token| request.clone().bearer(token));
-            send(&request).map_err(|error| failed(repository.registry(), &error))
+            send(&registries.http, &request).map_err(|error| failed(repository.registry(), &error))
         };
-        let first_token = self.tokens.expected(&self.http, repository);
+        let first_token = self.expected_token();
         let response = send_with(first_token.as_deref())?;
         let challenge = match response.header("www-authenticate").and_then(Challenge::parse) {
             Some(challenge) if response.status == StatusCode::UNAUTHORIZED => challenge,
@@ -36,62 +42,63 @@ impl Registries {
         };
         // An unread body holds one of the host's turns.
         drop(response);
-        send_with(Some(&self.tokens.answering(&self.http, repository, &challenge, first_token.as_deref())?))
+        self.remember(&challenge);
+        send_with(Some(&self.token(&challenge, first_token.as_deref())?))
     }
 
-    /// The answer for a path under `/v2/<name>/`, or `None` where there is no such thing.
-    pub(super) fn ask(
-        &self,
-        method: Method,
-        repository: &Repository,
-        path: &str,
-        most_bytes: u64,
-    ) -> Result<Option<Response>, Unavailable> {
-        let request = Request::new(method, url_of(repository, path)).header("accept", Document::accepted_types());
-        found(repository, self.authorized(repository, &request, |request| self.http.fetch(request, most_bytes))?)
+    /// The answer for a path, or `None` where there is no such thing.
+    pub(super) fn ask(&self, method: Method, path: &str, most_bytes: u64) -> Result<Option<Response>, Unavailable> {
+        let request = Request::new(method, self.url(path)).header("accept", Document::accepted_types());
+        self.found(self.authorized(&request, |http, request| http.fetch(request, most_bytes))?)
+    }
+
+    pub(super) fn found<B>(&self, response: Response<B>) -> Result<Option<Response<B>>, Unavailable> {
+        match response.status {
+            StatusCode::OK => Ok(Some(response)),
+            StatusCode::NOT_FOUND => Ok(None),
+            _ => Err(unexpected(self.repository.registry(), &response)),
+        }
     }
 
     /// The digest that a tag names. Docker Hub does not count a `HEAD` as a pull.
-    pub(super) fn resolve(&self, repository: &Repository, tag: &str) -> Result<Option<Digest>, Unavailable> {
+    pub(super) fn resolve(&self, tag: &str) -> Result<Option<Digest>, Unavailable> {
         let path = format!("manifests/{tag}");
-        let named = self.remembering(repository, &path, || {
-            let Some(head) = self.ask(Method::HEAD, repository, &path, 0)? else { return Ok(Vec::new()) };
+        let named = self.remembering(&path, || {
+            let Some(head) = self.ask(Method::HEAD, &path, 0)? else { return Ok(Vec::new()) };
             match head.header("docker-content-digest").and_then(|digest| digest.parse().ok()) {
                 Some(digest) => Ok(vec![digest]),
-                None => self.download_tag(repository, &path),
+                None => self.download_tag(&path),
             }
         })?;
         Ok(named.first().copied())
     }
 
     /// Like [`resolve`](Self::resolve), for a tag whose manifest is wanted next: that is then in the cache.
-    pub(super) fn resolve_to_read(&self, repository: &Repository, tag: &str) -> Result<Option<Digest>, Unavailable> {
+    pub(super) fn resolve_to_read(&self, tag: &str) -> Result<Option<Digest>, Unavailable> {
         let path = format!("manifests/{tag}");
-        Ok(self.remembering(repository, &path, || self.download_tag(repository, &path))?.first().copied())
+        Ok(self.remembering(&path, || self.download_tag(&path))?.first().copied())
     }
 
-    fn download_tag(&self, repository: &Repository, path: &str) -> Result<Vec<Digest>, Unavailable> {
-        let Some(response) = self.ask(Method::GET, repository, path, limits::IMAGE_DOCUMENT)? else {
-            return Ok(Vec::new());
-        };
+    fn download_tag(&self, path: &str) -> Result<Vec<Digest>, Unavailable> {
+        let Some(response) = self.ask(Method::GET, path, limits::IMAGE_DOCUMENT)? else { return Ok(Vec::new()) };
         let digest = Digest::of(&response.body);
-        self.cache.keep_content(repository, digest, &response.body);
+        self.registries.cache.keep_content(self.repository, digest, &response.body);
         Ok(vec![digest])
     }
 
     /// The manifests that the referrers API lists for `subject`. None, where the registry has no such API.
-    pub(super) fn referrers(&self, repository: &Repository, subject: Digest) -> Result<Vec<Digest>, Unavailable> {
+    pub(super) fn referrers(&self, subject: Digest) -> Result<Vec<Digest>, Unavailable> {
         let path = format!("referrers/{subject}");
-        self.remembering(repository, &path, || {
-            let (mut url, mut listed) = (url_of(repository, &path), Vec::new());
+        self.remembering(&path, || {
+            let (mut url, mut listed) = (self.url(&path), Vec::new());
             for _ in 0..MOST_REFERRER_PAGES {
                 let request = Request::get(url.clone());
                 let response =
-                    self.authorized(repository, &request, |request| self.http.fetch(request, limits::IMAGE_DOCUMENT))?;
+                    self.authorized(&request, |http, request| http.fetch(request, limits::IMAGE_DOCUMENT))?;
                 if NO_SUCH_API.contains(&response.status.as_u16()) {
                     break;
                 }
-                let Some(page) = found(repository, response)? else { break };
+                let Some(page) = self.found(response)? else { break };
                 let Ok(Document::Index(index)) = Document::parse(&page.body) else { break };
                 listed.extend(index.entries.iter().map(|entry| entry.digest));
                 // Only the query is taken, so the token goes nowhere else.
@@ -105,37 +112,24 @@ impl Registries {
     /// Asks something whose answer can change, and keeps the answer for `--offline` alone.
     fn remembering(
         &self,
-        repository: &Repository,
         question: &str,
         ask: impl FnOnce() -> Result<Vec<Digest>, Unavailable>,
     ) -> Result<Vec<Digest>, Unavailable> {
-        if self.offline
-            && let Some(answer) = self.cache.answer(repository, question)
+        let Self { registries, repository, .. } = self;
+        if registries.offline
+            && let Some(answer) = registries.cache.answer(repository, question)
         {
             return Ok(answer);
         }
         let answer = ask()?;
-        self.cache.keep_answer(repository, question, &answer);
+        registries.cache.keep_answer(repository, question, &answer);
         Ok(answer)
     }
-}
-
-pub(super) fn url_of(repository: &Repository, path: &str) -> Url {
-    let url = format!("https://{}/v2/{}/{path}", repository.registry(), repository.name());
-    url.parse().expect("a repository's host is valid in a URL")
 }
 
 fn next_page_query(page: &Response) -> Option<&str> {
     let next = page.header("link")?.split('<').find(|link| link.contains("rel=\"next\""))?;
     Some(next.split_once('>')?.0.split_once('?')?.1)
-}
-
-pub(super) fn found<B>(repository: &Repository, response: Response<B>) -> Result<Option<Response<B>>, Unavailable> {
-    match response.status {
-        StatusCode::OK => Ok(Some(response)),
-        StatusCode::NOT_FOUND => Ok(None),
-        _ => Err(unexpected(repository.registry(), &response)),
-    }
 }
 
 pub(super) fn unexpected<B>(server: &str, response: &Response<B>) -> Unavailable {

@@ -16,7 +16,7 @@ use crate::plugin::Digest;
 /// How many parts of one kind are asked for at a time.
 pub(super) const AT_ONCE: usize = 8;
 
-/// One reading of one image, which may take only so many bytes in all.
+/// One reading of one image, which may take only so many bytes in all. Every request to a registry goes through one.
 pub(super) struct Reader<'a> {
     pub(super) registries: &'a Registries,
     pub(super) repository: &'a Repository,
@@ -33,7 +33,7 @@ impl<'a> Reader<'a> {
         let Self { registries, repository, .. } = self;
         if !registries.offline
             && registries.cache.content(repository, digest).is_some()
-            && registries.ask(Method::HEAD, repository, &format!("manifests/{digest}"), 0)?.is_none()
+            && self.ask(Method::HEAD, &format!("manifests/{digest}"), 0)?.is_none()
         {
             registries.cache.forget_content(repository, digest);
             return Err(self.missing(digest));
@@ -157,7 +157,7 @@ impl<'a> Reader<'a> {
         if let Some(bytes) = registries.cache.content(repository, digest) {
             return Ok(bytes);
         }
-        let response = registries.ask(Method::GET, repository, &format!("{kind}/{digest}"), most_bytes)?;
+        let response = self.ask(Method::GET, &format!("{kind}/{digest}"), most_bytes)?;
         let bytes = response.ok_or_else(|| self.missing(digest))?.body;
         if Digest::of(&bytes) != digest {
             return Err(wrong_bytes(repository, digest));
@@ -169,9 +169,8 @@ impl<'a> Reader<'a> {
     fn spend(&self, bytes: u64) -> Result<(), Unavailable> {
         if self.bytes_read.fetch_add(bytes, Ordering::Relaxed) + bytes > limits::IMAGE_METADATA {
             let limit = limits::IMAGE_METADATA / MIB;
-            return Err(Unavailable::Unreadable(format!(
-                "its manifests and statements are over the limit of {limit} MiB"
-            )));
+            let why = format!("its manifests and statements are over the limit of {limit} MiB");
+            return Err(Unavailable::Unreadable(why));
         }
         Ok(())
     }

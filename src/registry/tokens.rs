@@ -8,6 +8,7 @@ use serde::Deserialize;
 use url::Url;
 
 use super::protocol::{failed, unexpected};
+use super::reader::Reader;
 use crate::http::{Client, Request};
 use crate::image::{Repository, Unavailable};
 use crate::limits::MIB;
@@ -51,6 +52,7 @@ struct Token {
 /// Locked while a token is fetched, so that requests made side by side wait for one.
 type Slot = Arc<Mutex<Option<Token>>>;
 
+/// What is known of how to get into each registry and repository.
 #[derive(Default)]
 pub(super) struct Tokens {
     /// By registry. Knowing it saves the next repository a refused request.
@@ -58,35 +60,23 @@ pub(super) struct Tokens {
     slots: Mutex<HashMap<Repository, Slot>>,
 }
 
-impl Tokens {
+impl Reader<'_> {
     /// The token to try first, if this registry is known to want one.
-    pub(super) fn expected(&self, http: &Client, repository: &Repository) -> Option<String> {
-        let challenge = lock(&self.challenges).get(repository.registry()).cloned()?;
+    pub(super) fn expected_token(&self) -> Option<String> {
+        let challenge = lock(&self.registries.tokens.challenges).get(self.repository.registry()).cloned()?;
         // If this guess fails, the registry's own challenge leads to the error that is reported.
-        self.obtain(http, repository, &challenge, None).ok()
+        self.token(&challenge, None).ok()
+    }
+
+    /// Keeps a challenge for the registry's other repositories, which each have a scope of their own.
+    pub(super) fn remember(&self, challenge: &Challenge) {
+        let unscoped = Challenge { scope: None, ..challenge.clone() };
+        lock(&self.registries.tokens.challenges).insert(self.repository.registry().to_owned(), unscoped);
     }
 
     /// A token that meets a challenge, other than the one that was just refused.
-    pub(super) fn answering(
-        &self,
-        http: &Client,
-        repository: &Repository,
-        challenge: &Challenge,
-        refused: Option<&str>,
-    ) -> Result<String, Unavailable> {
-        let for_any_repository = Challenge { scope: None, ..challenge.clone() };
-        lock(&self.challenges).insert(repository.registry().to_owned(), for_any_repository);
-        self.obtain(http, repository, challenge, refused)
-    }
-
-    fn obtain(
-        &self,
-        http: &Client,
-        repository: &Repository,
-        challenge: &Challenge,
-        refused: Option<&str>,
-    ) -> Result<String, Unavailable> {
-        let slot = Arc::clone(lock(&self.slots).entry(repository.clone()).or_default());
+    pub(super) fn token(&self, challenge: &Challenge, refused: Option<&str>) -> Result<String, Unavailable> {
+        let slot = Arc::clone(lock(&self.registries.tokens.slots).entry(self.repository.clone()).or_default());
         let mut held = lock(&slot);
         if let Some(token) = &*held
             && token.expires > Instant::now()
@@ -94,7 +84,7 @@ impl Tokens {
         {
             return Ok(token.text.clone());
         }
-        Ok(held.insert(request_token(http, repository, challenge)?).text.clone())
+        Ok(held.insert(request_token(&self.registries.http, self.repository, challenge)?).text.clone())
     }
 }
 

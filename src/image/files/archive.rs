@@ -11,6 +11,7 @@ use std::io::{self, Read};
 use tar::EntryType;
 
 use super::file::{File, Kind};
+use crate::plugin::Digest;
 
 /// What Go's reader, and so every runtime, allows an extension header.
 const LONGEST_EXTENSION: u64 = 1 << 20;
@@ -31,6 +32,7 @@ pub(super) enum Action {
     Empty,
 }
 
+/// One entry of a layer.
 #[derive(Debug)]
 pub(super) struct Member {
     /// From the root, with no `/` at either end, and no `.` or `..`.
@@ -39,6 +41,14 @@ pub(super) struct Member {
 }
 
 impl Member {
+    /// The size and digest of the regular file that it writes, if it writes one.
+    pub fn content(&self) -> Option<(u64, Option<Digest>)> {
+        match self.action {
+            Action::Write(File { kind: Kind::Regular { size, digest }, .. }) => Some((size, digest)),
+            _ => None,
+        }
+    }
+
     /// About how much memory its names and attributes take.
     pub fn header_bytes(&self) -> u64 {
         let (file, linked) = match &self.action {

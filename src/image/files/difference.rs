@@ -1,13 +1,14 @@
 //! The files that differ between two trees, each in the category that says how much it matters.
 
 use std::collections::HashSet;
+use std::ptr;
 
 use bytes::Bytes;
 use serde::Serialize;
 
 use super::file::{File, Kind};
 use super::packages::{PackageMove, Packages};
-use super::paths;
+use super::paths::{self, ACCOUNTS, AUTHORITIES, START_UP};
 use super::texts::{Texts, WantedText};
 use super::tree::{Placed, Tree};
 use crate::image::RunConfig;
@@ -140,9 +141,7 @@ fn likeness(path: &str, before: Placed<'_>, after: Placed<'_>, texts: &Texts) ->
     let (old, new) = (before.file(), after.file());
     let is_same_content = match old.kind {
         // Files that were not hashed are known to be equal only if they are the very same member.
-        Kind::Regular { digest: None, .. } => {
-            before.source().map(std::ptr::from_ref) == after.source().map(std::ptr::from_ref)
-        }
+        Kind::Regular { digest: None, .. } => before.source.map(ptr::from_ref) == after.source.map(ptr::from_ref),
         _ => old.kind == new.kind,
     };
     if !old.has_same_access(&new) {
@@ -169,6 +168,7 @@ fn undated(shadow: &File, texts: &Texts) -> Option<Vec<u8>> {
     Some(undated)
 }
 
+/// What a file's category depends on, besides the file.
 struct Ranking<'a> {
     packages: &'a Packages,
     started: HashSet<String>,
@@ -192,18 +192,18 @@ impl Ranking<'_> {
         let is_folder = old.into_iter().chain(new).all(|file| file.kind == Kind::Folder);
         let is_new_executable = new.is_some_and(File::is_executable) && !old.is_some_and(File::is_executable);
         let has_privileges = new.is_some_and(|new| !new.privileges().is_empty());
-        if !gained_privileges(old, new).is_empty() || (has_privileges && package != Some(PackageMove::Upgraded)) {
+        let is_upgraded = package == Some(PackageMove::Upgraded);
+        if !gained_privileges(old, new).is_empty() || (has_privileges && !is_upgraded) {
             Category::Privilege
         } else if is_folder && (old.is_none() || new.is_none()) {
             Category::Folder
-        } else if paths::is_about_accounts(path) {
+        } else if paths::matches(ACCOUNTS, path) {
             Category::Accounts
-        } else if paths::is_authority(path) {
+        } else if paths::matches(AUTHORITIES, path) {
             Category::Authorities
-        } else if paths::is_start_up(path) || (self.started.contains(path) && !is_folder) {
+        } else if paths::matches(START_UP, path) || (self.started.contains(path) && !is_folder) {
             Category::StartUp
-        } else if is_new_executable && package != Some(PackageMove::Upgraded) && !path.starts_with("var/lib/dpkg/info/")
-        {
+        } else if is_new_executable && !is_upgraded && !path.starts_with("var/lib/dpkg/info/") {
             Category::NewExecutable
         } else if package.is_some() {
             Category::Packaged

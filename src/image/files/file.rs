@@ -13,6 +13,7 @@ const CAPABILITY_NAMES: &str = "chown dac_override dac_read_search fowner fsetid
     audit_write audit_control setfcap mac_override mac_admin syslog wake_alarm block_suspend audit_read perfmon bpf \
     checkpoint_restore";
 
+/// What a layer's header says of a file, and the digest of its content.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct File {
     #[serde(flatten)]

@@ -21,7 +21,7 @@ use std::ops::ControlFlow;
 
 use serde::Serialize;
 
-use self::archive::{Action, Member};
+use self::archive::Member;
 pub use self::difference::{Category, FileDifference, Version};
 pub use self::file::{File, Kind};
 use self::packages::Packages;
@@ -198,9 +198,7 @@ impl Listings {
         layers.retain(|layer| {
             let before = missing.len();
             for member in &self.0[&layer.digest] {
-                if let Action::Write(file) = &member.action
-                    && let Some(digest) = file.digest()
-                {
+                if let Some((_, Some(digest))) = member.content() {
                     missing.remove(&digest);
                 }
             }

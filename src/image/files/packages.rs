@@ -55,6 +55,7 @@ struct Installed {
 }
 
 /// The packages that changed, and the files that each side's database gives them.
+#[derive(Default)]
 pub(super) struct Packages {
     pub changes: Vec<PackageChange>,
     pub old: Owners,
@@ -86,7 +87,8 @@ impl Owners {
             let Some((name, kind)) = path.rsplit('/').next().and_then(|name| name.rsplit_once('.')) else { continue };
             let Some(&place) = name.split(':').next().and_then(|name| places.get(name)) else { continue };
             owners.insert(path.to_owned(), (place, record.layer));
-            let list = text(record, texts);
+            let list = texts.of(&record.file()).unwrap_or_default();
+            let list = String::from_utf8_lossy(&list);
             let files: Vec<_> = match kind {
                 "list" => list.lines().collect(),
                 "md5sums" => list.lines().filter_map(|line| Some(line.split_once("  ")?.1)).collect(),
@@ -103,7 +105,7 @@ impl Owners {
 impl Packages {
     pub fn between(old_tree: &Tree<'_>, new_tree: &Tree<'_>, texts: &Texts) -> Self {
         let (Some(old), Some(new)) = (installed(old_tree, texts), installed(new_tree, texts)) else {
-            return Self { changes: Vec::new(), old: Owners::default(), new: Owners::default() };
+            return Self::default();
         };
         let mut changes = Vec::new();
         for name in BTreeSet::from_iter(old.keys().chain(new.keys())) {
@@ -165,8 +167,4 @@ fn apk_record(record: &str) -> Option<(String, Installed)> {
         }
     }
     Some((name?, package))
-}
-
-fn text(file: Placed<'_>, texts: &Texts) -> String {
-    String::from_utf8_lossy(&texts.of(&file.file()).unwrap_or_default()).into_owned()
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::archive::clean;
 use crate::image::RunConfig;
 
-const ACCOUNTS: &[&str] = &[
+pub(super) const ACCOUNTS: &[&str] = &[
     "etc/passwd",
     "etc/group",
     "etc/shadow",
@@ -16,7 +16,7 @@ const ACCOUNTS: &[&str] = &[
     "*/authorized_keys",
 ];
 
-const AUTHORITIES: &[&str] = &[
+pub(super) const AUTHORITIES: &[&str] = &[
     "etc/ssl/certs/*",
     "etc/ssl/cert.pem",
     "etc/pki/*",
@@ -31,7 +31,7 @@ const AUTHORITIES: &[&str] = &[
 ];
 
 /// What init systems, shells, the loader and interpreters run without being asked.
-const START_UP: &[&str] = &[
+pub(super) const START_UP: &[&str] = &[
     "init",
     "*entrypoint.sh",
     "docker-entrypoint*",
@@ -101,18 +101,6 @@ pub(super) fn interest(path: &str) -> Interest {
     }
 }
 
-pub(super) fn is_about_accounts(path: &str) -> bool {
-    matches(ACCOUNTS, path)
-}
-
-pub(super) fn is_authority(path: &str) -> bool {
-    matches(AUTHORITIES, path)
-}
-
-pub(super) fn is_start_up(path: &str) -> bool {
-    matches(START_UP, path)
-}
-
 pub(super) fn is_cache(path: &str) -> bool {
     matches(CACHES, path) || (path.ends_with(".pyc") && path.contains("/__pycache__/"))
 }
@@ -147,7 +135,7 @@ pub(super) fn started_by(run: &RunConfig) -> HashSet<String> {
     paths
 }
 
-fn matches(patterns: &[&str], path: &str) -> bool {
+pub(super) fn matches(patterns: &[&str], path: &str) -> bool {
     patterns.iter().any(|pattern| match pattern.split_once('*') {
         Some((start, end)) => path.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
         None => path == *pattern,

@@ -40,11 +40,7 @@ impl<'a> Selection<'a> {
         let (mut paths, mut sizes) = (HashSet::new(), HashSet::new());
         for member in upper {
             paths.insert(&*member.path);
-            if let Action::Write(file) = &member.action
-                && let Kind::Regular { size, .. } = file.kind
-            {
-                sizes.insert(size);
-            }
+            sizes.extend(member.content().map(|(size, _)| size));
         }
         Self::Beneath { paths, sizes }
     }
@@ -118,9 +114,7 @@ impl<'a> Streams<'a> {
         self.each(layers, |_, archive| {
             let mut buffer = Vec::new();
             archive::read(archive, |member, content| {
-                if let Action::Write(file) = member.action
-                    && let Kind::Regular { size: size @ ..=LARGEST_TEXT, .. } = file.kind
-                {
+                if let Some((size @ ..=LARGEST_TEXT, _)) = member.content() {
                     let digest = hash(content, size, &mut buffer)?;
                     if wanted.contains(&digest) {
                         texts.keep(digest, &buffer);
@@ -185,9 +179,7 @@ impl<'a> Streams<'a> {
             let limit = size(self.limits.header_bytes);
             return Err(self.fail(over_limit(format!("the files' names and attributes are over the limit of {limit}"))));
         }
-        if let Action::Write(file) = &member.action
-            && let Kind::Regular { size, .. } = file.kind
-        {
+        if let Some((size, _)) = member.content() {
             self.check_expansion(layer, size, size)?;
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! The text files that are kept in memory while layers stream past.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::Mutex;
 
 use bytes::Bytes;
 
@@ -42,7 +42,7 @@ impl Texts {
 
     /// Keeps a text if there is room for one of such interest.
     pub fn offer(&self, digest: Digest, text: &[u8], interest: Interest) {
-        let held = &mut *self.held();
+        let held = &mut *lock(&self.held);
         let (spent, budget) = match interest {
             Interest::Needed => (&mut held.needed_bytes, self.budget),
             Interest::Likely => (&mut held.guessed_bytes, self.budget),
@@ -57,12 +57,12 @@ impl Texts {
 
     /// For a text that [`Self::keep_only`] has made room for.
     pub fn keep(&self, digest: Digest, text: &[u8]) {
-        self.held().texts.entry(digest).or_insert_with(|| Bytes::copy_from_slice(text));
+        lock(&self.held).texts.entry(digest).or_insert_with(|| Bytes::copy_from_slice(text));
     }
 
     /// Keeps as many of `wanted` as the budget allows, from the first on. Gives those that are still to be read.
     pub fn keep_only(&self, wanted: impl Iterator<Item = WantedText>) -> HashSet<Digest> {
-        let (mut chosen, mut spent, texts) = (HashSet::new(), 0, &mut self.held().texts);
+        let (mut chosen, mut spent, texts) = (HashSet::new(), 0, &mut lock(&self.held).texts);
         for WantedText { digest, size, worth_a_download } in wanted {
             let can_be_had = worth_a_download || texts.contains_key(&digest);
             if can_be_had && spent + size + OVERHEAD <= self.budget && chosen.insert(digest) {
@@ -74,10 +74,6 @@ impl Texts {
     }
 
     pub fn of(&self, file: &File) -> Option<Bytes> {
-        self.held().texts.get(&file.digest()?).cloned()
-    }
-
-    fn held(&self) -> MutexGuard<'_, Held> {
-        lock(&self.held)
+        lock(&self.held).texts.get(&file.digest()?).cloned()
     }
 }

@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 #[derive(Clone, Copy)]
 pub(super) struct Placed<'a> {
     /// The member that holds its content. None for a folder that no layer lists.
-    source: Option<&'a File>,
+    pub source: Option<&'a File>,
     /// The header of the hard link that gave it this name, if one did.
     link: Option<&'a File>,
     /// The place of the layer that wrote it, from the bottom.
@@ -32,11 +32,6 @@ impl<'a> Placed<'a> {
                 Cow::Owned(File { kind, mode, attributes, is_text: source.is_text, ..*link })
             }
         }
-    }
-
-    /// The very member that holds its content.
-    pub fn source(&self) -> Option<&'a File> {
-        self.source
     }
 
     fn is_folder(&self) -> bool {

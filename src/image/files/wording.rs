@@ -20,7 +20,7 @@ impl FileDifference {
         let gained = gained_privileges(old, new);
         if !gained.is_empty() {
             clauses.insert(0, format!("gains {}", gained.join(", ")));
-        } else if let Some(new) = new.filter(|_| self.category == Category::Privilege) {
+        } else if let (Category::Privilege, Some(new)) = (self.category, new) {
             clauses.push(format!("keeps {}", new.privileges().join(", ")));
         }
         if let Some((old, new)) = self.texts() {
@@ -50,11 +50,9 @@ fn changes(old: &File, new: &File) -> Vec<String> {
     let mut clauses = Vec::new();
     match (&old.kind, &new.kind) {
         (before, after) if before == after => {}
-        (Kind::Regular { size: before, .. }, Kind::Regular { size: after, .. }) if size(*before) == size(*after) => {
-            clauses.push(format!("changes, {}", size(*after)));
-        }
         (Kind::Regular { size: before, .. }, Kind::Regular { size: after, .. }) => {
-            clauses.push(format!("changes, {} (was {})", size(*after), size(*before)));
+            let (was, now) = (size(*before), size(*after));
+            clauses.push(if was == now { format!("changes, {now}") } else { format!("changes, {now} (was {was})") });
         }
         _ => clauses.push(format!("becomes {} (was {})", described(new), described(old))),
     }

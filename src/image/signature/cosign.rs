@@ -1,16 +1,15 @@
 //! The signatures that cosign 2 keeps under a `.sig` tag. Each is rewritten as a bundle, and verified as one.
 
-use std::collections::BTreeMap;
-
 use serde::Deserialize;
 use serde_json::{Value, json};
 use sigstore_verify::crypto::parse_certificate_info;
 use sigstore_verify::types::{Bundle, DerCertificate, LogKeyId, MediaType, Sha256Hash};
 
 use super::{Signature, Signer, verify};
+use crate::image::Annotations;
 use crate::plugin::Digest;
 
-const SIGNATURE: &str = "dev.cosignproject.cosign/signature";
+pub const COSIGN_SIGNATURE: &str = "dev.cosignproject.cosign/signature";
 const CERTIFICATE: &str = "dev.sigstore.cosign/certificate";
 const LOG_ENTRY: &str = "dev.sigstore.cosign/bundle";
 
@@ -32,17 +31,21 @@ struct LogEntry {
     log_id: String,
 }
 
-pub(super) fn read(payload: &[u8], annotations: &BTreeMap<String, String>, image: &Digest) -> Signature {
-    let certificate = annotations.get(CERTIFICATE).and_then(|pem| DerCertificate::from_pem(pem).ok());
-    let Some(bundle) = as_bundle(annotations, certificate.as_ref()) else {
-        let claimed = certificate.and_then(|der| parse_certificate_info(&der).ok()).and_then(Signer::of_certificate);
-        return Signature::Unverified { claimed, why: "it has no entry in Sigstore's public log".into() };
-    };
-    match verify(&bundle, &Digest::of(payload)) {
-        Signature::Verified { signer, .. } if named_image(payload) != Some(*image) => {
-            Signature::Unverified { claimed: Some(signer), why: "what it signs does not name this image".into() }
+impl Signature {
+    /// Checks one layer of the `sha256-<hex>.sig` tag: its blob, and its annotations.
+    pub fn of_cosign_layer(payload: &[u8], annotations: &Annotations, image: &Digest) -> Self {
+        let certificate = annotations.get(CERTIFICATE).and_then(|pem| DerCertificate::from_pem(pem).ok());
+        let Some(bundle) = as_bundle(annotations, certificate.as_ref()) else {
+            let claimed =
+                certificate.and_then(|der| parse_certificate_info(&der).ok()).and_then(Signer::of_certificate);
+            return Self::Unverified { claimed, why: "it has no entry in Sigstore's public log".into() };
+        };
+        match verify(&bundle, &Digest::of(payload)) {
+            Self::Verified { signer, .. } if named_image(payload) != Some(*image) => {
+                Self::Unverified { claimed: Some(signer), why: "what it signs does not name this image".into() }
+            }
+            signature => signature,
         }
-        signature => signature,
     }
 }
 
@@ -51,7 +54,7 @@ fn named_image(payload: &[u8]) -> Option<Digest> {
     payload.pointer("/critical/image/docker-manifest-digest")?.as_str()?.parse().ok()
 }
 
-fn as_bundle(annotations: &BTreeMap<String, String>, certificate: Option<&DerCertificate>) -> Option<Bundle> {
+fn as_bundle(annotations: &Annotations, certificate: Option<&DerCertificate>) -> Option<Bundle> {
     let promise: Promise = serde_json::from_str(annotations.get(LOG_ENTRY)?).ok()?;
     let log = LogKeyId::from_bytes(Sha256Hash::from_hex(&promise.payload.log_id).ok()?.as_slice());
     let mut material = match certificate {
@@ -69,7 +72,7 @@ fn as_bundle(annotations: &BTreeMap<String, String>, certificate: Option<&DerCer
     let bundle = json!({
         "mediaType": MediaType::Bundle0_1,
         "verificationMaterial": material,
-        "messageSignature": { "signature": annotations.get(SIGNATURE)? },
+        "messageSignature": { "signature": annotations.get(COSIGN_SIGNATURE)? },
     });
     Bundle::from_json(&bundle.to_string()).ok()
 }

@@ -3,16 +3,16 @@
 mod cosign;
 mod signer;
 
-use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 use sigstore_trust_root::{SIGSTORE_PRODUCTION_TRUSTED_ROOT, TrustedRoot};
 use sigstore_verify::crypto::parse_certificate_info;
 use sigstore_verify::types::{Bundle, DerPublicKey, PemContent, Sha256Hash, SignatureContent, Statement};
 use sigstore_verify::{PublicKeyVerificationPolicy, VerificationPolicy, Verifier};
 
+pub use self::cosign::COSIGN_SIGNATURE;
 pub use self::signer::Signer;
 use crate::plugin::Digest;
 
@@ -25,7 +25,7 @@ static VERIFIER: LazyLock<Verifier> = LazyLock::new(|| {
 });
 
 /// One signature or signed attestation that a registry holds for an image.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "status", rename_all = "lowercase")]
 pub enum Signature {
     /// `signer` signed this very digest, and Sigstore's public log recorded it.
@@ -51,11 +51,6 @@ impl Signature {
         }
     }
 
-    /// Checks one layer of the `sha256-<hex>.sig` tag that cosign 2 pushes: its blob, and its annotations.
-    pub fn of_cosign_layer(payload: &[u8], annotations: &BTreeMap<String, String>, image: &Digest) -> Self {
-        cosign::read(payload, annotations, image)
-    }
-
     /// Who signed, if that is verified.
     pub fn signer(&self) -> Option<&Signer> {
         match self {
@@ -64,7 +59,8 @@ impl Signature {
         }
     }
 
-    fn unreadable(why: impl Into<String>) -> Self {
+    /// One that does not even say who made it.
+    pub fn unreadable(why: impl Into<String>) -> Self {
         Self::Unverified { claimed: None, why: why.into() }
     }
 }

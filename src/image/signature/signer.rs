@@ -81,12 +81,8 @@ impl fmt::Display for Signer {
                 let own_file = workflow.strip_prefix(&format!("{repository}/"));
                 let file = own_file.unwrap_or(without_scheme(workflow)).trim_start_matches(".github/workflows/");
                 write!(f, "the workflow {file} of {}", without_scheme(repository))?;
-                match git_ref {
-                    Some(name) => {
-                        write!(f, " at {}", name.trim_start_matches("refs/heads/").trim_start_matches("refs/tags/"))
-                    }
-                    None => Ok(()),
-                }
+                let Some(name) = git_ref else { return Ok(()) };
+                write!(f, " at {}", name.trim_start_matches("refs/heads/").trim_start_matches("refs/tags/"))
             }
             Self::Account { issuer, name } => write!(f, "{name}, signed in through {}", without_scheme(issuer)),
             Self::Key { fingerprint } => write!(f, "the holder of the key {fingerprint:.23}"),
