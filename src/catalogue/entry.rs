@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::str::FromStr;
 
-use super::{Commit, Origin, PluginId};
-use crate::finding::{Finding, Stage};
+use super::{Commit, Origin, PluginId, one_line, shown};
+use crate::finding::{Finding, Rule, Stage};
 use crate::plugin::document::{Document, Node, Spot};
 use crate::text::{clip, is_hidden};
 
@@ -41,6 +41,7 @@ crate::rules! {
         fix: "Delete it, or turn it into a comment.";
 }
 
+/// An entry that no rule refuses. It keeps its text, so that a bump changes nothing else.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {
     pub id: PluginId,
@@ -68,7 +69,7 @@ impl Entry {
         check_top_level(&document, &mut findings);
         let entry = read_plugin_table(&document, &mut findings);
         findings.sort_by_key(|finding| finding.line);
-        (entry.filter(|_| !findings.iter().any(Finding::blocks)), findings)
+        if findings.iter().any(Finding::blocks) { (None, findings) } else { (entry, findings) }
     }
 
     /// The text of a new entry.
@@ -78,20 +79,18 @@ impl Entry {
 
     /// The line that adds a note to [`render`](Self::render)'s text.
     pub fn render_note(note: &str) -> String {
-        let line = note.split_whitespace().collect::<Vec<_>>().join(" ");
         // Without control characters, a JSON string is a TOML string.
-        format!("note     = {}\n", serde_json::Value::from(crate::text::visible(&clip(&line, 300))))
+        format!("note     = {}\n", serde_json::Value::from(one_line(note)))
     }
 
     /// This entry's text with another revision. Only the forty digits change.
     pub fn bumped_to(&self, revision: Commit) -> String {
-        let written = &self.text[self.revision_span.clone()];
-        let old = self.revision.to_string();
+        let (written, new) = (&self.text[self.revision_span.clone()], revision.to_string());
         // Digits written as escapes cannot be replaced one for one.
-        let value = if !written.contains('\\') {
-            written.replace(&old, &revision.to_string())
+        let value = if written.contains('\\') {
+            format!("\"{new}\"")
         } else {
-            format!("\"{revision}\"")
+            written.replace(&self.revision.to_string(), &new)
         };
         let mut text = self.text.clone();
         text.replace_range(self.revision_span.clone(), &value);
@@ -106,14 +105,8 @@ fn check_top_level(document: &Document, findings: &mut Vec<Finding>) {
         Some(node) => findings.push(schema.mark(ENTRY_SCHEMA.found(format!("schema is {}, not 1", shown(node))))),
         None => findings.push(schema.mark(ENTRY_SCHEMA.found("`schema` is missing"))),
     }
-    for key in document
-        .root
-        .as_table()
-        .into_iter()
-        .flat_map(|table| table.keys())
-        .filter(|key| *key != "schema" && *key != "plugin")
-        .take(MOST_NAMED)
-    {
+    let keys = document.root.as_table().into_iter().flat_map(|table| table.keys());
+    for key in keys.filter(|key| *key != "schema" && *key != "plugin").take(MOST_NAMED) {
         findings.push(document.top().key(key).mark(ENTRY_IGNORED_KEY.found(format!("`{}` is ignored", clip(key, 60)))));
     }
 }
@@ -156,7 +149,7 @@ fn read_plugin_table(document: &Document, findings: &mut Vec<Finding>) -> Option
 fn field<T: FromStr<Err = &'static str> + std::fmt::Display>(
     table: Spot<'_>,
     key: &str,
-    rule: &crate::finding::Rule,
+    rule: &Rule,
     meant: impl Fn(&str) -> Option<T>,
 ) -> Result<T, Finding> {
     let spot = table.key(key);
@@ -191,14 +184,9 @@ fn check_text(document: &Document, findings: &mut Vec<Finding>) {
         }
     }
     if let Some((c, line)) = hidden {
-        findings.push(
-            ENTRY_HIDDEN_TEXT.found(format!("the hidden character U+{:04X}", u32::from(c))).at(&document.path, line),
-        );
+        let message = format!("the hidden character U+{:04X}", u32::from(c));
+        findings.push(ENTRY_HIDDEN_TEXT.found(message).at(&document.path, line));
     }
-}
-
-fn shown(node: &Node) -> String {
-    clip(&node.to_string(), 100).into_owned()
 }
 
 #[cfg(test)]

@@ -20,6 +20,7 @@ pub const DESCRIBING_KEYS: [&str; 4] = ["description", "name", "version", "witho
 
 const SCHEMA: u64 = 1;
 
+/// What a release publishes and signs: each registered plugin, by id.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Index {
     /// Rises with every release, so that a client can tell an old index from a new one.

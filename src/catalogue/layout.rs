@@ -107,10 +107,9 @@ pub fn read_files<S: Source>(source: &S) -> Result<Files> {
                 kind => File::Irregular(kind),
             };
             bytes += file.bytes().map_or(0, |bytes| bytes.len() as u64);
-            if let Some(twin) = files.0.insert(path.clone(), file).map(|_| path) {
-                return Err(
-                    Error::refused(format!("`{twin}` is listed twice")).hint("Make the commit again with git itself.")
-                );
+            if files.0.insert(path.clone(), file).is_some() {
+                let error = Error::refused(format!("`{path}` is listed twice"));
+                return Err(error.hint("Make the commit again with git itself."));
             }
         }
     }

@@ -26,9 +26,10 @@ impl FromStr for PluginId {
         let is_word =
             |word: &str| !word.is_empty() && word.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit());
         let valid = text.starts_with(|c: char| c.is_ascii_lowercase()) && text.split('-').all(is_word);
-        valid
-            .then(|| Self(text.to_owned()))
-            .ok_or("is not an id: lowercase letters and digits, starting with a letter, joined by single hyphens")
+        if !valid {
+            return Err("is not an id: lowercase letters and digits, starting with a letter, joined by single hyphens");
+        }
+        Ok(Self(text.to_owned()))
     }
 }
 

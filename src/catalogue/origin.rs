@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 use url::{Host, Url};
 
 use super::Commit;
@@ -19,10 +19,13 @@ pub fn is_local_name(host: &str) -> bool {
 }
 
 /// An `https` URL with a dotted public host name and a path, and nothing else.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(transparent)]
 pub struct Origin {
     written: String,
+    #[serde(skip)]
     url: Url,
+    #[serde(skip)]
     identity: String,
 }
 
@@ -105,7 +108,10 @@ impl FromStr for Origin {
         if authority.contains('@') {
             return Err("holds a user name or password");
         }
-        let url = Url::parse(text).ok().filter(|_| !authority.is_empty()).ok_or("has no valid host")?;
+        let url = match Url::parse(text) {
+            Ok(url) if !authority.is_empty() => url,
+            _ => return Err("has no valid host"),
+        };
         let Some(Host::Domain(host)) = url.host() else {
             return Err("names an address rather than a host");
         };
@@ -133,12 +139,6 @@ impl FromStr for Origin {
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.written)
-    }
-}
-
-impl Serialize for Origin {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
     }
 }
 

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Entry, Origin, PluginId};
+use super::{Entry, Origin, PluginId, one_line};
 use crate::plugin::source::File;
-use crate::text::{clip, visible};
 
 pub const README_FILE: &str = "README.md";
 
@@ -22,7 +21,7 @@ impl<'a> PluginTable<'a> {
         Self::find(readme?.bytes()?)
     }
 
-    pub fn find(readme: &'a [u8]) -> Option<Self> {
+    fn find(readme: &'a [u8]) -> Option<Self> {
         let lines: Vec<&str> = str::from_utf8(readme).ok()?.split_inclusive('\n').collect();
         let headings =
             lines.iter().position(|line| line.trim().trim_matches('|').split('|').map(str::trim).eq(HEADINGS))?;
@@ -74,9 +73,8 @@ fn listed_id(row: &str) -> Option<&str> {
 
 /// A stranger's text as one cell, in which nothing is markup or becomes a link.
 fn cell(text: &str) -> String {
-    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let mut cell = String::new();
-    for c in visible(&clip(&line, 300)).chars() {
+    for c in one_line(text).chars() {
         let starts_a_link = c == '/' || (c == '.' && cell.to_ascii_lowercase().ends_with("www"));
         if starts_a_link || r"\`*_[]<>|~&$".contains(c) {
             cell.push('\\');

@@ -1,6 +1,5 @@
 //! `targets.toml`: the lemonfiber build that a catalogue judges with, or that a plugin was proved on.
 
-use std::fmt;
 use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
@@ -22,9 +21,12 @@ crate::rules! {
         fix: "Write either `lemonfiber = \"X.Y.Z\"` or `commit = \"<40 hex digits>\"`.";
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// One build of lemonfiber.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, strum::Display)]
 pub enum Target {
+    #[strum(transparent)]
     Release(Release),
+    #[strum(transparent)]
     Commit(Commit),
 }
 
@@ -53,9 +55,10 @@ impl Target {
 
     /// The file naming this target instead, with every other byte kept.
     pub fn written_into(&self, document: &Document) -> String {
-        let assignment = format!("{} = \"{self}\"", self.key());
+        let key = if matches!(self, Self::Commit(_)) { "commit" } else { "lemonfiber" };
+        let assignment = format!("{key} = \"{self}\"");
         let mut text = document.text.clone();
-        if let Some(same_key) = document.root.get(self.key()) {
+        if let Some(same_key) = document.root.get(key) {
             let quote = if text[same_key.span.clone()].starts_with('\'') { '\'' } else { '"' };
             text.replace_range(same_key.span.clone(), &format!("{quote}{self}{quote}"));
         } else if let Some(other) = document.root.get("lemonfiber").or(document.root.get("commit")) {
@@ -66,13 +69,6 @@ impl Target {
             text.insert_str(0, &format!("{assignment}\n"));
         }
         text
-    }
-
-    fn key(&self) -> &'static str {
-        match self {
-            Self::Release(_) => "lemonfiber",
-            Self::Commit(_) => "commit",
-        }
     }
 
     /// The release, or the commit's first digits.
@@ -106,15 +102,6 @@ impl FromStr for Target {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let target = text.parse().map(Self::Release).or_else(|_| text.parse().map(Self::Commit));
         target.map_err(|_| "is neither a release (X.Y.Z, no `v`) nor a commit (40 lowercase hex digits)")
-    }
-}
-
-impl fmt::Display for Target {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Release(release) => release.fmt(f),
-            Self::Commit(commit) => commit.fmt(f),
-        }
     }
 }
 

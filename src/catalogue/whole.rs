@@ -97,22 +97,21 @@ impl Catalogue {
         for holder in pins.chain(entries) {
             by_origin.entry(holder.1.identity()).or_default().push(holder);
         }
-        let pinned: HashMap<&str, &Pin> = self.bundle.pins().map(|pin| (pin.id.as_str(), pin)).collect();
 
         let mut collisions = Vec::new();
         for entry in self.register() {
             let (id, origin) = (entry.id.as_str(), &entry.origin);
-            let same_origin = by_origin[origin.identity()].iter().find(|(other, ..)| *other != id).map(
-                |(other, its_origin, kind)| {
-                    ORIGIN_COLLISION
-                        .found(format!("`{id}` ({origin}) and {kind} `{other}` ({its_origin}) are one repository"))
-                },
-            );
-            let same_id = pinned.get(id).filter(|pin| pin.origin.identity() != origin.identity()).map(|pin| {
-                ID_COLLISION.found(format!("`{id}` is registered from {origin}, and bundled from {}", pin.origin))
-            });
-            let found = same_origin.into_iter().chain(same_id);
-            collisions.extend(found.map(|finding| (id, finding.at(Entry::path_for(&entry.id), entry.origin_line))));
+            let mut add =
+                |finding: Finding| collisions.push((id, finding.at(Entry::path_for(&entry.id), entry.origin_line)));
+            if let Some((other, its_origin, kind)) =
+                by_origin[origin.identity()].iter().find(|(other, ..)| *other != id)
+            {
+                let message = format!("`{id}` ({origin}) and {kind} `{other}` ({its_origin}) are one repository");
+                add(ORIGIN_COLLISION.found(message));
+            }
+            if let Some(pin) = self.bundle.pin(&entry.id).filter(|pin| pin.origin.identity() != origin.identity()) {
+                add(ID_COLLISION.found(format!("`{id}` is registered from {origin}, and bundled from {}", pin.origin)));
+            }
         }
         collisions
     }
@@ -185,8 +184,7 @@ impl ParsedFile {
                 (Content::Bundle(Arc::new(bundle)), findings)
             }
             // The bundle's rules judge the copies.
-            (Part::Copy(_), _) => (Content::Unparsed, Vec::new()),
-            (Part::Readme, _) => (Content::Unparsed, Vec::new()),
+            (Part::Copy(_) | Part::Readme, _) => (Content::Unparsed, Vec::new()),
             (Part::Note | Part::Stray, bytes) => (Content::Unparsed, bytes.and_then(Result::err).into_iter().collect()),
         };
         Self { path, file, content, faults }

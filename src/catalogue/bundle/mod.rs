@@ -18,7 +18,7 @@ pub use self::pin::{Pin, PinStage, Placement, is_commit_tag, parse_date};
 use self::row::{Row, UNKNOWN_KEY};
 pub use self::stack::{Link, Profile, Wiring};
 use self::text::Layout;
-use super::PluginId;
+use super::{PluginId, shown};
 use crate::error::Result;
 use crate::finding::{Finding, Stage};
 use crate::image::PinnedImage;
@@ -87,8 +87,9 @@ impl Bundle {
         bundle.read_fence(&document.root, &mut findings);
         let lost = bundle.read_pins(&document.root, today, &mut findings);
         bundle.read_removals(&document.root, &mut findings);
-        findings.extend(text::uncanonical(&document));
-        bundle.layout = lost.as_ref().map_or_else(|| Layout::of(&document), Layout::stuck);
+        let canonical = text::canonical_pins(&document);
+        findings.extend(text::uncanonical(&document, &canonical));
+        bundle.layout = lost.as_ref().map_or_else(|| Layout::of(&document, &canonical), Layout::stuck);
 
         findings.sort_by_key(|finding| finding.line);
         (bundle, findings)
@@ -127,13 +128,6 @@ impl Bundle {
     pub fn forms_of(&self, profile: &str) -> Option<&BTreeSet<Arc<str>>> {
         self.profiles.get(profile).map(|profile| if profile.beside { &self.forms } else { &profile.forms })
     }
-
-    /// The whole file with these pins instead of its own, and every byte above them kept.
-    ///
-    /// Refused if that would lose anything: a malformed pin, an unknown field, or a table or comment among the pins.
-    pub fn with_pins<'a>(&self, pins: impl IntoIterator<Item = &'a Pin>) -> Result<String> {
-        self.layout.with_pins(pins)
-    }
 }
 
 /// The file, if it is one whose tables are worth reading.
@@ -155,7 +149,7 @@ fn parse(bytes: &[u8]) -> Result<Document, Finding> {
 
 fn wrong_schema(document: &Document) -> Finding {
     let spot = document.top().key("schema");
-    let found = spot.node().map_or_else(|| "missing".to_owned(), row::shown);
+    let found = spot.node().map_or_else(|| "missing".to_owned(), shown);
     spot.mark(BUNDLE_SCHEMA.found(format!("`schema` is {found}, and a bundle's is the number 1 or 2")))
 }
 

@@ -26,6 +26,7 @@ crate::rules! {
         fix: "Write the date, in UTC, of the packaged software's newest release.";
 }
 
+/// One well-formed `[[plugin]]` or `[[offered]]` row.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pin {
     pub id: PluginId,
@@ -111,7 +112,7 @@ impl Bundle {
 
             for mut row in rows {
                 let node = row.node;
-                let pin = self.read_pin(&mut row, table == "offered", today, &mut origins);
+                let pin = self.read_pin(&mut row, today, &mut origins);
                 let noted = row.findings.len();
                 let faults = row.finish();
                 // Unknown fields come last, and they are all that a well-formed pin can lose.
@@ -124,24 +125,19 @@ impl Bundle {
         lost
     }
 
-    fn read_pin(
-        &mut self,
-        row: &mut Row<'_>,
-        offered: bool,
-        today: Date,
-        origins: &mut HashMap<String, String>,
-    ) -> Option<Pin> {
+    /// `origins` has the name of the row that holds each origin.
+    fn read_pin(&mut self, row: &mut Row<'_>, today: Date, origins: &mut HashMap<String, String>) -> Option<Pin> {
         let written_id = row.node.get("id").and_then(Node::as_str);
         let repeated = written_id.is_some_and(|id| !self.named.insert(id.to_owned()));
         if repeated {
             row.refuse(&DUPLICATE, "id", "is pinned already");
         }
-        let id = row.parsed("id", str::parse).filter(|_| !repeated);
+        let id = row.parsed("id", str::parse);
         let origin = row.parsed("origin", str::parse::<Origin>);
         let release = if row.has("release") { row.parsed("release", str::parse).map(Some) } else { Some(None) };
         let revision = row.parsed("revision", str::parse);
         let (manifest, tree) = (row.parsed("manifest", str::parse), row.parsed("tree", str::parse));
-        let placement = if offered { offered_placement(row) } else { default_placement(row) };
+        let placement = if row.table == "offered" { offered_placement(row) } else { default_placement(row) };
         let profile = row.text("profile");
         let last_release = row.parsed("last_release", parse_date);
 
@@ -156,6 +152,9 @@ impl Bundle {
         }
         if last_release.is_some_and(|date| date > today) {
             row.refuse(&FUTURE_RELEASE, "last_release", &format!("is later than today, {today}"));
+        }
+        if repeated {
+            return None;
         }
         Some(Pin {
             id: id?,

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::hash::Hash;
 
 use super::BUNDLE_FILE;
+use crate::catalogue::shown;
 use crate::finding::{Finding, Rule};
 use crate::plugin::document::Node;
 use crate::text::clip;
@@ -23,17 +24,13 @@ crate::rules! {
         fix: "Keep one of them.";
 }
 
+/// One table of the bundle, and the faults found in it so far.
 pub(super) struct Row<'a> {
-    table: &'static str,
+    pub table: &'static str,
     pub node: &'a Node,
     /// The fields that have been asked for. Any other is unknown.
     known: Vec<&'static str>,
     pub findings: Vec<Finding>,
-}
-
-/// A value, short enough for a message.
-pub(super) fn shown(node: &Node) -> String {
-    clip(&node.to_string(), 100).into_owned()
 }
 
 impl<'a> Row<'a> {

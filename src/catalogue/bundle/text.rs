@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::pin::{PIN_TABLES, Pin};
-use super::{BUNDLE_FILE, TOP_LEVEL};
+use super::{BUNDLE_FILE, Bundle, TOP_LEVEL};
 use crate::catalogue::index::ascii_only;
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Stage};
@@ -23,38 +23,38 @@ crate::rules! {
         fix: "Save the file with LF line endings.";
 }
 
-/// The text that goes above the pins, or why the pins cannot be rewritten.
+/// Whether the pins can be rewritten, and below what.
 #[derive(Clone, Debug)]
-pub(super) struct Layout(Result<Head>);
-
-#[derive(Clone, Debug)]
-struct Head {
-    text: String,
-    /// What sets the first pin off from a file that had none.
-    gap: &'static str,
+pub(super) enum Layout {
+    /// `gap` sets the first pin off from a file that had none.
+    Below {
+        head: String,
+        gap: &'static str,
+    },
+    Stuck(Error),
 }
 
 impl Default for Layout {
     fn default() -> Self {
-        Self(Ok(Head { text: "schema = 2\n".to_owned(), gap: "\n" }))
+        Self::Below { head: "schema = 2\n".to_owned(), gap: "\n" }
     }
 }
 
 impl Layout {
     pub fn stuck(fault: &Finding) -> Self {
-        let cause = Error::from(fault.clone());
-        Self(Err(cause.about("the pins cannot be rewritten until this is mended")))
+        Self::Stuck(Error::from(fault.clone()).about("the pins cannot be rewritten until this is mended"))
     }
 
     /// For a file whose pins are all well formed.
-    pub fn of(document: &Document) -> Self {
+    pub fn of(document: &Document, canonical: &str) -> Self {
         let (head, pins) = split(&document.text);
-        let mut rest = document.root.as_table().cloned().unwrap_or_default();
-        rest.retain(|key, _| !PIN_TABLES.contains(&key.as_str()));
+        let rest =
+            document.root.as_table().into_iter().flatten().filter(|(key, _)| !PIN_TABLES.contains(&key.as_str()));
+        let rest = rest.map(|(key, node)| (key.clone(), node.clone())).collect();
         let above = Document::parse(BUNDLE_FILE, head.as_bytes(), Stage::Bundle);
         let cleanly_split = above.is_ok_and(|above| above.root.value == Value::Table(rest));
         // Any `#` beyond those inside the values starts a comment.
-        let commented = pins.matches('#').count() > render(written_rows(document)).matches('#').count();
+        let commented = pins.matches('#').count() > canonical.matches('#').count();
         if !cleanly_split || commented {
             let fault = NOT_CANONICAL.found("a comment or another table is mixed in with the pins");
             return Self::stuck(&fault.at(BUNDLE_FILE, document.line_at(head.len())));
@@ -64,11 +64,19 @@ impl Layout {
             _ if head.ends_with('\n') => "\n",
             _ => "\n\n",
         };
-        Self(Ok(Head { text: head.to_owned(), gap }))
+        Self::Below { head: head.to_owned(), gap }
     }
+}
 
+impl Bundle {
+    /// The whole file with these pins instead of its own, and every byte above them kept.
+    ///
+    /// Refused if that would lose anything: a malformed pin, an unknown field, or a table or comment among the pins.
     pub fn with_pins<'a>(&self, pins: impl IntoIterator<Item = &'a Pin>) -> Result<String> {
-        let Head { text, gap } = self.0.as_ref().map_err(Error::clone)?;
+        let (head, gap) = match &self.layout {
+            Layout::Below { head, gap } => (head, *gap),
+            Layout::Stuck(why) => return Err(why.clone()),
+        };
         let pins: Vec<_> = pins.into_iter().collect();
         let mut ids = HashSet::new();
         if let Some(pin) = pins.iter().find(|pin| !ids.insert(&pin.id)) {
@@ -81,12 +89,12 @@ impl Layout {
                 .hint("Name capabilities and profiles in ASCII."));
         }
         let gap = if pins.is_empty() { "" } else { gap };
-        Ok(format!("{text}{gap}{}", render(pins.into_iter().map(PinText::of).collect())))
+        Ok(format!("{head}{gap}{}", render(pins.into_iter().map(PinText::of).collect())))
     }
 }
 
 /// The first line at which the pins differ from their rendering.
-pub(super) fn uncanonical(document: &Document) -> Option<Finding> {
+pub(super) fn uncanonical(document: &Document, canonical: &str) -> Option<Finding> {
     let (head, found) = split(&document.text);
     let first_line = document.line_at(head.len());
     if let Some(at) = found.find("\r\n") {
@@ -96,8 +104,7 @@ pub(super) fn uncanonical(document: &Document) -> Option<Finding> {
     if !has_known_rendering(document, head.len()) {
         return None;
     }
-    let wanted = render(written_rows(document));
-    let (mut found, mut wanted) = (found.split_inclusive('\n'), wanted.split_inclusive('\n'));
+    let (mut found, mut wanted) = (found.split_inclusive('\n'), canonical.split_inclusive('\n'));
     let mut pairs = (first_line..).map(|line| (line, found.next(), wanted.next()));
     let (line, found, wanted) = pairs.find(|(_, found, wanted)| found != wanted || found.is_none())?;
     let difference = match (found, wanted) {
@@ -159,16 +166,16 @@ impl PinText {
     }
 }
 
-/// The file's own pins, well formed or not, so that a bad value does not hide a bad layout.
-fn written_rows(document: &Document) -> Vec<PinText> {
-    let tables = PIN_TABLES.into_iter().filter_map(|table| Some((table, document.root.get(table)?.as_array()?)));
-    let rows = tables.flat_map(|(table, rows)| rows.iter().map(move |row| (table, row)));
-    rows.map(|(table, row)| PinText {
-        offered: table == "offered",
-        id: row.get("id").and_then(Node::as_str).unwrap_or_default().to_owned(),
-        values: FIELDS.map(|key| row.get(key).map(written)),
-    })
-    .collect()
+/// The rendering of the file's own pins, well formed or not, so that a bad value does not hide a bad layout.
+pub(super) fn canonical_pins(document: &Document) -> String {
+    let mut pins = Vec::new();
+    for table in PIN_TABLES {
+        for row in document.root.get(table).and_then(Node::as_array).unwrap_or_default() {
+            let id = row.get("id").and_then(Node::as_str).unwrap_or_default().to_owned();
+            pins.push(PinText { offered: table == "offered", id, values: FIELDS.map(|key| row.get(key).map(written)) });
+        }
+    }
+    render(pins)
 }
 
 fn render(mut pins: Vec<PinText>) -> String {
