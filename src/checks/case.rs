@@ -7,6 +7,7 @@ use super::Context;
 use crate::finding::{Finding, Rule};
 use crate::plugin::document::Spot;
 use crate::plugin::manifest::assertion::Assertion;
+use crate::plugin::manifest::recipe::{Recipe, Step};
 use crate::plugin::manifest::service::Service;
 use crate::plugin::{Manifest, Plugin};
 use crate::text::clip;
@@ -28,8 +29,18 @@ impl<'a> Case<'a> {
         let services = manifest.services.iter().rev().map(|service| (service.id.as_str(), service)).collect();
         Some(Self { plugin, context, manifest, top, assertions: plugin.assertions(), services })
     }
+
+    pub fn recipes(&self) -> impl Iterator<Item = (&'a Recipe, Spot<'a>)> + use<'a> {
+        rows(self.top, "recipe", &self.manifest.recipes)
+    }
+
+    /// Those of every recipe.
+    pub fn steps(&self) -> impl Iterator<Item = (&'a Step, Spot<'a>)> + use<'a> {
+        self.recipes().flat_map(|(recipe, spot)| rows(spot, "step", &recipe.steps))
+    }
 }
 
+/// What the rules have found in one plugin so far, in no order.
 #[derive(Default)]
 pub struct Findings(Vec<Finding>);
 

@@ -5,6 +5,7 @@ use super::{PublishedSchema, Stack};
 use crate::catalogue::{PluginId, Target};
 use crate::error::Result;
 
+/// Everything outside a plugin that its verdict depends on.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub role: PluginRole<'a>,

@@ -57,11 +57,10 @@ crate::rules! {
 }
 
 pub fn check(plugin: &Plugin, _: &Context, found: &mut Findings) {
-    let scanned = plugin
-        .files
-        .iter()
-        .filter(|(_, file)| matches!(file.role, Role::Recording | Role::Conformance | Role::Starting));
-    for (path, file) in scanned {
+    for (path, file) in &plugin.files {
+        if !matches!(file.role, Role::Recording | Role::Conformance | Role::Starting) {
+            continue;
+        }
         let bytes = file.bytes.as_ref();
         let keys = memchr::memmem::find(bytes, b"PRIVATE KEY-----").map(|at| (at, "a private key"));
         let tokens = long_words(bytes).filter_map(|word| Some((word.start, credential(bytes, word)?)));
@@ -92,16 +91,20 @@ fn long_words(bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
 fn credential(bytes: &[u8], word: Range<usize>) -> Option<&'static str> {
     let (before, word) = (&bytes[..word.start], &bytes[word]);
     let issued = ISSUED.iter().find(|(prefixes, _)| prefixes.iter().any(|prefix| word.starts_with(prefix.as_bytes())));
-    let what = match issued {
+    let (is_live, what) = match issued {
         // These are capitals and digits, of one length, with too few digits to look random.
-        Some((["AKIA", ..], what)) => (word.len() == 20
-            && word.iter().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit()))
-        .then_some(*what),
-        Some((_, what)) => looks_random(word).then_some(*what),
-        None => (looks_random(word) && follows_a_secret_name(before)).then_some("a key or password"),
-    }?;
+        Some((["AKIA", ..], what)) => {
+            (word.len() == 20 && word.iter().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit()), *what)
+        }
+        Some((_, what)) => (looks_random(word), *what),
+        None => (looks_random(word) && follows_a_secret_name(before), "a key or password"),
+    };
+    if is_live && !is_placeholder(word) { Some(what) } else { None }
+}
+
+fn is_placeholder(word: &[u8]) -> bool {
     let lowercase = String::from_utf8_lossy(word).to_ascii_lowercase();
-    (!PLACEHOLDERS.iter().any(|placeholder| lowercase.contains(placeholder))).then_some(what)
+    PLACEHOLDERS.iter().any(|placeholder| lowercase.contains(placeholder))
 }
 
 /// Generated keys keep changing between digits, capitals and small letters. Names and paths do not.

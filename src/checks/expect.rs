@@ -32,11 +32,6 @@ impl fmt::Display for Fault {
     }
 }
 
-/// Every fault, in the order that lemonfiber reports them.
-pub fn faults(expect: &Expect, exchange: &Exchange) -> Vec<Fault> {
-    Answer::of(exchange).faults(expect)
-}
-
 /// An answer made ready to meet many expectations.
 pub enum Answer<'a> {
     Http(HttpAnswer<'a>),
@@ -58,11 +53,11 @@ impl<'a> Answer<'a> {
     }
 
     pub fn to_request(response: &'a Response) -> Self {
-        let header = response.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("content-type"));
-        let content_type = header.map_or("", |(_, value)| value);
-        Self::Http(HttpAnswer { response, content_type, finder: response.json.as_ref().map(Finder::new) })
+        let finder = response.json.as_ref().map(Finder::new);
+        Self::Http(HttpAnswer { response, content_type: content_type(response), finder })
     }
 
+    /// Every fault, in the order that lemonfiber reports them.
     pub fn faults(&mut self, expect: &Expect) -> Vec<Fault> {
         let mut faults = Faults::default();
         let (is_run, wanted, recorded) = match self {
@@ -72,11 +67,8 @@ impl<'a> Answer<'a> {
             }
             Self::Command(result) => {
                 faults.equal(Constraint::Exit, expect.exit, result.exit);
-                faults.prefix(
-                    Constraint::StdoutStartsWith,
-                    expect.stdout_starts_with.as_deref(),
-                    &result.stdout_starts_with,
-                );
+                let start = &result.stdout_starts_with;
+                faults.prefix(Constraint::StdoutStartsWith, expect.stdout_starts_with.as_deref(), start);
                 (true, "an HTTP answer", "a command's result")
             }
         };
@@ -86,6 +78,11 @@ impl<'a> Answer<'a> {
         faults.0.sort_by_key(|fault| fault.constraint);
         faults.0
     }
+}
+
+/// Empty where none was recorded.
+pub(super) fn content_type(response: &Response) -> &str {
+    response.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("content-type")).map_or("", |(_, value)| value)
 }
 
 impl HttpAnswer<'_> {
@@ -98,18 +95,14 @@ impl HttpAnswer<'_> {
             && body.and_then(Json::as_array).is_none_or(|entries| (entries.len() as u64) < least)
         {
             let found = body.map_or_else(|| NO_JSON.to_owned(), describe);
-            faults.add(Constraint::JsonArrayMin, None, format!("a list of at least {least}"), found);
+            faults.add(Constraint::JsonArrayMin, None, &format!("a list of at least {least}"), &found);
         }
         if let (Some(true), Some(body)) = (expect.json_is_absent, body) {
-            faults.add(Constraint::JsonIsAbsent, None, NO_JSON, describe(body));
+            faults.add(Constraint::JsonIsAbsent, None, NO_JSON, &describe(body));
         }
         if let Some(part) = expect.content_type.as_deref().filter(|part| !self.content_type.contains(part)) {
-            faults.add(
-                Constraint::ContentType,
-                None,
-                format!("a type containing {}", text(part)),
-                text(self.content_type),
-            );
+            let expected = format!("a type containing {}", text(part));
+            faults.add(Constraint::ContentType, None, &expected, &text(self.content_type));
         }
         let start = self.response.body_starts_with.as_deref().unwrap_or_default();
         faults.prefix(Constraint::BodyStartsWith, expect.body_starts_with.as_deref(), start);
@@ -126,7 +119,7 @@ impl HttpAnswer<'_> {
                     Err(why) => format!("nothing ({why})"),
                 },
             };
-            faults.add(constraint, Some(place), expected(), found);
+            faults.add(constraint, Some(place), &expected(), &found);
         };
         for (place, constant) in expect.json.iter().flatten() {
             let expected = || if let Constant::String(wanted) = constant { text(wanted) } else { constant.to_string() };
@@ -151,30 +144,20 @@ const NO_JSON: &str = "no JSON body";
 struct Faults(Vec<Fault>);
 
 impl Faults {
-    fn add(
-        &mut self,
-        constraint: Constraint,
-        place: Option<&str>,
-        expected: impl Into<String>,
-        found: impl Into<String>,
-    ) {
-        self.0.push(Fault {
-            constraint,
-            place: place.map(str::to_owned),
-            expected: expected.into(),
-            found: found.into(),
-        });
+    fn add(&mut self, constraint: Constraint, place: Option<&str>, expected: &str, found: &str) {
+        let (place, expected, found) = (place.map(str::to_owned), expected.to_owned(), found.to_owned());
+        self.0.push(Fault { constraint, place, expected, found });
     }
 
     fn equal<T: PartialEq + ToString>(&mut self, constraint: Constraint, expected: Option<T>, found: T) {
         if let Some(expected) = expected.filter(|expected| *expected != found) {
-            self.add(constraint, None, expected.to_string(), found.to_string());
+            self.add(constraint, None, &expected.to_string(), &found.to_string());
         }
     }
 
     fn prefix(&mut self, constraint: Constraint, expected: Option<&str>, found: &str) {
         if let Some(expected) = expected.filter(|expected| !found.starts_with(expected)) {
-            self.add(constraint, None, text(expected), text(found));
+            self.add(constraint, None, &text(expected), &text(found));
         }
     }
 }

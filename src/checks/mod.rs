@@ -61,6 +61,7 @@ const ON_THE_MODEL: &[fn(&Case, &mut Findings)] = &[
     reach::check,
 ];
 
+/// What a judge makes of one plugin.
 #[derive(Clone, Debug, Default)]
 pub struct Judgement {
     /// Proofs, then probes, then checks.

@@ -56,15 +56,9 @@ impl Stack {
                 // Adapters replaced `api`, and a manifest does not say which of them lemonfiber keeps a key for.
                 let adapted = fronted.contains(&service.id) || !service.speaks.is_empty() || service.native.is_some();
                 let keyed = service.api.is_some() || with_secret.contains(&service.id);
-                let holds_a_credential = (keyed || !adapted).then_some(keyed);
-                copies.insert(
-                    service.id.clone(),
-                    Copied {
-                        plugin: manifest.plugin.id.clone(),
-                        publishes_a_port: service.port.is_some(),
-                        holds_a_credential,
-                    },
-                );
+                let holds_a_credential = if adapted && !keyed { None } else { Some(keyed) };
+                let (plugin, publishes_a_port) = (manifest.plugin.id.clone(), service.port.is_some());
+                copies.insert(service.id.clone(), Copied { plugin, publishes_a_port, holds_a_credential });
             }
         }
         Self { copies }

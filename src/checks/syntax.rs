@@ -1,11 +1,13 @@
 //! Small grammars that several rule families share.
 
-/// 1 to 63 of `[a-z0-9-]`, with no hyphen at either end.
+/// One or more of `[a-z0-9-]`.
+pub fn is_label(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+}
+
+/// A label of at most 63 characters, with no hyphen at either end.
 pub fn is_dns_label(text: &str) -> bool {
-    (1..=63).contains(&text.len())
-        && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
-        && !text.starts_with('-')
-        && !text.ends_with('-')
+    text.len() <= 63 && is_label(text) && !text.starts_with('-') && !text.ends_with('-')
 }
 
 /// The first character that would let a request's path be read as something else.
@@ -21,9 +23,4 @@ pub fn is_http_token(text: &str) -> bool {
 /// A whole number with no sign.
 pub fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
-}
-
-/// Whether a name is `<plugin id>:<name>`.
-pub fn is_namespaced(name: &str, plugin: &str) -> bool {
-    name.split_once(':').is_some_and(|(owner, rest)| owner == plugin && !rest.is_empty())
 }

@@ -13,7 +13,7 @@ crate::rules! {
 
 /// A file's text, unless it is binary or in another encoding.
 pub fn as_text(bytes: &[u8]) -> Option<&str> {
-    str::from_utf8(bytes).ok().filter(|_| memchr::memchr(0, bytes).is_none())
+    if memchr::memchr(0, bytes).is_some() { None } else { str::from_utf8(bytes).ok() }
 }
 
 pub fn check(plugin: &Plugin, context: &Context, found: &mut Findings) {

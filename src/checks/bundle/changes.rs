@@ -7,7 +7,7 @@ use crate::catalogue::bundle::{Bundle, Pin, PinStage};
 use crate::plugin::Manifest;
 use crate::plugin::manifest::service::Bind;
 
-/// Its text is raw: a renderer makes it safe to show.
+/// One thing that a move changes for the stack. Its text is raw: a renderer makes it safe to show.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StackChange {
     /// `port`, `fills`, `forms`, `stage`, `profile` or `release`.
@@ -28,16 +28,16 @@ pub enum Gives {
     Other,
 }
 
+/// A pin with its manifest, before or after. `None` where there is no such pin.
 type Side<'a> = Option<(&'a Pin, &'a Manifest)>;
 
 /// `old` is `None` for a new pin, and `new` for one removed. `bundle` may be that of either side.
 pub fn stack_changes(old: Side<'_>, new: Side<'_>, bundle: &Bundle) -> Vec<StackChange> {
-    let mut changes = ports(old, new);
-    changes.extend(fills(old, new, bundle));
-    changes.extend(forms(old, new));
-    changes.extend(stage(old, new));
-    changes.extend(profile(old, new));
-    changes.extend(actor(old, new));
+    let mut changes = Vec::new();
+    ports(old, new, &mut changes);
+    fills(old, new, bundle, &mut changes);
+    forms(old, new, &mut changes);
+    changes.extend([stage(old, new), profile(old, new), actor(old, new)].into_iter().flatten());
     changes
 }
 
@@ -45,68 +45,64 @@ fn change(field: &'static str, old: Option<&str>, new: Option<&str>, gives: Give
     StackChange { field, old: old.map(str::to_owned), new: new.map(str::to_owned), summary, gives }
 }
 
-fn ports(old: Side<'_>, new: Side<'_>) -> Vec<StackChange> {
-    // Each with a rank, from the fewest callers to the most.
-    let published = |side: Side<'_>| -> BTreeMap<u16, (u8, &str)> {
-        let services = side.iter().flat_map(|(_, manifest)| &manifest.services);
-        let ports = services.flat_map(|service| service.host_ports().map(|port| (port, service.bind)));
-        let mut widest = BTreeMap::new();
-        for (port, bind) in ports {
-            let exposure = match bind {
-                Some(Bind::Loopback) => (0, "on loopback"),
-                Some(Bind::Proxied) => (1, "behind the proxy"),
-                Some(Bind::Lan) => (2, "on the LAN"),
-                Some(Bind::Unknown) | None => (3, "on an unknown interface"),
-            };
+/// Each host port with its widest exposure, and a rank for that from the fewest callers to the most.
+fn exposures(side: Side<'_>) -> BTreeMap<u16, (u8, &'static str)> {
+    let mut widest = BTreeMap::new();
+    for service in side.iter().flat_map(|(_, manifest)| &manifest.services) {
+        let exposure = match service.bind {
+            Some(Bind::Loopback) => (0, "on loopback"),
+            Some(Bind::Proxied) => (1, "behind the proxy"),
+            Some(Bind::Lan) => (2, "on the LAN"),
+            Some(Bind::Unknown) | None => (3, "on an unknown interface"),
+        };
+        for port in service.host_ports() {
             let held = widest.entry(port).or_insert(exposure);
             *held = exposure.max(*held);
         }
-        widest
-    };
-    let (old, new) = (published(old), published(new));
-    let ports: BTreeSet<_> = old.keys().chain(new.keys()).collect();
-    let changes = ports.into_iter().filter_map(|port| {
+    }
+    widest
+}
+
+fn ports(old: Side<'_>, new: Side<'_>, changes: &mut Vec<StackChange>) {
+    let (old, new) = (exposures(old), exposures(new));
+    for port in BTreeSet::from_iter(old.keys().chain(new.keys())) {
         let (old, new) = (old.get(port), new.get(port));
         let summary = match (old, new) {
             (None, Some((_, now))) => format!("Takes host port {port} {now}"),
             (Some(_), None) => format!("Frees host port {port}"),
             (Some((_, was)), Some((_, now))) if was != now => format!("Host port {port} is {now} (was {was})"),
-            _ => return None,
+            _ => continue,
         };
         let gives = if new > old { Gives::More } else { Gives::Less };
         let [old, new] = [old, new].map(|side| side.map(|(_, exposure)| format!("{port} {exposure}")));
-        Some(StackChange { field: "port", old, new, summary, gives })
-    });
-    changes.collect()
+        changes.push(StackChange { field: "port", old, new, summary, gives });
+    }
 }
 
-fn fills(old: Side<'_>, new: Side<'_>, bundle: &Bundle) -> Vec<StackChange> {
+fn fills(old: Side<'_>, new: Side<'_>, bundle: &Bundle, changes: &mut Vec<StackChange>) {
     let id = old.or(new).map(|(pin, _)| &pin.id);
     let others = bundle.pins().filter(|pin| Some(&pin.id) != id);
     let fillers: BTreeMap<_, _> = others.flat_map(|pin| pin.fills().iter().map(move |name| (name, &pin.id))).collect();
     let [old, new] = [old, new].map(|side| side.iter().flat_map(|(pin, _)| pin.fills()).collect::<BTreeSet<_>>());
-
-    let gained = new.difference(&old).map(|name| {
+    for name in new.difference(&old) {
         let beside = fillers.get(name).map(|other| format!(", as {other} does")).unwrap_or_default();
-        change("fills", None, Some(name), Gives::More, format!("Fills {name} by default{beside}"))
-    });
-    let lost = old.difference(&new).map(|name| {
+        changes.push(change("fills", None, Some(name), Gives::More, format!("Fills {name} by default{beside}")));
+    }
+    for name in old.difference(&new) {
         let left = fillers.get(name).map_or("no other pin does".to_owned(), |other| format!("{other} still does"));
-        change("fills", Some(name), None, Gives::Less, format!("No longer fills {name}; {left}"))
-    });
-    gained.chain(lost).collect()
+        changes.push(change("fills", Some(name), None, Gives::Less, format!("No longer fills {name}; {left}")));
+    }
 }
 
-fn forms(old: Side<'_>, new: Side<'_>) -> Vec<StackChange> {
+fn forms(old: Side<'_>, new: Side<'_>, changes: &mut Vec<StackChange>) {
     let [old, new] =
         [old, new].map(|side| side.iter().flat_map(|(_, manifest)| &manifest.plugin.forms).collect::<BTreeSet<_>>());
-    let joined = new
-        .difference(&old)
-        .map(|form| change("forms", None, Some(form), Gives::More, format!("Joins the form {form}")));
-    let left = old
-        .difference(&new)
-        .map(|form| change("forms", Some(form), None, Gives::Less, format!("Leaves the form {form}")));
-    joined.chain(left).collect()
+    for form in new.difference(&old) {
+        changes.push(change("forms", None, Some(form), Gives::More, format!("Joins the form {form}")));
+    }
+    for form in old.difference(&new) {
+        changes.push(change("forms", Some(form), None, Gives::Less, format!("Leaves the form {form}")));
+    }
 }
 
 fn stage(old: Side<'_>, new: Side<'_>) -> Option<StackChange> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::{Part, offered};
 use crate::catalogue::Release;
 use crate::catalogue::bundle::{Bundle, Pin, PinStage, is_commit_tag};
-use crate::checks::case::quoted;
+use crate::checks::case::{quoted, rows};
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Rule};
 use crate::plugin::Manifest;
@@ -82,12 +82,12 @@ pub fn release_for(manifest: &Manifest) -> Result<Option<Release>> {
     if tags.iter().all(|tag| is_commit_tag(tag)) {
         return Ok(None);
     }
-    let only = tags.first().filter(|_| tags.len() == 1);
-    only.and_then(|tag| tag.parse().ok()).map(Some).ok_or_else(|| {
-        let tags = listed(tags.iter().map(|tag| quoted(tag)), 5);
-        Error::refused(format!("the built images are tagged {tags}, which is neither one release nor commits alone"))
-            .hint("Pin a revision whose built images all carry one X.Y.Z tag, or each a `main-<12 hex digits>` tag.")
-    })
+    if let (1, Some(Ok(release))) = (tags.len(), tags.first().map(|tag| tag.parse())) {
+        return Ok(Some(release));
+    }
+    let tags = listed(tags.iter().map(|tag| quoted(tag)), 5);
+    Err(Error::refused(format!("the built images are tagged {tags}, which is neither one release nor commits alone"))
+        .hint("Pin a revision whose built images all carry one X.Y.Z tag, or each a `main-<12 hex digits>` tag."))
 }
 
 fn assembled(bundle: &Bundle, part: Part<'_>, findings: &mut Vec<Finding>) {
@@ -98,17 +98,16 @@ fn assembled(bundle: &Bundle, part: Part<'_>, findings: &mut Vec<Finding>) {
         [_] => None,
         services => Some(format!("it has {} rather than one", counted(services.len(), "service"))),
     };
-    let fault = fault.map(|fault| ASSEMBLED.found(format!("`{id}` is pinned as assembled, but {fault}")));
-    findings.extend(fault.map(|fault| bundle.mark(id, "stage", fault)));
+    if let Some(fault) = fault {
+        findings.push(bundle.mark(id, "stage", ASSEMBLED.found(format!("`{id}` is pinned as assembled, but {fault}"))));
+    }
 
     let folder = format!("recordings/{id}/");
-    for (claim_index, claim) in part.manifest.claims.iter().enumerate() {
-        for (index, probe) in claim.probes.iter().enumerate().filter(|(_, it)| !it.fixture.starts_with(&folder)) {
-            let spot = part.top.key("claim").item(claim_index).key("probe").item(index).key("fixture");
-            let fault =
-                ASSEMBLED.found(format!("the probe's recording {} is outside {folder}", quoted(&probe.fixture)));
-            findings
-                .push(part.mark(spot, fault.fix(format!("Keep an assembled plugin's probe recordings in {folder}."))));
+    for (claim, spot) in rows(part.top, "claim", &part.manifest.claims) {
+        for (probe, spot) in rows(spot, "probe", &claim.probes).filter(|(it, _)| !it.fixture.starts_with(&folder)) {
+            let message = format!("the probe's recording {} is outside {folder}", quoted(&probe.fixture));
+            let remedy = format!("Keep an assembled plugin's probe recordings in {folder}.");
+            findings.push(part.mark(spot.key("fixture"), ASSEMBLED.found(message).fix(remedy)));
         }
     }
 }
@@ -178,17 +177,18 @@ fn forms(bundle: &Bundle, part: Part<'_>) -> Option<Finding> {
 /// Never walks the whole list, which every pin may share.
 fn first_few<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
     const MOST: usize = 20;
-    let more = (names.len() > MOST).then(|| "…".to_owned());
-    names.take(MOST).map(quoted).chain(more).collect::<Vec<_>>().join(", ")
+    let more = if names.len() > MOST { ", …" } else { "" };
+    listed(names.take(MOST).map(quoted), MOST) + more
 }
 
 fn licence(part: Part<'_>) -> Option<Finding> {
     let about = &part.manifest.plugin;
     let refused = |why: &str| LICENCE.found(format!("the licence {} {why}", quoted(&about.license)));
     let fault = if about.upstream.starts_with(OWN_SOURCE) && part.manifest.builds_an_image() {
-        let fault =
-            refused("is not that of lemonfiber's own software").fix(format!("Write license = \"{OWN_LICENCE}\"."));
-        (about.license != OWN_LICENCE).then_some(fault)?
+        if about.license == OWN_LICENCE {
+            return None;
+        }
+        refused("is not that of lemonfiber's own software").fix(format!("Write license = \"{OWN_LICENCE}\"."))
     } else {
         // What an operator has to choose may be proprietary.
         part.pin.stage()?;

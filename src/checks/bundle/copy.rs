@@ -49,10 +49,10 @@ pub(super) fn read(bundle: &Bundle, pin: &Pin, files: &Files) -> PinCopy {
     let mut findings: Vec<_> = plugin.faults.iter().map(|fault| fault.clone().during(Stage::Bundle)).collect();
     if let Some(parsed) = &plugin.parsed {
         findings.extend(strays(&plugin, files));
-        findings.extend(parsed.model.as_ref().err().map(|mismatch| {
+        if let Err(mismatch) = &parsed.model {
             let message = format!("the bundle's rules cannot read this manifest: {}", mismatch.message);
-            UNREAD.found(message).at(MANIFEST_FILE, mismatch.line)
-        }));
+            findings.push(UNREAD.found(message).at(MANIFEST_FILE, mismatch.line));
+        }
     }
     let binary = plugin.tree().filter(|(_, bytes)| as_text(bytes).is_none());
     findings.extend(binary.map(|(path, _)| BINARY.found(format!("{} is not text", quoted(path))).in_file(path)));
@@ -82,33 +82,32 @@ fn strays(plugin: &Plugin, files: &Files) -> Vec<Finding> {
     let is_refused =
         |path: &str| refused.contains(path) || path.match_indices('/').any(|(at, _)| refused.contains(&path[..at]));
     let in_tree = |path: &str| plugin.files.get(path).is_some_and(|file| file.in_tree);
-    let strays = files.0.iter().filter(|(path, _)| !in_tree(path) && !is_refused(path));
+    let mut strays = Vec::new();
+    for (path, file) in files.0.iter().filter(|(path, _)| !in_tree(path) && !is_refused(path)) {
+        let kind = if let File::Irregular(kind) = file { *kind } else { Kind::File };
+        strays.push(STRAY.found(format!("{} is {kind} outside the plugin's tree", quoted(path))).in_file(path));
+    }
     strays
-        .map(|(path, file)| {
-            let kind = if let File::Irregular(kind) = file { *kind } else { Kind::File };
-            STRAY.found(format!("{} is {kind} outside the plugin's tree", quoted(path))).in_file(path)
-        })
-        .collect()
 }
 
 /// What stands in `bundle/plugins/` and is no pin's copy.
 pub(super) fn unpinned(bundle: &Bundle, files: &Files) -> Vec<Finding> {
-    let is_placeholder = |path: &str| {
-        path == PLACEHOLDER
-            && files.0.get(path).and_then(File::bytes).is_some_and(|bytes| bytes.trim_ascii().is_empty())
-    };
-    let children = files.children(&files.root()).into_iter().flatten();
-    let findings = children.filter(|child| !is_placeholder(&child.handle)).filter_map(|child| {
+    let placeholder = files.0.get(PLACEHOLDER).and_then(File::bytes);
+    let mut findings = Vec::new();
+    for child in files.children(&files.root()).into_iter().flatten() {
+        if child.handle == PLACEHOLDER && placeholder.is_some_and(|bytes| bytes.trim_ascii().is_empty()) {
+            continue;
+        }
         let name = String::from_utf8_lossy(&child.name);
         let finding = match (child.kind, name.parse::<PluginId>()) {
             // A pin that could not be read may be this folder's.
-            (Kind::Folder, Ok(_)) if bundle.names(&name) || !bundle.has_every_pin() => return None,
+            (Kind::Folder, Ok(_)) if bundle.names(&name) || !bundle.has_every_pin() => continue,
             (Kind::Folder, Ok(id)) => UNPINNED.found(format!("`{id}` has a copy, but no pin")),
             (Kind::Folder, Err(why)) => STRAY.found(format!("the folder name {} {why}", quoted(&name))),
             (Kind::File, _) if name == PLACEHOLDER => STRAY.found("`.gitkeep` is not empty").fix("Empty it."),
             (kind, _) => STRAY.found(format!("{} is {kind}, not the folder of a copy", quoted(&name))),
         };
-        Some(finding.in_file(format!("{COPIES_FOLDER}/{name}")))
-    });
-    findings.collect()
+        findings.push(finding.in_file(format!("{COPIES_FOLDER}/{name}")));
+    }
+    findings
 }

@@ -41,13 +41,11 @@ impl<'a> Footprint<'a> {
             hostname: hostnames.get(service.id.as_str()).map(|(hostname, _)| *hostname),
             offers: offered(service).collect(),
         });
+        let routes = proxy::routes(part, &mut Vec::new());
         Some(Self {
             services: services.collect(),
             asks: manifest.asks.iter().map(|ask| (ask.service.as_deref(), ask.capability.as_str(), ask.each)).collect(),
-            routes: proxy::routes(part, &mut Vec::new())
-                .into_iter()
-                .map(|route| (route.label, route.service))
-                .collect(),
+            routes: routes.into_iter().map(|(_, route)| (route.label, route.service)).collect(),
             stack: Stack::with_bundled([manifest]),
         })
     }

@@ -19,6 +19,7 @@ pub use self::choices::PinChoices;
 pub use self::contract::{moves_by_train, release_for};
 pub use self::footprint::Footprint;
 pub use self::origin::against_origin;
+use super::case::rows;
 use crate::catalogue::PluginId;
 use crate::catalogue::bundle::{Bundle, Pin};
 use crate::finding::Finding;
@@ -36,6 +37,7 @@ pub struct Copies {
     pub whole: Vec<Finding>,
 }
 
+/// One pin's folder under `bundle/plugins/`, and what is wrong with it.
 #[derive(Clone, Debug, Default)]
 pub struct PinCopy {
     /// `None` where the pin has no copy.
@@ -64,7 +66,7 @@ pub fn copies(bundle: &Bundle, files: &Files) -> Copies {
     for (pin, PinCopy { plugin, findings }) in bundle.pins().zip(&mut read) {
         let Some(part) = plugin.as_ref().and_then(|plugin| Part::of(pin, plugin)) else { continue };
         findings.extend(contract::check(bundle, part));
-        routes.extend(proxy::routes(part, findings).into_iter().map(|route| (part, route)));
+        routes.extend(proxy::routes(part, findings).into_iter().map(|(path, route)| (pin, path, route)));
         parts.push(part);
     }
     let every_part = bundle.has_every_pin() && parts.len() == bundle.pins().count();
@@ -90,8 +92,7 @@ impl<'a> Part<'a> {
     }
 
     fn services(self) -> impl Iterator<Item = (&'a Service, Spot<'a>)> {
-        let services = self.manifest.services.iter().enumerate();
-        services.map(move |(index, service)| (service, self.top.key("service").item(index)))
+        rows(self.top, "service", &self.manifest.services)
     }
 
     /// Points a finding at a spot in the copy's manifest.

@@ -9,6 +9,7 @@ use crate::finding::Finding;
 use crate::plugin::Plugin;
 use crate::plugin::manifest::service::BUILT_IMAGES;
 use crate::plugin::source::Files;
+use crate::text::line_at;
 
 crate::rules! {
     DIFFERS = Error in Bundle, "copy-differs",
@@ -35,39 +36,34 @@ pub fn against_origin(pin: &Pin, copy: &Files, origin: &Plugin) -> Vec<Finding> 
         match copy.0.get(path).map(|file| file.bytes()) {
             None => differs(path, None, "is missing from the copy, but is in the origin's tree"),
             Some(Some(copied)) if copied == bytes => {}
-            Some(copied) => {
-                differs(path, copied.and_then(|copied| first_difference(copied, bytes)), "differs from the origin's");
-            }
+            Some(copied) => differs(path, copied.map(|it| first_difference(it, bytes)), "differs from the origin's"),
         }
     }
     for path in copy.0.keys().filter(|path| !origin.files.get(*path).is_some_and(|file| file.in_tree)) {
         differs(path, None, "is in the copy, but not in the origin's tree");
     }
-    findings.extend(origin.unread_dockerfile.iter().map(|fault| {
+    if let Some(fault) = &origin.unread_dockerfile {
         let message = format!("the image that `{}` starts from cannot be told at {at}: {}", pin.id, fault.message);
-        in_copy(
-            pin,
-            BASE_IMAGE.found(message).fix("Make `Dockerfile` one regular file of at most 1 MiB, or remove it."),
-        )
-    }));
+        let remedy = "Make `Dockerfile` one regular file of at most 1 MiB, or remove it.";
+        findings.push(in_copy(pin, BASE_IMAGE.found(message).fix(remedy)));
+    }
     findings.extend(Part::of(pin, origin).and_then(runs_its_base_image));
     findings
 }
 
 /// The line on which two texts part.
-fn first_difference(ours: &[u8], theirs: &[u8]) -> Option<u32> {
-    let common = ours.iter().zip(theirs).take_while(|(a, b)| a == b);
-    u32::try_from(common.filter(|(byte, _)| **byte == b'\n').count() + 1).ok()
+fn first_difference(ours: &[u8], theirs: &[u8]) -> u32 {
+    line_at(ours, ours.iter().zip(theirs).take_while(|(a, b)| a == b).count())
 }
 
 fn runs_its_base_image(part: Part<'_>) -> Option<Finding> {
     let base = base_image(&String::from_utf8_lossy(part.plugin.bytes("Dockerfile")?))?;
     let (service, spot) = part.services().find(|(service, _)| service.id == part.pin.id.as_str())?;
-    let is_own = base.strip_prefix(BUILT_IMAGES) == Some(&service.id);
-    (!is_own && repository(&service.image) == base).then(|| {
-        let message = format!("service `{}` runs {}, which its Dockerfile only starts from", service.id, quoted(&base));
-        part.mark(spot.key("image"), BASE_IMAGE.found(message))
-    })
+    if base.strip_prefix(BUILT_IMAGES) == Some(&service.id) || repository(&service.image) != base {
+        return None;
+    }
+    let message = format!("service `{}` runs {}, which its Dockerfile only starts from", service.id, quoted(&base));
+    Some(part.mark(spot.key("image"), BASE_IMAGE.found(message)))
 }
 
 /// The repository that the last stage starts from, through any earlier stages that it names.
@@ -78,10 +74,10 @@ fn base_image(dockerfile: &str) -> Option<String> {
     let mut base = None;
     for line in text.lines() {
         let mut words = line.split_whitespace().filter(|word| !word.starts_with("--"));
-        let Some(image) = words.next().filter(|word| word.eq_ignore_ascii_case("FROM")).and_then(|_| words.next())
-        else {
+        if !words.next().is_some_and(|word| word.eq_ignore_ascii_case("FROM")) {
             continue;
-        };
+        }
+        let Some(image) = words.next() else { continue };
         let image = stages.get(&image.to_ascii_lowercase()).copied().unwrap_or(image);
         stages.extend(words.nth(1).map(|stage| (stage.to_ascii_lowercase(), image)));
         base = Some(image);

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::proxy::Route;
 use super::{Part, in_copy};
 use crate::catalogue::bundle::Pin;
-use crate::checks::case::quoted;
+use crate::checks::case::{quoted, rows};
 use crate::finding::{Finding, Rule, Severity};
 use crate::plugin::manifest::service::Bind;
 
@@ -21,7 +21,8 @@ crate::rules! {
         fix: "Give one of the two another `hostname`, or correct the proxy's route.";
 }
 
-pub(super) fn check(parts: &[Part<'_>], routes: &[(Part<'_>, Route)]) -> Vec<Finding> {
+/// Each route comes with the pin and the file that it is written in.
+pub(super) fn check(parts: &[Part<'_>], routes: &[(&Pin, &String, Route)]) -> Vec<Finding> {
     let mut services = Holders::new(&SERVICE, "the service id", Severity::Error);
     let mut ports = Holders::new(&PORT, "the host port", Severity::Warning);
     let mut labels = Holders::new(&HOSTNAME, "the hostname", Severity::Warning);
@@ -32,8 +33,7 @@ pub(super) fn check(parts: &[Part<'_>], routes: &[(Part<'_>, Route)]) -> Vec<Fin
             if let Some(port) = service.port {
                 ports.take(&port.to_string(), part.pin, |finding| part.mark(spot.key("port"), finding));
             }
-            for (index, publish) in service.publish.iter().enumerate() {
-                let spot = spot.key("publish").item(index);
+            for (publish, spot) in rows(spot, "publish", &service.publish) {
                 ports.take(&publish.port.to_string(), part.pin, |finding| part.mark(spot, finding));
             }
             if service.bind == Some(Bind::Lan) && service.port.is_some() {
@@ -45,11 +45,11 @@ pub(super) fn check(parts: &[Part<'_>], routes: &[(Part<'_>, Route)]) -> Vec<Fin
             }
         }
     }
-    for (proxy, route) in routes {
+    for (proxy, path, route) in routes {
         // A route gives its name to the plugin that it leads to, so that plugin may well hold the name already.
-        let holder = route.service.as_ref().and_then(|service| services.holders.get(service)).unwrap_or(&proxy.pin);
-        let place = |finding: Finding| in_copy(proxy.pin, Finding { line: route.line, ..finding.in_file(&route.path) });
-        labels.take_through(proxy.pin, &route.label, holder, place);
+        let holder = route.service.as_ref().and_then(|service| services.holders.get(service)).unwrap_or(proxy);
+        let place = |finding: Finding| in_copy(proxy, Finding { line: route.line, ..finding.in_file(*path) });
+        labels.take_through(proxy, &route.label, holder, place);
     }
     [services.findings, ports.findings, labels.findings].concat()
 }
@@ -60,10 +60,6 @@ pub(super) fn hostnames<'a>(part: Part<'a>) -> HashMap<&'a str, (&'a str, usize)
     let rows = part.manifest.wirings.iter().enumerate().rev();
     rows.filter_map(|(index, row)| Some((row.service.as_deref().or(only)?, (row.hostname.as_deref()?, index))))
         .collect()
-}
-
-fn is_offered(pin: &Pin) -> bool {
-    pin.stage().is_none()
 }
 
 /// Who holds each name of one kind.
@@ -90,7 +86,7 @@ impl<'a> Holders<'a> {
     /// Gives `name` to `pin`, because a file of `giver` says so.
     fn take_through(&mut self, giver: &Pin, name: &str, pin: &'a Pin, place: impl FnOnce(Finding) -> Finding) {
         let first = *self.holders.entry(name.to_owned()).or_insert(pin);
-        let ships = !is_offered(giver) && !is_offered(pin);
+        let ships = giver.stage().is_some() && pin.stage().is_some();
         let first_shipped = if ships { *self.by_default.entry(name.to_owned()).or_insert(pin) } else { pin };
         let (other, severity) = match pin.id == first_shipped.id {
             true if pin.id == first.id => return,

@@ -5,6 +5,7 @@ use jsonschema::{ValidationError, Validator};
 use serde_json::Value;
 
 use super::capability::Operation;
+use crate::checks::expect::content_type;
 use crate::plugin::recording::Response;
 use crate::text::{clip, listed};
 
@@ -48,9 +49,7 @@ fn is_a_refusal(response: &Response, body: &str, shape: Option<&Validator>) -> R
     let Some((_, types)) = REFUSALS.iter().find(|(its, _)| *its == status) else {
         return Err(format!("its status is {status}, which is neither an answer nor a refusal that the contract has"));
     };
-    let mut headers = response.headers.iter();
-    let content_type = headers.find(|(name, _)| name.eq_ignore_ascii_case("content-type")).map(|(_, value)| value);
-    if !content_type.is_some_and(|value| value.starts_with("application/problem+json")) {
+    if !content_type(response).starts_with("application/problem+json") {
         return Err(format!("it refuses with {status}, so its content-type must be application/problem+json"));
     }
     let problem = json_in(body)?;

@@ -7,7 +7,7 @@ use jsonschema::Validator;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{ReadFile, missing, parse, unusable};
+use super::{ReadFile, required, unusable};
 use crate::error::Result;
 use crate::limits::MIB;
 use crate::parallel;
@@ -49,6 +49,7 @@ impl fmt::Display for ContractName {
     }
 }
 
+/// One contract, with its schemas compiled.
 pub struct Capability {
     pub(super) cases: Vec<ConformanceCase>,
     /// Those that some case holds to its answer's shape, by name.
@@ -89,26 +90,20 @@ struct Cases {
 
 impl Capability {
     pub fn read(name: &ContractName, read: ReadFile<'_>) -> Result<Self> {
-        let read_json = |file: &str| -> Result<(String, Vec<u8>)> {
-            let path = name.file(file);
-            let bytes = read(&path)?.ok_or_else(|| missing(&path))?;
-            Ok((path, bytes))
-        };
-        let (cases, openapi) = parallel::both(|| read_json("conformance.json"), || read_json("openapi.json"));
-        let ((cases_path, cases), (openapi_path, openapi)) = (cases?, openapi?);
-        let Cases { cases } = parse(&cases_path, &cases)?;
+        let (cases_path, openapi_path) = (name.file("conformance.json"), name.file("openapi.json"));
+        let (cases, openapi) = parallel::both(|| required(read, &cases_path), || required(read, &openapi_path));
+        let (Cases { cases }, openapi): (_, Value) = (cases?, openapi?);
         if let Some(odd) = cases.iter().find(|case| !is_plain_name(&case.case) || !is_plain_name(&case.operation)) {
             return Err(unusable(&cases_path, &format_args!("the case `{}` has no plain name", odd.case)));
         }
-        let openapi: Value = parse(&openapi_path, &openapi)?;
         let refusal =
             openapi.pointer("/components/schemas/Refusal").map(|it| compile(&openapi_path, it)).transpose()?;
 
         let shaped = cases.iter().filter(|case| matches!(case.expect, Expectation::Conforms(_)));
         let names = Vec::from_iter(shaped.map(|case| &case.operation).collect::<BTreeSet<_>>());
         let operations = parallel::map(&names, FILES_AT_ONCE, |operation| {
-            let (path, bytes) = read_json(&format!("operations/{operation}.json"))?;
-            Ok((operation.to_string(), Operation::of(&path, &parse(&path, &bytes)?)?))
+            let path = name.file(&format!("operations/{operation}.json"));
+            Ok((operation.to_string(), Operation::of(&path, &required(read, &path)?)?))
         });
         Ok(Self { operations: operations.into_iter().collect::<Result<_>>()?, cases, refusal })
     }

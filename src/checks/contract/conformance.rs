@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use super::capability::{Capability, ConformanceCase, Expectation};
-use super::{ContractName, answer};
+use super::{Contract, ContractName, answer};
 use crate::checks::case::{Case, Findings, quoted, rows};
+use crate::error::Error;
 use crate::finding::Finding;
 use crate::plugin::document::Spot;
 use crate::plugin::manifest::service::Service;
@@ -47,43 +48,48 @@ struct Duty<'a> {
 pub fn check(case: &Case, found: &mut Findings) {
     let recordings = case.plugin.files.iter().filter(|(_, file)| file.role == Role::Conformance);
     let mut unjudged: HashSet<&String> = recordings.map(|(path, _)| path).collect();
-    let mut why_unjudged = None;
-    match case.context.contract {
-        Some(Ok(contract)) => {
-            for (service, spot) in rows(case.top, "service", &case.manifest.services) {
-                let fronted = service.fronts.as_deref().and_then(|id| case.services.get(id).copied());
-                for (spoken, spot) in rows(spot, "speaks", &service.speaks) {
-                    let name = ContractName::parse(spoken);
-                    match name.as_ref().and_then(|name| contract.spoken.get_key_value(name)) {
-                        None => {
-                            found.add(&UNPUBLISHED_CONTRACT, spot, format!("there is no contract {}", quoted(spoken)))
-                        }
-                        Some((_, Err(error))) => why_unjudged = Some(error.message.as_str()),
-                        Some((name, Ok(capability))) => {
-                            let upstream = fronted.unwrap_or(service);
-                            let duty = Duty { plugin: case.plugin, name, capability, upstream, spot };
-                            duty.check(found);
-                            unjudged.retain(|path| capability.cases.iter().all(|case| duty.path_of(case) != **path));
-                        }
+    let why_unjudged = match case.context.contract {
+        Some(Ok(contract)) => check_duties(case, contract, &mut unjudged, found).map(|error| error.message.as_str()),
+        Some(Err(error)) => Some(error.message.as_str()),
+        None => Some("no contract was read"),
+    };
+    let Some(why) = why_unjudged else {
+        let strays = unjudged.into_iter().map(|path| STRAY_CONFORMANCE.found("no case names this file").in_file(path));
+        return found.extend(strays);
+    };
+    let speaks = case.manifest.services.iter().any(|service| !service.speaks.is_empty());
+    if !unjudged.is_empty() || (speaks && case.context.contract.is_some()) {
+        let recordings = counted(unjudged.len(), "conformance recording");
+        let message = format!("the built-in judge leaves {recordings} unjudged: {why}");
+        found.push(CONFORMANCE_NOT_JUDGED.found(message).in_file("conformance"));
+    }
+}
+
+/// Takes each recording that a case names out of `unjudged`. Answers why a contract could not be read, if one was not.
+fn check_duties<'a>(
+    case: &Case,
+    contract: &'a Contract,
+    unjudged: &mut HashSet<&String>,
+    found: &mut Findings,
+) -> Option<&'a Error> {
+    let mut unread = None;
+    for (service, spot) in rows(case.top, "service", &case.manifest.services) {
+        let upstream = service.fronts.as_deref().and_then(|id| case.services.get(id).copied()).unwrap_or(service);
+        for (spoken, spot) in rows(spot, "speaks", &service.speaks) {
+            match ContractName::parse(spoken).and_then(|name| contract.spoken.get_key_value(&name)) {
+                None => found.add(&UNPUBLISHED_CONTRACT, spot, format!("there is no contract {}", quoted(spoken))),
+                Some((_, Err(error))) => unread = Some(error),
+                Some((name, Ok(capability))) => {
+                    let duty = Duty { plugin: case.plugin, name, capability, upstream, spot };
+                    duty.check(found);
+                    for case in &capability.cases {
+                        unjudged.remove(&duty.path_of(case));
                     }
                 }
             }
         }
-        Some(Err(error)) => why_unjudged = Some(error.message.as_str()),
-        None => why_unjudged = Some("no contract was read"),
     }
-
-    let speaks = case.manifest.services.iter().any(|service| !service.speaks.is_empty());
-    match why_unjudged {
-        Some(why) if !unjudged.is_empty() || (speaks && case.context.contract.is_some()) => {
-            let recordings = counted(unjudged.len(), "conformance recording");
-            let message = format!("the built-in judge leaves {recordings} unjudged: {why}");
-            found.push(CONFORMANCE_NOT_JUDGED.found(message).in_file("conformance"));
-        }
-        Some(_) => {}
-        None => found
-            .extend(unjudged.into_iter().map(|path| STRAY_CONFORMANCE.found("no case names this file").in_file(path))),
-    }
+    unread
 }
 
 impl Duty<'_> {
@@ -96,11 +102,11 @@ impl Duty<'_> {
         for case in owed {
             let (path, name) = (self.path_of(case), format!("case `{}/{}`", self.name, case.case));
             match self.plugin.bytes(&path) {
-                Some(bytes) => found.extend(self.judge(case, bytes).err().map(|finding| Finding {
-                    message: format!("{name} {}", finding.message),
-                    path: Some(path),
-                    ..finding
-                })),
+                Some(bytes) => {
+                    if let Err(finding) = self.judge(case, bytes) {
+                        found.push(Finding { message: format!("{name} {}", finding.message), ..finding }.in_file(path));
+                    }
+                }
                 // A case that is newer than everything recorded was added since, and is not owed yet.
                 None if case.since > recorded_minor => {}
                 None => found.add(&CASE_UNRECORDED, self.spot, format!("{name} has no recording at `{path}`")),

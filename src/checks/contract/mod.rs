@@ -84,13 +84,14 @@ impl Index {
     }
 }
 
-fn optional<T: DeserializeOwned>(read: ReadFile<'_>, path: &str) -> Result<Option<T>> {
-    read(path)?.map(|bytes| parse(path, &bytes)).transpose()
+fn required<T: DeserializeOwned>(read: ReadFile<'_>, path: &str) -> Result<T> {
+    optional(read, path)?.ok_or_else(|| missing(path))
 }
 
-fn parse<T: DeserializeOwned>(path: &str, bytes: &[u8]) -> Result<T> {
-    serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
-        .map_err(|error| unusable(path, &error))
+fn optional<T: DeserializeOwned>(read: ReadFile<'_>, path: &str) -> Result<Option<T>> {
+    let Some(bytes) = read(path)? else { return Ok(None) };
+    let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    serde_json::from_slice(json).map(Some).map_err(|error| unusable(path, &error))
 }
 
 fn unusable(path: &str, why: &dyn std::fmt::Display) -> Error {

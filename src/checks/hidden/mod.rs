@@ -27,9 +27,8 @@ crate::rules! {
 pub fn check(plugin: &Plugin, _: &Context, found: &mut Findings) {
     for (path, file) in &plugin.files {
         if let Some(hidden) = first_in(path, Escapes::None, |_| true).or(path.contains('\t').then_some(('\t', false))) {
-            found.push(
-                HIDDEN_CHARACTER.found(format!("the path {} holds {}", quoted(path), name(hidden))).in_file(path),
-            );
+            let message = format!("the path {} holds {}", quoted(path), name(hidden));
+            found.push(HIDDEN_CHARACTER.found(message).in_file(path));
         }
         let Some(text) = as_text(&file.bytes) else { continue };
         let escapes = match file.role {
@@ -42,12 +41,11 @@ pub fn check(plugin: &Plugin, _: &Context, found: &mut Findings) {
         let first: Vec<_> = lines.by_ref().take(MOST_LINES).collect();
         let more = lines.count();
         for (index, (line, hidden)) in first.into_iter().enumerate() {
-            let rest = if index + 1 == MOST_LINES && more > 0 {
-                format!(", and {} hold others", counted(more, "later line"))
-            } else {
-                String::new()
-            };
-            found.push(HIDDEN_CHARACTER.found(format!("this line holds {}{rest}", name(hidden))).at(path, line));
+            let mut message = format!("this line holds {}", name(hidden));
+            if index + 1 == MOST_LINES && more > 0 {
+                message += &format!(", and {} hold others", counted(more, "later line"));
+            }
+            found.push(HIDDEN_CHARACTER.found(message).at(path, line));
         }
     }
 }
@@ -92,13 +90,12 @@ fn first_in(line: &str, escapes: Escapes, is_real_escape: impl Fn(char) -> bool)
 }
 
 fn gather(node: &Node, hidden: &mut HashSet<char>) {
-    let within = |text: &'_ str| text.chars().filter(|&c| is_hidden(c)).collect::<HashSet<_>>();
     match &node.value {
-        Value::String(text) => hidden.extend(within(text)),
+        Value::String(text) => hidden.extend(text.chars().filter(|&c| is_hidden(c))),
         Value::Array(items) => items.iter().for_each(|item| gather(item, hidden)),
         Value::Table(table) => {
             for (key, value) in table {
-                hidden.extend(within(key));
+                hidden.extend(key.chars().filter(|&c| is_hidden(c)));
                 gather(value, hidden);
             }
         }

@@ -29,6 +29,7 @@ crate::rules! {
         fix: "Add a `[[proof]]`, and record its answer with `lemonfiber plugin record`.";
 }
 
+/// One proof, probe or check, and how it came out.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Judged {
     /// A probe's is `<capability>/<probe>`.
@@ -90,7 +91,7 @@ fn is_understood(assertion: &Assertion) -> bool {
         && assertion
             .expected
             .iter()
-            .all(|declared| declared.constraint != Constraint::Unknown && declared.verdict == DeclaredVerdict::Fails)
+            .all(|it| it.constraint != Constraint::Unknown && it.verdict == DeclaredVerdict::Fails)
 }
 
 impl Judged {

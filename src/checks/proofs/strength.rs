@@ -15,11 +15,8 @@ pub fn check(case: &Case, found: &mut Findings) {
     let mut port_proxy = Answer::to_request(&empty);
     for assertion in case.assertions.iter().filter(|assertion| assertion.request.is_some()) {
         if assertion.expect.is_some_and(|expect| port_proxy.faults(expect).is_empty()) {
-            let message = format!(
-                "{} {} would also pass on an empty 200 from a port proxy",
-                assertion.kind,
-                quoted(&assertion.id)
-            );
+            let (kind, id) = (assertion.kind, quoted(&assertion.id));
+            let message = format!("{kind} {id} would also pass on an empty 200 from a port proxy");
             found.add(&WEAK_ASSERTION, assertion.spot.key("expect"), message);
         }
     }

@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use super::AssertionOutcome::{Failed, FailingAsDeclared, Passed, Unproven};
 use super::*;
-use crate::checks::expect::faults;
+use crate::checks::expect::Answer;
 use crate::checks::testing::{edited, judged, raised, with_files};
 use crate::finding::Outcome;
 use crate::plugin::recording::Recording;
@@ -30,7 +30,7 @@ fn ran() -> String {
 
 fn faults_on(recording: &str, expect: &str) -> Vec<String> {
     let exchange = Recording::parse(recording.as_bytes()).unwrap().exchange;
-    faults(&toml::from_str(expect).unwrap(), &exchange).iter().map(Fault::to_string).collect()
+    Answer::of(&exchange).faults(&toml::from_str(expect).unwrap()).iter().map(Fault::to_string).collect()
 }
 
 #[track_caller]

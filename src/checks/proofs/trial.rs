@@ -11,6 +11,7 @@ use crate::plugin::recording::{Exchange, Recording};
 use crate::plugin::{Plugin, recording_path};
 use crate::text::{clip, listed};
 
+/// How an assertion came out on one recording.
 pub struct Verdict<'a> {
     pub outcome: AssertionOutcome,
     pub fixture: Option<&'a str>,

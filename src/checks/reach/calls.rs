@@ -30,7 +30,8 @@ pub fn check(recipe: &Recipe, spot: Spot, found: &mut Findings) {
         call(&step.call, spot.key("call"), found);
         for (capture, spot) in rows(spot, "capture", &step.captures) {
             let fault = match capture.from.strip_prefix("header.") {
-                Some(name) => (!is_http_token(name)).then_some("does not name a header"),
+                Some(name) if is_http_token(name) => None,
+                Some(_) => Some("does not name a header"),
                 None => capture.from.parse::<Place>().err(),
             };
             if let Some(fault) = fault {
@@ -42,22 +43,18 @@ pub fn check(recipe: &Recipe, spot: Spot, found: &mut Findings) {
 
 fn call(call: &Call, spot: Spot, found: &mut Findings) {
     if !METHODS.contains(&call.method.as_str()) {
-        found.add(
-            &INVALID_METHOD,
-            spot.key("method"),
-            format!("{} is not a method that a recipe may use", quoted(&call.method)),
-        );
+        let message = format!("{} is not a method that a recipe may use", quoted(&call.method));
+        found.add(&INVALID_METHOD, spot.key("method"), message);
     }
     let route = call.path.split('?').next().unwrap_or_default();
     if let Some(fault) = path_fault(&call.path, route) {
         let message = format!("{} is not a plain absolute path: it {fault}", quoted(&call.path));
         found.add(&UNPLAIN_PATH, spot.key("path"), message);
     }
-    let query_names = query(&call.path).map(|(name, _)| ("a query's name", name, spot.key("path")));
-    let header_names =
-        call.headers.keys().map(|name| ("a header's name", name.as_str(), spot.key("headers").key(name)));
-    for (part, text, spot) in [("the path", route, spot.key("path"))].into_iter().chain(query_names).chain(header_names)
-    {
+    let mut fixed = vec![("the path", route, spot.key("path"))];
+    fixed.extend(query(&call.path).map(|(name, _)| ("a query's name", name, spot.key("path"))));
+    fixed.extend(call.headers.keys().map(|name| ("a header's name", name.as_str(), spot.key("headers").key(name))));
+    for (part, text, spot) in fixed {
         if let Some(name) = substitutions(text).next() {
             found.add(&MISPLACED_SUBSTITUTION, spot, format!("{} is substituted into {part}", quoted(name)));
         }

@@ -27,6 +27,7 @@ crate::rules! {
         fix: "Run again with `--judge pinned`, which has the bundle compiled in.";
 }
 
+/// Which side of the stack a valid `to` is on.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Destination {
     InStack,
@@ -71,7 +72,7 @@ fn is_address(to: &str) -> bool {
 
 /// Every `to`, of calls and of pairs.
 pub fn all<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'a String, Spot<'a>)> + use<'a> {
-    rows(case.top, "recipe", &case.manifest.recipes).flat_map(|(recipe, spot)| {
+    case.recipes().flat_map(|(recipe, spot)| {
         let calls = rows(spot, "step", &recipe.steps).map(|(step, spot)| (&step.call.to, spot.key("call").key("to")));
         calls.chain(rows(spot, "pair", &recipe.pairs).map(|(pair, spot)| (&pair.to, spot.key("to"))))
     })

@@ -2,9 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::values;
-use crate::checks::case::{Case, Findings, quoted, rows};
-use crate::finding::Finding;
+use crate::checks::case::{Findings, quoted, rows};
+use crate::finding::Rule;
 use crate::plugin::document::Spot;
 use crate::plugin::flows::{Hold, RecipeFlows, Use, Way};
 use crate::plugin::manifest::recipe::{Pair, Recipe};
@@ -28,8 +27,7 @@ crate::rules! {
         fix: "Delete `release`.";
 }
 
-pub fn check(case: &Case, recipe: &Recipe, spot: Spot, found: &mut Findings) {
-    values::check(case, recipe, spot, found);
+pub fn check(recipe: &Recipe, spot: Spot, found: &mut Findings) {
     let mut paired: HashMap<&str, HashSet<&str>> = HashMap::new();
     for pair in &recipe.pairs {
         paired.entry(&pair.to).or_default().insert(&pair.value);
@@ -39,8 +37,7 @@ pub fn check(case: &Case, recipe: &Recipe, spot: Spot, found: &mut Findings) {
         let paired = paired.get(step.to);
         // A misplaced substitution is refused with the call.
         for used in step.uses.iter().filter(|used| used.way != Way::Misplaced) {
-            let is_paired = paired.is_some_and(|values| values.contains(used.name));
-            found.extend(fault_of_use(used, step.to, is_paired).map(|fault| used.spot.mark(fault)));
+            check_use(used, step.to, paired.is_some_and(|values| values.contains(used.name)), found);
         }
     }
     for (pair, spot) in rows(spot, "pair", &recipe.pairs) {
@@ -48,50 +45,48 @@ pub fn check(case: &Case, recipe: &Recipe, spot: Spot, found: &mut Findings) {
     }
 }
 
-fn fault_of_use(used: &Use, to: &str, is_paired: bool) -> Option<Finding> {
+fn check_use(used: &Use, to: &str, is_paired: bool, found: &mut Findings) {
+    let (name, spot) = (quoted(used.name), used.spot);
     let verb = if used.way == Way::Guard { "decides a call to" } else { "is sent to" };
-    let flow = format!("{} {verb} {}", quoted(used.name), quoted(to));
+    let flow = format!("{name} {verb} {}", quoted(to));
     match used.hold {
-        None => {
-            Some(UNKNOWN_NAME.found(format!("{} is neither an input nor an earlier step's capture", quoted(used.name))))
-        }
+        None => found.add(&UNKNOWN_NAME, spot, format!("{name} is neither an input nor an earlier step's capture")),
         Some(Hold::Credential(of)) if of != to => {
-            Some(CREDENTIAL_ESCAPES.found(format!("{flow}, but is held to {}", quoted(of))))
+            found.add(&CREDENTIAL_ESCAPES, spot, format!("{flow}, but is held to {}", quoted(of)));
         }
         // Whether that pair needs a release is judged with the pair.
-        Some(_) if is_paired => None,
+        Some(_) if is_paired => {}
         Some(_) if used.way == Way::Carried => {
             let (value, to) = (clip(used.name, 80), clip(to, 253));
             let remedy = format!("Add a `[[recipe.pair]]` with value = \"{value}\" and to = \"{to}\".");
-            Some(UNDECLARED_FLOW.found(format!("{flow}, and no `[[recipe.pair]]` declares that")).fix(remedy))
+            let finding = UNDECLARED_FLOW.found(format!("{flow}, and no `[[recipe.pair]]` declares that"));
+            found.push(spot.mark(finding.fix(remedy)));
         }
         Some(Hold::Answer(from)) if from != to => {
-            Some(UNRELEASED_VALUE.found(format!("{flow}, and no pair releases it from {}", quoted(from))))
+            found.add(&UNRELEASED_VALUE, spot, format!("{flow}, and no pair releases it from {}", quoted(from)));
         }
-        Some(_) => None,
+        Some(_) => {}
     }
 }
 
 fn check_pair(pair: &Pair, hold: Option<Hold>, spot: Spot, found: &mut Findings) {
-    let (rule, key, fault) = match (hold, &pair.release) {
-        (None, _) => (&UNKNOWN_NAME, "value", "names a value that the recipe does not have".to_owned()),
-        (Some(Hold::Credential(of)), _) if of != pair.to => {
-            (&CREDENTIAL_ESCAPES, "to", format!("moves a value that is held to {}", quoted(of)))
-        }
-        (Some(Hold::Answer(from)), release) if from != pair.to => {
-            if release.as_ref().is_some_and(|reason| !reason.trim().is_empty()) {
-                return;
-            }
-            (
-                &UNRELEASED_VALUE,
-                "release",
-                format!("takes an answer out of {} with no reason in `release`", quoted(from)),
-            )
-        }
-        (Some(_), Some(_)) => {
-            (&NEEDLESS_RELEASE, "release", "has a `release`, but takes no answer out of its service".to_owned())
-        }
-        (Some(_), None) => return,
+    let mut refuse = |rule: &Rule, key: &str, fault: &str| {
+        found.add(rule, spot.key(key), format!("the pair of {} and {} {fault}", quoted(&pair.value), quoted(&pair.to)));
     };
-    found.add(rule, spot.key(key), format!("the pair of {} and {} {fault}", quoted(&pair.value), quoted(&pair.to)));
+    match hold {
+        None => refuse(&UNKNOWN_NAME, "value", "names a value that the recipe does not have"),
+        Some(Hold::Credential(of)) if of != pair.to => {
+            refuse(&CREDENTIAL_ESCAPES, "to", &format!("moves a value that is held to {}", quoted(of)));
+        }
+        Some(Hold::Answer(from)) if from != pair.to => {
+            if pair.release.as_ref().is_none_or(|reason| reason.trim().is_empty()) {
+                let fault = format!("takes an answer out of {} with no reason in `release`", quoted(from));
+                refuse(&UNRELEASED_VALUE, "release", &fault);
+            }
+        }
+        Some(_) if pair.release.is_some() => {
+            refuse(&NEEDLESS_RELEASE, "release", "has a `release`, but takes no answer out of its service");
+        }
+        Some(_) => {}
+    }
 }

@@ -29,18 +29,14 @@ pub fn check(recipe: &Recipe, recipe_spot: Spot, found: &mut Findings) {
             None | Some(Condition { step: None, status: None, value: Some(_), equals: Some(_) }) => {}
             Some(Condition { step: Some(id), status: Some(_), value: None, equals: None }) => {
                 if !earlier.contains(id) {
-                    found.add(
-                        &INVALID_GUARD,
-                        spot.key("when"),
-                        format!("`when` reads {}, which is not an earlier step", quoted(id)),
-                    );
+                    let message = format!("`when` reads {}, which is not an earlier step", quoted(id));
+                    found.add(&INVALID_GUARD, spot.key("when"), message);
                 }
             }
-            Some(_) => found.add(
-                &INVALID_GUARD,
-                spot.key("when"),
-                "`when` is neither `{ step, status }` nor `{ value, equals }`",
-            ),
+            Some(_) => {
+                let message = "`when` is neither `{ step, status }` nor `{ value, equals }`";
+                found.add(&INVALID_GUARD, spot.key("when"), message);
+            }
         }
         wait_s += step.retry.as_ref().map_or(0, |retry| longest_wait_s(retry, spot.key("retry"), found));
         earlier.insert(&step.id);

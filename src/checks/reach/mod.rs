@@ -33,16 +33,18 @@ crate::rules! {
 }
 
 pub fn check(case: &Case, found: &mut Findings) {
-    let recipes = || rows(case.top, "recipe", &case.manifest.recipes);
-    if let Some((_, spot)) = recipes().next().filter(|_| !case.manifest.requires(CAPABILITY)) {
+    if let Some((_, spot)) = case.recipes().next()
+        && !case.manifest.requires(CAPABILITY)
+    {
         found.add(&RECIPES_NOT_REQUIRED, spot, format!("the plugin has a recipe, but does not require `{CAPABILITY}`"));
     }
-    names("recipe", recipes().map(|(recipe, spot)| (&recipe.id, spot.key("id"))), found);
-    for (recipe, spot) in recipes() {
+    names("recipe", case.recipes().map(|(recipe, spot)| (&recipe.id, spot.key("id"))), found);
+    for (recipe, spot) in case.recipes() {
         recipe_names(recipe, spot, found);
         calls::check(recipe, spot, found);
         guards::check(recipe, spot, found);
-        flows::check(case, recipe, spot, found);
+        values::check(case, recipe, spot, found);
+        flows::check(recipe, spot, found);
     }
     destination::check(case, found);
     disclosures(case, found);
@@ -69,12 +71,9 @@ fn names<'a>(what: &str, names: impl Iterator<Item = (&'a String, Spot<'a>)>, fo
 
 /// What the operator must be told of: each value that is kept, and each bundled service that is changed.
 fn disclosures(case: &Case, found: &mut Findings) {
-    let Case { manifest, top, .. } = *case;
-    let secrets: HashSet<_> = manifest.secrets.iter().map(|secret| &secret.id).collect();
-    let overridden: HashSet<_> = manifest.overrides.iter().filter_map(|row| row.id.split('.').next()).collect();
-    for (step, spot) in
-        rows(top, "recipe", &manifest.recipes).flat_map(|(recipe, spot)| rows(spot, "step", &recipe.steps))
-    {
+    let secrets: HashSet<_> = case.manifest.secrets.iter().map(|secret| &secret.id).collect();
+    let overridden: HashSet<_> = case.manifest.overrides.iter().filter_map(|row| row.id.split('.').next()).collect();
+    for (step, spot) in case.steps() {
         for (capture, spot) in rows(spot, "capture", &step.captures).filter(|(row, _)| !secrets.contains(&row.name)) {
             let message = format!("capture {} is not the id of a `[[secret]]`", quoted(&capture.name));
             found.add(&UNDECLARED_CAPTURE, spot.key("name"), message);

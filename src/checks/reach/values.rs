@@ -44,10 +44,11 @@ fn input(case: &Case, input: &Input, spot: Spot, found: &mut Findings) {
         }
         (ValueOrigin::CredentialStore, None) => refuse("origin", "is a stored credential, but does not say `of` what"),
         (ValueOrigin::CredentialStore, Some(of)) => {
-            for (key, _) in
-                [("ask", input.ask.is_some()), ("secret", input.secret)].iter().filter(|(_, is_set)| *is_set)
-            {
-                refuse(key, &format!("is a stored credential, so it takes no `{key}`"));
+            if input.ask.is_some() {
+                refuse("ask", "is a stored credential, so it takes no `ask`");
+            }
+            if input.secret {
+                refuse("secret", "is a stored credential, so it takes no `secret`");
             }
             match case.context.stack.holds_a_credential(of) {
                 _ if !case.context.stack.is_bundled(of) => {
@@ -84,9 +85,6 @@ fn capture(capture: &Capture, destination: Option<Destination>, spot: Spot, foun
 }
 
 fn unknown(name: &str, spot: Spot, found: &mut Findings) {
-    found.add(
-        &UNKNOWN_ORIGIN,
-        spot.key("origin"),
-        format!("where {} may go is not judged: its origin is unknown", quoted(name)),
-    );
+    let message = format!("where {} may go is not judged: its origin is unknown", quoted(name));
+    found.add(&UNKNOWN_ORIGIN, spot.key("origin"), message);
 }

@@ -49,9 +49,9 @@ pub fn check(case: &Case, found: &mut Findings) {
             declared_failures(assertion, expect, found);
         }
     }
-    for (recipe, spot) in rows(case.top, "recipe", &case.manifest.recipes) {
-        for (step, spot) in rows(spot, "step", &recipe.steps) {
-            step.expect.iter().for_each(|expect| expectation(expect, false, spot.key("expect"), found));
+    for (step, spot) in case.steps() {
+        if let Some(expect) = &step.expect {
+            expectation(expect, false, spot.key("expect"), found);
         }
     }
 }
@@ -87,18 +87,12 @@ fn run(run: &Run, spot: Spot, found: &mut Findings) {
         found.add(&INVALID_REQUEST, spot.key("args"), format!("`args` holds {}, not 1 to {MOST_ARGS}", run.args.len()));
     }
     for (arg, spot) in rows(spot, "args", &run.args).filter(|(arg, _)| arg.len() > LONGEST_ARG || arg.contains('\0')) {
-        found.add(
-            &INVALID_REQUEST,
-            spot,
-            format!("argument {} is over {LONGEST_ARG} bytes or holds a NUL", quoted(arg)),
-        );
+        let message = format!("argument {} is over {LONGEST_ARG} bytes or holds a NUL", quoted(arg));
+        found.add(&INVALID_REQUEST, spot, message);
     }
     if let Some(seconds) = run.timeout_s.filter(|seconds| !(1..=LONGEST_RUN_S).contains(seconds)) {
-        found.add(
-            &INVALID_REQUEST,
-            spot.key("timeout_s"),
-            format!("a run's `timeout_s` is 1 to {LONGEST_RUN_S}, not {seconds}"),
-        );
+        let message = format!("a run's `timeout_s` is 1 to {LONGEST_RUN_S}, not {seconds}");
+        found.add(&INVALID_REQUEST, spot.key("timeout_s"), message);
     }
 }
 
@@ -122,10 +116,10 @@ fn declared_failures(assertion: &Assertion, expect: &Expect, found: &mut Finding
     found.repeats(&DUPLICATE_ID, "a failure on", entries().map(|(entry, spot)| (&entry.fixture, spot)));
     let places: BTreeSet<_> = expect.places().collect();
     for (entry, spot) in entries() {
-        for (key, _) in
-            [("fixture", &entry.fixture), ("reason", &entry.reason)].iter().filter(|(_, text)| text.trim().is_empty())
-        {
-            found.add(&INVALID_EXPECTED, spot.key(key), format!("a declared failure's `{key}` is blank"));
+        for (key, text) in [("fixture", &entry.fixture), ("reason", &entry.reason)] {
+            if text.trim().is_empty() {
+                found.add(&INVALID_EXPECTED, spot.key(key), format!("a declared failure's `{key}` is blank"));
+            }
         }
         let key = entry.constraint;
         let message = match entry.place.as_deref() {

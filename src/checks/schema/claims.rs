@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use super::vocabulary::{self, Requires};
 use super::{DUPLICATE_ID, known};
 use crate::checks::case::{Case, Findings, quoted, rows};
-use crate::checks::syntax::is_namespaced;
 use crate::finding::Severity;
 use crate::plugin::document::Spot;
 use crate::plugin::manifest::assertion::{Claim, Probe};
@@ -39,14 +38,12 @@ pub fn check(case: &Case, found: &mut Findings) {
             if name.contains(':') {
                 namespaced(case, name, spot, found);
             } else if vocabulary.probes(name).is_none() && !format.is_some_and(|format| format.has_contract_for(name)) {
-                let finding = match published {
-                    Some(_) => UNKNOWN_CAPABILITY
-                        .found(format!("{} is not a capability that the target has", quoted(name)))
-                        .weighing(Severity::Error),
-                    None => UNKNOWN_CAPABILITY
-                        .found(format!("{} is not a capability that this version knows", quoted(name))),
+                let (which, severity) = match published {
+                    Some(_) => ("the target has", Severity::Error),
+                    None => ("this version knows", Severity::Undecided),
                 };
-                found.push(spot.mark(known::suggesting(finding, name, &vocabulary.names())));
+                let finding = UNKNOWN_CAPABILITY.found(format!("{} is not a capability that {which}", quoted(name)));
+                found.push(spot.mark(known::suggesting(finding.weighing(severity), name, vocabulary.names())));
             } else if !claimed.contains(name.as_str()) && !spoken.contains(name.as_str()) {
                 found.add(&UNBACKED_CAPABILITY, spot, format!("`{name}` is provided, but neither claimed nor spoken"));
             }
@@ -58,11 +55,8 @@ pub fn check(case: &Case, found: &mut Findings) {
             let message = format!("{} is claimed, but {fault}", quoted(&claim.capability));
             found.add(&UNBACKED_CAPABILITY, spot.key("capability"), message);
         }
-        found.repeats(
-            &DUPLICATE_ID,
-            "probe",
-            rows(spot, "probe", &claim.probes).map(|(row, spot)| (&row.id, spot.key("id"))),
-        );
+        let probes = rows(spot, "probe", &claim.probes).map(|(row, spot)| (&row.id, spot.key("id")));
+        found.repeats(&DUPLICATE_ID, "probe", probes);
         if let Some(wanted) = vocabulary.probes(&claim.capability) {
             bindings(claim, wanted, spot, found);
         }
@@ -71,7 +65,7 @@ pub fn check(case: &Case, found: &mut Findings) {
 
 pub(super) fn namespaced(case: &Case, name: &str, spot: Spot, found: &mut Findings) {
     let plugin = &case.manifest.plugin.id;
-    if !is_namespaced(name, plugin) {
+    if !name.split_once(':').is_some_and(|(owner, rest)| owner == plugin && !rest.is_empty()) {
         found.add(&FOREIGN_NAMESPACE, spot, format!("{} is not `{}:` and a name", quoted(name), clip(plugin, 80)));
     }
 }
@@ -83,11 +77,7 @@ fn bindings(claim: &Claim, wanted: &[vocabulary::Probe], spot: Spot, found: &mut
     }
     for (probe, spot) in rows(spot, "probe", &claim.probes) {
         match wanted.iter().find(|wanted| wanted.id == probe.id) {
-            Some(wanted) => {
-                for (spot, need) in shortfalls(probe, wanted, spot) {
-                    found.add(&UNFIT_CLAIM, spot, format!("probe `{capability}/{}` must {need}", wanted.id));
-                }
-            }
+            Some(wanted) => binding(capability, probe, &wanted.requires, spot, found),
             None => {
                 let ids = listed(wanted.iter().map(|wanted| &wanted.id), usize::MAX);
                 let message = format!("`{capability}` has no probe {}, only {ids}", quoted(&probe.id));
@@ -97,25 +87,32 @@ fn bindings(claim: &Claim, wanted: &[vocabulary::Probe], spot: Spot, found: &mut
     }
 }
 
-fn shortfalls<'a>(probe: &Probe, wanted: &vocabulary::Probe, spot: Spot<'a>) -> Vec<(Spot<'a>, String)> {
-    let Requires { status, exit, body } = &wanted.requires;
+/// Holds one probe to what the vocabulary requires of it.
+fn binding(
+    capability: &str,
+    probe: &Probe,
+    Requires { status, exit, body }: &Requires,
+    spot: Spot,
+    found: &mut Findings,
+) {
+    let mut must = |spot: Spot, need: String| {
+        found.add(&UNFIT_CLAIM, spot, format!("probe `{capability}/{}` must {need}", probe.id));
+    };
     let (way, is_asked_so, key, expected, allowed) = if exit.is_empty() {
         ("request", probe.request.is_some(), "status", probe.expect.status.map(i64::from), status)
     } else {
         ("run", probe.run.is_some(), "exit", probe.expect.exit, exit)
     };
     if !is_asked_so {
-        return vec![(spot, format!("be asked with `{way}`"))];
+        return must(spot, format!("be asked with `{way}`"));
     }
-    let mut shortfalls = Vec::new();
     if !expected.is_some_and(|code| allowed.contains(&code)) {
         let codes: Vec<_> = allowed.iter().map(i64::to_string).collect();
-        shortfalls.push((spot.key("expect").key(key), format!("expect {key} {}", codes.join(" or "))));
+        must(spot.key("expect").key(key), format!("expect {key} {}", codes.join(" or ")));
     }
     let mut checked = probe.expect.constraints().filter(|constraint| !probe.expect.is_vacuous(*constraint));
     if !body.is_empty() && !checked.any(|constraint| body.contains(&constraint)) {
         let keys = listed(body.iter().map(<&str>::from), usize::MAX);
-        shortfalls.push((spot.key("expect"), format!("check something in the body, with one of {keys}")));
+        must(spot.key("expect"), format!("check something in the body, with one of {keys}"));
     }
-    shortfalls
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::claims::namespaced;
 use super::points::{self, Point};
-use super::{INVALID_VALUE, MISSING_KEY, WRONG_SHAPE, examples, unknown_value};
+use super::{INVALID_VALUE, MISSING_KEY, WRONG_SHAPE, examples, known, unknown_value};
 use crate::checks::Context;
 use crate::checks::case::{Case, Findings, quoted, rows};
 use crate::finding::Severity;
@@ -59,7 +59,7 @@ pub fn check_required(plugin: &Plugin, context: &Context, found: &mut Findings) 
         // The model requires `id` of every row, and has said so already.
         for key in point.row.required.iter().filter(|key| *key != "id" && row.key(key).node().is_none()) {
             let finding = row.mark(MISSING_KEY.found(format!("a {} needs `{key}`", point.noun())));
-            found.push(examples::illustrated(finding, "contribution", key));
+            found.push(examples::illustrated(finding, known::table_at("contribution"), key));
         }
     }
 }

@@ -61,16 +61,9 @@ const VALUES: &[(&str, &str, &str)] = &[
     ("", "contract", "8081"),
 ];
 
-/// Gives a finding an example of `key` in the table at `path`, such as `service[0]`, where the model has that key.
-pub fn illustrated(finding: Finding, path: &str, key: &str) -> Finding {
-    match Shape::of_manifest().at(path).and_then(Shape::table) {
-        Some(table) => illustrated_in(finding, table, key),
-        None => finding,
-    }
-}
-
-pub fn illustrated_in(finding: Finding, table: &Table, key: &str) -> Finding {
-    match assignment(table, key) {
+/// Gives a finding an example of `key`, where the model has that table and key.
+pub fn illustrated(finding: Finding, table: Option<&Table>, key: &str) -> Finding {
+    match table.and_then(|table| assignment(table, key)) {
         Some(line) => finding.fix(format!("Write it as in `{line}`.")),
         None => finding,
     }
@@ -107,7 +100,7 @@ fn value(shape: &Shape) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::checks::schema::keys::{Wanted, misfits_in};
+    use crate::checks::schema::keys::misfits_in;
     use crate::finding::Stage;
     use crate::plugin::document::Document;
 
@@ -116,7 +109,7 @@ mod tests {
         for (key, inner) in &table.keys {
             let line = assignment(table, key).unwrap();
             let document = Document::parse("", line.as_bytes(), Stage::Schema).unwrap();
-            let misfits = misfits_in(document.top().key(key), inner, Wanted::All);
+            let misfits = misfits_in(document.top().key(key), inner, true);
             assert_eq!(misfits.into_findings(), [], "{line}");
             check_each_key(inner);
         }

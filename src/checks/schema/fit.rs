@@ -29,9 +29,8 @@ pub fn check(plugin: &Plugin, context: &Context, found: &mut Findings) {
     let misfits = keys::misfits(parsed);
     let Some(schema) = context.schema() else {
         if let Some(Err(why)) = context.contract {
-            found.push(
-                MODEL_ONLY.found(format!("judged by lfreview's own model of the format: {why}")).in_file(MANIFEST_FILE),
-            );
+            let message = format!("judged by lfreview's own model of the format: {why}");
+            found.push(MODEL_ONLY.found(message).in_file(MANIFEST_FILE));
         }
         found.extend(misfits.into_findings());
         return;

@@ -2,6 +2,7 @@
 
 use super::{DUPLICATE_ID, INVALID_VALUE};
 use crate::checks::case::{Case, Findings, quoted, rows};
+use crate::checks::syntax::is_label;
 use crate::plugin::Manifest;
 use crate::text::clip;
 
@@ -9,34 +10,21 @@ pub fn check(case: &Case, found: &mut Findings) {
     about(case, found);
 
     let Case { manifest, top, .. } = *case;
-    let services = || rows(top, "service", &manifest.services);
-    found.repeats(&DUPLICATE_ID, "service", services().map(|(row, spot)| (&row.id, spot.key("id"))));
-    for (service, spot) in services() {
-        found.repeats(
-            &DUPLICATE_ID,
-            "a mount at",
-            rows(spot, "mount", &service.mount).map(|(row, spot)| (&row.to, spot)),
-        );
+    for table in ["service", "proof", "contribution", "secret", "override"] {
+        let ids = top.key(table).items().map(|row| row.key("id"));
+        found.repeats(&DUPLICATE_ID, table, ids.filter_map(|id| Some((id.node()?.as_str()?, id))));
+    }
+    for (service, spot) in rows(top, "service", &manifest.services) {
+        let mounts = rows(spot, "mount", &service.mount).map(|(row, spot)| (&row.to, spot));
+        found.repeats(&DUPLICATE_ID, "a mount at", mounts);
         let ports = rows(spot, "publish", &service.publish).map(|(row, spot)| (row.port.to_string(), spot));
         found.repeats(&DUPLICATE_ID, "published port", ports);
     }
     let claims = rows(top, "claim", &manifest.claims).map(|(row, spot)| (&row.capability, spot.key("capability")));
     found.repeats(&DUPLICATE_ID, "a claim to", claims);
-    let proofs = rows(top, "proof", &manifest.proofs).map(|(row, spot)| (&row.id, spot.key("id")));
-    found.repeats(&DUPLICATE_ID, "proof", proofs);
-    let contributions = rows(top, "contribution", &manifest.contributions).map(|(row, spot)| (&row.id, spot.key("id")));
-    found.repeats(&DUPLICATE_ID, "contribution", contributions);
-    let secrets = rows(top, "secret", &manifest.secrets).map(|(row, spot)| (&row.id, spot.key("id")));
-    found.repeats(&DUPLICATE_ID, "secret", secrets);
-    let overrides = rows(top, "override", &manifest.overrides).map(|(row, spot)| (&row.id, spot.key("id")));
-    found.repeats(&DUPLICATE_ID, "override", overrides);
-
-    let wirings = rows(top, "wiring", &manifest.wirings);
-    found.repeats(
-        &DUPLICATE_ID,
-        "the wiring of",
-        wirings.filter_map(|(row, spot)| Some((meant(manifest, &row.service)?, spot))),
-    );
+    let wirings =
+        rows(top, "wiring", &manifest.wirings).filter_map(|(row, spot)| Some((meant(manifest, &row.service)?, spot)));
+    found.repeats(&DUPLICATE_ID, "the wiring of", wirings);
     let asks = rows(top, "ask", &manifest.asks)
         .filter_map(|(row, spot)| Some((format!("{} by {}", row.capability, meant(manifest, &row.service)?), spot)));
     found.repeats(&DUPLICATE_ID, "the ask for", asks);
@@ -50,7 +38,7 @@ fn meant(manifest: &Manifest, named: &Option<String>) -> Option<String> {
 
 fn about(case: &Case, found: &mut Findings) {
     let (about, spot) = (&case.manifest.plugin, case.top.key("plugin"));
-    if about.id.is_empty() || !about.id.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-')) {
+    if !is_label(&about.id) {
         let message = format!("the plugin's id {} is not lowercase letters, digits and hyphens", quoted(&about.id));
         found.add(&INVALID_VALUE, spot.key("id"), message);
     }

@@ -2,6 +2,8 @@
 //!
 //! serde stops at the first of them. This walks the whole document beside the model's [`Shape`].
 
+use std::fmt::{self, Write as _};
+
 use super::{MISSING_KEY, WRONG_SHAPE, examples, known, unknown_value};
 use crate::checks::case::quoted;
 use crate::finding::Finding;
@@ -25,6 +27,7 @@ crate::rules! {
         fix: "Correct or delete the key. If it is new, run again with `--judge pinned`.";
 }
 
+/// Where a document and the model part, by kind, since a published schema overrules some kinds.
 #[derive(Default)]
 pub struct Misfits {
     /// Missing keys, and values of the wrong type.
@@ -36,30 +39,21 @@ pub struct Misfits {
     pub unknown_words: Vec<Finding>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Wanted {
-    All,
-    /// serde has read the manifest, so no key is missing.
-    AllButMissing,
-}
-
 pub fn misfits(parsed: &Parsed) -> Misfits {
-    let wanted = if parsed.model.is_ok() { Wanted::AllButMissing } else { Wanted::All };
-    let mut misfits = misfits_in(parsed.document.top(), Shape::of_manifest(), wanted);
+    let mut misfits = misfits_in(parsed.document.top(), Shape::of_manifest(), parsed.model.is_err());
     // A manifest that serde cannot read is never judged sound, whatever the walk made of it.
     if let Err(mismatch) = &parsed.model
         && misfits.malformed.is_empty()
     {
-        misfits
-            .malformed
-            .push(WRONG_SHAPE.found(clip(&mismatch.message, 200)).at(&parsed.document.path, mismatch.line));
+        let finding = WRONG_SHAPE.found(clip(&mismatch.message, 200));
+        misfits.malformed.push(finding.at(&parsed.document.path, mismatch.line));
     }
     misfits
 }
 
-pub fn misfits_in(spot: Spot, shape: &'static Shape, wanted: Wanted) -> Misfits {
-    let mut walk = Walk { wanted, path: String::new(), found: Misfits::default() };
-    walk.value(spot, shape, None);
+pub fn misfits_in(spot: Spot, shape: &'static Shape, may_lack_keys: bool) -> Misfits {
+    let mut walk = Walk { may_lack_keys, path: String::new(), found: Misfits::default() };
+    walk.value(spot, shape, (None, ""));
     walk.found
 }
 
@@ -70,11 +64,12 @@ impl Misfits {
     }
 }
 
-/// The innermost key of the model above a value, with its table.
-type Holder = Option<(&'static Table, &'static str)>;
+/// The innermost table and key of the model above a value. The root has none.
+type Holder = (Option<&'static Table>, &'static str);
 
 struct Walk {
-    wanted: Wanted,
+    /// False where serde has read the manifest, which spares the slow question of which keys are required.
+    may_lack_keys: bool,
     /// Such as `service[0].health`.
     path: String,
     found: Misfits,
@@ -83,11 +78,11 @@ struct Walk {
 impl Walk {
     fn value(&mut self, spot: Spot, shape: &'static Shape, holder: Holder) {
         let Some(node) = spot.node() else { return };
-        let words = words_of(shape, holder);
+        let (table, key) = holder;
+        let words = words_of(shape, key);
         match (shape, &node.value) {
             (_, Value::String(word)) if !words.is_empty() => {
                 if !words.contains(&word.as_str()) {
-                    let key = holder.map_or("", |(_, key)| key);
                     add(&mut self.found.unknown_words, || spot.mark(unknown_value(key, word, words)));
                 }
             }
@@ -99,13 +94,13 @@ impl Walk {
                 if words.is_empty() => {}
             (Shape::List(item) | Shape::OneOrMany(item), Value::Array(_)) => {
                 for (index, spot) in spot.items().enumerate() {
-                    self.within(&format!("[{index}]"), |walk| walk.value(spot, item, holder));
+                    self.within(format_args!("[{index}]"), |walk| walk.value(spot, item, holder));
                 }
             }
             (Shape::OneOrMany(only), _) | (Shape::TableOr(only), Value::Table(_)) => self.value(spot, only, holder),
             (Shape::Map(entry), Value::Table(entries)) => {
                 for key in entries.keys() {
-                    self.within(&format!(".{}", clip(key, 80)), |walk| walk.value(spot.key(key), entry, holder));
+                    self.within(format_args!(".{}", clip(key, 80)), |walk| walk.value(spot.key(key), entry, holder));
                 }
             }
             (Shape::Table(table), Value::Table(_)) => self.table(spot, node, table),
@@ -113,7 +108,7 @@ impl Walk {
                 let subject = self.subject();
                 add(&mut self.found.malformed, || {
                     let message = format!("{subject} must be {}, not {}", wanted(shape, words), written(node));
-                    spot.mark(with_example(WRONG_SHAPE.found(message), holder))
+                    spot.mark(examples::illustrated(WRONG_SHAPE.found(message), table, key))
                 });
             }
         }
@@ -122,17 +117,17 @@ impl Walk {
     fn table(&mut self, spot: Spot, node: &Node, table: &'static Table) {
         for key in node.as_table().into_iter().flat_map(|written| written.keys()) {
             let known = table.keys.iter().find(|(name, _)| name == key);
-            self.within(&format!(".{}", clip(key, 80)), |walk| match known {
-                Some((name, shape)) => walk.value(spot.key(key), shape, Some((table, name))),
+            self.within(format_args!(".{}", clip(key, 80)), |walk| match known {
+                Some((name, shape)) => walk.value(spot.key(key), shape, (Some(table), name)),
                 None => walk.unknown_key(spot.key(key), table, key),
             });
         }
-        if self.wanted == Wanted::AllButMissing {
+        if !self.may_lack_keys {
             return;
         }
         for (key, _) in table.keys.iter().filter(|(key, _)| node.get(key).is_none() && table.requires(key)) {
-            let message = format!("{} lacks the required key `{key}`", self.subject());
-            add(&mut self.found.malformed, || spot.mark(with_example(MISSING_KEY.found(message), Some((table, key)))));
+            let finding = MISSING_KEY.found(format!("{} lacks the required key `{key}`", self.subject()));
+            add(&mut self.found.malformed, || spot.mark(examples::illustrated(finding, Some(table), key)));
         }
     }
 
@@ -150,13 +145,13 @@ impl Walk {
         }
         add(&mut self.found.unknown_keys, || {
             let finding = UNKNOWN_KEY.found(format!("{path} is not a key that this version knows"));
-            (path, spot.mark(known::suggesting(finding, key, table.keys.iter().map(|(name, _)| name))))
+            (path, spot.mark(known::suggesting(finding, key, known::keys_of(Some(table)))))
         });
     }
 
-    fn within(&mut self, step: &str, visit: impl FnOnce(&mut Self)) {
+    fn within(&mut self, step: fmt::Arguments, visit: impl FnOnce(&mut Self)) {
         let outer = self.path.len();
-        self.path += step;
+        let _ = self.path.write_fmt(step);
         visit(self);
         self.path.truncate(outer);
     }
@@ -173,19 +168,12 @@ fn add<T>(found: &mut Vec<T>, make: impl FnOnce() -> T) {
 }
 
 /// The words that a string must be one of, if any. The model holds two such keys as any constant.
-fn words_of(shape: &Shape, holder: Holder) -> &'static [&'static str] {
-    match (shape, holder) {
+fn words_of(shape: &Shape, key: &str) -> &'static [&'static str] {
+    match (shape, key) {
         (Shape::Word(words), _) => words,
-        (_, Some((_, "minted"))) => &["password", "email"],
-        (_, Some((_, "user_mode"))) => &["uid", "puid-env", "image"],
+        (_, "minted") => &["password", "email"],
+        (_, "user_mode") => &["uid", "puid-env", "image"],
         _ => &[],
-    }
-}
-
-fn with_example(finding: Finding, holder: Holder) -> Finding {
-    match holder {
-        Some((table, key)) => examples::illustrated_in(finding, table, key),
-        None => finding,
     }
 }
 
@@ -193,7 +181,6 @@ fn wanted(shape: &Shape, words: &[&str]) -> String {
     match shape {
         _ if !words.is_empty() => format!("a quoted word ({})", words.join(", ")),
         Shape::Boolean => "true or false".to_owned(),
-        Shape::Integer { least: 0, most: 65535 } => "a whole number from 0 to 65535".to_owned(),
         Shape::Integer { least: 0, most } if *most < i64::MAX => format!("a whole number from 0 to {most}"),
         Shape::Integer { least: 0, .. } => "a whole number that is not negative".to_owned(),
         Shape::Integer { .. } => "a whole number".to_owned(),

@@ -39,7 +39,7 @@ crate::rules! {
 
 fn unknown_value(key: &str, word: &str, words: &[&str]) -> Finding {
     let message = format!("`{key}` is {}, but this version knows only {}", quoted(word), words.join(", "));
-    known::suggesting(UNKNOWN_VALUE.found(message), word, words)
+    known::suggesting(UNKNOWN_VALUE.found(message), word, words.iter().copied())
 }
 
 #[cfg(test)]

@@ -4,7 +4,8 @@ use jsonschema::error::ValidationErrorKind as Violation;
 use jsonschema::{ValidationError, Validator};
 use serde_json::Value as Json;
 
-use super::{examples, known};
+use super::examples::illustrated;
+use super::known::{self, keys_of, table_at};
 use crate::checks::case::quoted;
 use crate::error::{Error, Result};
 use crate::finding::Finding;
@@ -76,20 +77,19 @@ fn explain(error: &ValidationError, top: Spot, findings: &mut Vec<Finding>) {
         Violation::AdditionalProperties { unexpected } => {
             for key in unexpected.iter().take(MOST_VIOLATIONS) {
                 let finding = SCHEMA_VIOLATION.found(format!("the schema allows no key {} in {subject}", quoted(key)));
-                findings.push(spot.key(key).mark(known::suggesting(finding, key, known::keys_of(&path))));
+                findings.push(spot.key(key).mark(known::suggesting(finding, key, keys_of(table_at(&path)))));
             }
             return;
         }
         Violation::Required { property } => format!("{subject} lacks the required key {property}"),
         Violation::AnyOf { context } | Violation::OneOfNotValid { context } => {
             let choices = constants(error);
-            if choices.is_empty() {
-                if let Some(branch) = closest(context, error) {
-                    return branch.iter().for_each(|inner| explain(inner, top, findings));
-                }
-                format!("{subject} is {}, which is none of the shapes that the schema allows", written())
-            } else {
+            if !choices.is_empty() {
                 format!("{subject} is {}, but the schema allows only {}", written(), listed(choices, 12))
+            } else if let Some(branch) = closest(context, error) {
+                return branch.iter().for_each(|inner| explain(inner, top, findings));
+            } else {
+                format!("{subject} is {}, which is none of the shapes that the schema allows", written())
             }
         }
         _ => format!("{subject}: {}", clip(&error.masked_with(written()).to_string(), 300)),
@@ -100,12 +100,12 @@ fn explain(error: &ValidationError, top: Spot, findings: &mut Vec<Finding>) {
 /// Adds the model's example, for a key that is missing or of another type.
 fn with_example(finding: Finding, error: &ValidationError, path: &str) -> Finding {
     match error.kind() {
-        Violation::Required { property } => examples::illustrated(finding, path, property.as_str().unwrap_or_default()),
+        Violation::Required { property } => illustrated(finding, table_at(path), property.as_str().unwrap_or_default()),
         Violation::Type { .. } | Violation::AnyOf { .. } | Violation::OneOfNotValid { .. }
             if constants(error).is_empty() =>
         {
             let (table, key) = path.rsplit_once('.').unwrap_or(("", path));
-            examples::illustrated(finding, table, key.split('[').next().unwrap_or(key))
+            illustrated(finding, table_at(table), key.split('[').next().unwrap_or(key))
         }
         _ => finding,
     }
@@ -137,13 +137,12 @@ fn constants(error: &ValidationError) -> Vec<String> {
     }
 }
 
+/// The faults under one alternative of a choice.
+type Branch = Vec<ValidationError<'static>>;
+
 /// The alternative that the author most likely meant: of the right type, and with the fewest faults.
-fn closest<'e>(
-    branches: &'e [Vec<ValidationError<'static>>],
-    outer: &ValidationError,
-) -> Option<&'e Vec<ValidationError<'static>>> {
-    let plausible = branches.iter().filter(|branch| !is_of_another_type(branch, outer));
-    plausible.min_by_key(|branch| branch.len())
+fn closest<'e>(branches: &'e [Branch], outer: &ValidationError) -> Option<&'e Branch> {
+    branches.iter().filter(|branch| !is_of_another_type(branch, outer)).min_by_key(|branch| branch.len())
 }
 
 fn is_of_another_type(branch: &[ValidationError], outer: &ValidationError) -> bool {

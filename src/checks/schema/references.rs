@@ -20,8 +20,7 @@ crate::rules! {
 pub fn check(case: &Case, found: &mut Findings) {
     owners(case, found);
     siblings(case, found);
-    let declared = case.manifest.secrets.iter().map(|secret| secret.id.as_str()).collect();
-    secrets(case, &declared, found);
+    secrets(case, found);
 }
 
 fn owners(case: &Case, found: &mut Findings) {
@@ -61,7 +60,8 @@ fn unsettled(case: &Case, spot: Spot, message: String, found: &mut Findings) {
     found.push(spot.mark(UNSETTLED_SERVICE.found(message).fix(remedy)));
 }
 
-fn secrets(case: &Case, declared: &HashSet<&str>, found: &mut Findings) {
+fn secrets(case: &Case, found: &mut Findings) {
+    let declared: HashSet<_> = case.manifest.secrets.iter().map(|secret| secret.id.as_str()).collect();
     for (service, spot) in rows(case.top, "service", &case.manifest.services) {
         let env = service.env.iter().filter_map(|(name, value)| match value {
             TableOr::Table(source) => Some(("env", name, source.secret.as_ref()?)),

@@ -42,8 +42,8 @@ impl Vocabulary {
         Some(&self.capabilities.iter().find(|known| known.name == capability)?.probes)
     }
 
-    pub fn names(&self) -> Vec<&str> {
-        self.capabilities.iter().map(|known| known.name.as_str()).collect()
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.capabilities.iter().map(|known| known.name.as_str())
     }
 }
 

@@ -2,20 +2,21 @@
 
 use serde_json::Value;
 
-use super::{Site, dialled, is_label};
+use super::{Route, dialled};
+use crate::checks::syntax::is_label;
 
 /// Each `<label>.{$DOMAIN}` stanza. One that is commented out counts, since it waits for an operator to turn it on.
-pub(super) fn caddyfile(text: &str) -> Vec<Site> {
-    let mut sites: Vec<Site> = Vec::new();
+pub(super) fn caddyfile(text: &str) -> Vec<Route> {
+    let mut sites: Vec<Route> = Vec::new();
     let mut wants_service = false;
     for (number, line) in (1..).zip(text.lines()) {
         let line = line.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, '#' | '\u{feff}'));
         if let Some((label, _)) = line.split_once(".{$DOMAIN").filter(|(label, _)| is_label(label)) {
-            sites.push(Site { label: label.to_owned(), service: None, line: Some(number) });
+            sites.push(Route { label: label.to_owned(), service: None, line: Some(number) });
             wants_service = true;
         }
         wants_service &= !line.starts_with('}');
-        if let Some(site) = sites.last_mut().filter(|_| wants_service) {
+        if wants_service && let Some(site) = sites.last_mut() {
             let address = line.split_whitespace().skip_while(|word| *word != "reverse_proxy").nth(1);
             site.service = address.and_then(dialled).map(str::to_owned);
             wants_service = site.service.is_none();
@@ -24,7 +25,7 @@ pub(super) fn caddyfile(text: &str) -> Vec<Site> {
     sites
 }
 
-pub(super) fn json(text: &str) -> Result<Vec<Site>, String> {
+pub(super) fn json(text: &str) -> Result<Vec<Route>, String> {
     let configuration: Value = serde_json::from_str(text).map_err(|error| format!("it is not JSON: {error}"))?;
     let mut sites = Vec::new();
     visit(&configuration, false, &mut sites)?;
@@ -34,27 +35,27 @@ pub(super) fn json(text: &str) -> Result<Vec<Site>, String> {
 /// Collects the sites in a value, and answers with the first service that it forwards to.
 ///
 /// `limited` says that an enclosing route names its hosts. The JSON parser bounds the depth.
-fn visit<'a>(value: &'a Value, limited: bool, sites: &mut Vec<Site>) -> Result<Option<&'a str>, String> {
+fn visit<'a>(value: &'a Value, limited: bool, sites: &mut Vec<Route>) -> Result<Option<&'a str>, String> {
     let mut first = if value["handler"] == "reverse_proxy" { Some(upstream(value)?) } else { None };
-    for item in value.as_array().into_iter().flatten() {
+    for item in items(value) {
         first = first.or(visit(item, limited, sites)?);
     }
     for (key, member) in value.as_object().into_iter().flatten() {
         // Caddy reads keys in any letter case.
-        let Some(routes) = member.as_array().filter(|_| key.eq_ignore_ascii_case("routes")) else {
+        if !key.eq_ignore_ascii_case("routes") || !member.is_array() {
             first = first.or(visit(member, limited, sites)?);
             continue;
-        };
-        for route in routes {
+        }
+        for route in items(member) {
             // A request needs to fit only one of the matchers, so each of them has to name hosts.
-            let matchers = route["match"].as_array().map_or(&[][..], Vec::as_slice);
-            let hosts = || matchers.iter().map(|matcher| matcher["host"].as_array().map_or(&[][..], Vec::as_slice));
+            let matchers = items(&route["match"]);
+            let hosts = || matchers.iter().map(|matcher| items(&matcher["host"]));
             if !limited && (matchers.is_empty() || hosts().any(<[Value]>::is_empty)) {
                 return Err("a route answers on every host".to_owned());
             }
             let service = visit(route, true, sites)?;
             for host in hosts().flatten() {
-                sites.push(Site::of(host.as_str().ok_or("a host is not a string")?, service)?);
+                sites.push(Route::of(host.as_str().ok_or("a host is not a string")?, service)?);
             }
             first = first.or(service);
         }
@@ -62,10 +63,17 @@ fn visit<'a>(value: &'a Value, limited: bool, sites: &mut Vec<Site>) -> Result<O
     Ok(first)
 }
 
+/// None, where it is not an array.
+fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
 /// The first service of a `reverse_proxy`, all of whose upstreams must be named.
 fn upstream(handler: &Value) -> Result<&str, &'static str> {
-    let upstreams = handler["upstreams"].as_array().filter(|_| handler["dynamic_upstreams"].is_null());
     let services: Option<Vec<_>> =
-        upstreams.and_then(|upstreams| upstreams.iter().map(|it| it["dial"].as_str().and_then(dialled)).collect());
-    services.and_then(|services| services.first().copied()).ok_or("a reverse_proxy does not dial `<service>:<port>`")
+        items(&handler["upstreams"]).iter().map(|it| it["dial"].as_str().and_then(dialled)).collect();
+    match services.as_deref() {
+        Some([first, ..]) if handler["dynamic_upstreams"].is_null() => Ok(first),
+        _ => Err("a reverse_proxy does not dial `<service>:<port>`"),
+    }
 }

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 
 use super::{Part, in_copy};
 use crate::checks::case::quoted;
+use crate::checks::syntax::is_label;
 use crate::finding::Finding;
 use crate::plugin::Role;
 
@@ -27,21 +28,12 @@ pub(super) struct Route {
     pub label: String,
     /// The first service that it forwards to.
     pub service: Option<String>,
-    /// The file, relative to the plugin.
-    pub path: String,
     pub line: Option<u32>,
 }
 
-/// A route, before it is tied to its file.
-#[derive(Debug, PartialEq, Eq)]
-struct Site {
-    label: String,
-    service: Option<String>,
-    line: Option<u32>,
-}
-
 /// Reads the starting files of each proxy service, and of the service that a proxy adapter fronts.
-pub(super) fn routes(part: Part<'_>, findings: &mut Vec<Finding>) -> Vec<Route> {
+/// Each route comes with its file, relative to the plugin.
+pub(super) fn routes<'a>(part: Part<'a>, findings: &mut Vec<Finding>) -> Vec<(&'a String, Route)> {
     let proxies = part.manifest.services.iter().filter(|service| service.offers(PROXY));
     let folders: BTreeSet<_> =
         proxies.flat_map(|it| it.fronts.as_deref().into_iter().chain([it.id.as_str()])).collect();
@@ -50,41 +42,36 @@ pub(super) fn routes(part: Part<'_>, findings: &mut Vec<Finding>) -> Vec<Route> 
         if !path.split('/').nth(1).is_some_and(|service| folders.contains(service)) {
             continue;
         }
-        match sites(path, &String::from_utf8_lossy(&file.bytes)) {
-            Ok(sites) => routes.extend(sites.into_iter().map(|Site { label, service, line }| Route {
-                label,
-                service,
-                path: path.clone(),
-                line,
-            })),
+        match routes_in(path, &String::from_utf8_lossy(&file.bytes)) {
+            Ok(found) => routes.extend(found.into_iter().map(|route| (path, route))),
             Err(finding) => findings.push(in_copy(part.pin, finding.in_file(path))),
         }
     }
     routes
 }
 
-fn sites(path: &str, text: &str) -> Result<Vec<Site>, Finding> {
+fn routes_in(path: &str, text: &str) -> Result<Vec<Route>, Finding> {
     let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
     let unreadable = |why| UNREADABLE.found(format!("the hosts of {} cannot be read: {why}", quoted(path)));
     match name.rsplit('.').next() {
         Some("json") => caddy::json(text).map_err(unreadable),
         Some("toml") => traefik::toml(text).map_err(unreadable),
         extension => {
-            let sites = caddy::caddyfile(text);
-            let is_caddyfile = name.contains("caddyfile") || extension == Some("caddy") || !sites.is_empty();
+            let routes = caddy::caddyfile(text);
+            let is_caddyfile = name.contains("caddyfile") || extension == Some("caddy") || !routes.is_empty();
             if is_caddyfile || text.trim().is_empty() {
-                return Ok(sites);
+                return Ok(routes);
             }
             Err(UNKNOWN_FORMAT.found(format!("{} is in no proxy format that this version reads", quoted(path))))
         }
     }
 }
 
-fn is_label(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+fn is_host_name(text: &str) -> bool {
+    text.len() <= 253 && text.split('.').all(is_label)
 }
 
-impl Site {
+impl Route {
     fn of(host: &str, service: Option<&str>) -> Result<Self, String> {
         let label = host.split('.').next().unwrap_or(host).to_ascii_lowercase();
         if !is_label(&label) {
@@ -97,6 +84,6 @@ impl Site {
 /// The service in `<service>:<port>`.
 fn dialled(address: &str) -> Option<&str> {
     let (host, port) = address.split_once(':')?;
-    let is_name = host.len() <= 253 && host.split('.').all(is_label) && host.parse::<std::net::Ipv4Addr>().is_err();
-    (is_name && port.parse::<u16>().is_ok()).then_some(host)
+    let is_name = is_host_name(host) && host.parse::<std::net::Ipv4Addr>().is_err();
+    if is_name && port.parse::<u16>().is_ok() { Some(host) } else { None }
 }

@@ -5,25 +5,23 @@ use std::collections::{BTreeMap, HashMap};
 use serde::Deserialize;
 use url::Url;
 
-use super::{Site, dialled, is_label};
+use super::{Route, dialled, is_host_name};
 use crate::checks::case::quoted;
 
 /// Deeper than any rule that a person writes, and shallow enough for the stack.
 const DEEPEST_RULE: usize = 64;
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Configuration {
-    #[serde(default)]
     http: Routing,
-    #[serde(default)]
     tcp: Routing,
 }
 
 #[derive(Default, Deserialize)]
+#[serde(default)]
 struct Routing {
-    #[serde(default)]
     routers: BTreeMap<String, Router>,
-    #[serde(default)]
     services: BTreeMap<String, Service>,
 }
 
@@ -50,7 +48,7 @@ struct Server {
     address: Option<String>,
 }
 
-pub(super) fn toml(text: &str) -> Result<Vec<Site>, String> {
+pub(super) fn toml(text: &str) -> Result<Vec<Route>, String> {
     if text.contains("{{") {
         return Err("it is a template".to_owned());
     }
@@ -68,7 +66,7 @@ pub(super) fn toml(text: &str) -> Result<Vec<Site>, String> {
             let service =
                 upstreams.get(&router.service).ok_or_else(|| fault("has no load balancer of named servers"))?;
             for host in hosts(&router.rule).map_err(fault)? {
-                sites.push(Site::of(host, Some(service))?);
+                sites.push(Route::of(host, Some(service))?);
             }
         }
     }
@@ -86,11 +84,7 @@ impl Service {
     /// The first server's host, if every server names one.
     fn upstream(&self) -> Option<String> {
         let hosts = self.balancer.as_ref()?.servers.iter().map(|server| match (&server.url, &server.address) {
-            (Some(url), None) => Url::parse(url)
-                .ok()?
-                .domain()
-                .filter(|it| it.len() <= 253 && it.split('.').all(is_label))
-                .map(str::to_owned),
+            (Some(url), None) => Url::parse(url).ok()?.domain().filter(|host| is_host_name(host)).map(str::to_owned),
             (None, Some(address)) => dialled(address).map(str::to_owned),
             _ => None,
         });
@@ -101,10 +95,10 @@ impl Service {
 /// Every host that a rule names, provided that it matches no other.
 fn hosts(rule: &str) -> Result<Vec<&str>, &'static str> {
     let mut reader = RuleReader { rest: rule, hosts: Vec::new() };
-    match reader.any_of(0).filter(|_| reader.rest.trim().is_empty()) {
-        Some(true) => Ok(reader.hosts),
-        Some(false) => Err("is not limited to the hosts that it names"),
-        None => Err("has a rule that cannot be read"),
+    match (reader.any_of(0), reader.rest.trim()) {
+        (Some(true), "") => Ok(reader.hosts),
+        (Some(false), "") => Err("is not limited to the hosts that it names"),
+        _ => Err("has a rule that cannot be read"),
     }
 }
 
