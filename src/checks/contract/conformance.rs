@@ -6,7 +6,7 @@ use super::capability::{Capability, ConformanceCase, Expectation};
 use super::{Contract, ContractName, answer};
 use crate::checks::case::{Case, Findings, quoted, rows};
 use crate::error::Error;
-use crate::finding::Finding;
+use crate::finding::{Finding, Severity};
 use crate::plugin::document::Spot;
 use crate::plugin::manifest::service::Service;
 use crate::plugin::recording::{Exchange, Recording};
@@ -30,7 +30,7 @@ crate::rules! {
         why: "No case of a contract that the plugin speaks has this name, so nothing judges the file.",
         fix: "Rename it for its case, or delete it.";
     pub CONFORMANCE_NOT_JUDGED = Note in Proofs, "conformance-not-judged",
-        why: "Conformance recordings answer to the contracts in the core's contract/ folder, which could not be read.",
+        why: "Conformance recordings answer to the contracts in the core's contract/ folder, which could not be read. With --contract, the plugin is undecided.",
         fix: "Run again online, give a copy with --contract, or use `--judge pinned`.";
 }
 
@@ -61,7 +61,12 @@ pub fn check(case: &Case, found: &mut Findings) {
     if !unjudged.is_empty() || (speaks && case.context.contract.is_some()) {
         let recordings = counted(unjudged.len(), "conformance recording");
         let message = format!("the built-in judge leaves {recordings} unjudged: {why}");
-        found.push(CONFORMANCE_NOT_JUDGED.found(message).in_file("conformance"));
+        let mut finding = CONFORMANCE_NOT_JUDGED.found(message).in_file("conformance");
+        if let Some(Ok(Contract { is_local: true, .. })) = case.context.contract {
+            let remedy = "Give --contract a whole copy of the core's contract/ folder, or leave the option out.";
+            finding = finding.weighing(Severity::Undecided).fix(remedy);
+        }
+        found.push(finding);
     }
 }
 

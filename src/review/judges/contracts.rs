@@ -47,7 +47,8 @@ impl Contracts {
 
     pub(super) fn for_plugin(&self, plugin: &Plugin, target: Option<&Target>) -> Result<Contract> {
         let target = if self.is_local() { None } else { target };
-        let mut contract = Contract { format: self.format(target)?, spoken: Default::default() };
+        let mut contract =
+            Contract { format: self.format(target)?, spoken: Default::default(), is_local: self.is_local() };
         let services = plugin.manifest().into_iter().flat_map(|manifest| &manifest.services);
         for name in services.flat_map(|service| &service.speaks).filter_map(|name| ContractName::parse(name)) {
             if contract.format.lacks(&name) || contract.spoken.len() == MOST_SPOKEN {
@@ -55,7 +56,10 @@ impl Contracts {
             }
             let capability = self.capabilities.get_or_make((target.cloned(), name.clone()), || {
                 let folder = self.folder(target)?;
-                Capability::read(&name, &|path| folder.read(path)).map(Arc::new)
+                Capability::read(&name, &|path| folder.read(path)).map(Arc::new).map_err(|error| match &self.local {
+                    Some(local) => error.about(local.display()),
+                    None => error,
+                })
             });
             contract.spoken.insert(name, capability);
         }

@@ -91,6 +91,28 @@ fn a_folder_that_is_no_contract_is_named_at_once() {
 }
 
 #[test]
+fn a_given_folder_whose_contract_cannot_be_read_passes_no_plugin_that_speaks_it() {
+    let world = World::new();
+    world.registered("fig");
+    watcher(&world, "pear", 200);
+    let (folder, cases) = (Repo::init(world.path("copy")), "capabilities/status.watch/v1/conformance.json");
+    folder
+        .write("plugin-manifest.schema.json", r#"{"properties": {}}"#)
+        .write("capabilities/index.json", r#"{"capabilities": [{"capability": "status.watch", "majors": [1]}]}"#)
+        .write("capabilities/status.watch/v1/openapi.json", "{}");
+    let is_undecided_because = |cause: &str| {
+        let report = world.ci(&["--contract", folder.0.to_str().unwrap()], 2);
+        assert_eq!((codes(&report, "fig"), codes(&report, "pear")), (vec![], vec!["conformance-not-judged"]));
+        let finding = &subject(&report, "pear")["findings"][0];
+        assert!(text(&finding["message"]).contains(&format!("copy: {cause}")), "{finding}");
+        assert!(text(&finding["remedy"]).starts_with("Give --contract a whole copy"), "{finding}");
+    };
+    is_undecided_because(&format!("there is no contract/{cases}"));
+    folder.write(cases, "{");
+    is_undecided_because(&format!("contract/{cases} cannot be used"));
+}
+
+#[test]
 #[ignore = "needs the corpus"]
 fn real_adapters_conform_to_the_published_contract_until_a_case_is_lost_or_misshapen() {
     let (world, published) = (World::new(), path("published"));
