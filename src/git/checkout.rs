@@ -12,6 +12,7 @@ use crate::catalogue::TARGETS_FILE;
 use crate::error::{Context, Error, Result};
 use crate::http::Routes;
 use crate::limits;
+use crate::parallel::both;
 use crate::user::Trusted;
 
 /// A folder that holds a catalogue, which need not be in git.
@@ -47,8 +48,11 @@ impl Checkout {
             // Only the user's own settings apply, even beside a `.git` that is broken or is another project's.
             git.env("GIT_DIR", "/dev/null");
         }
-        let config = Arc::new(GitConfig::read(&mut git)?);
-        let repository = top.and_then(|_| Repository::open(folder, Arc::clone(&config), offline));
+        let open =
+            || open_objects(&top.clone()?).map_err(|error| error.hint("lfreview reads only SHA-1 repositories."));
+        let (config, shared) = both(|| GitConfig::read(&mut git), open);
+        let config = Arc::new(config?);
+        let repository = shared.map(|shared| Repository::new(shared, folder, Arc::clone(&config), offline));
         if let Ok(repository) = &repository {
             repository.recover_if_interrupted();
         }
@@ -92,11 +96,9 @@ pub(super) fn open_objects(folder: &Path) -> Result<gix::ThreadSafeRepository> {
 }
 
 impl Repository {
-    fn open(folder: WorkFolder, config: Arc<GitConfig>, offline: bool) -> Result<Self> {
-        let shared =
-            open_objects(&folder.path).map_err(|error| error.hint("lfreview reads only SHA-1 repositories."))?;
+    fn new(shared: gix::ThreadSafeRepository, folder: WorkFolder, config: Arc<GitConfig>, offline: bool) -> Self {
         let promisor = Promisor::of(&folder, &config, offline).map(Arc::new);
-        Ok(Self { shared, folder, config, promisor, remembered: Mutex::default() })
+        Self { shared, folder, config, promisor, remembered: Mutex::default() }
     }
 
     pub(super) fn local(&self) -> gix::Repository {

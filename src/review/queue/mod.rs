@@ -43,7 +43,7 @@ pub struct Queue {
 /// How much a listing may wait for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Pulls {
-    /// As `Remembered`, and branches only if they are quick to compare.
+    /// As `Remembered`, without the work tree, and with branches only if they are quick to compare.
     ForFirstFrame,
     /// The forge is not asked.
     Remembered,
@@ -142,17 +142,6 @@ impl Queue {
         Self::of_contributions(workspace, Pulls::ForFirstFrame)
     }
 
-    /// What the first frame had to leave out, where a refresh would wait for the forge before it lists that.
-    pub fn after_first_frame(workspace: &Workspace) -> Result<Option<Self>> {
-        let repository = workspace.checkout.repository()?;
-        if !matches!(workspace.forge(), Ok(Some(_)))
-            || local::are_quick_to_list(repository, &repository.default_branch()?, &repository.branches()?)
-        {
-            return Ok(None);
-        }
-        Self::of_contributions(workspace, Pulls::Remembered).map(Some)
-    }
-
     /// Pull requests, branches and uncommitted changes.
     pub fn of_contributions(workspace: &Workspace, pulls: Pulls) -> Result<Self> {
         let Listing { pulls: open, former_heads, gaps, notices, has_token } = pulls::list_pulls(workspace, pulls);
@@ -161,7 +150,10 @@ impl Queue {
             let (default, branches) = repository.default_and_all_branches()?;
             Ok((workspace.base_at(default)?, branches))
         };
-        let (committed, uncommitted) = both(read_committed, || Changeset::uncommitted_paths(&workspace.checkout));
+        let (committed, uncommitted) = match pulls {
+            Pulls::ForFirstFrame => (read_committed(), Ok(Vec::new())),
+            _ => both(read_committed, || Changeset::uncommitted_paths(&workspace.checkout)),
+        };
         let ((base, catalogue), mut branches) = committed?;
         let unpushed = repository.unpushed_among(&base, &branches);
         let mut queue = Queue { base, unpushed, catalogue, items: Vec::new(), gaps, notices, has_token, folded: 0 };

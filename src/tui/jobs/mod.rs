@@ -18,7 +18,7 @@ use crate::diff::Structure;
 use crate::diff::text::TextDiff;
 use crate::error::{Error, Result};
 use crate::report::Tools;
-use crate::review::queue::{Item, Queue};
+use crate::review::queue::{Item, Pulls, Queue};
 use crate::review::{
     CommitStatus, Document, Evidence, FilesRequest, ImageFiles, PinCandidate, Progress, Review, SinceRead, Snapshot,
     Workspace,
@@ -127,8 +127,9 @@ impl Job<'_> {
         if again {
             workspace.origins.forget_all();
             workspace.judges.forget();
-        } else if let Some(remembered) = Queue::after_first_frame(workspace)? {
-            send(Answer::Listed(remembered));
+        } else if matches!(workspace.forge(), Ok(Some(_))) {
+            // What the first frame left out need not wait for the forge.
+            send(Answer::Listed(Queue::of_contributions(workspace, Pulls::Remembered)?));
         }
         let base = self.list_and_scan(known)?;
         workspace.origins.tidy();
