@@ -111,7 +111,7 @@ impl MergeRequest {
 }
 
 /// The branch is updated only if `is_its_turn`, and at most once.
-pub(super) fn attempt(workspace: &Workspace, request: MergeRequest, is_its_turn: bool) -> Result<Attempt> {
+pub(super) fn attempt(workspace: &Workspace, mut request: MergeRequest, is_its_turn: bool) -> Result<Attempt> {
     if request.item.source.pull().is_some() && !workspace.origins.is_offline() {
         // Judging takes far longer than asking CI.
         if let Some(running @ Obstacle::ChecksRunning(_)) = request.waiting_for.clone()
@@ -141,12 +141,13 @@ pub(super) fn attempt(workspace: &Workspace, request: MergeRequest, is_its_turn:
     }
     let obstacle = match obstacle {
         Some(obstacle) => obstacle,
-        None => match approve_and_merge(workspace, &request, &acceptance)? {
+        None => match approve_and_merge(workspace, &mut request, &acceptance)? {
             Ok(done) => return Ok(Attempt::Merged(done)),
             Err(obstacle) => obstacle,
         },
     };
     if obstacle == Obstacle::Behind && request.may_update && is_its_turn {
+        let (forge, pull) = pull_of(workspace, &request.item)?;
         let source = Source::Pull(Arc::new(update_branch(workspace, forge, pull)?));
         let read = request.read.or(Some(pull.head));
         let had_checks = matches!(&acceptance.commit_status.ci, Some(Ok(ci)) if ci.overall != CiState::None);
@@ -196,7 +197,7 @@ fn unfinished_checks(acceptance: &Acceptance, pull: &Pull, expects_checks: bool)
 /// The inner error is an obstacle that the forge showed only once it had the approval.
 fn approve_and_merge(
     workspace: &Workspace,
-    request: &MergeRequest,
+    request: &mut MergeRequest,
     acceptance: &Acceptance,
 ) -> Result<Result<String, Obstacle>> {
     let (forge, pull) = pull_of(workspace, &request.item)?;
@@ -208,18 +209,22 @@ fn approve_and_merge(
         None => format!("Read at {}.", pull.head),
     };
     let words = request.approval.clone().unwrap_or_else(|| acceptance.usual_approval());
+    let objection = forge.objection_to_restore(number)?;
     let approval = forge.approve(number, pull.head, &approval_text(&words, &read))?;
 
     let title = format!("{} (#{number})", acceptance.title.subject);
     if let Err(error) = forge.squash_merge(number, pull.head, &title, &acceptance.message(repository.identity().ok())) {
         let obstacle = acceptance.ask_the_forge(workspace, forge, pull);
-        return match (approval, obstacle) {
-            (Approval::Approved(review), _) if !forge.withdraw(number, review) => {
-                Err(error.about(format_args!("your approval of {} stands, but it is not merged", pull.head.short())))
-            }
-            (_, Ok(Some(obstacle))) => Ok(Err(obstacle)),
-            (_, Ok(None)) => Err(error),
-            (_, Err(reason)) => Err(reason),
+        if let Approval::Approved(review) = approval {
+            let Ok(restored_at) = forge.withdraw(number, review, objection.as_ref()) else {
+                let head = pull.head.short();
+                return Err(error.about(format_args!("your approval of {head} stands, but it is not merged")));
+            };
+            request.known.own_objection_at = request.known.own_objection_at.max(restored_at);
+        }
+        return match obstacle? {
+            Some(obstacle) => Ok(Err(obstacle)),
+            None => Err(error),
         };
     }
     let merged = match approval {

@@ -1,10 +1,11 @@
 //! The reviewer's decisions, each bound to the commit that was read.
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::Forge;
 use super::pull::{Pull, PullState};
-use super::thread::Stance;
+use super::thread::{Event, EventKind, Stance, WireReview};
 use super::turn::standing_reviews;
 use crate::catalogue::Commit;
 use crate::error::{Error, Result};
@@ -25,11 +26,38 @@ impl Forge {
         Ok(review.map_or(Approval::OwnPull, Approval::Approved))
     }
 
-    /// Takes back an approval whose merge failed. False where the forge does not allow it.
-    pub fn withdraw(&self, number: u64, review: u64) -> bool {
-        let path = format!("pulls/{number}/reviews/{review}");
-        self.dialect.can_delete_reviews
-            && self.api.write(&Method::DELETE, &path, &json!({})).is_ok_and(|answer| answer.status.is_success())
+    /// The reviewer's standing request for changes, for [`Self::withdraw`]. An approval ends it for good, so ask first.
+    pub fn objection_to_restore(&self, number: u64) -> Result<Option<Event>> {
+        if !self.dialect.can_delete_reviews {
+            return Ok(None);
+        }
+        let reviews = self.reviews(number)?;
+        for (stance, review) in standing_reviews(reviews.iter().map(|review| &review.event)) {
+            if stance == Stance::RequestChanges && self.viewer()? == Some(&review.author) {
+                return Ok(Some(review.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Takes back an approval whose merge failed. An error means that it stands.
+    ///
+    /// The `objection` that it ended is made again, since only an administrator can revive one. Returns when.
+    pub fn withdraw(&self, number: u64, review: u64, objection: Option<&Event>) -> Result<Option<Timestamp>> {
+        if !self.dialect.can_delete_reviews {
+            return Err(Error::refused("the forge cannot delete a review"));
+        }
+        let (reviews, action) = (format!("pulls/{number}/reviews"), "withdraw the approval");
+        let delete = || self.api.write(&Method::DELETE, &format!("{reviews}/{review}"), &json!({}))?.success(action);
+        let Some(Event { kind: EventKind::Review { commit, .. }, body, .. }) = objection else {
+            return delete().map(|()| None);
+        };
+        let body = if body.trim().is_empty() { "See my earlier review." } else { body };
+        let again = json!({"commit_id": commit, "event": "REQUEST_CHANGES", "body": body});
+        let sent: WireReview = self.api.write(&Method::POST, &reviews, &again)?.json(action)?;
+        // That has ended the approval, so deleting it only tidies up.
+        let _ = delete();
+        Ok(sent.submitted_at)
     }
 
     /// A review that is neither for nor against.

@@ -194,13 +194,13 @@ impl Forge {
 }
 
 #[derive(Deserialize)]
-struct WireReview {
+pub(super) struct WireReview {
     id: u64,
     user: Option<WireUser>,
     state: String,
     body: Option<String>,
     commit_id: Option<String>,
-    submitted_at: Option<Timestamp>,
+    pub submitted_at: Option<Timestamp>,
     /// Only Gitea gives this and the next.
     #[serde(default)]
     dismissed: bool,

@@ -381,3 +381,32 @@ fn a_branch_that_must_be_up_to_date_is_updated_before_it_is_approved_on_gitea() 
     assert!(scene.is_merged(2) && scene.is_merged(3));
     assert_eq!([scene.reviews(2), scene.reviews(3)], [["APPROVED"]; 2]);
 }
+
+#[test]
+#[ignore = "needs gitea"]
+fn a_request_for_changes_outlasts_an_approval_that_is_withdrawn_on_gitea() {
+    let scene = OnGitea::with(&["fig", "pear"]);
+    let (world, reader) = (&scene.world, passing(&scene.world));
+    let heads = [(1, "fig"), (2, "pear")].map(|(number, id)| {
+        new_version(&scene.origin(id), "1.1.0");
+        scene.propose(number, id)
+    });
+    let rules = json!({"rule_name": "main", "block_on_outdated_branch": true, "required_approvals": 1});
+    scene.call(Method::POST, "branch_protections", rules);
+    accept(world, 1, &heads[0], &reader).exits(0);
+    let objections = || {
+        let forge = scene.gitea.forge_as(OWNER, &world.path("cache"));
+        forge.require_no_objection(2).map_err(|error| error.message)
+    };
+    let reviewer = scene.gitea.forge_as(REVIEWER, &world.path("cache"));
+    reviewer.request_changes(2, heads[1].parse().unwrap(), "Record it again.").unwrap();
+    let before = objections().unwrap_err();
+
+    accept(world, 2, &heads[1], &reader).exits(1).says("is behind the default branch");
+    assert_eq!(objections(), Err(before));
+    assert!(!scene.reviews(2).contains(&"APPROVED".to_owned()));
+
+    // The request that was put back is not news, which would end the wait.
+    accept(world, 2, &heads[1], &format!("{reader} --update --wait")).exits(0);
+    assert!(scene.is_merged(2));
+}
