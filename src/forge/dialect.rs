@@ -43,7 +43,7 @@ pub struct Dialect {
     /// Where a branch was at that moment, if the forge remembers.
     pub tip_at: fn(&Api, branch: &str, moment: Timestamp) -> Result<Option<Commit>>,
     /// Comments, reviews and pushes, oldest first.
-    pub timeline: fn(&Forge, number: u64) -> Result<Vec<TimelineEntry>>,
+    pub timeline: fn(&Forge, number: u64, &[SentReview]) -> Result<Vec<TimelineEntry>>,
     pub line_comments: fn(&Forge, number: u64, &[SentReview]) -> Result<Vec<WireLineComment>>,
     /// At least the `wanted` pull requests, or `None` where each must be asked about by itself.
     pub survey: fn(&Api, wanted: &[&Pull]) -> Result<Option<Survey>>,

@@ -1,5 +1,6 @@
 //! Everything in which Gitea differs from GitHub.
 
+use std::collections::HashSet;
 use std::thread;
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use serde_json::json;
 use super::Forge;
 use super::address::Address;
 use super::answer::Answer;
-use super::api::Api;
+use super::api::{Api, MOST_PAGES, too_many_pages};
 use super::ci::{Ci, CiState};
 use super::dialect::Dialect;
 use super::merging::{Candidate, Obstacle, READ_RULES};
@@ -24,6 +25,9 @@ use crate::http::{Method, StatusCode};
 const STILL_CHECKING: &str = "try again later";
 const CHECK_INTERVAL: Duration = Duration::from_millis(500);
 const MOST_CHECKS: usize = 20;
+
+/// What `full_page` asks for.
+const PAGE_SIZE: usize = 50;
 
 /// No commit has this id, so a merge that names it as the head cannot happen.
 const NO_HEAD: Commit = Commit([0xff; 20]);
@@ -97,14 +101,34 @@ fn obstacle(forge: &Forge, candidate: &Candidate<'_>) -> Result<Option<Obstacle>
     }
 }
 
-fn timeline(forge: &Forge, number: u64) -> Result<Vec<TimelineEntry>> {
-    let entries: Vec<WireEntry> = forge.list(&format!("issues/{number}/timeline"), number)?;
-    Ok(entries.into_iter().filter_map(WireEntry::known).collect())
+/// Gitea 1.25 sends all of it unless a page is named, and later versions send only the first page. Neither says
+/// whether there is more, so the end is a page with nothing new.
+fn timeline(forge: &Forge, number: u64, reviews: &[SentReview]) -> Result<Vec<TimelineEntry>> {
+    let (path, action) = (format!("issues/{number}/timeline"), format!("read the conversation of #{number}"));
+    // Comments on lines are dropped from a page after it is cut, which can empty one that is not the last.
+    let mut empty_pages_left = reviews.iter().map(|review| review.line_comments).sum::<usize>() / PAGE_SIZE;
+    let (mut entries, mut seen) = (Vec::new(), HashSet::new());
+    for page in 1..=MOST_PAGES {
+        let mut url = forge.address().url(&path, &[DIALECT.full_page]);
+        if page > 1 {
+            url.query_pairs_mut().append_pair("page", &page.to_string());
+        }
+        let mut listed = forge.api.get(url, None)?.json::<Option<Vec<WireEntry>>>(&action)?.unwrap_or_default();
+        listed.retain(|entry| seen.insert(entry.id));
+        if listed.is_empty() {
+            if empty_pages_left == 0 {
+                return Ok(entries);
+            }
+            empty_pages_left -= 1;
+        }
+        entries.extend(listed.into_iter().filter_map(WireEntry::known));
+    }
+    Err(too_many_pages(&action))
 }
 
 fn line_comments(forge: &Forge, number: u64, reviews: &[SentReview]) -> Result<Vec<WireLineComment>> {
     let mut comments = Vec::new();
-    for review in reviews.iter().filter(|review| review.has_line_comments) {
+    for review in reviews.iter().filter(|review| review.line_comments > 0) {
         comments.extend(forge.list(&format!("pulls/{number}/reviews/{}/comments", review.id), number)?);
     }
     Ok(comments)
@@ -118,6 +142,7 @@ struct WireBranch {
 
 #[derive(Deserialize)]
 struct WireEntry {
+    id: u64,
     r#type: String,
     user: Option<WireUser>,
     created_at: Timestamp,

@@ -121,7 +121,8 @@ pub enum TimelineEntry {
 /// A review that was sent, with the forge's id for it.
 pub struct SentReview {
     pub id: u64,
-    pub has_line_comments: bool,
+    /// How many, where the forge says.
+    pub line_comments: usize,
     pub event: Event,
 }
 
@@ -165,7 +166,7 @@ impl Forge {
         mut line_comments: Vec<WireLineComment>,
     ) -> Result<Vec<Event>> {
         let mut events = Vec::new();
-        for entry in (self.dialect.timeline)(self, number)? {
+        for entry in (self.dialect.timeline)(self, number, &reviews)? {
             match entry {
                 TimelineEntry::Event(event) => events.push(event),
                 TimelineEntry::Review(id) => {
@@ -205,7 +206,7 @@ pub(super) struct WireReview {
     #[serde(default)]
     dismissed: bool,
     #[serde(default)]
-    comments_count: u64,
+    comments_count: usize,
 }
 
 impl WireReview {
@@ -217,7 +218,7 @@ impl WireReview {
             at: self.submitted_at.unwrap_or_default(),
             body: self.body.unwrap_or_default(),
         };
-        Some(SentReview { id: self.id, has_line_comments: self.comments_count > 0, event })
+        Some(SentReview { id: self.id, line_comments: self.comments_count, event })
     }
 }
 

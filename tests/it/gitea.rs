@@ -1,13 +1,14 @@
-//! The forge client against a real Gitea.
+//! The forge client against a real Gitea, and a stand-in for what later versions do differently.
 
 use lfreview::catalogue::Commit;
-use lfreview::forge::{Approval, Ci, CiState, Pull, PullState};
+use lfreview::forge::{Address, Approval, Ci, CiState, Credentials, EventKind, Forge, Pull, PullState};
 use reqwest::Method;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::support::git::Repo;
 use crate::support::gitea::{Gitea, OWNER, REPOSITORY, REVIEWER};
+use crate::support::http::{Response, Server};
 
 /// Commits one file on the current commit and pushes that as `branch`.
 fn push(gitea: &Gitea, checkout: &Repo, branch: &str, file: &str) -> Commit {
@@ -83,4 +84,34 @@ fn pull_requests_are_opened_listed_read_reviewed_merged_and_closed() {
     let comments = read(&format!("issues/{}/comments", fig.number));
     assert_eq!([&comments[0]["body"], &comments[1]["body"]], ["A note to self.", "Superseded."]);
     assert_eq!(heads(&reviewer.pulls().pulls), [plum.head]);
+}
+
+/// Later versions than 1.25 always send the timeline in pages. They cut a page first and then drop its comments on
+/// lines, give no link to the next, and count only what is left of it.
+#[test]
+fn a_timeline_that_comes_in_pages_is_read_past_short_and_empty_ones() {
+    const AT: &str = "2027-01-01T00:00:00Z";
+    const ON_LINES: std::ops::Range<usize> = 40..110;
+    let server = Server::start(|request| {
+        let (path, query) = request.path.split_once('?').unwrap_or((&request.path, ""));
+        let page: usize = query.split_once("page=").map_or(1, |(_, page)| page.parse().unwrap());
+        let body = match path.rsplit('/').next().unwrap() {
+            "timeline" => {
+                let ids = (0..170).skip((page - 1) * 50).take(50).filter(|id| !ON_LINES.contains(id));
+                let entry = |id| json!({"id": id, "type": "comment", "created_at": AT, "body": "Hm", "review_id": 0});
+                ids.map(entry).collect()
+            }
+            "reviews" => json!([{"id": 1, "state": "COMMENT", "comments_count": ON_LINES.len()}]),
+            "comments" => json!([]),
+            _ => {
+                let side = json!({"ref": "main", "sha": "1".repeat(40), "repo": {"id": 1, "default_branch": "main"}});
+                json!({"number": 1, "title": "", "created_at": AT, "state": "open", "html_url": "", "head": side, "base": side})
+            }
+        };
+        Response::new(200, body.to_string()).header("X-Total-Count", body.as_array().map_or(0, Vec::len))
+    });
+    let cache = TempDir::new().unwrap();
+    let address = Address::new(&format!("{}/api/v1", server.url()), REPOSITORY).unwrap();
+    let thread = Forge::new(address, Credentials::Anonymous, cache.path()).thread(1).unwrap();
+    assert_eq!(thread.events.iter().filter(|event| event.kind == EventKind::Comment).count(), 100);
 }

@@ -58,7 +58,7 @@ fn update_branch(api: &Api, number: u64, head: Commit) -> Result<Answer> {
     api.write(&Method::PUT, &format!("pulls/{number}/update-branch"), &json!({"expected_head_sha": head}))
 }
 
-fn timeline(forge: &Forge, number: u64) -> Result<Vec<TimelineEntry>> {
+fn timeline(forge: &Forge, number: u64, _: &[SentReview]) -> Result<Vec<TimelineEntry>> {
     let entries: Vec<WireEntry> = forge.list(&format!("issues/{number}/timeline"), number)?;
     Ok(entries.into_iter().filter_map(WireEntry::known).collect())
 }

@@ -410,3 +410,24 @@ fn a_request_for_changes_outlasts_an_approval_that_is_withdrawn_on_gitea() {
     accept(world, 2, &heads[1], &format!("{reader} --update --wait")).exits(0);
     assert!(scene.is_merged(2));
 }
+
+#[test]
+#[ignore = "needs gitea"]
+fn a_conversation_that_is_longer_than_a_page_is_read_whole_on_gitea() {
+    let scene = OnGitea::with(&["pear"]);
+    new_version(&scene.origin("pear"), "1.1.0");
+    scene.propose(1, "pear");
+    let written: Vec<String> = (1..=60).map(|number| format!("Remark {number}")).collect();
+    for (place, body) in written.iter().enumerate() {
+        scene.call(Method::POST, "issues/1/comments", json!({"body": body}));
+        if place == 0 {
+            // Comments on lines take up room in the timeline's pages, and are then left out of them.
+            let note = json!({"path": "plugins/pear.toml", "new_position": 1, "body": "Here"});
+            scene.call(Method::POST, "pulls/1/reviews", json!({"event": "COMMENT", "comments": vec![note; 4]}));
+        }
+    }
+    let thread = scene.gitea.forge_as(REVIEWER, &scene.world.path("cache")).thread(1).unwrap();
+    let bodies: Vec<&str> = thread.events.iter().map(|event| event.body.as_str()).collect();
+    assert_eq!(bodies.iter().copied().filter(|body| body.starts_with("Remark")).collect::<Vec<_>>(), written);
+    assert_eq!(bodies.iter().filter(|body| **body == "Here").count(), 4);
+}
