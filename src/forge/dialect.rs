@@ -15,7 +15,6 @@ use crate::error::Result;
 use crate::http::Method;
 
 /// One forge's words and calls. `github` and `gitea` each fill in one.
-#[expect(clippy::type_complexity, reason = "a signature reads best whole")]
 pub struct Dialect {
     /// The query parameter that asks for the largest page.
     pub full_page: (&'static str, &'static str),
