@@ -42,6 +42,21 @@ fn the_queue_and_each_tab() {
 }
 
 #[test]
+fn a_conversation_keeps_its_bar_on_wrapped_lines() {
+    let demo = Demo::new();
+    let mut tui = demo.open();
+    tui.at("pear").press("enter");
+    // The screen says how long ago each was written.
+    for thread in tui.state.conversations.values_mut().filter_map(|conversation| conversation.thread.as_mut()) {
+        for event in &mut thread.events {
+            event.at = jiff::Timestamp::now() - jiff::SignedDuration::from_hours(60);
+        }
+    }
+    tui.press("8").sees("│ <https://forge.example/orchard/pear/releases>");
+    at_three_widths("conversation", &mut tui);
+}
+
+#[test]
 fn refusals_a_new_plugin_and_a_pin() {
     let demo = Demo::new();
     let mut tui = demo.open();

@@ -8,7 +8,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::DrawContext;
-use crate::tui::rows::Row;
+use crate::tui::rows::{Row, signs};
 
 /// How many rows stay in sight beyond the cursor.
 const MARGIN: usize = 3;
@@ -105,7 +105,9 @@ pub fn prose(context: DrawContext<'_>, rows: &[Row], index: usize, width: u16, i
     let base = if is_cursor { palette.cursor } else { Style::new() };
     let mut lines = if *heading && index > 0 { vec![Line::default()] } else { Vec::new() };
     for (number, piece) in pieces.into_iter().enumerate() {
-        let gutter = context.cursor_bar(is_cursor).with(if number == 0 { lead } else { "" }, lead_style);
+        // Without its bar, the rest of a stranger's line could pass for lfreview's own words.
+        let lead = if number == 0 || line.mark == signs::QUOTED { lead } else { "" };
+        let gutter = context.cursor_bar(is_cursor).with(lead, lead_style);
         lines.push(gutter.fitted(indent).followed_by(piece).fitted(width).over(base).line());
     }
     lines
