@@ -26,28 +26,31 @@ pub struct Changes<'a> {
 impl Report for Changes<'_> {
     fn data(&self) -> impl Serialize {
         let Review { subject, comparison, verdict, .. } = self.review;
-        let files: Vec<_> = self
-            .files()
-            .map(|file| json!({"path": file.path, "old_path": file.old_path, "status": file.status}))
-            .collect();
+        let files = self.files();
+        let files =
+            files.iter().map(|file| json!({"path": file.path, "old_path": file.old_path, "status": file.status}));
         json!({
             "id": subject.key.id,
             "from": subject.from(),
             "to": subject.to(),
             "changes": comparison.changes,
             "flows": comparison.flows,
-            "files": files,
+            "files": Vec::from_iter(files),
             "findings": verdict.findings,
             "images_left_out": verdict.images == Lookup::LeftOut,
         })
     }
 
     fn page(&self) -> Page {
-        let Review { subject, comparison, verdict, .. } = self.review;
+        let Review { subject, comparison, verdict, evidence, .. } = self.review;
         let title = format!("{} {}", subject.key.id, subject.movement());
         let mut sections = vec![Section { groups: summary(self.review), ..Section::titled(title.trim_end(), []) }];
         sections.retain(|section| !section.is_bare());
-        sections.extend(self.file_sections());
+        let files = self.files();
+        let by_structure = if self.raw { &[][..] } else { &files };
+        let mut structures =
+            diff::structures(by_structure, evidence.old.as_deref(), evidence.new.as_deref()).into_iter();
+        sections.extend(files.iter().map(|file| file_section(file, structures.next())));
         let conclusion = match comparison.worst() {
             None => Line::new(Mark::DONE, "No changes"),
             Some(worst) => {
@@ -60,19 +63,10 @@ impl Report for Changes<'_> {
 }
 
 impl Changes<'_> {
-    fn files(&self) -> impl Iterator<Item = FileChange> {
-        let evidence = &self.review.evidence;
-        diff::files(evidence.old.as_deref(), evidence.new.as_deref())
-            .into_iter()
-            .filter(|file| file.status != FileStatus::Unchanged)
-    }
-
-    fn file_sections(&self) -> Vec<Section> {
-        let (evidence, files) = (&self.review.evidence, Vec::from_iter(self.files()));
-        let by_structure = if self.raw { &[][..] } else { &files };
-        let mut structures =
-            diff::structures(by_structure, evidence.old.as_deref(), evidence.new.as_deref()).into_iter();
-        files.iter().map(|file| file_section(file, structures.next())).collect()
+    fn files(&self) -> Vec<FileChange> {
+        let mut files = diff::files(self.review.evidence.old.as_deref(), self.review.evidence.new.as_deref());
+        files.retain(|file| file.status != FileStatus::Unchanged);
+        files
     }
 }
 

@@ -75,15 +75,12 @@ impl Release {
         sections
     }
 
-    fn tag_command(&self) -> Option<String> {
-        let Tagging::Ready { tag, remote, push_first } = &self.tagging else { return None };
-        let first = push_first.as_ref().map(|branch| format!("git push {remote} {branch} && ")).unwrap_or_default();
-        Some(format!("{first}git tag -s {tag} -m {tag} {} && git push {remote} {tag}", self.commit.short()))
-    }
-
     fn next_step(&self) -> String {
         match &self.tagging {
-            Tagging::Ready { .. } => self.tag_command().unwrap_or_default(),
+            Tagging::Ready { tag, remote, push_first } => {
+                let first = push_first.as_ref().map(|it| format!("git push {remote} {it} && ")).unwrap_or_default();
+                format!("{first}git tag -s {tag} -m {tag} {} && git push {remote} {tag}", self.commit.short())
+            }
             Tagging::Done => "This commit has its tag already; the next release needs a new commit.".to_owned(),
             Tagging::NotOn(branch) => format!("This commit is not on {branch}; merge it there before tagging."),
         }
@@ -107,7 +104,7 @@ impl Report for Release {
             "notes": self.notes(),
             "obstacles": self.obstacles,
             "cautions": self.cautions,
-            "tag_command": self.tag_command(),
+            "tag_command": if let Tagging::Ready { .. } = self.tagging { Some(self.next_step()) } else { None },
             "out": self.written_to,
         });
         Joined { first: release, second: audit }

@@ -9,7 +9,6 @@ use crate::text::listed;
 
 const KINDS: [&str; 10] = ["build", "chore", "ci", "docs", "feat", "fix", "perf", "refactor", "revert", "test"];
 const LONGEST_SUBJECT: usize = 72;
-const UPKEEP: &str = "chore: update the catalogue's own files";
 
 /// What the catalogue's conventions call a change.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -86,13 +85,14 @@ impl Title {
     }
 
     fn of_catalogue(proposal: &Proposal) -> Self {
-        let (name, subject, spec) = match proposal.target().map(|target| target.short()) {
-            Some(target) if proposal.moves_target() => {
-                (format!("target-{target}"), format!("chore(targets): judge with lemonfiber {target}"), "REPO-R56")
-            }
-            _ => (format!("upkeep-{}", fingerprint(proposal)), UPKEEP.to_owned(), "GOV-R12"),
-        };
-        Self { branch: format!("chore/{name}"), subject, spec: spec.to_owned() }
+        if proposal.moves_target()
+            && let Some(target) = proposal.target().map(|target| target.short())
+        {
+            let subject = format!("chore(targets): judge with lemonfiber {target}");
+            return Self { branch: format!("chore/target-{target}"), subject, spec: "REPO-R56".to_owned() };
+        }
+        let subject = "chore: update the catalogue's own files".to_owned();
+        Self { branch: format!("chore/upkeep-{}", fingerprint(proposal)), subject, spec: "GOV-R12".to_owned() }
     }
 
     /// The citation, then each sign-off once.

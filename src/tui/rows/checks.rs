@@ -1,11 +1,12 @@
 //! The Checks tab: every finding and assertion, stage by stage.
 
-use super::{Row, section, unready};
+use super::{Row, section};
 use crate::checks::{AssertionOutcome, Judged};
 use crate::finding::{Outcome, Stage};
 use crate::plugin::MANIFEST_FILE;
 use crate::report::marks::Mark;
 use crate::report::{Line, Place};
+use crate::review::Review;
 use crate::tui::state::QueueRow;
 
 /// Each stage in the order that it runs, with its title and what a pass means.
@@ -19,8 +20,7 @@ pub const STAGES: [(Stage, &str, &str); 7] = [
     (Stage::Image, "Image", "Each image is at its registry, under its digest"),
 ];
 
-pub(super) fn rows(queue_row: &QueueRow) -> Vec<Row> {
-    let Some(review) = &queue_row.review else { return vec![unready(queue_row)] };
+pub(super) fn rows(queue_row: &QueueRow, review: &Review) -> Vec<Row> {
     let verdict = &review.verdict;
     let mut rows = vec![Row::said(verdict.outcome, format!("Judged by {}: {}", review.judge, verdict.outcome))];
     for (stage, title, when_passed) in STAGES {

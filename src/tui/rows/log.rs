@@ -1,17 +1,16 @@
 //! The Log tab: the origin's commits, any of which can be reviewed instead.
 
-use super::{Link, Row, signs, unready};
+use super::{Link, Row, signs};
 use crate::git::CommitInfo;
 use crate::report::Line;
 use crate::report::marks::Mark;
+use crate::review::Review;
 use crate::text::{clip, counted};
-use crate::tui::state::QueueRow;
 
 /// A commit under review has this much of its body shown, and an older one a quarter of it.
 const MOST_BODY_LINES: usize = 40;
 
-pub(super) fn rows(queue_row: &QueueRow) -> Vec<Row> {
-    let Some(review) = &queue_row.review else { return vec![unready(queue_row)] };
+pub(super) fn rows(review: &Review) -> Vec<Row> {
     let (from, to) = (review.subject.from(), review.subject.to());
     let (mut rows, mut most_lines) = (Vec::new(), MOST_BODY_LINES);
     for commit in &review.evidence.log {

@@ -96,15 +96,15 @@ fn section(rows: &mut Vec<Row>, heading: impl Into<String>, body: impl IntoItera
 
 pub fn of_pane(state: &State) -> Vec<Row> {
     let Some(queue_row) = state.list.current() else { return empty_queue(state) };
-    match (state.pane.tab, state.pane.file()) {
+    match (state.pane.tab, &queue_row.review) {
         (Tab::Summary, _) => summary::rows(state, queue_row),
-        (Tab::Checks, _) => checks::rows(queue_row),
         (Tab::Conversation, _) => conversation::rows(state, queue_row),
-        (Tab::Log, _) => log::rows(queue_row),
         (Tab::Image, _) => [image_files::rows(state, queue_row), image::rows(queue_row)].concat(),
-        (_, Some(_)) => Vec::new(),
-        (_, None) if queue_row.review.is_none() => vec![unready(queue_row)],
-        (tab, None) => vec![Row::said(Mark::NOTE, format!("This change has nothing under {tab}"))],
+        _ if state.pane.file().is_some() => Vec::new(),
+        (_, None) => vec![unready(queue_row)],
+        (Tab::Checks, Some(review)) => checks::rows(queue_row, review),
+        (Tab::Log, Some(review)) => log::rows(review),
+        (tab, Some(_)) => vec![Row::said(Mark::NOTE, format!("This change has nothing under {tab}"))],
     }
 }
 

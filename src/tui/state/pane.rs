@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{FileKey, OpenFile, PendingJump};
 use crate::catalogue::Commit;
-use crate::diff::text::{Layout, View};
+use crate::diff::text::View;
 use crate::plugin::Role;
 use crate::review::Document;
 use crate::review::queue::ItemKey;
@@ -12,8 +12,9 @@ use crate::tui::rows::Row;
 use crate::user::Config;
 
 /// The parts of a review, in the order of their number keys.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, strum::VariantArray)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, strum::VariantArray)]
 pub enum Tab {
+    #[default]
     Summary,
     Manifest,
     Recordings,
@@ -45,7 +46,7 @@ impl Tab {
 /// The reader's place in the review of the queue's current row, and how they like diffs shown.
 ///
 /// The place is forgotten when another review is shown. The preferences last until the program ends.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct ReviewPane {
     /// The row, and its revision, that the place belongs to.
     pub of: Option<(ItemKey, Option<Commit>)>,
@@ -70,9 +71,9 @@ pub struct ReviewPane {
 }
 
 /// Which rows a text diff has.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct DiffOptions {
-    pub layout: Layout,
+    pub side_by_side: bool,
     pub whole_files: bool,
     pub hide_formatting: bool,
 }
@@ -86,24 +87,8 @@ pub enum Body<'a> {
 
 impl ReviewPane {
     pub fn new(config: &Config) -> Self {
-        Self {
-            of: None,
-            tab: Tab::Summary,
-            tab_files: HashMap::new(),
-            open_files: HashMap::new(),
-            rows: Vec::new(),
-            stale: true,
-            cursors: HashMap::new(),
-            wanted_file: None,
-            search: String::new(),
-            shift: 0,
-            wrap: config.wrap,
-            options: DiffOptions {
-                layout: if config.side_by_side { Layout::SideBySide } else { Layout::Unified },
-                whole_files: false,
-                hide_formatting: false,
-            },
-        }
+        let options = DiffOptions { side_by_side: config.side_by_side, ..DiffOptions::default() };
+        Self { stale: true, wrap: config.wrap, options, ..Self::default() }
     }
 
     /// Starts at the top of another review.

@@ -45,8 +45,7 @@ pub(super) fn toggle(pane: &mut ReviewPane, action: Action) {
     match action {
         Action::Expand => options.whole_files = !options.whole_files,
         Action::HideFormatting => options.hide_formatting = !options.hide_formatting,
-        _ if options.layout == Layout::Unified => options.layout = Layout::SideBySide,
-        _ => options.layout = Layout::Unified,
+        _ => options.side_by_side = !options.side_by_side,
     }
     for file in pane.open_files.values_mut() {
         if action == Action::HideFormatting && options.hide_formatting {
@@ -71,8 +70,8 @@ pub(super) fn lay_out(file: &mut OpenFile, options: DiffOptions) {
             Err(why) => file.formatting_is_shown_because = Some(why),
         }
     }
-    let mut view =
-        diff.view(options.layout, if options.whole_files || is_unchanged { usize::MAX / 4 } else { CONTEXT });
+    let layout = if options.side_by_side { Layout::SideBySide } else { Layout::Unified };
+    let mut view = diff.view(layout, if options.whole_files || is_unchanged { usize::MAX / 4 } else { CONTEXT });
     for (side, number) in to_read {
         view.reveal(side, number);
     }

@@ -25,19 +25,17 @@ pub(super) fn press(state: &mut State) {
     show_tab(state, Tab::Image);
     state.pane.cursors.remove(&Tab::Image);
 
-    let cancel = Cancel::default();
-    let job_id =
-        if must_start { Some(state.start_job(Effect::CompareImageFiles(review, cancel.clone()))) } else { None };
-    let Some(row) = state.list.current_mut() else { return };
-    match (job_id, &mut row.image_files) {
-        (Some(job_id), files) => {
-            *files = ImageFilesState::Running(RunningComparison { job_id, cancel, progress: "starting".to_owned() });
+    if must_start {
+        let cancel = Cancel::default();
+        let job_id = state.start_job(Effect::CompareImageFiles(review, cancel.clone()));
+        let Some(row) = state.list.current_mut() else { return };
+        row.image_files = ImageFilesState::Running(RunningComparison { job_id, cancel, progress: "starting".into() });
+    } else if is_on_screen && let Some(row) = state.list.current_mut() {
+        match &mut row.image_files {
+            ImageFilesState::Done { detail: detail @ Detail::Folded, .. } => *detail = Detail::Whole,
+            ImageFilesState::Done { detail, .. } => *detail = Detail::Folded,
+            running => *running = ImageFilesState::NotAsked,
         }
-        _ if !is_on_screen => {}
-        (None, ImageFilesState::Done { detail, .. }) => {
-            *detail = if *detail == Detail::Folded { Detail::Whole } else { Detail::Folded };
-        }
-        (None, files) => *files = ImageFilesState::NotAsked,
     }
 }
 

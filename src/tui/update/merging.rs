@@ -7,7 +7,7 @@ use crate::actions::merge_pull::MergeRequest;
 use crate::report::Line;
 use crate::report::marks::Mark;
 use crate::review::queue::Item;
-use crate::text::{counted, listed};
+use crate::text::listed;
 use crate::tui::keys::Action;
 use crate::tui::message::{Decision, Effect, Intent};
 use crate::tui::state::{Field, FieldName, Focus, Purpose, State, draft_key};
@@ -148,9 +148,7 @@ fn report(state: &mut State, merged: &[(String, String)]) {
     match &state.merges[..] {
         [] => {}
         [only] => parts.push(format!("{} will be merged when its checks pass", only.item.source.label())),
-        several => {
-            parts.push(format!("{} will be merged as their checks pass", counted(several.len(), "pull request")))
-        }
+        several => parts.push(format!("{} pull requests will be merged as their checks pass", several.len())),
     }
     if !parts.is_empty() {
         state.notify(Mark::DONE, parts.join("; "));

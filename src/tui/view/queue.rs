@@ -16,7 +16,7 @@ use crate::text::{age, counted};
 use crate::tui::keys::Action;
 use crate::tui::message::Target;
 use crate::tui::rows::signs;
-use crate::tui::state::{Focus, Order, QueueList, QueueRow, State, Step};
+use crate::tui::state::{Order, QueueList, QueueRow, State, Step};
 
 /// The cursor's bar and the row's mark, less one because the first column is only one space from them.
 const MARGIN: usize = 1;
@@ -79,8 +79,8 @@ pub fn draw(context: DrawContext<'_>, area: Rect, buffer: &mut Buffer, screen_ma
     if list.order != Order::Arrival {
         title.push(&format!("by {} ", list.order), palette.quiet);
     }
-    let mut block = context.frame(state.focus == Focus::Queue).title(title.line());
-    block = block.title_bottom(context.text(&footnote(context), palette.quiet).line());
+    let mut block =
+        context.frame(true).title(title.line()).title_bottom(context.text(&footnote(context), palette.quiet).line());
     let inner = block.inner(area);
 
     let columns = columns(state, inner.width.into());

@@ -7,7 +7,7 @@ use ratatui::text::Line;
 use super::DrawContext;
 use super::styled::{StyledText, matches, within};
 use super::syntax::Language;
-use crate::diff::text::{self, Gap, Item, Layout, Row, RowKind, Side, View};
+use crate::diff::text::{self, Gap, Item, Row, RowKind, Side, View};
 use crate::report::marks::Mark;
 use crate::text::counted;
 use crate::tui::keys::Action;
@@ -69,8 +69,8 @@ impl<'a> RowPainter<'a, '_> {
     fn with_notes(&self, notes: &[&LineNote], width: usize) -> Vec<StyledText<'a>> {
         let DrawContext { state, palette } = self.context;
         let sentence = |note: &LineNote| self.context.text(&note.text, palette.tone(note.mark.tone));
-        if let ([note], Layout::Unified, Some(line)) =
-            (notes, state.pane.options.layout, self.row.new.as_ref().or(self.row.old.as_ref()))
+        if let ([note], Some(line)) = (notes, self.row.new.as_ref().or(self.row.old.as_ref()))
+            && !state.pane.options.side_by_side
         {
             let line_width = 2 * (self.digits() + 1) + 2 + self.content(line, width, Style::new()).width();
             let column = line_width.max(NOTE_COLUMN.min(width / 2));
@@ -94,7 +94,7 @@ impl<'a> RowPainter<'a, '_> {
 
     fn both_sides(&self, width: usize) -> Vec<StyledText<'a>> {
         let (DrawContext { state, palette }, row) = (self.context, self.row);
-        if state.pane.options.layout == Layout::Unified {
+        if !state.pane.options.side_by_side {
             return self.draw(row.new.as_ref().or(row.old.as_ref()), &[&row.old, &row.new], width);
         }
         let (left, right) = (width.saturating_sub(1) / 2, width.saturating_sub(1).div_ceil(2));
