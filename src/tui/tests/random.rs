@@ -32,7 +32,7 @@ fn event() -> impl Strategy<Value = Event> {
         (0..12usize).prop_map(Target::Item),
         (0..12usize).prop_map(Target::Document),
         (0..40usize).prop_map(Target::Row),
-        prop::sample::select(&Tab::ALL[..]).prop_map(Target::Tab)
+        prop::sample::select(Tab::ALL).prop_map(Target::Tab)
     ];
     prop_oneof![
         12 => prop::sample::select(keys).prop_map(Event::Key),
