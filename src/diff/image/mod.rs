@@ -3,6 +3,7 @@
 mod origin;
 mod packages;
 mod run;
+mod side;
 mod signers;
 #[cfg(test)]
 mod tests;
@@ -14,24 +15,13 @@ use serde_json::Value;
 
 pub use self::packages::{PackageChanges, package_changes};
 pub use self::run::{command_line, user_name};
+use self::side::{Side, change};
 use super::change::{Change, Comparison, Rank};
 use super::effect::Effect;
 use super::routine::Routine;
 use super::tags::{TagStep, release};
 use crate::image::{Build, Image, ImagePair, PinnedImage, Tagged};
 use crate::text::{clip, listed, size};
-
-/// One platform's build, in the image that holds it.
-#[derive(Clone, Copy)]
-struct Side<'a> {
-    image: &'a Image,
-    build: &'a Build,
-}
-
-/// A change to a part of an image. `what` completes "pear's image …".
-fn change(part: &str, effect: Effect, what: impl Into<String>) -> Change {
-    Change::new("", part, effect, what)
-}
 
 /// Adds what registries told of the images in `pairs`, and settles whether each new digest is routine.
 ///

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::json;
 
-use super::change;
+use super::side::change;
 use crate::diff::change::{Change, Rank};
 use crate::diff::effect::Effect;
 use crate::diff::routine::Routine;

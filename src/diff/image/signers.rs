@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use super::{Side, change};
+use super::side::{Side, change};
 use crate::diff::change::{Change, Rank};
 use crate::diff::effect::Effect;
 use crate::diff::routine::Routine;

@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use super::run::{command_line, user_name};
-use super::{Side, change, signers};
+use super::side::{Side, change};
+use super::signers;
 use crate::diff::change::{Change, Rank};
 use crate::diff::effect::Effect;
 use crate::diff::wording::BRIEF;

@@ -10,7 +10,6 @@ mod view;
 mod words;
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
 use bytes::Bytes;
 
@@ -117,11 +116,6 @@ impl TextDiff {
     /// The length of the longer file.
     pub fn most_lines(&self) -> usize {
         self.files.old.len().max(self.files.new.len())
-    }
-
-    /// The changes, with `context` unchanged lines around each.
-    pub fn view(self: &Arc<Self>, layout: Layout, context: usize) -> View {
-        View::new(Arc::clone(self), layout, context)
     }
 
     fn file(&self, side: Side) -> &Lines {

@@ -70,21 +70,24 @@ pub struct View {
     starts: Vec<usize>,
 }
 
-impl View {
-    pub(super) fn new(diff: Arc<TextDiff>, layout: Layout, context: usize) -> Self {
-        let folded = folded_runs(&diff);
-        let mut hidden = Vec::with_capacity(diff.runs.len());
-        for (index, run) in diff.runs.iter().enumerate() {
+impl TextDiff {
+    /// The changes, with `context` unchanged lines around each.
+    pub fn view(self: &Arc<Self>, layout: Layout, context: usize) -> View {
+        let folded = folded_runs(self);
+        let mut hidden = Vec::with_capacity(self.runs.len());
+        for (index, run) in self.runs.iter().enumerate() {
             // Context is kept only beside a change that is shown.
             let above = if index > 0 && !folded[index - 1] { context } else { 0 };
             let below = if folded.get(index + 1) == Some(&false) { context } else { 0 };
             hidden.push(worth_hiding(if run.same { above..run.old.len().saturating_sub(below) } else { 0..0 }));
         }
-        let mut view = Self { diff, layout, hidden, folded, starts: Vec::new() };
+        let mut view = View { diff: Arc::clone(self), layout, hidden, folded, starts: Vec::new() };
         view.count();
         view
     }
+}
 
+impl View {
     fn count(&mut self) {
         self.starts = vec![0];
         for (at, (run, hidden)) in self.diff.runs.iter().zip(&self.hidden).enumerate() {

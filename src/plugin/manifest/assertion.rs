@@ -1,16 +1,12 @@
 //! Proofs, claim probes and contributed checks: what a manifest asserts about its recordings.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use super::service::Service;
-use super::{Constant, Manifest};
-use crate::plugin::document::{Document, Spot};
-use crate::text::clip;
-
-/// Each probe's id repeats its capability, so an absurd one is cut.
-const LONGEST_CAPABILITY: usize = 255;
+use super::spelling::Constant;
+use crate::plugin::document::Spot;
 
 /// The extension points that a `[[contribution]]` may name.
 pub const CHECK_POINT: &str = "doctor.check";
@@ -265,70 +261,4 @@ pub struct Assertion<'a> {
     pub fires_on: Option<&'a str>,
     /// Its table in the manifest.
     pub spot: Spot<'a>,
-}
-
-impl Manifest {
-    /// The service that each capability's probes ask: `None` where several provide it.
-    pub fn providers(&self) -> HashMap<&str, Option<&Service>> {
-        let mut providers = HashMap::new();
-        for service in &self.services {
-            for name in &service.provides {
-                let provider = providers.entry(name.as_str()).or_insert(Some(service));
-                *provider = provider.filter(|first| first.id == service.id);
-            }
-        }
-        providers
-    }
-
-    /// Proofs, then probes, then checks.
-    pub fn assertions<'a>(&'a self, document: &'a Document) -> Vec<Assertion<'a>> {
-        let top = document.top();
-        // Reversed, so that the first service with an id is the one kept.
-        let named: HashMap<&str, &Service> =
-            self.services.iter().rev().map(|service| (service.id.as_str(), service)).collect();
-        let providing = self.providers();
-        let asked = |name: Option<&str>| name.map_or_else(|| self.service(None), |name| named.get(name).copied());
-
-        let proofs = self.proofs.iter().enumerate().map(|(index, proof)| Assertion {
-            id: proof.id.clone(),
-            kind: AssertionKind::Proof,
-            service: asked(proof.service.as_deref()),
-            request: proof.request.as_ref(),
-            run: proof.run.as_ref(),
-            expect: Some(&proof.expect),
-            fixture: proof.fixture.as_deref(),
-            expected: &proof.expected,
-            fires_on: None,
-            spot: top.key("proof").item(index),
-        });
-        let probes = self.claims.iter().enumerate().flat_map(|(claim_index, claim)| {
-            let service = providing.get(claim.capability.as_str()).copied().flatten();
-            claim.probes.iter().enumerate().map(move |(index, probe)| Assertion {
-                id: format!("{}/{}", clip(&claim.capability, LONGEST_CAPABILITY), probe.id),
-                kind: AssertionKind::Probe,
-                service,
-                request: probe.request.as_ref(),
-                run: probe.run.as_ref(),
-                expect: Some(&probe.expect),
-                fixture: Some(&probe.fixture),
-                expected: &[],
-                fires_on: None,
-                spot: top.key("claim").item(claim_index).key("probe").item(index),
-            })
-        });
-        let checks = self.contributions.iter().enumerate().filter(|(_, row)| row.at == CHECK_POINT);
-        let checks = checks.map(|(index, check)| Assertion {
-            id: check.id.clone(),
-            kind: AssertionKind::Check,
-            service: asked(check.service.as_deref()),
-            request: check.request.as_ref(),
-            run: None,
-            expect: check.expect.as_ref(),
-            fixture: check.fixture.as_deref(),
-            expected: &check.expected,
-            fires_on: check.fires_on.as_deref(),
-            spot: top.key("contribution").item(index),
-        });
-        proofs.chain(probes).chain(checks).collect()
-    }
 }

@@ -9,17 +9,21 @@ pub mod service;
 pub mod shape;
 mod spelling;
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use serde::Deserialize;
 
-use self::assertion::{Claim, Contribution, Proof};
+use self::assertion::{Assertion, AssertionKind, CHECK_POINT, Claim, Contribution, Proof};
 use self::recipe::Recipe;
-use self::service::Service;
+use self::service::{Needs, Service};
 pub use self::spelling::{Constant, OneOrMany, TableOr};
 use super::document::Document;
 pub use super::document::MANIFEST_FILE;
 use crate::finding::{Finding, Stage};
+use crate::text::clip;
+
+/// Each probe's id repeats its capability, so an absurd one is cut.
+const LONGEST_CAPABILITY: usize = 255;
 
 /// Every build now offers these unasked, so to require one is an older spelling.
 pub const RETIRED_CAPABILITIES: [&str; 2] = ["service.add", "service.health.http"];
@@ -109,9 +113,6 @@ pub struct Secret {
     pub lapses_s: Option<u32>,
 }
 
-/// For each setting, the values under which something applies.
-pub type Needs = BTreeMap<String, Vec<Constant>>;
-
 #[derive(Clone, Debug, Deserialize)]
 pub struct CarriedFrom {
     pub file: String,
@@ -158,6 +159,70 @@ impl Manifest {
 
     pub fn builds_an_image(&self) -> bool {
         self.services.iter().any(Service::is_built)
+    }
+
+    /// The service that each capability's probes ask: `None` where several provide it.
+    pub fn providers(&self) -> HashMap<&str, Option<&Service>> {
+        let mut providers = HashMap::new();
+        for service in &self.services {
+            for name in &service.provides {
+                let provider = providers.entry(name.as_str()).or_insert(Some(service));
+                *provider = provider.filter(|first| first.id == service.id);
+            }
+        }
+        providers
+    }
+
+    /// Proofs, then probes, then checks.
+    pub fn assertions<'a>(&'a self, document: &'a Document) -> Vec<Assertion<'a>> {
+        let top = document.top();
+        // Reversed, so that the first service with an id is the one kept.
+        let named: HashMap<&str, &Service> =
+            self.services.iter().rev().map(|service| (service.id.as_str(), service)).collect();
+        let providing = self.providers();
+        let asked = |name: Option<&str>| name.map_or_else(|| self.service(None), |name| named.get(name).copied());
+
+        let proofs = self.proofs.iter().enumerate().map(|(index, proof)| Assertion {
+            id: proof.id.clone(),
+            kind: AssertionKind::Proof,
+            service: asked(proof.service.as_deref()),
+            request: proof.request.as_ref(),
+            run: proof.run.as_ref(),
+            expect: Some(&proof.expect),
+            fixture: proof.fixture.as_deref(),
+            expected: &proof.expected,
+            fires_on: None,
+            spot: top.key("proof").item(index),
+        });
+        let probes = self.claims.iter().enumerate().flat_map(|(claim_index, claim)| {
+            let service = providing.get(claim.capability.as_str()).copied().flatten();
+            claim.probes.iter().enumerate().map(move |(index, probe)| Assertion {
+                id: format!("{}/{}", clip(&claim.capability, LONGEST_CAPABILITY), probe.id),
+                kind: AssertionKind::Probe,
+                service,
+                request: probe.request.as_ref(),
+                run: probe.run.as_ref(),
+                expect: Some(&probe.expect),
+                fixture: Some(&probe.fixture),
+                expected: &[],
+                fires_on: None,
+                spot: top.key("claim").item(claim_index).key("probe").item(index),
+            })
+        });
+        let checks = self.contributions.iter().enumerate().filter(|(_, row)| row.at == CHECK_POINT);
+        let checks = checks.map(|(index, check)| Assertion {
+            id: check.id.clone(),
+            kind: AssertionKind::Check,
+            service: asked(check.service.as_deref()),
+            request: check.request.as_ref(),
+            run: None,
+            expect: check.expect.as_ref(),
+            fixture: check.fixture.as_deref(),
+            expected: &check.expected,
+            fires_on: check.fires_on.as_deref(),
+            spot: top.key("contribution").item(index),
+        });
+        proofs.chain(probes).chain(checks).collect()
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{Constant, Needs, TableOr};
+use super::spelling::{Constant, TableOr};
 
 /// Images under this prefix are built by lemonfiber's release train.
 pub const BUILT_IMAGES: &str = "ghcr.io/lemonfiber/";
@@ -192,6 +192,9 @@ pub struct Mount {
     #[serde(default)]
     pub ro: bool,
 }
+
+/// For each setting, the values under which something applies.
+pub type Needs = BTreeMap<String, Vec<Constant>>;
 
 /// Where a variable's value comes from: one of `setting`, `url_of` and `secret`, with its own keys.
 #[derive(Clone, Debug, Deserialize)]
