@@ -51,7 +51,7 @@ impl Kin {
     }
 }
 
-/// Its text is raw: a renderer makes it safe to show.
+/// One thing that differs, and which way it goes. Its text is raw: a renderer makes it safe to show.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Change {
     pub file: String,
@@ -75,6 +75,9 @@ pub struct Change {
     pub(super) rank: Rank,
     #[serde(skip)]
     pub(super) kin: Option<Kin>,
+    /// False where no rule knows the key or its value. Such a line is never left to another to cover.
+    #[serde(skip)]
+    pub(super) understood: bool,
 }
 
 fn as_flag<S: serde::Serializer>(routine: &Option<Routine>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -97,6 +100,7 @@ impl Change {
             new_image: false,
             rank: Rank::Usual,
             kin: None,
+            understood: true,
         }
     }
 
@@ -104,6 +108,11 @@ impl Change {
     #[must_use]
     pub fn routine_as(self, row: Routine) -> Self {
         Self { routine: (row.effect() == self.effect).then_some(row), ..self }
+    }
+
+    /// Takes the change off the allow-list, where the reason that its row gives does not hold.
+    pub(super) fn needs_reading_if(self, condition: bool) -> Self {
+        if condition { Self { routine: None, ..self } } else { self }
     }
 
     pub fn is_routine(&self) -> bool {
@@ -126,6 +135,10 @@ impl Change {
 
     pub(super) fn akin(self, kin: Kin) -> Self {
         Self { kin: Some(kin), ..self }
+    }
+
+    pub(super) fn with_new_image(self) -> Self {
+        Self { new_image: true, ..self }
     }
 
     pub(super) fn order(&self) -> (Effect, bool, Rank) {
@@ -180,16 +193,17 @@ impl Comparison {
         for kin in self.changes.iter().filter_map(|change| change.kin) {
             *counts.entry(kin).or_insert(0) += 1;
         }
-        let fold = |change: &Change| {
-            let Some(kin) = change.kin else { return Some(change.clone()) };
-            Some(match counts.remove(&kin)? {
-                1 => change.clone(),
-                count => Change {
-                    routine: change.routine,
-                    ..Change::new(&change.file, "", change.effect, kin.counted(count))
-                },
-            })
-        };
-        self.changes.iter().filter_map(fold).collect()
+        let mut folded = Vec::new();
+        for change in &self.changes {
+            match change.kin.map(|kin| (kin, counts.remove(&kin))) {
+                None | Some((_, Some(1))) => folded.push(change.clone()),
+                Some((kin, Some(count))) => {
+                    let counted = Change::new(&change.file, "", change.effect, kin.counted(count));
+                    folded.push(Change { routine: change.routine, ..counted });
+                }
+                Some((_, None)) => {}
+            }
+        }
+        folded
     }
 }

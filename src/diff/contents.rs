@@ -18,12 +18,18 @@ use crate::text::{clip, counted, listed};
 /// Past this many, files that could not be read are counted. The checks name every one.
 const MOST_FAULTS: usize = 10;
 
-pub fn changes(files: &[FileChange], flows: &[Flow], old: Option<&Plugin>, new: &Plugin) -> Vec<Change> {
+pub fn changes(
+    files: &[FileChange],
+    flows: &[Flow],
+    index: &Both<ManifestIndex<'_>>,
+    old: Option<&Plugin>,
+    new: &Plugin,
+) -> Vec<Change> {
     let assertions = Both { old, new: Some(new) }.map(|plugin| plugin.map(Plugin::assertions).unwrap_or_default());
     let readers = Readers::of(&assertions);
     let mut changes = unread(new);
     changes.extend(flows.iter().filter_map(embedded_secret));
-    changes.extend(old.map(|old| relocated(files, old, new)).unwrap_or_default());
+    changes.extend(relocated(files, index));
     let mut first_files: BTreeMap<_, Vec<_>> = BTreeMap::new();
 
     for file in files.iter().filter(|file| file.status != FileStatus::Unchanged) {
@@ -45,19 +51,20 @@ pub fn changes(files: &[FileChange], flows: &[Flow], old: Option<&Plugin>, new: 
             Role::Recording | Role::Conformance => changes.extend(recordings::changes(file, &readers)),
         }
     }
-    changes.extend(first_files.into_iter().map(|(service, files)| {
+    for (service, files) in first_files {
         let names = listed(files.iter().map(|file| starting_place(&file.path).1), 3);
         let summary = format!("{service} has {}: {names}", counted(files.len(), "starting file"));
         let paths: Vec<_> = files.iter().map(|file| file.path.as_str()).collect();
-        Change::new(&files[0].path, "", Effect::Code, summary).between((), paths)
-    }));
+        changes.push(Change::new(&files[0].path, "", Effect::Code, summary).between((), paths));
+    }
     changes
 }
 
 /// What was not read may differ unseen, even where it was not read before either.
 fn unread(new: &Plugin) -> Vec<Change> {
-    let about_manifest = |path: Option<&str>| new.document().is_none() && path == Some(MANIFEST_FILE);
-    let mut faults = new.faults.iter().filter(|fault| !about_manifest(fault.path.as_deref()));
+    // A manifest that cannot be read has its own line.
+    let mut faults =
+        new.faults.iter().filter(|it| new.document().is_some() || it.path.as_deref() != Some(MANIFEST_FILE));
     let mut changes = Vec::new();
     for fault in faults.by_ref().take(MOST_FAULTS) {
         let summary = format!("Not everything was read: {}", clip(&fault.message, 160));
@@ -91,20 +98,21 @@ fn embedded_secret(flow: &Flow) -> Option<Change> {
 }
 
 /// `config_path` is no privilege, but the same files elsewhere in a container may be something that it runs.
-fn relocated(files: &[FileChange], old: &Plugin, new: &Plugin) -> Vec<Change> {
-    let indexes = Both { old, new }
-        .map(|plugin| plugin.document().map(|document| ManifestIndex::of(&document.root)).unwrap_or_default());
+fn relocated(files: &[FileChange], index: &Both<ManifestIndex<'_>>) -> Vec<Change> {
     let kept = files.iter().filter(|file| file.role == Role::Starting && file.status == FileStatus::Unchanged);
-    let services: BTreeMap<_, _> = kept.rev().map(|file| (starting_place(&file.path).0, file)).collect();
-    let moved = |(service, file): (&str, &FileChange)| {
-        let folder = |index: &ManifestIndex<'_>| {
-            Some(bounded(text(index.services.get(service)?, "config_path").unwrap_or("/config")).to_owned())
+    let first_files: BTreeMap<_, _> = kept.rev().map(|file| (starting_place(&file.path).0, file)).collect();
+    let mut changes = Vec::new();
+    for (service, file) in first_files {
+        let (Some(old), Some(new)) = (index.old.services.get(service), index.new.services.get(service)) else {
+            continue;
         };
-        let (old, new) = (folder(&indexes.old)?, folder(&indexes.new)?);
-        let summary = format!("{service}'s starting files land in {new} (was {old})");
-        (old != new).then(|| Change::new(&file.path, "", Effect::Code, summary).between(old, new))
-    };
-    services.into_iter().filter_map(moved).collect()
+        let [old, new] = [old, new].map(|row| bounded(text(row, "config_path").unwrap_or("/config")));
+        if old != new {
+            let summary = format!("{service}'s starting files land in {new} (was {old})");
+            changes.push(Change::new(&file.path, "", Effect::Code, summary).between(old, new));
+        }
+    }
+    changes
 }
 
 /// The service, and the path within its configuration.
@@ -128,9 +136,7 @@ fn code(file: &FileChange, subject: &str) -> Change {
 }
 
 fn target(file: &FileChange) -> Change {
-    let targets = Both { old: &file.old, new: &file.new }.map(|bytes| bytes.as_deref().map(Target::read));
-    let written = |target: &Option<Result<Target, _>>| Some(target.as_ref()?.as_ref().ok()?.to_string());
-    let (old, new) = (written(&targets.old), written(&targets.new));
+    let [old, new] = [&file.old, &file.new].map(|bytes| Some(Target::read(bytes.as_deref()?).ok()?.to_string()));
     let (effect, summary) = match (&old, &new) {
         (_, None) if file.new.is_some() => (Effect::Unknown, "Names no valid target in targets.toml".to_owned()),
         (_, None) => (Effect::Weakens, "No longer says which lemonfiber it was proved on".to_owned()),

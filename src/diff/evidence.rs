@@ -13,7 +13,7 @@ use crate::finding::Finding;
 use crate::plugin::manifest::assertion::Assertion;
 use crate::plugin::manifest::service::Service;
 use crate::plugin::recording::{Exchange, Recording};
-use crate::plugin::{Plugin, Role, recording_path};
+use crate::plugin::{Plugin, recording_path};
 use crate::text::{clip, counted, line_at};
 
 crate::rules! {
@@ -58,19 +58,19 @@ fn no_longer_holding(files: &[FileChange], old: &Plugin, new: &Plugin) -> Vec<Fi
     let now = faults_of(new, trials.iter().enumerate().map(|(nth, (assertion, path))| (nth, *assertion, path.new)));
     let then = faults_of(old, now.keys().map(|&nth| (nth, trials[nth].0, trials[nth].1.old)));
 
-    let newly_failing = |(nth, faults): (&usize, &Vec<Fault>)| {
-        let key = |fault: &Fault| (fault.constraint as u8, fault.place.clone());
-        let known: HashSet<_> = then.get(nth).into_iter().flatten().map(key).collect();
-        let faults: Vec<_> = faults.iter().filter(|fault| !known.contains(&key(fault))).collect();
-        let more =
-            if faults.len() > 1 { format!(", and {}", counted(faults.len() - 1, "more fault")) } else { String::new() };
-        let first = faults.first()?;
-        let (assertion, path) = trials[*nth];
+    let mut warnings = Vec::new();
+    for (nth, mut faults) in now {
+        let known: HashSet<_> =
+            then.get(&nth).into_iter().flatten().map(|it| (it.constraint as u8, &it.place)).collect();
+        faults.retain(|fault| !known.contains(&(fault.constraint as u8, &fault.place)));
+        let [first, rest @ ..] = &faults[..] else { continue };
+        let more = if rest.is_empty() { String::new() } else { format!(", and {}", counted(rest.len(), "more fault")) };
+        let (assertion, path) = trials[nth];
         let message =
             format!("the old {} `{}` no longer holds: {first}{more}", assertion.kind, clip(&assertion.id, 2 * BRIEF));
-        Some(NO_LONGER_HOLDS.found(message).in_file(path.new))
-    };
-    now.iter().filter_map(newly_failing).collect()
+        warnings.push(NO_LONGER_HOLDS.found(message).in_file(path.new));
+    }
+    warnings
 }
 
 /// The faults of each numbered trial that has any. Each recording is parsed once.
@@ -79,9 +79,9 @@ fn faults_of<'a>(
     trials: impl Iterator<Item = (usize, &'a Assertion<'a>, &'a str)>,
 ) -> BTreeMap<usize, Vec<Fault>> {
     let mut by_path: HashMap<_, Vec<_>> = HashMap::new();
-    trials.for_each(|(nth, assertion, path)| {
-        by_path.entry(path).or_default().extend(assertion.expect.map(|it| (nth, it)))
-    });
+    for (nth, assertion, path) in trials {
+        by_path.entry(path).or_default().extend(assertion.expect.map(|it| (nth, it)));
+    }
     let mut faults = BTreeMap::new();
     for (path, expectations) in by_path {
         let Some(Ok(recording)) = plugin.bytes(path).map(|bytes| Recording::parse(bytes)) else { continue };
@@ -93,8 +93,10 @@ fn faults_of<'a>(
 }
 
 fn stale(file: &FileChange, services: &Both<HashMap<String, &Service>>) -> Option<Finding> {
-    let is_recording = matches!(file.role, Role::Recording | Role::Conformance) && file.status != FileStatus::Unchanged;
-    let (old, bytes) = file.old.as_ref().zip(file.new.as_ref()).filter(|_| is_recording)?;
+    if !file.role.is_recording() || file.status == FileStatus::Unchanged {
+        return None;
+    }
+    let (old, bytes) = (file.old.as_ref()?, file.new.as_ref()?);
     let (old, new) = (Recording::parse(old).ok()?, Recording::parse(bytes).ok()?);
     let (was, is) = (services.old.get(&old.recorded_from)?, services.new.get(&new.recorded_from)?);
     if was.digest == is.digest {
@@ -172,12 +174,11 @@ fn names_of(service: &Service) -> [&str; 2] {
 /// Whether `name` is in `text`, and not as part of a longer number or a protocol's version.
 fn mentions(text: &str, name: &str) -> bool {
     let is_digest = name.len() == SHORT_DIGEST && !name.contains('.');
-    let stands_alone = |(at, _): (usize, &str)| {
-        let (before, after) = (&text[..at], &text[at + name.len()..]);
-        let digit = |c: char| c.is_ascii_digit();
-        let joined =
-            before.trim_end_matches('.').ends_with(digit) || before.ends_with("HTTP/") || after.starts_with(digit);
-        is_digest || !joined
-    };
-    !name.is_empty() && text.match_indices(name).any(stands_alone)
+    !name.is_empty()
+        && text.match_indices(name).any(|(at, _)| is_digest || !is_joined(&text[..at], &text[at + name.len()..]))
+}
+
+fn is_joined(before: &str, after: &str) -> bool {
+    let digit = |c: char| c.is_ascii_digit();
+    before.trim_end_matches('.').ends_with(digit) || before.ends_with("HTTP/") || after.starts_with(digit)
 }

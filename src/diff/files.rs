@@ -1,7 +1,6 @@
 //! Which file of one revision is which file of the other.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::hash::Hash;
+use std::collections::BTreeMap;
 
 use bytes::Bytes;
 use serde::Serialize;
@@ -10,10 +9,12 @@ use super::Both;
 use super::change::Change;
 use super::effect::Effect;
 use super::nodes::bounded;
+use super::renames::Renames;
 use super::text::first_changed_line;
 use crate::plugin::manifest::assertion::Assertion;
 use crate::plugin::{Plugin, PluginFile, Role, recording_path};
 
+/// One file of a plugin, in both revisions.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FileChange {
     /// In the new revision; for a removed file, in the old.
@@ -48,30 +49,27 @@ impl FileChange {
 pub fn files(old: Option<&Plugin>, new: Option<&Plugin>) -> Vec<FileChange> {
     let none = BTreeMap::new();
     let held = Both { old, new }.map(|plugin| plugin.map_or(&none, |plugin| &plugin.files));
-    let renames = old.zip(new).map(|(old, new)| Renames::between(old, new)).unwrap_or_default();
+    let renames = old.zip(new).map(|(old, new)| renames(old, new)).unwrap_or_default();
 
-    let kept_or_added = held.new.iter().map(|(path, file)| {
+    let mut files = Vec::new();
+    for (path, file) in held.new {
         let old_path = renames.sources.get(path.as_str()).copied();
-        let before = held.old.get(old_path.unwrap_or(path)).map(|file| file.bytes.clone());
-        let status = match &before {
+        let old = held.old.get(old_path.unwrap_or(path)).map(|file| file.bytes.clone());
+        let status = match &old {
             None => FileStatus::Added,
             Some(_) if old_path.is_some() => FileStatus::Renamed,
             Some(bytes) if *bytes == file.bytes => FileStatus::Unchanged,
             Some(_) => FileStatus::Changed,
         };
         let (old_path, new) = (old_path.map(str::to_owned), Some(file.bytes.clone()));
-        FileChange { path: path.clone(), old_path, role: file.role, status, old: before, new }
-    });
-    let gone = |path: &str| !held.new.contains_key(path) && !renames.moved.contains(path);
-    let removed = held.old.iter().filter(|(path, _)| gone(path)).map(|(path, file)| FileChange {
-        path: path.clone(),
-        old_path: None,
-        role: file.role,
-        status: FileStatus::Removed,
-        old: Some(file.bytes.clone()),
-        new: None,
-    });
-    let mut files: Vec<_> = kept_or_added.chain(removed).collect();
+        files.push(FileChange { path: path.clone(), old_path, role: file.role, status, old, new });
+    }
+    for (path, file) in held.old {
+        if !held.new.contains_key(path) && !renames.pairs(path) {
+            let (status, old) = (FileStatus::Removed, Some(file.bytes.clone()));
+            files.push(FileChange { path: path.clone(), old_path: None, role: file.role, status, old, new: None });
+        }
+    }
     files.sort_by(|a, b| (a.role, &a.path).cmp(&(b.role, &b.path)));
     files
 }
@@ -79,55 +77,32 @@ pub fn files(old: Option<&Plugin>, new: Option<&Plugin>) -> Vec<FileChange> {
 /// Files that only one revision has under their path.
 type Strays<'a> = BTreeMap<&'a str, &'a PluginFile>;
 
-#[derive(Default)]
-struct Renames<'a> {
-    /// From a new path to its old one.
-    sources: HashMap<&'a str, &'a str>,
-    moved: HashSet<&'a str>,
+fn strays<'a>(here: &'a Plugin, there: &Plugin) -> Strays<'a> {
+    let strays = here.files.iter().filter(|(path, _)| !there.files.contains_key(*path));
+    strays.map(|(path, file)| (path.as_str(), file)).collect()
 }
 
-impl<'a> Renames<'a> {
-    fn between(old: &'a Plugin, new: &'a Plugin) -> Self {
-        let only = |here: &'a Plugin, there: &Plugin| -> Strays<'a> {
-            let strays = here.files.iter().filter(|(path, _)| !there.files.contains_key(*path));
-            strays.map(|(path, file)| (path.as_str(), file)).collect()
-        };
-        let (gone, come) = (only(old, new), only(new, old));
-        let mut renames = Self::default();
-        if gone.is_empty() || come.is_empty() {
-            return renames;
-        }
-        let fixtures = Both { old: (old, &gone), new: (new, &come) }.map(|(plugin, strays)| fixtures(plugin, strays));
-        let fixtures = Both { old: &fixtures.old, new: &fixtures.new };
-
+/// Follows each file by its assertion's id, then by its content, then by what its assertion asks.
+fn renames<'a>(old: &'a Plugin, new: &'a Plugin) -> Renames<'a> {
+    let strays = Both { old: strays(old, new), new: strays(new, old) };
+    let mut renames = Renames::default();
+    if !strays.old.is_empty() && !strays.new.is_empty() {
+        let fixtures = Both { old: fixtures(old, &strays.old), new: fixtures(new, &strays.new) };
+        let (fixtures, strays) = (fixtures.as_ref(), strays.as_ref());
         renames.follow(fixtures.map(|all| all.iter().map(|(path, by)| ((by.kind, &by.id), *path))));
-        let strays = Both { old: &gone, new: &come };
         renames.follow(strays.map(|all| all.iter().map(|(path, file)| ((file.role as u8, &file.bytes), *path))));
         renames.follow(fixtures.map(|all| all.iter().filter_map(|(path, by)| Some((question(by)?, *path)))));
-        renames
     }
-
-    /// Pairs the paths still unpaired that have an equal key.
-    fn follow<K: Hash + Eq>(&mut self, keyed: Both<impl Iterator<Item = (K, &'a str)>>) {
-        let mut waiting: HashMap<K, Vec<&str>> = HashMap::new();
-        keyed.old.for_each(|(key, path)| waiting.entry(key).or_default().push(path));
-        waiting.values_mut().for_each(|paths| paths.reverse());
-        for (key, path) in keyed.new {
-            let Some(paths) = waiting.get_mut(&key).filter(|_| !self.sources.contains_key(path)) else { continue };
-            if let Some(source) = std::iter::from_fn(|| paths.pop()).find(|source| self.moved.insert(source)) {
-                self.sources.insert(path, source);
-            }
-        }
-    }
+    renames
 }
 
 /// The stray recordings, each with an assertion whose fixture it is.
 fn fixtures<'a>(plugin: &'a Plugin, strays: &Strays<'a>) -> Vec<(&'a str, Assertion<'a>)> {
-    let stray = |assertion: Assertion<'a>| {
+    let fixtures = plugin.assertions().into_iter().filter_map(|assertion| {
         let (path, file) = strays.get_key_value(recording_path(assertion.fixture?)?.as_str())?;
         (file.role == Role::Recording).then_some((*path, assertion))
-    };
-    plugin.assertions().into_iter().filter_map(stray).collect()
+    });
+    fixtures.collect()
 }
 
 /// What an assertion asks, and of whom. It outlives the assertion's id, as when a probe becomes a proof.

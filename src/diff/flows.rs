@@ -5,6 +5,7 @@ use std::fmt;
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use super::Both;
 use super::index::ManifestIndex;
 use super::nodes::{bounded, entries, name, rows, text};
 use crate::plugin::document::Node;
@@ -79,28 +80,28 @@ impl fmt::Display for Route {
 }
 
 /// The flows of both revisions: new ones first, and among those the ones that leave the machine.
-pub(super) fn between(old: Option<&Plugin>, new: Option<&Plugin>) -> Vec<Flow> {
-    let mut before = old.map(flows_of).unwrap_or_default();
+pub(super) fn between(plugins: Both<Option<&Plugin>>, index: &Both<ManifestIndex<'_>>) -> Vec<Flow> {
+    let mut before = flows_of(plugins.old, &index.old);
     let mut flows = Vec::new();
-    for (key, flow) in new.map(flows_of).unwrap_or_default() {
-        let covers = |was: Flow| {
-            (was.sent, !was.guard) >= (flow.sent, !flow.guard) && was.release.is_some() >= flow.release.is_some()
-        };
-        let status = if before.swap_remove(&key).is_some_and(covers) { FlowStatus::Kept } else { FlowStatus::New };
-        flows.push(Flow { status, ..flow });
+    for (key, flow) in flows_of(plugins.new, &index.new) {
+        let is_kept = before.swap_remove(&key).is_some_and(|was| covers(&was, &flow));
+        flows.push(Flow { status: if is_kept { FlowStatus::Kept } else { FlowStatus::New }, ..flow });
     }
     flows.extend(before.into_values().map(|flow| Flow { status: FlowStatus::Gone, ..flow }));
     flows.sort_by_key(|flow| (flow.status, !flow.outside, flow.file != MANIFEST_FILE, flow.line));
     flows
 }
 
-fn flows_of(plugin: &Plugin) -> IndexMap<(String, Source, String, Route), Flow> {
-    let Some(manifest) = plugin.document().map(|document| &document.root) else { return IndexMap::new() };
-    let index = ManifestIndex::of(manifest);
+/// Whether a flow lets no more through than it did.
+fn covers(was: &Flow, now: &Flow) -> bool {
+    (was.sent, !was.guard) >= (now.sent, !now.guard) && was.release.is_some() >= now.release.is_some()
+}
+
+fn flows_of(plugin: Option<&Plugin>, index: &ManifestIndex<'_>) -> IndexMap<(String, Source, String, Route), Flow> {
     let mut flows = IndexMap::new();
-    for flow in
-        [in_recipes(manifest, &index), in_services(manifest, &index), in_starting_files(plugin, &index)].concat()
-    {
+    let Some((plugin, document)) = plugin.zip(plugin.and_then(Plugin::document)) else { return flows };
+    let all = [in_recipes(&document.root, index), in_services(&document.root, index), in_starting_files(plugin, index)];
+    for flow in all.into_iter().flatten() {
         flows.entry((flow.describe(), flow.source.clone(), flow.to.clone(), flow.route.clone())).or_insert(flow);
     }
     flows
@@ -149,10 +150,11 @@ fn in_services(manifest: &Node, index: &ManifestIndex<'_>) -> Vec<Flow> {
     for service in rows(manifest, "service") {
         let env = entries(service, "env").map(|(variable, node)| (Route::Environment(variable.to_owned()), node));
         let upstream = entries(service, "upstream").map(|(field, node)| (Route::Upstream(field.to_owned()), node));
-        flows.extend(env.chain(upstream).filter_map(|(route, node)| {
-            let secret = bounded(text(node, "secret")?);
-            Some(flow(secret, index.secret(secret), name(service, "id"), route, node.line))
-        }));
+        for (route, node) in env.chain(upstream) {
+            if let Some(secret) = text(node, "secret").map(bounded) {
+                flows.push(flow(secret, index.secret(secret), name(service, "id"), route, node.line));
+            }
+        }
     }
     flows
 }

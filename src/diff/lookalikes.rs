@@ -39,12 +39,15 @@ impl Shape {
             (_, ..9) => 1,
             _ => 2,
         };
-        let edits = (long.letters.len() - short.letters.len() <= slips)
-            .then(|| strsim::osa_distance(&short.letters, &long.letters))
-            .filter(|edits| *edits <= slips);
+        if long.letters.len() - short.letters.len() <= slips
+            && let edits = strsim::osa_distance(&short.letters, &long.letters)
+            && edits <= slips
+        {
+            return Some(edits);
+        }
         // `pear-official` borrows all of `pear`'s name, and `sync-pear` all of `pear-sync`'s.
         let borrows = short.letters.len() >= 3 && short.words.iter().all(|word| long.words.contains(word));
-        edits.or(borrows.then_some(3))
+        borrows.then_some(3)
     }
 }
 

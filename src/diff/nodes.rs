@@ -24,9 +24,19 @@ pub fn rows<'a>(table: &'a Node, key: &str) -> &'a [Node] {
     table.get(key).and_then(Node::as_array).unwrap_or_default()
 }
 
+/// A list's items; anything else is a list of one.
+pub fn members(node: &Node) -> &[Node] {
+    node.as_array().unwrap_or(std::slice::from_ref(node))
+}
+
 /// The members of the table at `key`.
 pub fn entries<'a>(table: &'a Node, key: &str) -> impl Iterator<Item = (&'a str, &'a Node)> + use<'a> {
     table.get(key).and_then(Node::as_table).into_iter().flatten().map(|(key, node)| (key.as_str(), node))
+}
+
+/// Whether this is a table with no other keys than these.
+pub fn has_only(node: &Node, keys: &[&str]) -> bool {
+    node.as_table().is_some_and(|table| table.keys().all(|key| keys.contains(&key.as_str())))
 }
 
 /// A value without the quotes that a string would have.

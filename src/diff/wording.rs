@@ -23,6 +23,11 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
+/// A key's path, given that of its table.
+pub fn dotted(table: &str, key: &str) -> String {
+    if table.is_empty() { key.to_owned() } else { format!("{table}.{key}") }
+}
+
 /// Prose with each run of spaces and line breaks as one space.
 pub fn on_one_line(prose: &str) -> String {
     prose.split_ascii_whitespace().collect::<Vec<_>>().join(" ")

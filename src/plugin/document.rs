@@ -27,6 +27,7 @@ crate::rules! {
         fix: "Save the file as UTF-8 without a byte-order mark.";
 }
 
+/// A parsed TOML file, with its text.
 #[derive(Clone, Debug)]
 pub struct Document {
     pub path: String,
@@ -35,6 +36,7 @@ pub struct Document {
     stage: Stage,
 }
 
+/// A value, and where it is written.
 #[derive(Clone, Debug)]
 pub struct Node {
     pub value: Value,
@@ -70,28 +72,13 @@ impl Document {
         if is_utf16(bytes) {
             return Err(NOT_UTF8.found("the file is UTF-16, not UTF-8").at(path, 1).during(stage));
         }
-        let lines = Lines::of(bytes);
+        let lines = LineBreaks::of(bytes);
         let text = str::from_utf8(bytes).map_err(|error| {
-            NOT_UTF8.found("the file is not UTF-8 text").at(path, lines.holding(error.valid_up_to())).during(stage)
+            NOT_UTF8.found("the file is not UTF-8 text").at(path, lines.line_of(error.valid_up_to())).during(stage)
         })?;
         let table = DeTable::parse(text).map_err(|error| {
-            let line = lines.holding(error.span().map_or(0, |span| span.start));
-            let fault = match text.lines().nth(line as usize - 1).and_then(lookalike_in) {
-                Some(found) => INVALID_TOML
-                    .found(format!("invalid TOML: the line holds {found}; {}", error.message()))
-                    .fix("Delete it, or type the plain character in its place."),
-                // The parser takes a bare word for a misspelt `true`, `false`, `inf` or `nan`.
-                None if ["invalid boolean", "invalid float"].iter().any(|guess| error.message().starts_with(guess)) => {
-                    INVALID_TOML
-                        .found("invalid TOML: the value is neither a quoted string, a number, `true` nor `false`")
-                        .fix("Put text in quotes.")
-                }
-                None if error.message().contains("recursion") => INVALID_TOML
-                    .found(format!("invalid TOML: it is nested past the recursion limit of {DEEPEST} levels"))
-                    .fix("Nest it less deeply."),
-                None => INVALID_TOML.found(format!("invalid TOML: {}", error.message())),
-            };
-            fault.at(path, line).during(stage)
+            let line = lines.line_of(error.span().map_or(0, |span| span.start));
+            invalid_toml(error.message(), text.lines().nth(line as usize - 1)).at(path, line).during(stage)
         })?;
         let root = Node { value: lines.table(table.get_ref()), span: 0..0, line: 1 };
         let typed = read(table.into());
@@ -100,10 +87,10 @@ impl Document {
 
     /// Forms that change no verdict here, but that other readers of the catalogue refuse.
     pub fn portability(&self) -> Option<Finding> {
-        let marked = self.text.starts_with('\u{feff}');
-        marked.then(|| {
-            BYTE_ORDER_MARK.found("the file starts with a byte-order mark").at(&self.path, 1).during(self.stage)
-        })
+        if !self.text.starts_with('\u{feff}') {
+            return None;
+        }
+        Some(BYTE_ORDER_MARK.found("the file starts with a byte-order mark").at(&self.path, 1).during(self.stage))
     }
 
     /// A position at the root, from which to walk to the value that a finding is about.
@@ -112,7 +99,24 @@ impl Document {
     }
 
     pub fn line_at(&self, offset: usize) -> u32 {
-        Lines::of(self.text.as_bytes()).holding(offset)
+        LineBreaks::of(self.text.as_bytes()).line_of(offset)
+    }
+}
+
+/// The parser's `message` about a line, reworded where its likely cause is known.
+fn invalid_toml(message: &str, line: Option<&str>) -> Finding {
+    if let Some(found) = line.and_then(lookalike_in) {
+        let fault = INVALID_TOML.found(format!("invalid TOML: the line holds {found}; {message}"));
+        fault.fix("Delete it, or type the plain character in its place.")
+    } else if message.starts_with("invalid boolean") || message.starts_with("invalid float") {
+        // The parser takes a bare word for a misspelt `true`, `false`, `inf` or `nan`.
+        let message = "invalid TOML: the value is neither a quoted string, a number, `true` nor `false`";
+        INVALID_TOML.found(message).fix("Put text in quotes.")
+    } else if message.contains("recursion") {
+        let message = format!("invalid TOML: it is nested past the recursion limit of {DEEPEST} levels");
+        INVALID_TOML.found(message).fix("Nest it less deeply.")
+    } else {
+        INVALID_TOML.found(format!("invalid TOML: {message}"))
     }
 }
 
@@ -202,9 +206,9 @@ impl<'a> Spot<'a> {
     }
 
     fn step(self, next: Option<&'a Node>) -> Self {
-        match next.filter(|_| self.exact) {
-            Some(node) => Self { node, ..self },
-            None => Self { exact: false, ..self },
+        match next {
+            Some(node) if self.exact => Self { node, ..self },
+            _ => Self { exact: false, ..self },
         }
     }
 
@@ -224,14 +228,15 @@ impl<'a> Spot<'a> {
 }
 
 /// The offset of each line break.
-struct Lines(Vec<usize>);
+pub struct LineBreaks(Vec<usize>);
 
-impl Lines {
-    fn of(bytes: &[u8]) -> Self {
+impl LineBreaks {
+    pub fn of(bytes: &[u8]) -> Self {
         Self(memchr::memchr_iter(b'\n', bytes).collect())
     }
 
-    fn holding(&self, offset: usize) -> u32 {
+    /// Counted from 1.
+    pub fn line_of(&self, offset: usize) -> u32 {
         u32::try_from(self.0.partition_point(|&end| end < offset) + 1).unwrap_or(u32::MAX)
     }
 
@@ -250,7 +255,7 @@ impl Lines {
             DeValue::Array(items) => Value::Array(items.iter().map(|item| self.node(item)).collect()),
             DeValue::Table(table) => self.table(table),
         };
-        Node { value, span: parsed.span(), line: self.holding(parsed.span().start) }
+        Node { value, span: parsed.span(), line: self.line_of(parsed.span().start) }
     }
 }
 

@@ -18,6 +18,7 @@ use bytes::Bytes;
 
 pub use self::digest::Digest;
 use self::document::Document;
+use self::manifest::Parsed;
 use self::manifest::assertion::Assertion;
 pub use self::manifest::{MANIFEST_FILE, Manifest};
 pub use self::tree::{MISSING_RECORDING, recording_path};
@@ -29,7 +30,7 @@ pub struct Plugin {
     /// Regular files only, in the byte order of their paths.
     pub files: BTreeMap<String, PluginFile>,
     /// `None` where `plugin.toml` is missing or is not TOML; `faults` says which.
-    pub parsed: Option<manifest::Parsed>,
+    pub parsed: Option<Parsed>,
     /// What was refused while reading.
     pub faults: Vec<Finding>,
     /// Why `Dockerfile`, though there, was not read. It is outside the tree, so only a pin answers for that.
@@ -44,6 +45,7 @@ pub struct PluginFile {
     pub in_tree: bool,
 }
 
+/// Why a file is part of a plugin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
     Manifest,
@@ -54,6 +56,13 @@ pub enum Role {
     Conformance,
     Targets,
     Dockerfile,
+}
+
+impl Role {
+    /// Whether such a file holds what a container answered.
+    pub fn is_recording(self) -> bool {
+        matches!(self, Self::Recording | Self::Conformance)
+    }
 }
 
 impl Plugin {
@@ -72,10 +81,8 @@ impl Plugin {
     }
 
     pub fn assertions(&self) -> Vec<Assertion<'_>> {
-        self.manifest()
-            .zip(self.document())
-            .map(|(manifest, document)| manifest.assertions(document))
-            .unwrap_or_default()
+        let Some(Parsed { document, model: Ok(manifest) }) = &self.parsed else { return Vec::new() };
+        manifest.assertions(document)
     }
 
     pub fn bytes(&self, path: &str) -> Option<&Bytes> {
@@ -92,6 +99,7 @@ impl Plugin {
 
     /// `None` for a tree that could not be read whole.
     pub fn tree_digest(&self) -> Option<Digest> {
-        self.faults.is_empty().then(|| Digest::of_listing(self.tree().map(|(path, bytes)| (path, bytes.as_ref()))))
+        let files = self.tree().map(|(path, bytes)| (path, bytes.as_ref()));
+        if self.faults.is_empty() { Some(Digest::of_listing(files)) } else { None }
     }
 }

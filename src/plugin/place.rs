@@ -10,6 +10,7 @@ use crate::text::clip;
 /// How often an array is searched before it is worth indexing.
 const SEARCHES_BEFORE_INDEXING: usize = 8;
 
+/// The steps from the root of a body to one value, written as `/rows/[id=7]/size`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place(pub Vec<Step>);
 
@@ -29,13 +30,6 @@ impl FromStr for Place {
             None => Ok(Self(vec![Step::Member(text.to_owned())])),
             Some(steps) => steps.split('/').map(Step::parse).collect::<Result<_, _>>().map(Self),
         }
-    }
-}
-
-impl Place {
-    /// The value at this place, or why there is none.
-    pub fn resolve<'a>(&self, body: &'a Json) -> Result<&'a Json, String> {
-        Finder::new(body).find(self)
     }
 }
 
@@ -148,7 +142,7 @@ impl std::fmt::Display for Step {
 }
 
 /// An array entry's field as a selector compares it. Null, arrays and objects never match.
-pub fn selector_text<'a>(entry: &'a Json, field: &str) -> Option<Cow<'a, str>> {
+fn selector_text<'a>(entry: &'a Json, field: &str) -> Option<Cow<'a, str>> {
     match entry.get(field)? {
         Json::String(text) => Some(Cow::Borrowed(text)),
         scalar @ (Json::Number(_) | Json::Bool(_)) => Some(Cow::Owned(scalar.to_string())),

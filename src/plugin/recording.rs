@@ -10,6 +10,7 @@ use crate::text::{is_utf16, lookalike_in};
 /// As deep as `serde_json` reads, counting the recording's own object.
 const DEEPEST: usize = 127;
 
+/// One question that was put to one image, and its answer.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Recording {
     /// `<image>@<digest>`.
@@ -92,13 +93,12 @@ impl Recording {
         }
         let written: Written = serde_json::from_str(text).map_err(|error| {
             let line = error.line().max(1);
-            let found = text.lines().nth(line - 1).filter(|_| error.is_syntax()).and_then(lookalike_in);
-            let why = match found {
-                Some(found) => format!("the line holds {found}; {error}"),
-                None if error.to_string().starts_with("recursion limit") => {
+            let why = match text.lines().nth(line - 1).and_then(lookalike_in) {
+                Some(found) if error.is_syntax() => format!("the line holds {found}; {error}"),
+                _ if error.to_string().starts_with("recursion limit") => {
                     format!("it is nested past the recursion limit of {DEEPEST} levels")
                 }
-                None => error.to_string(),
+                _ => error.to_string(),
             };
             Unreadable { why, line: u32::try_from(line).unwrap_or(u32::MAX) }
         })?;

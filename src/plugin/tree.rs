@@ -6,7 +6,7 @@ use super::document::{Node, Value};
 use super::json::holds_more_than;
 use super::manifest::Parsed;
 use super::source::{Kind, Source};
-use super::walk::{Found, TOO_LARGE, UNSAFE_PATH, Walker, in_other_case, is_safe_name};
+use super::walk::{Found, TOO_LARGE, UNSAFE_PATH, Walker, in_other_case, is_safe_name, over_the_limit};
 use super::{MANIFEST_FILE, Plugin, PluginFile, Role};
 use crate::error::Result;
 use crate::finding::Finding;
@@ -27,14 +27,13 @@ crate::rules! {
 /// The file that lemonfiber opens for a `fixture`, or `None` where it would leave the plugin.
 pub fn recording_path(written: &str) -> Option<String> {
     let names: Vec<_> = written.split('/').filter(|name| !matches!(*name, "" | ".")).collect();
-    (!names.is_empty() && names.iter().all(|name| is_safe_name(name))).then(|| names.join("/"))
+    if !names.is_empty() && names.iter().all(|name| is_safe_name(name)) { Some(names.join("/")) } else { None }
 }
 
 impl Plugin {
     /// Reads a plugin. What is wrong with it lands in `faults`; an error means the source failed.
     pub fn read<S: Source>(source: &S) -> Result<Self> {
         let mut reader = Reader {
-            source,
             walker: Walker::new(source),
             files: BTreeMap::new(),
             tried: BTreeSet::new(),
@@ -60,8 +59,8 @@ impl Plugin {
     }
 }
 
+/// The files read so far, and what they have used of the tree's limits.
 struct Reader<'a, S: Source> {
-    source: &'a S,
     walker: Walker<'a, S>,
     files: BTreeMap<String, PluginFile>,
     /// Each path is read once, even if it was refused.
@@ -90,9 +89,8 @@ impl<S: Source> Reader<'_, S> {
         for node in services.iter().filter_map(|service| service.get("id")) {
             let Some(id) = node.as_str().filter(|id| seen.insert(*id)) else { continue };
             if !is_safe_name(id) {
-                self.refuse(
-                    UNSAFE_PATH.found(format!("service id {node} cannot name a folder")).at(MANIFEST_FILE, node.line),
-                );
+                let message = format!("service id {node} cannot name a folder");
+                self.refuse(UNSAFE_PATH.found(message).at(MANIFEST_FILE, node.line));
                 continue;
             }
             let folder = format!("config/{id}");
@@ -116,9 +114,8 @@ impl<S: Source> Reader<'_, S> {
         for (written, line) in named {
             let path = recording_path(written);
             if path.as_deref() != Some(written) {
-                let fault = UNSAFE_PATH
-                    .found(format!("`{written}` is not a plain path inside the plugin"))
-                    .at(MANIFEST_FILE, line);
+                let message = format!("`{written}` is not a plain path inside the plugin");
+                let fault = UNSAFE_PATH.found(message).at(MANIFEST_FILE, line);
                 self.refuse(match &path {
                     Some(path) => fault.fix(format!("Write {key} = \"{path}\".")),
                     None => fault,
@@ -127,9 +124,8 @@ impl<S: Source> Reader<'_, S> {
             if let Some(path) = path
                 && !self.named(&path, Role::Recording, in_tree)?
             {
-                self.refuse(
-                    MISSING_RECORDING.found(format!("the recording `{path}` does not exist")).at(MANIFEST_FILE, line),
-                );
+                let message = format!("the recording `{path}` does not exist");
+                self.refuse(MISSING_RECORDING.found(message).at(MANIFEST_FILE, line));
             }
         }
         Ok(())
@@ -155,9 +151,8 @@ impl<S: Source> Reader<'_, S> {
         if (self.full && is_counted) || !self.tried.insert(path.clone()) {
             return Ok(());
         }
-        let is_recording = matches!(role, Role::Recording | Role::Conformance);
-        let limit = if is_recording { limits::TREE_FILE } else { limits::SMALL_FILE };
-        let bytes = self.source.read(handle, limit)?;
+        let limit = if role.is_recording() { limits::TREE_FILE } else { limits::SMALL_FILE };
+        let bytes = self.walker.source.read(handle, limit)?;
         if is_counted {
             // Finding that a file is too large can cost as much as reading one that is not.
             self.bytes += bytes.as_ref().map_or(limit, |bytes| bytes.len() as u64);
@@ -168,14 +163,13 @@ impl<S: Source> Reader<'_, S> {
             self.refuse(TOO_LARGE.found(format!("the plugin's tree is over the limit of {most}")).in_file(path));
         } else if bytes.as_deref().is_some_and(is_lfs_pointer) {
             self.refuse(LFS_POINTER.found(format!("`{path}` is a Git LFS pointer, not the file itself")).at(path, 1));
-        } else if is_recording && bytes.as_deref().is_some_and(|bytes| holds_more_than(bytes, limits::RECORDING_VALUES))
+        } else if role.is_recording() && bytes.as_ref().is_some_and(|it| holds_more_than(it, limits::RECORDING_VALUES))
         {
-            let message = format!("`{path}` is over the limit of {} JSON values and keys", limits::RECORDING_VALUES);
-            self.refuse(TOO_LARGE.found(message).in_file(path));
+            self.refuse(over_the_limit(&path, &format!("{} JSON values and keys", limits::RECORDING_VALUES)));
         } else if let Some(bytes) = bytes {
             self.files.insert(path, PluginFile { bytes, role, in_tree });
         } else {
-            self.refuse(TOO_LARGE.found(format!("`{path}` is over the limit of {} MiB", limit / MIB)).in_file(path));
+            self.refuse(over_the_limit(&path, &format!("{} MiB", limit / MIB)));
         }
         Ok(())
     }

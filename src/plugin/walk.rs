@@ -9,6 +9,7 @@ use super::source::{Child, Kind, Source};
 use crate::error::{Error, Result};
 use crate::finding::Finding;
 use crate::limits;
+use crate::text::{clip, is_hidden};
 
 /// Deeper than any real plugin, and shallow enough for any file system.
 const DEEPEST_FOLDER: usize = 64;
@@ -34,7 +35,7 @@ crate::rules! {
 /// Whether one segment of a path is safe to create on any system.
 pub fn is_safe_name(name: &str) -> bool {
     // Windows and macOS drop these characters, which would turn the name into `.git`.
-    let bare: String = name.trim_end_matches(['.', ' ']).chars().filter(|&c| !crate::text::is_hidden(c)).collect();
+    let bare: String = name.trim_end_matches(['.', ' ']).chars().filter(|&c| !is_hidden(c)).collect();
     !(bare.is_empty()
         || bare.eq_ignore_ascii_case(".git")
         || bare.eq_ignore_ascii_case("git~1")
@@ -56,11 +57,16 @@ pub(super) fn in_other_case(written: &str, meant: &str) -> Finding {
     PATH_CLASH.found(message).in_file(written).fix(format!("Rename it to `{meant}`, or delete it."))
 }
 
+pub(super) fn over_the_limit(path: &str, limit: &str) -> Finding {
+    TOO_LARGE.found(format!("`{path}` is over the limit of {limit}")).in_file(path)
+}
+
 /// One folder's children, by folded name.
 type Listing<Handle> = HashMap<String, Vec<Child<Handle>>>;
 
+/// Lists each folder once, and keeps the reasons for what it refuses.
 pub(super) struct Walker<'a, S: Source> {
-    source: &'a S,
+    pub source: &'a S,
     listings: HashMap<String, Rc<Listing<S::Handle>>>,
     /// Counts folders too: a few git objects can spell out millions of empty ones.
     visited: usize,
@@ -86,10 +92,7 @@ impl<'a, S: Source> Walker<'a, S> {
     /// Looks for a file or folder, through real folders only.
     pub fn find(&mut self, path: &str, wanted: Kind) -> Result<Found<S::Handle>> {
         if path.matches('/').count() > DEEPEST_FOLDER {
-            let shown = crate::text::clip(path, 80);
-            self.faults.push(
-                TOO_LARGE.found(format!("`{shown}` is over the limit of {DEEPEST_FOLDER} folders deep")).in_file(path),
-            );
+            self.faults.push(over_the_limit(&clip(path, 80), &format!("{DEEPEST_FOLDER} folders deep")).in_file(path));
             return Ok(Found::Refused);
         }
         let mut handle = self.source.root();
@@ -131,14 +134,12 @@ impl<'a, S: Source> Walker<'a, S> {
         while let Some((prefix, handle)) = pending.pop() {
             for alike in self.listing(&prefix, &handle)?.values() {
                 self.visited += 1;
-                let limit = if self.visited > MOST_VISITED {
-                    Some(format!("{MOST_VISITED} files and folders"))
-                } else {
-                    (prefix.matches('/').count() > DEEPEST_FOLDER).then(|| format!("{DEEPEST_FOLDER} folders deep"))
-                };
-                if let Some(limit) = limit {
-                    self.faults
-                        .push(TOO_LARGE.found(format!("`{folder}` is over the limit of {limit}")).in_file(folder));
+                if self.visited > MOST_VISITED {
+                    self.faults.push(over_the_limit(folder, &format!("{MOST_VISITED} files and folders")));
+                    return Ok(Vec::new());
+                }
+                if prefix.matches('/').count() > DEEPEST_FOLDER {
+                    self.faults.push(over_the_limit(folder, &format!("{DEEPEST_FOLDER} folders deep")));
                     return Ok(Vec::new());
                 }
                 let child = &alike[0];
@@ -177,11 +178,8 @@ impl<'a, S: Source> Walker<'a, S> {
     fn admits(&mut self, prefix: &str, child: &Child<S::Handle>, alike: &[Child<S::Handle>], expected: Kind) -> bool {
         let path_of = |child: &Child<S::Handle>| format!("{prefix}{}", String::from_utf8_lossy(&child.name));
         let fault = if let [first, second, ..] = alike {
-            PATH_CLASH.found(format!(
-                "`{}` and `{}` differ only in letter case or Unicode form",
-                path_of(first),
-                path_of(second)
-            ))
+            let (first, second) = (path_of(first), path_of(second));
+            PATH_CLASH.found(format!("`{first}` and `{second}` differ only in letter case or Unicode form"))
         } else if !str::from_utf8(&child.name).is_ok_and(is_safe_name) {
             UNSAFE_PATH.found(format!("`{}` is not a safe path", path_of(child)))
         } else if child.kind != expected {

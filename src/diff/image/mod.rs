@@ -11,7 +11,6 @@ mod variables;
 mod whole;
 
 use indexmap::IndexMap;
-use serde_json::Value;
 
 pub use self::packages::{PackageChanges, package_changes};
 pub use self::run::{command_line, user_name};
@@ -27,8 +26,8 @@ use crate::text::{clip, listed, size};
 ///
 /// One that is not in `pairs` never is, since its registry has not answered.
 pub fn add_images(comparison: &mut Comparison, pairs: &[ImagePair]) {
-    let is_new_digest = |change: &mut Change| change.new_image && change.path.ends_with(".digest");
-    let mut digests: Vec<Change> = comparison.changes.extract_if(.., is_new_digest).collect();
+    let new_digests = comparison.changes.extract_if(.., |change| change.new_image && change.path.ends_with(".digest"));
+    let mut digests: Vec<Change> = new_digests.collect();
     let (mut details, mut vouched_for) = (Vec::new(), Vec::new());
     for pair in pairs {
         let changes = changes(pair);
@@ -41,10 +40,8 @@ pub fn add_images(comparison: &mut Comparison, pairs: &[ImagePair]) {
         }
         details.extend(changes);
     }
-    for digest in &mut digests {
-        if !vouched_for.contains(&digest.path) {
-            digest.routine = None;
-        }
+    for digest in digests.iter_mut().filter(|digest| !vouched_for.contains(&digest.path)) {
+        digest.routine = None;
     }
     for change in digests.into_iter().chain(details) {
         comparison.add(change);
@@ -56,12 +53,13 @@ pub fn image_moved(old: &PinnedImage, new: &PinnedImage) -> Change {
     let (from, to) = (&old.reference, &new.reference);
     let (rank, what) = digest_moved(&from.tag, &to.tag);
     let summary = format!("{}'s image {what}", new.service);
-    let change = Change::new(new.file, format!("{}.digest", new.table), Effect::Code, summary)
+    Change::new(new.file, format!("{}.digest", new.table), Effect::Code, summary)
         .between(from.digest.to_string(), to.digest.to_string())
         .on_lines(Some(old.line), Some(new.line))
-        .ranked(rank);
-    let change = Change { new_image: true, ..change };
-    if TagStep::between(&from.tag, &to.tag).may_be_routine() { change.routine_as(Routine::NewImage) } else { change }
+        .ranked(rank)
+        .with_new_image()
+        .routine_as(Routine::NewImage)
+        .needs_reading_if(!TagStep::between(&from.tag, &to.tag).may_be_routine())
 }
 
 /// What the tags alone say of a new digest. It completes "pear's image …".
@@ -130,12 +128,11 @@ fn about_the_whole(pair: &ImagePair) -> Vec<Change> {
     match (&pair.replaces, &pair.old) {
         (None, _) => {
             let what = format!("is {}, for {}: {}", new.reference.tag, listed(platforms(new), 4), in_a_word(pair));
-            changes
-                .push(change("platforms", Effect::Code, what).between(Value::Null, platforms(new)).ranked(Rank::Top));
+            changes.push(change("platforms", Effect::Code, what).between((), platforms(new)).ranked(Rank::Top));
         }
         (Some(old), None) => {
             let what = format!("is described whole, because the old one, {old}, could not be read");
-            changes.push(change("old", Effect::Unknown, what).between(old.digest.to_string(), Value::Null));
+            changes.push(change("old", Effect::Unknown, what).between(old.digest.to_string(), ()));
         }
         (Some(_), Some(old)) => {
             let (before, after) = (platforms(old), platforms(new));

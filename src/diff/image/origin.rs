@@ -1,7 +1,5 @@
 //! Changes to what an image says of its source, commit, version and base. Each sentence marks it as a claim.
 
-use std::collections::BTreeSet;
-
 use serde_json::json;
 
 use super::side::{Side, change};
@@ -34,18 +32,15 @@ fn source(old: &Claims, new: &Claims) -> Option<Change> {
 }
 
 fn revision(old: &Claims, new: &Claims) -> Option<Change> {
-    let short = |revision: &str| revision.chars().take(12).collect::<String>();
     let what = match (&old.revision, &new.revision) {
-        (Some(was), Some(now)) if was != now => {
-            format!("says it is built from commit {} (was {})", short(now), short(was))
-        }
+        (Some(was), Some(now)) if was != now => format!("says it is built from commit {now:.12} (was {was:.12})"),
         (Some(_), None) => "no longer names the commit that it is built from".to_owned(),
-        (None, Some(now)) => format!("now says it is built from commit {}", short(now)),
+        (None, Some(now)) => format!("now says it is built from commit {now:.12}"),
         _ => return None,
     };
     let change = change("revision", Effect::Neutral, what).between(json!(old.revision), json!(new.revision));
     // Without a commit, the source behind it can no longer be checked.
-    Some(if new.revision.is_some() { change.routine_as(Routine::ImageClaim) } else { change })
+    Some(change.routine_as(Routine::ImageClaim).needs_reading_if(new.revision.is_none()))
 }
 
 /// Under a tag such as `latest`, only the image's own word shows a fall or a new major version.
@@ -54,7 +49,7 @@ fn version(old: &Claims, new: &Claims, tags: TagStep) -> Option<Change> {
     let was_a_release = release(was).is_some();
     let Some(now) = new.version.as_deref() else {
         let what = format!("no longer names its version (was {})", clip(was, BRIEF));
-        return was_a_release.then(|| change("version", Effect::Neutral, what).between(was, ()));
+        return if was_a_release { Some(change("version", Effect::Neutral, what).between(was, ())) } else { None };
     };
     let (shown_was, shown_now) = contrast(was, now, BRIEF);
     let what = format!("says it is version {shown_now} (was {shown_was})");
@@ -87,18 +82,15 @@ fn bases(old: &Claims, new: &Claims) -> Option<Change> {
     if old.bases == new.bases {
         return None;
     }
-    let shown = |bases: &BTreeSet<String>| match listed(bases.iter().map(|base| clip(base, 2 * BRIEF)), 3) {
+    let [was, now] = [old, new].map(|claims| match listed(claims.bases.iter().map(|base| clip(base, 2 * BRIEF)), 3) {
         none if none.is_empty() => "none".to_owned(),
         some => some,
-    };
-    let what = format!("names its base as {} (was {})", shown(&new.bases), shown(&old.bases));
+    });
+    let what = format!("names its base as {now} (was {was})");
     let change = change("base", Effect::Code, what).between(json!(old.bases), json!(new.bases));
-    let is_known = |base: &String| old.bases.iter().any(|known| repository_of(known) == repository_of(base));
-    Some(if old.bases.is_empty() || new.bases.iter().all(is_known) {
-        change.routine_as(Routine::ImageContents)
-    } else {
-        change
-    })
+    let known: Vec<&str> = old.bases.iter().map(|base| repository_of(base)).collect();
+    let is_another = !known.is_empty() && new.bases.iter().any(|base| !known.contains(&repository_of(base)));
+    Some(change.routine_as(Routine::ImageContents).needs_reading_if(is_another))
 }
 
 fn repository_of(base: &str) -> &str {

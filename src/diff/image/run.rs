@@ -22,11 +22,11 @@ pub(super) fn changes(old: &RunConfig, new: &RunConfig) -> Vec<Change> {
             changes.push(change(part, Effect::Code, what).between(&before[..], &after[..]).ranked(Rank::Top));
         }
     }
-    let folder = |run: &RunConfig| if run.working_dir.is_empty() { "/".to_owned() } else { run.working_dir.clone() };
-    if folder(old) != folder(new) {
-        let (was, now) = contrast(&folder(old), &folder(new), BRIEF);
+    let [before, after] = [old, new].map(|run| if run.working_dir.is_empty() { "/" } else { &run.working_dir });
+    if before != after {
+        let (was, now) = contrast(before, after, BRIEF);
         let what = format!("starts in {now} (was {was})");
-        changes.push(change("working_dir", Effect::Code, what).between(folder(old), folder(new)));
+        changes.push(change("working_dir", Effect::Code, what).between(before, after));
     }
 
     let (ports, volumes) = ((&old.exposed_ports, &new.exposed_ports), (&old.volumes, &new.volumes));
@@ -38,8 +38,8 @@ pub(super) fn changes(old: &RunConfig, new: &RunConfig) -> Vec<Change> {
     for name in old.other.keys().chain(new.other.keys()).collect::<BTreeSet<_>>() {
         let (before, after) = (old.other.get(name), new.other.get(name));
         if before != after {
-            let shown = |value: Option<&Value>| value.map_or("nothing".to_owned(), Value::to_string);
-            let (was, now) = contrast(&shown(before), &shown(after), 2 * BRIEF);
+            let [was, now] = [before, after].map(|value| value.map_or("nothing".to_owned(), Value::to_string));
+            let (was, now) = contrast(&was, &now, 2 * BRIEF);
             let what = format!("sets {} to {now} (was {was})", clip(name, BRIEF));
             changes.push(change(name, Effect::Unknown, what).between(json!(before), json!(after)));
         }

@@ -3,6 +3,7 @@
 use super::field::{Field, Shape as Rule};
 use super::tables::MANIFEST;
 use crate::diff::routine::Routine;
+use crate::diff::wording::dotted;
 use crate::plugin::manifest::shape::Shape;
 
 /// One key of the manifest, and when a change to it may be routine.
@@ -31,23 +32,15 @@ fn add_rows(path: &str, shape: &Shape, fields: Option<&[Field]>, inherited: &[Ro
         if routine.is_empty() {
             routine = inherited.to_vec();
         }
-        let row = KeyRow {
-            table: path.to_owned(),
-            key,
-            routine: (fields.is_none() || !named.is_empty()).then(|| routine.clone()),
-        };
-        let path = if path.is_empty() { (*key).to_owned() } else { format!("{path}.{key}") };
-        match named.first().map(|field| field.shape) {
-            Some(Rule::Table(fields)) => add_rows(&path, inner, Some(fields), &routine, rows),
-            Some(Rule::Rows(array)) => {
-                rows.push(row);
-                add_rows(&path, inner, Some(array.fields), &[], rows);
-            }
-            _ => {
-                rows.push(row);
-                add_rows(&path, inner, None, &[], rows);
-            }
+        let rule = named.first().map(|field| field.shape);
+        if let Some(Rule::Table(fields)) = rule {
+            add_rows(&dotted(path, key), inner, Some(fields), &routine, rows);
+            continue;
         }
+        let is_unnamed = fields.is_some() && named.is_empty();
+        rows.push(KeyRow { table: path.to_owned(), key, routine: if is_unnamed { None } else { Some(routine) } });
+        let inner_fields = if let Some(Rule::Rows(array)) = rule { Some(array.fields) } else { None };
+        add_rows(&dotted(path, key), inner, inner_fields, &[], rows);
     }
 }
 

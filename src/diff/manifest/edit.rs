@@ -1,10 +1,10 @@
 //! One value that differs, as a rule sees it, and the sentence that the rule answers with.
 
 use crate::diff::Both;
-use crate::diff::change::{Change, Kin, Rank};
+use crate::diff::change::{Change, Rank};
 use crate::diff::effect::Effect;
 use crate::diff::index::ManifestIndex;
-use crate::diff::nodes::{LONGEST_NAME, bare};
+use crate::diff::nodes::{LONGEST_NAME, bare, members};
 use crate::diff::routine::Routine;
 use crate::diff::wording::{BRIEF, contrast, differing_words};
 use crate::plugin::MANIFEST_FILE;
@@ -38,6 +38,7 @@ pub struct Scope<'a> {
     pub routine: &'static [Routine],
 }
 
+/// One value in both revisions, which differ. The changes that it words get their place from the walk.
 #[derive(Clone, Copy)]
 pub struct Edit<'a> {
     pub old: Option<&'a Node>,
@@ -46,55 +47,27 @@ pub struct Edit<'a> {
     pub index: &'a Both<ManifestIndex<'a>>,
 }
 
-/// A change that does not know its place yet.
-pub struct Said {
-    pub change: Change,
-    /// False where no rule knows the key or its value. Such a line is never folded away.
-    pub understood: bool,
-}
-
-impl Said {
-    pub fn ranked(self, rank: Rank) -> Self {
-        Self { change: self.change.ranked(rank), ..self }
-    }
-
-    pub fn akin(self, kin: Kin) -> Self {
-        Self { change: self.change.akin(kin), ..self }
-    }
-
-    pub fn with_new_image(self) -> Self {
-        Self { change: Change { new_image: true, ..self.change }, ..self }
-    }
-
-    /// Takes the change off the allow-list, where the reason that its row gives does not hold.
-    pub fn needs_reading_if(self, condition: bool) -> Self {
-        let routine = if condition { None } else { self.change.routine };
-        Self { change: Change { routine, ..self.change }, ..self }
-    }
-}
-
 impl<'a> Edit<'a> {
     /// A sentence that is already whole. It is routine where the field has a row for that effect.
-    pub fn state(&self, effect: Effect, sentence: String) -> Said {
+    pub fn state(&self, effect: Effect, sentence: String) -> Change {
         let routine = self.scope.routine.iter().copied().find(|row| row.effect() == effect);
-        let change = Change { routine, ..Change::new(MANIFEST_FILE, "", effect, sentence) };
-        Said { change: change.ranked(self.scope.rank), understood: true }
+        Change { routine, ..Change::new(MANIFEST_FILE, "", effect, sentence) }.ranked(self.scope.rank)
     }
 
     /// `lead`, then every word in which the new prose differs from the old.
-    pub fn reworded(&self, effect: Effect, lead: &str) -> Said {
+    pub fn reworded(&self, effect: Effect, lead: &str) -> Change {
         let (old, new) = self.texts();
         let (old, new) = differing_words(old.unwrap_or_default(), new.unwrap_or_default());
         let was = if old.is_empty() { old } else { format!(" (was \"{old}\")") };
         self.state(effect, format!("{} \"{new}\"{was}", self.fill(lead)))
     }
 
-    pub fn say(&self, effect: Effect, template: &str) -> Said {
+    pub fn say(&self, effect: Effect, template: &str) -> Change {
         self.state(effect, self.fill(template))
     }
 
     /// Also says what the value was, where it had one.
-    pub fn say_was(&self, effect: Effect, template: &str) -> Said {
+    pub fn say_was(&self, effect: Effect, template: &str) -> Change {
         let was = match self.old.and(self.new) {
             None => String::new(),
             Some(_) if template.contains("{value}") => format!(" (was {})", self.quoted().old),
@@ -104,17 +77,16 @@ impl<'a> Edit<'a> {
     }
 
     /// For a field that needs no sentence of its own.
-    pub fn plainly(&self, effect: Effect) -> Said {
+    pub fn plainly(&self, effect: Effect) -> Change {
         match self.new {
             Some(_) => self.say_was(effect, "{who} sets {key} to {value}"),
             None => self.say(effect, "{who} no longer sets {key} (was {value})"),
         }
     }
 
-    pub fn unclassified(&self) -> Said {
-        let mut said = self.plainly(Effect::Unknown).ranked(Rank::High);
-        said.change.summary.push_str(", which lfreview does not know");
-        Said { understood: false, ..said }
+    pub fn unclassified(&self) -> Change {
+        let change = self.plainly(Effect::Unknown).ranked(Rank::High);
+        Change { summary: change.summary + ", which lfreview does not know", understood: false, ..change }
     }
 
     /// Replaces `{who}` and `{key}`; `{it}` and `{value}`, the latest value as a name and in quotes;
@@ -138,19 +110,20 @@ impl<'a> Edit<'a> {
     }
 
     fn quoted(&self) -> Both<String> {
-        let sides = Both { old: self.old, new: self.new };
-        let written = sides.map(|node| node.map(bare).unwrap_or_default());
+        let written = Both { old: self.old, new: self.new }.map(|node| node.map(bare).unwrap_or_default());
         let (old, new) = contrast(&written.old, &written.new, BRIEF);
-        let quote = |node: Option<&Node>, text| match node.and_then(Node::as_str) {
-            Some(_) => format!("\"{text}\""),
-            None => text,
-        };
-        Both { old: quote(self.old, old), new: quote(self.new, new) }
+        Both { old: (self.old, old), new: (self.new, new) }
+            .map(|(node, text)| if node.and_then(Node::as_str).is_some() { format!("\"{text}\"") } else { text })
     }
 
     /// The latest revision of the innermost row.
     pub fn row(&self) -> Option<&'a Node> {
         self.scope.row.new.or(self.scope.row.old)
+    }
+
+    /// In each revision, whether the row is there and passes `test`.
+    pub fn row_is(&self, test: fn(&Node) -> bool) -> Both<bool> {
+        self.scope.row.map(|row| row.is_some_and(test))
     }
 
     /// A plain field of the latest row, as a name.
@@ -187,19 +160,17 @@ impl<'a> Edit<'a> {
 
     /// Whether either value could hold keys, which no rule for a plain value has looked at.
     pub fn holds_a_table(&self) -> bool {
-        let nested = |node: &Node| matches!(node.value, Value::Table(_) | Value::Array(_));
-        let holds =
-            |node: &Node| node.as_table().is_some() || node.as_array().is_some_and(|all| all.iter().any(nested));
-        self.old.into_iter().chain(self.new).any(holds)
+        self.old.into_iter().chain(self.new).any(|node| match node.as_array() {
+            Some(items) => items.iter().any(|item| matches!(item.value, Value::Table(_) | Value::Array(_))),
+            None => node.as_table().is_some(),
+        })
     }
 }
 
 /// A name, or a list of names.
 pub fn names(node: &Node) -> String {
-    let one = |node| clip(&bare(node), LONGEST_NAME).into_owned();
-    match node.as_array() {
-        None => one(node),
-        Some([]) => "an empty list".to_owned(),
-        Some(items) => listed(items.iter().map(one), LISTED),
+    if node.as_array().is_some_and(<[_]>::is_empty) {
+        return "an empty list".to_owned();
     }
+    listed(members(node).iter().map(|member| clip(&bare(member), LONGEST_NAME).into_owned()), LISTED)
 }

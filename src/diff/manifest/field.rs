@@ -1,12 +1,12 @@
 //! The vocabulary in which the tables say what a change to each field means.
 
-use super::edit::{Edit, Said};
-use crate::diff::change::Rank;
+use super::edit::Edit;
+use crate::diff::change::{Change, Rank};
 use crate::diff::effect::Effect;
 use crate::diff::routine::Routine;
 use crate::plugin::document::{Node, Value};
 
-pub type Judge = fn(&Edit<'_>) -> Option<Said>;
+pub type Judge = fn(&Edit<'_>) -> Option<Change>;
 
 /// One key of a table.
 #[derive(Clone, Copy)]
@@ -143,7 +143,7 @@ impl Field {
 
 impl Rule {
     /// `None` where another field's sentence covers the edit.
-    pub fn judge(self, edit: &Edit<'_>) -> Option<Said> {
+    pub fn judge(self, edit: &Edit<'_>) -> Option<Change> {
         use Effect::{Narrows, Unknown, Weakens, Widens};
         let (added, removed) = (edit.old.is_none(), edit.new.is_none());
         Some(match self {
@@ -172,7 +172,7 @@ impl Rule {
 }
 
 /// A new row starts from the lowest rung.
-fn climb(edit: &Edit<'_>, rungs: &[(&str, &str)]) -> Said {
+fn climb(edit: &Edit<'_>, rungs: &[(&str, &str)]) -> Change {
     let rung = |node: &Node| rungs.iter().position(|(value, _)| node.as_str() == Some(value));
     let Some((old, new)) = edit.old.map_or(Some(0), rung).zip(edit.new.and_then(rung)) else {
         return edit.unclassified();

@@ -12,7 +12,7 @@ mod spelling;
 mod tables;
 mod walk;
 
-use std::ops::Range;
+use toml_parser::lexer::TokenKind;
 
 pub use self::coverage::{KeyRow, key_rows};
 use self::edit::Scope;
@@ -24,7 +24,8 @@ use super::index::ManifestIndex;
 use super::nodes::{json, name};
 use super::routine::Routine;
 use super::text::first_changed_line;
-use crate::plugin::document::{Document, Node, Value};
+use crate::plugin::document::Document;
+use crate::plugin::manifest::Mismatch;
 use crate::plugin::{MANIFEST_FILE, Plugin};
 use crate::text::clip;
 
@@ -32,7 +33,6 @@ pub fn changes(old: Option<&Plugin>, new: &Plugin) -> Vec<Change> {
     if old.is_some_and(|old| old.bytes(MANIFEST_FILE) == new.bytes(MANIFEST_FILE)) {
         return Vec::new();
     }
-    let unknown = |summary: String| Change::new(MANIFEST_FILE, "", Effect::Unknown, summary).ranked(Rank::Top);
     let Some(after) = new.document() else {
         let fault = new.faults.iter().find(|fault| fault.path.as_deref() == Some(MANIFEST_FILE));
         let why = fault.map(|fault| format!(": {}", clip(&fault.message, 120))).unwrap_or_default();
@@ -43,16 +43,16 @@ pub fn changes(old: Option<&Plugin>, new: &Plugin) -> Vec<Change> {
     let mut changes = match old.map(Plugin::document) {
         Some(Some(before)) => between(Both { old: before, new: after }),
         Some(None) => {
-            let excuse = unknown("The old manifest cannot be read, so all of the new one is shown".to_owned());
+            let excuse = unknown("The old manifest cannot be read, so all of the new one is shown");
             [vec![excuse], everything(after)].concat()
         }
         None => everything(after),
     };
-    let misfit = |plugin: &Plugin| plugin.parsed.as_ref()?.model.as_ref().err().cloned();
-    let known = old.and_then(misfit).map(|mismatch| mismatch.message);
-    if let Some(mismatch) = misfit(new).filter(|mismatch| Some(&mismatch.message) != known.as_ref()) {
-        let summary = format!("The manifest does not fit the format: {}", clip(&mismatch.message, 120));
-        changes.push(unknown(summary).on_lines(None, Some(mismatch.line)));
+    if let Some(found) = mismatch(new)
+        && old.and_then(mismatch).is_none_or(|known| known.message != found.message)
+    {
+        let summary = format!("The manifest does not fit the format: {}", clip(&found.message, 120));
+        changes.push(unknown(summary).on_lines(None, Some(found.line)));
     }
     changes
 }
@@ -62,7 +62,7 @@ fn between(documents: Both<&Document>) -> Vec<Change> {
     let respelled = spelling::unify(&mut manifests);
     let moves = moves::take(&mut manifests);
 
-    let manifests = Both { old: &manifests.old, new: &manifests.new };
+    let manifests = manifests.as_ref();
     let mut walk = Walk { index: &manifests.map(ManifestIndex::of), changes: Vec::new() };
     walk.table(tables::MANIFEST, manifests.map(Some), &Scope::top(manifests.map(Some)));
     moves.iter().for_each(|moved| moved.report(&mut walk));
@@ -96,23 +96,20 @@ fn everything(document: &Document) -> Vec<Change> {
     walk.changes
 }
 
-/// A document's comments, in sorted order: whatever follows a `#` that is in no string.
+/// A document's comments, in sorted order.
 fn comments(document: &Document) -> Vec<&str> {
-    fn strings(node: &Node, spans: &mut Vec<Range<usize>>) {
-        match &node.value {
-            Value::String(_) => spans.push(node.span.clone()),
-            Value::Array(items) => items.iter().for_each(|item| strings(item, spans)),
-            Value::Table(table) => table.values().for_each(|value| strings(value, spans)),
-            _ => {}
-        }
-    }
-    let mut spans = vec![0..0, document.text.len()..document.text.len()];
-    strings(&document.root, &mut spans);
-    spans.sort_by_key(|span| span.start);
-    let outside = spans.windows(2).filter_map(|pair| document.text.get(pair[0].end..pair[1].start));
-    let mut comments: Vec<_> = outside.flat_map(str::lines).filter_map(|line| Some(line.split_once('#')?.1)).collect();
+    let tokens = toml_parser::Source::new(&document.text).lex().filter(|token| token.kind() == TokenKind::Comment);
+    let mut comments: Vec<_> = tokens.map(|token| &document.text[token.span().start()..token.span().end()]).collect();
     comments.sort_unstable();
     comments
+}
+
+fn unknown(summary: impl Into<String>) -> Change {
+    Change::new(MANIFEST_FILE, "", Effect::Unknown, summary).ranked(Rank::Top)
+}
+
+fn mismatch(plugin: &Plugin) -> Option<&Mismatch> {
+    plugin.parsed.as_ref()?.model.as_ref().err()
 }
 
 #[cfg(test)]

@@ -1,7 +1,6 @@
 //! Assertions that keep their question under another name, as when a probe becomes a proof.
 
-use std::collections::{HashMap, HashSet};
-use std::hash::Hash;
+use std::collections::HashMap;
 
 use super::edit::Scope;
 use super::spelling::{array_mut, rows_mut};
@@ -11,13 +10,13 @@ use crate::diff::Both;
 use crate::diff::change::Change;
 use crate::diff::effect::Effect;
 use crate::diff::nodes::{json, name};
+use crate::diff::renames::Renames;
 use crate::diff::routine::Routine;
 use crate::plugin::MANIFEST_FILE;
 use crate::plugin::document::Node;
 use crate::plugin::manifest::assertion::{AssertionKind, CHECK_POINT};
 
 /// Where an assertion is written.
-#[derive(Clone, PartialEq, Eq, Hash)]
 struct Address {
     kind: AssertionKind,
     id: String,
@@ -26,72 +25,59 @@ struct Address {
 
 /// An assertion's content, in a form that compares as text.
 struct Meaning {
+    path: String,
     /// What it asks, and of which service.
     question: String,
     /// How it asks, and what it expects.
     answer: String,
 }
 
+/// One assertion, where each revision has it.
 pub struct Move(Both<(Address, Node)>);
 
 /// Takes the assertions that moved out of both manifests.
 pub fn take(manifests: &mut Both<Node>) -> Vec<Move> {
-    let (old, new) = (survey(&mut manifests.old), survey(&mut manifests.new));
+    let meanings = Both { old: survey(&mut manifests.old), new: survey(&mut manifests.new) };
     let mut uses: HashMap<&str, usize> = HashMap::new();
-    old.iter().chain(&new).for_each(|(address, _)| *uses.entry(&address.path).or_default() += 1);
-    let is_stray = |(address, _): &&(Address, Meaning)| uses[address.path.as_str()] == 1;
-    let mut gone: Vec<_> = old.iter().filter(is_stray).collect();
-    let mut come: Vec<_> = new.iter().filter(is_stray).collect();
-    let mut moved = pair_off(&mut gone, &mut come, |meaning| (&meaning.question, &meaning.answer));
-    moved.extend(pair_off(&mut gone, &mut come, |meaning| &meaning.question));
+    for meaning in meanings.old.iter().chain(&meanings.new) {
+        *uses.entry(&meaning.path).or_default() += 1;
+    }
+    let strays = meanings.as_ref().map(|all| all.iter().filter(|meaning| uses[meaning.path.as_str()] == 1));
+    let mut renames = Renames::default();
+    renames.follow(strays.clone().map(|all| all.map(|it| ((&it.question, &it.answer), it.path.as_str()))));
+    renames.follow(strays.map(|all| all.map(|it| (&it.question, it.path.as_str()))));
 
-    let mut taken: HashMap<_, Option<Node>> =
-        moved.iter().flat_map(|&(from, to)| [(from.clone(), None), (to.clone(), None)]).collect();
+    let mut taken = HashMap::new();
     for manifest in [&mut manifests.old, &mut manifests.new] {
-        retain(manifest, |address, row| taken.get_mut(&address).map(|slot| *slot = Some(row.clone())).is_none());
+        retain(manifest, |address, row| {
+            let stays = !renames.pairs(&address.path);
+            if !stays {
+                taken.insert(address.path.clone(), (address, row.clone()));
+            }
+            stays
+        });
     }
-    let mut take = |address: &Address| Some((address.clone(), taken.remove(address)??));
-    moved.into_iter().filter_map(|(from, to)| Some(Move(Both { old: take(from)?, new: take(to)? }))).collect()
-}
-
-/// Takes out of both lists the assertions that have an equal key, and pairs them in order.
-fn pair_off<'a, K: Hash + Eq>(
-    gone: &mut Vec<&'a (Address, Meaning)>,
-    come: &mut Vec<&'a (Address, Meaning)>,
-    key: impl Fn(&'a Meaning) -> K,
-) -> Vec<(&'a Address, &'a Address)> {
-    let mut waiting: HashMap<K, Vec<&Address>> = HashMap::new();
-    for (address, meaning) in gone.iter().copied().rev() {
-        waiting.entry(key(meaning)).or_default().push(address);
-    }
-    let mut pairs = Vec::new();
-    for (address, meaning) in come.iter().copied() {
-        if let Some(from) = waiting.get_mut(&key(meaning)).and_then(Vec::pop) {
-            pairs.push((from, address));
-        }
-    }
-    let paired: HashSet<&Address> = pairs.iter().flat_map(|&(from, to)| [from, to]).collect();
-    gone.retain(|(address, _)| !paired.contains(address));
-    come.retain(|(address, _)| !paired.contains(address));
-    pairs
+    let pairs = renames.sources.into_iter();
+    pairs.filter_map(|(to, from)| Some(Move(Both { old: taken.remove(from)?, new: taken.remove(to)? }))).collect()
 }
 
 /// Each assertion, with all that decides what it proves.
-fn survey(manifest: &mut Node) -> Vec<(Address, Meaning)> {
-    let canonical = |parts: &[Option<&Node>]| {
-        let mut parts = serde_json::Value::from_iter(parts.iter().map(|part| part.map(json)));
-        parts.sort_all_objects();
-        parts.to_string()
-    };
+fn survey(manifest: &mut Node) -> Vec<Meaning> {
     let mut found = Vec::new();
     retain(manifest, |address, row| {
         let inner = |table, key| row.get(table)?.get(key);
         let question = [row.get("service"), inner("request", "method"), inner("request", "path"), inner("run", "args")];
         let answer = ["request", "run", "expect"].map(|key| row.get(key));
-        found.push((address, Meaning { question: canonical(&question), answer: canonical(&answer) }));
+        found.push(Meaning { path: address.path, question: canonical(&question), answer: canonical(&answer) });
         true
     });
     found
+}
+
+fn canonical(parts: &[Option<&Node>]) -> String {
+    let mut parts = serde_json::Value::from_iter(parts.iter().map(|part| part.map(json)));
+    parts.sort_all_objects();
+    parts.to_string()
 }
 
 /// Visits every assertion, and keeps those for which `keep` says so.
@@ -123,13 +109,9 @@ impl Move {
         let mut inner = Walk { index: walk.index, changes: Vec::new() };
         inner.table(MOVED, row, &Scope { path: to.path.clone(), who: who.clone(), ..Scope::top(row) });
 
-        let in_expect = format!("{}.expect", to.path);
-        let (mut demands, rest): (Vec<_>, Vec<_>) = inner.changes.into_iter().partition(|change| {
-            change
-                .path
-                .split_at_checked(in_expect.len())
-                .is_some_and(|(start, end)| start == in_expect && end.starts_with('.'))
-        });
+        let in_expect = format!("{}.expect.", to.path);
+        let (mut demands, rest): (Vec<_>, Vec<_>) =
+            inner.changes.into_iter().partition(|change| change.path.starts_with(&in_expect));
         let is_stricter = !demands.is_empty() && demands.iter().all(|change| change.effect == Effect::Narrows);
         let (effect, outcome) = match (from.kind == AssertionKind::Check, to.kind == AssertionKind::Check) {
             (false, true) => (Effect::Weakens, "whose failure blocks no install".to_owned()),

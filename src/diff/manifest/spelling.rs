@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use crate::diff::Both;
-use crate::diff::nodes::{implied, name, rows, text};
+use crate::diff::nodes::{has_only, implied, name, rows, text};
 use crate::plugin::document::{Node, Value};
 use crate::plugin::manifest::RETIRED_CAPABILITIES;
 use crate::plugin::manifest::assertion::CHECK_POINT;
@@ -19,15 +19,17 @@ pub fn unify(manifests: &mut Both<Node>) -> bool {
 
 /// Answers with the older spellings that it found.
 pub fn modernise(manifest: &mut Node) -> (bool, usize) {
-    let lone_wiring =
-        table_mut(manifest).and_then(|top| top.get_mut("wiring")).filter(|node| node.as_table().is_some());
-    let lone_wiring = lone_wiring.map(|wiring| wiring.value = Value::Array(vec![wiring.clone()])).is_some();
-
-    let requires = table_mut(manifest).and_then(|top| top.get_mut("requires"));
-    let is_retired = |node: &mut Node| node.as_str().is_some_and(|name| RETIRED_CAPABILITIES.contains(&name));
-    let retired = requires.and_then(|table| array_mut(table, "capabilities"));
-    let retired = retired.map_or(0, |names| names.extract_if(.., is_retired).count());
-
+    let (mut lone_wiring, mut retired) = (false, 0);
+    if let Some(wiring) = get_mut(manifest, "wiring")
+        && wiring.as_table().is_some()
+    {
+        wiring.value = Value::Array(vec![wiring.clone()]);
+        lone_wiring = true;
+    }
+    if let Some(names) = get_mut(manifest, "requires").and_then(|requires| array_mut(requires, "capabilities")) {
+        retired =
+            names.extract_if(.., |name| name.as_str().is_some_and(|it| RETIRED_CAPABILITIES.contains(&it))).count();
+    }
     name_services(manifest);
     (lone_wiring, retired)
 }
@@ -50,8 +52,8 @@ fn name_services(manifest: &mut Node) {
         let provider = providers.get(name(claim, "capability"));
         for probe in rows_mut(claim, "probe") {
             // A probe has no such key, so one that is written must stay unknown, and not choose the service.
-            if let Some((written, table)) =
-                table_mut(probe).and_then(|table| Some((table.shift_remove("service")?, table)))
+            if let Some(table) = table_mut(probe)
+                && let Some(written) = table.shift_remove("service")
             {
                 table.insert("\"service\"".to_owned(), written);
             }
@@ -77,17 +79,18 @@ fn fires_on_as_expected(older: &mut Node, newer: &mut Node) -> bool {
         let Some(expected) = newer.remove(name(check, "id")).and_then(|check| array_mut(check, "expected")) else {
             continue;
         };
-        let is_known = |key: &String| ["fixture", "verdict", "constraint", "place", "reason"].contains(&key.as_str());
-        let same = |entry: &Node| {
-            text(entry, "fixture") == Some(fixture) && entry.as_table().is_some_and(|entry| entry.keys().all(is_known))
-        };
-        if let Some((index, check)) = expected.iter().position(same).zip(table_mut(check)) {
+        if let Some((index, check)) = expected.iter().position(|it| only_names(it, fixture)).zip(table_mut(check)) {
             expected.remove(index);
             check.shift_remove("fires_on");
             respelled = true;
         }
     }
     respelled
+}
+
+/// Whether an entry of `expected` is about this recording, and has no key that is unknown.
+fn only_names(entry: &Node, fixture: &str) -> bool {
+    text(entry, "fixture") == Some(fixture) && has_only(entry, &["fixture", "verdict", "constraint", "place", "reason"])
 }
 
 /// Drops a claim that is gone because the same service speaks the contract, whose cases stand in for probes.
@@ -109,8 +112,12 @@ fn table_mut(node: &mut Node) -> Option<&mut IndexMap<String, Node>> {
     if let Value::Table(table) = &mut node.value { Some(table) } else { None }
 }
 
+fn get_mut<'a>(table: &'a mut Node, key: &str) -> Option<&'a mut Node> {
+    table_mut(table)?.get_mut(key)
+}
+
 pub fn array_mut<'a>(table: &'a mut Node, key: &str) -> Option<&'a mut Vec<Node>> {
-    if let Value::Array(items) = &mut table_mut(table)?.get_mut(key)?.value { Some(items) } else { None }
+    if let Value::Array(items) = &mut get_mut(table, key)?.value { Some(items) } else { None }
 }
 
 pub fn rows_mut<'a>(table: &'a mut Node, key: &str) -> impl Iterator<Item = &'a mut Node> + use<'a> {

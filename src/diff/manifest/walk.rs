@@ -4,16 +4,18 @@ use std::collections::HashSet;
 
 use indexmap::IndexSet;
 
-use super::edit::{Edit, Pair, Said, Scope};
+use super::edit::{Edit, Pair, Scope};
 use super::field::{Field, Rows, Rule, Shape};
-use super::rows::{Group, Matching};
+use super::rows::{Group, matched, reordering};
 use crate::diff::Both;
 use crate::diff::change::{Change, Rank};
 use crate::diff::effect::Effect;
 use crate::diff::index::ManifestIndex;
-use crate::diff::nodes::{bounded, implied, json};
+use crate::diff::nodes::{bounded, implied, json, members};
+use crate::diff::wording::dotted;
 use crate::plugin::document::{Node, Value};
 
+/// A comparison of two manifests, with the changes that it has found so far.
 pub struct Walk<'a> {
     pub index: &'a Both<ManifestIndex<'a>>,
     pub changes: Vec<Change>,
@@ -35,9 +37,7 @@ impl<'a> Scope<'a> {
     }
 
     fn at(&self, key: &str) -> Self {
-        let join =
-            |outer: &str| if outer.is_empty() { bounded(key).into() } else { format!("{outer}.{}", bounded(key)) };
-        Self { path: join(&self.path), key: join(&self.key), ..self.clone() }
+        Self { path: dotted(&self.path, bounded(key)), key: dotted(&self.key, bounded(key)), ..self.clone() }
     }
 }
 
@@ -85,23 +85,20 @@ impl Walk<'_> {
     }
 
     fn set(&mut self, rule: Rule, lists: Pair<'_>, scope: &Scope<'_>) {
-        let only = |here: Option<&Node>, there: Option<&Node>| {
-            let mut seen: HashSet<_> = there.into_iter().flat_map(members).map(Node::as_str).collect();
-            let only: Vec<_> = members(here?).iter().filter(|member| seen.insert(member.as_str())).cloned().collect();
-            (!only.is_empty()).then_some(implied(Value::Array(only), here?))
-        };
-        self.judge(rule, Both { old: None, new: only(lists.new, lists.old).as_ref() }, lists, scope);
-        self.judge(rule, Both { old: only(lists.old, lists.new).as_ref(), new: None }, lists, scope);
+        self.judge(rule, Both { old: None, new: only_in(lists.new, lists.old).as_ref() }, lists, scope);
+        self.judge(rule, Both { old: only_in(lists.old, lists.new).as_ref(), new: None }, lists, scope);
     }
 
     fn rows(&mut self, rows: &Rows, arrays: Pair<'_>, scope: &Scope<'_>) {
-        let matching = Matching::of(rows, arrays.map(|array| array.and_then(Node::as_array).unwrap_or_default()));
-        if let Some(order) = matching.reordering().filter(|_| rows.ordered) {
+        let groups = matched(rows, arrays.map(|array| array.and_then(Node::as_array).unwrap_or_default()));
+        if rows.ordered
+            && let Some(order) = reordering(&groups)
+        {
             let edit = Edit { old: Some(&order.old), new: Some(&order.new), scope, index: self.index };
-            let said = edit.say_was(Effect::Unknown, "{who} runs its {key}s in a new order: {it}");
-            self.record(said, Both { old: edit.old, new: edit.new }, scope);
+            let change = edit.say_was(Effect::Unknown, "{who} runs its {key}s in a new order: {it}");
+            self.record(change, order.as_ref().map(Some), scope);
         }
-        for group in matching.groups.iter().filter(|group| group.rows.old != group.rows.new) {
+        for group in groups.iter().filter(|group| group.rows.old != group.rows.new) {
             let path = format!("{}[{}]", scope.path, group.label);
             let outer = scope.outer.clone().or_else(|| Some(group.label.clone()));
             let scope = Scope { path, outer, ..scope.clone() };
@@ -119,8 +116,8 @@ impl Walk<'_> {
         let last = Both { old: group.rows.old.last().copied(), new: group.rows.new.last().copied() };
         let verb = if group.rows.new.len() > 1 { "is" } else { "was" };
         let edit = Edit { old: last.old, new: last.new, scope, index: self.index };
-        let said = edit.state(Effect::Unknown, format!("`{}` {verb} declared {} times", scope.path, group.len()));
-        self.record(Said { understood: false, ..said.ranked(Rank::High) }, last, scope);
+        let change = edit.state(Effect::Unknown, format!("`{}` {verb} declared {} times", scope.path, group.len()));
+        self.record(Change { understood: false, ..change.ranked(Rank::High) }, last, scope);
     }
 
     fn row(&mut self, rows: &Rows, row: Pair<'_>, outer: &Scope<'_>) {
@@ -128,7 +125,9 @@ impl Walk<'_> {
         if let Some(who) = rows.who {
             scope.who = who(&Edit { old: row.old, new: row.new, scope: &scope, index: self.index });
         }
-        if let Some(whole) = rows.whole.filter(|_| row.old.is_none() || row.new.is_none()) {
+        if let Some(whole) = rows.whole
+            && (row.old.is_none() || row.new.is_none())
+        {
             self.judge(whole, row, row, &scope);
             if row.new.is_none() {
                 return;
@@ -142,8 +141,10 @@ impl Walk<'_> {
     /// Asks a rule about `values`, and reports its answer with the values `shown`.
     fn judge(&mut self, rule: Rule, values: Pair<'_>, shown: Pair<'_>, scope: &Scope<'_>) {
         let edit = Edit { old: values.old, new: values.new, scope, index: self.index };
-        if let Some(said) = differ(values).then(|| rule.judge(&edit)).flatten() {
-            self.record(said, shown, scope);
+        if differ(values)
+            && let Some(change) = rule.judge(&edit)
+        {
+            self.record(change, shown, scope);
         }
     }
 
@@ -151,11 +152,11 @@ impl Walk<'_> {
         self.judge(Rule::Custom(|edit| Some(edit.unclassified())), values, values, scope);
     }
 
-    fn record(&mut self, said: Said, values: Pair<'_>, scope: &Scope<'_>) {
-        let covered = scope.announced || scope.fresh && said.change.effect.gains_nothing();
-        if !(covered && said.understood) {
+    fn record(&mut self, change: Change, values: Pair<'_>, scope: &Scope<'_>) {
+        let covered = scope.announced || scope.fresh && change.effect.gains_nothing();
+        if !(covered && change.understood) {
             let (lines, values) = (values.map(|node| Some(node?.line)), values.map(|node| node.map(json)));
-            let change = Change { path: scope.path.clone(), ..said.change };
+            let change = Change { path: scope.path.clone(), ..change };
             self.changes.push(change.between(values.old, values.new).on_lines(lines.old, lines.new));
         }
     }
@@ -166,17 +167,15 @@ fn differ(values: Pair<'_>) -> bool {
 }
 
 fn keys(tables: Pair<'_>) -> IndexSet<&str> {
-    [tables.new, tables.old]
-        .into_iter()
-        .filter_map(|table| table?.as_table())
-        .flatten()
-        .map(|(key, _)| &**key)
-        .collect()
+    let tables = [tables.new, tables.old].into_iter().filter_map(|table| table?.as_table());
+    tables.flatten().map(|(key, _)| key.as_str()).collect()
 }
 
-/// A list's items; anything else is a list of one.
-fn members(node: &Node) -> &[Node] {
-    node.as_array().unwrap_or(std::slice::from_ref(node))
+/// The names that one list has and the other lacks, if there are any.
+fn only_in(here: Option<&Node>, there: Option<&Node>) -> Option<Node> {
+    let mut seen: HashSet<_> = there.into_iter().flat_map(members).map(Node::as_str).collect();
+    let only: Vec<_> = members(here?).iter().filter(|member| seen.insert(member.as_str())).cloned().collect();
+    if only.is_empty() { None } else { Some(implied(Value::Array(only), here?)) }
 }
 
 fn is_array_of_tables(node: &Node) -> bool {

@@ -24,6 +24,7 @@ pub enum RawReason {
     Layout,
 }
 
+/// All that differs between two revisions of one recording.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Places {
     /// Those that an assertion reads, then the rest, each in the order of the file.
@@ -36,8 +37,11 @@ pub struct Places {
     pub varying: Vec<String>,
     /// Whether white space or the order of keys differs too.
     pub reformatted: bool,
+    /// The first difference that parsing would hide.
+    pub(in crate::diff) hidden: Option<RawReason>,
 }
 
+/// One place whose value differs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Difference {
     /// From the root of the file, such as `/response/json/rows/[id=7]/size`.
@@ -78,16 +82,21 @@ pub(in crate::diff) fn is_decisive(place: &str) -> bool {
 impl Places {
     /// One line for the differences that are not listed, where there are any.
     pub fn folded(&self) -> Option<String> {
-        let varying = listed(self.varying.iter().map(|place| label(place)), 3);
-        let parts = [
-            self.rerecorded.then(|| "recorded_from".to_owned()),
-            (!self.varying.is_empty()).then(|| format!("{varying} (declared to vary)")),
-            self.reformatted.then(|| "layout".to_owned()),
-            (self.more > 0).then(|| counted(self.more, "more place")),
-        ];
-        let parts: Vec<_> = parts.into_iter().flatten().collect();
+        let mut parts = Vec::new();
+        if self.rerecorded {
+            parts.push("recorded_from".to_owned());
+        }
+        if !self.varying.is_empty() {
+            parts.push(format!("{} (declared to vary)", listed(self.varying.iter().map(|place| label(place)), 3)));
+        }
+        if self.reformatted {
+            parts.push("layout".to_owned());
+        }
+        if self.more > 0 {
+            parts.push(counted(self.more, "more place"));
+        }
         let lead = if self.differences.is_empty() { "Changed only" } else { "Also changed" };
-        (!parts.is_empty()).then(|| format!("{lead}: {}", parts.join("; ")))
+        if parts.is_empty() { None } else { Some(format!("{lead}: {}", parts.join("; "))) }
     }
 
     pub(in crate::diff) fn is_layout_only(&self) -> bool {

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::json::Node;
 use crate::diff::Both;
-use crate::diff::text::{Deadline, Side, align};
+use crate::diff::text::{Deadline, align};
 
 const LIKELY_NAMES: [&str; 7] = ["id", "key", "uuid", "guid", "slug", "name", "path"];
 /// How many other fields are tried, each at the cost of one pass over both arrays.
@@ -28,7 +28,7 @@ pub fn identify<'a>(entries: Both<&[Node<'a>]>, selector: Option<&str>) -> Optio
         let shared = keyed.new.keys().filter(|key| keyed.old.contains_key(*key)).count();
         // Ids that a fresh container mints anew would make every entry look replaced.
         let joins = shared > 0 && 2 * shared >= keyed.old.len().min(keyed.new.len());
-        (joins || selector == Some(field)).then(|| (field.to_owned(), keyed))
+        if joins || selector == Some(field) { Some((field.to_owned(), keyed)) } else { None }
     })
 }
 
@@ -48,10 +48,7 @@ pub fn by_position<'a>(
     entries: Both<&[Node<'a>]>,
     deadline: Deadline,
 ) -> impl Iterator<Item = (usize, Both<Option<Node<'a>>>)> {
-    let runs = align(entries.map(<[_]>::len), deadline, |side, index| match side {
-        Side::Old => entries.old[index].raw().as_bytes(),
-        Side::New => entries.new[index].raw().as_bytes(),
-    });
+    let runs = align(entries.map(<[_]>::len), deadline, |side, at| entries.on(side)[at].raw().as_bytes());
     runs.into_iter().filter(|run| !run.same).flat_map(move |run| {
         let (old, new) = (&entries.old[run.old.clone()], &entries.new[run.new.clone()]);
         (0..old.len().max(new.len())).map(move |nth| {

@@ -25,6 +25,7 @@ struct Token {
     after: u32,
 }
 
+/// One value or key.
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
     json: &'a Json<'a>,
@@ -47,11 +48,9 @@ impl<'a> Json<'a> {
         let text = str::from_utf8(bytes).map_err(|_| not_json("it is not UTF-8"))?;
         u32::try_from(text.len()).map_err(|_| not_json("it is too long"))?;
         serde_json::from_str::<IgnoredAny>(text).map_err(|error| not_json(&error.to_string()))?;
-        let json = Self {
-            text,
-            tokens: tokens(bytes)
-                .ok_or_else(|| not_json(&format!("it is nested past the limit of {DEEPEST} levels")))?,
-        };
+        let tokens =
+            tokens(bytes).ok_or_else(|| not_json(&format!("it is nested past the limit of {DEEPEST} levels")))?;
+        let json = Self { text, tokens };
         match json.repeated_key() {
             Some(key) => Err(RawReason::DuplicateKey(key)),
             None => Ok(json),
@@ -74,15 +73,15 @@ impl<'a> Json<'a> {
 
 /// Splits text that is known to be JSON. `None` where it is nested too deeply.
 fn tokens(text: &[u8]) -> Option<Vec<Token>> {
-    let (mut tokens, mut open, mut at) = (Vec::<Token>::new(), Vec::new(), 0);
+    let (mut tokens, mut open, mut at) = (Vec::<Token>::new(), Vec::<usize>::new(), 0);
     while let Some(&byte) = text.get(at) {
         let start = at;
         at += 1;
         match byte {
             b' ' | b'\t' | b'\r' | b'\n' | b',' | b':' => continue,
             b'}' | b']' => {
-                let (after, container) = (tokens.len() as u32, open.pop()?);
-                let container: &mut Token = tokens.get_mut::<usize>(container)?;
+                let after = tokens.len() as u32;
+                let container = &mut tokens[open.pop()?];
                 (container.span.end, container.after) = (at as u32, after);
                 continue;
             }

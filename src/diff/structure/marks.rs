@@ -1,6 +1,6 @@
 //! Which values of a recording its assertions read, and which they expect to vary.
 
-use std::cell::LazyCell;
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use regex::{Regex, RegexBuilder};
@@ -15,14 +15,13 @@ const MOST_VARYING: usize = 64;
 const LONGEST_VARYING: usize = 1024;
 const LARGEST_PATTERN: usize = 1 << 18;
 
-type Pattern<'a> = LazyCell<Option<Regex>, Box<dyn FnOnce() -> Option<Regex> + 'a>>;
-
+/// What assertions say of one recording's values, each known by its index.
 #[derive(Default)]
 pub struct Marks<'a> {
     /// For each value that is read, the indices of the assertions that read it.
     read: Both<BTreeMap<usize, BTreeSet<usize>>>,
-    /// Values of the new recording.
-    varying: HashMap<usize, Pattern<'a>>,
+    /// For values of the new recording, the pattern, which is compiled once the value is seen to differ.
+    varying: HashMap<usize, (&'a str, OnceCell<Option<Regex>>)>,
     /// For an array of the new recording, the field by which an assertion picks from it.
     selectors: HashMap<usize, String>,
 }
@@ -44,8 +43,7 @@ impl<'a> Marks<'a> {
         let varies = assertions.iter().filter_map(|assertion| assertion.request).flat_map(|request| &request.varies);
         for (place, pattern) in varies.take(MOST_VARYING) {
             if let Some(node) = in_body(place).and_then(|steps| finders.new.find(&steps)) {
-                let compile = || RegexBuilder::new(pattern).size_limit(LARGEST_PATTERN).build().ok();
-                marks.varying.insert(node.index, LazyCell::new(Box::new(compile)));
+                marks.varying.insert(node.index, (pattern, OnceCell::new()));
             }
         }
         Self { selectors: finders.new.selectors, ..marks }
@@ -53,18 +51,20 @@ impl<'a> Marks<'a> {
 
     /// The assertions that read either value, or something inside it.
     pub fn readers(&self, values: Both<Option<Node<'_>>>) -> BTreeSet<usize> {
-        let inside = |read: &'_ BTreeMap<usize, BTreeSet<usize>>, value: Option<Node<'_>>| -> Vec<usize> {
-            value.into_iter().flat_map(|value| read.range(value.extent())).flat_map(|(_, by)| by).copied().collect()
-        };
-        inside(&self.read.old, values.old).into_iter().chain(inside(&self.read.new, values.new)).collect()
+        let mut readers = BTreeSet::new();
+        for (read, value) in [(&self.read.old, values.old), (&self.read.new, values.new)] {
+            readers.extend(value.into_iter().flat_map(|value| read.range(value.extent())).flat_map(|(_, by)| by));
+        }
+        readers
     }
 
     /// Whether the new value is declared to vary, and is one that its pattern allows.
     pub fn varies(&self, new: Node<'_>) -> bool {
-        let pattern = self.varying.get(&new.index).and_then(|pattern| pattern.as_ref());
+        let Some((pattern, compiled)) = self.varying.get(&new.index) else { return false };
+        let regex = compiled.get_or_init(|| RegexBuilder::new(pattern).size_limit(LARGEST_PATTERN).build().ok());
         new.is_selectable()
             && new.raw().len() <= LONGEST_VARYING
-            && pattern.is_some_and(|pattern| pattern.is_match(&new.plain()))
+            && regex.as_ref().is_some_and(|it| it.is_match(&new.plain()))
     }
 
     pub fn selector(&self, new_array: Node<'_>) -> Option<&str> {
@@ -116,21 +116,17 @@ impl<'a> Finder<'a> {
 
 /// An array's entries also answer to their index, which `varies` may use.
 fn steps_from(node: Node<'_>, selects: bool) -> HashMap<Step, Node<'_>> {
-    match (node.kind(), selects) {
-        (Kind::Array, true) => {
-            let fields = node.children().flat_map(|entry| entry.members().map(move |member| (member, entry)));
-            let selector = |key: Node<'_>, value: Node<'_>| Step::Selector {
-                field: key.plain().into(),
-                value: value.plain().into(),
-            };
-            fields
-                .filter(|((_, value), _)| value.is_selectable())
-                .map(|((key, value), entry)| (selector(key, value), entry))
-                .collect()
-        }
-        (Kind::Array, false) => {
-            node.children().enumerate().map(|(nth, entry)| (Step::Member(nth.to_string()), entry)).collect()
-        }
-        _ => node.members().map(|(key, value)| (Step::Member(key.plain().into()), value)).collect(),
+    if node.kind() != Kind::Array {
+        return node.members().map(|(key, value)| (Step::Member(key.plain().into()), value)).collect();
     }
+    if !selects {
+        return node.children().enumerate().map(|(nth, entry)| (Step::Member(nth.to_string()), entry)).collect();
+    }
+    let mut steps = HashMap::new();
+    for entry in node.children() {
+        for (key, value) in entry.members().filter(|(_, value)| value.is_selectable()) {
+            steps.insert(Step::Selector { field: key.plain().into(), value: value.plain().into() }, entry);
+        }
+    }
+    steps
 }

@@ -16,11 +16,12 @@ use super::text::Deadline;
 use super::{Both, FileChange};
 use crate::checks::proofs;
 use crate::plugin::manifest::assertion::Assertion;
-use crate::plugin::{Plugin, Role, recording_path};
+use crate::plugin::{Plugin, recording_path};
 
 /// An assertion is marked in this many of its recordings, so that its places cost no more than their number.
 const MOST_RECORDINGS: usize = 16;
 
+/// How a file is best shown.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Structure {
     Places(Places),
@@ -40,22 +41,22 @@ pub fn structures(files: &[FileChange], old: Option<&Plugin>, new: Option<&Plugi
     let outcomes = LazyCell::new(|| -> HashMap<_, _> {
         new.map(proofs::assertions).into_iter().flatten().map(|it| ((it.kind, it.id), it.outcome)).collect()
     });
-    let of_file = |file| match places(file, &readers) {
-        Ok((_, Some(reason))) | Err(reason) => Structure::Raw(reason),
-        Ok((places, None)) if places.is_layout_only() => Structure::Raw(RawReason::Layout),
-        Ok((mut places, None)) => {
+    let structures = files.iter().map(|file| match places(file, &readers) {
+        Err(reason) | Ok(Places { hidden: Some(reason), .. }) => Structure::Raw(reason),
+        Ok(places) if places.is_layout_only() => Structure::Raw(RawReason::Layout),
+        Ok(mut places) => {
             for reader in places.differences.iter_mut().flat_map(|difference| &mut difference.readers) {
                 reader.outcome = outcomes.get(&(reader.kind, reader.id.clone())).copied();
             }
             Structure::Places(places)
         }
-    };
-    files.iter().map(of_file).collect()
+    });
+    structures.collect()
 }
 
-/// The differences, without verdicts, and the first of them that parsing would hide.
-pub(super) fn places(file: &FileChange, readers: &Readers<'_>) -> Result<(Places, Option<RawReason>), RawReason> {
-    if !matches!(file.role, Role::Recording | Role::Conformance) {
+/// The differences, without verdicts.
+pub(super) fn places(file: &FileChange, readers: &Readers<'_>) -> Result<Places, RawReason> {
+    if !file.role.is_recording() {
         return Err(RawReason::NotARecording);
     }
     let (old, new) = file.old.as_ref().zip(file.new.as_ref()).ok_or(RawReason::OneRevision)?;
@@ -77,7 +78,7 @@ pub(super) struct Readers<'a> {
 
 impl<'a> Readers<'a> {
     pub fn of(assertions: &'a Both<Vec<Assertion<'a>>>) -> Self {
-        let by_path = Both { old: &assertions.old, new: &assertions.new }.map(|assertions| {
+        let by_path = assertions.as_ref().map(|assertions| {
             let mut by_path: HashMap<_, Vec<_>> = HashMap::new();
             for assertion in assertions {
                 let declared = assertion.expected.iter().map(|failure| failure.fixture.as_str());

@@ -13,6 +13,7 @@ use crate::diff::Both;
 use crate::diff::nodes::bounded;
 use crate::diff::text::Deadline;
 use crate::diff::wording::contrast;
+use crate::plugin::document::LineBreaks;
 use crate::plugin::manifest::assertion::Assertion;
 use crate::plugin::place::Step;
 use crate::text::clip;
@@ -24,39 +25,34 @@ const LONGEST_STEP: usize = 80;
 const LONGEST_PLACE: usize = 400;
 const LONGEST_VALUE: usize = 200;
 
-/// The differences, with the first of them that parsing would hide.
-pub fn compare(
-    files: Both<&Json<'_>>,
-    assertions: &[&Assertion<'_>],
-    deadline: Deadline,
-) -> (Places, Option<RawReason>) {
+pub fn compare(files: Both<&Json<'_>>, assertions: &[&Assertion<'_>], deadline: Deadline) -> Places {
     let roots = files.map(Json::root);
     let mut walk = Walk {
         marks: Marks::of(roots, assertions),
         assertions,
-        breaks: files.map(|file| memchr::memchr_iter(b'\n', file.text.as_bytes()).collect()),
+        breaks: files.map(|file| LineBreaks::of(file.text.as_bytes())),
         deadline,
         place: String::new(),
         unread: Vec::new(),
         places: Places::default(),
-        hidden: None,
     };
     walk.values(roots);
     let margins = files.map(|file| (&file.text[..file.root().span().start], &file.text[file.root().span().end..]));
     walk.places.reformatted |= margins.old != margins.new;
     walk.places.differences.append(&mut walk.unread);
-    (walk.places, walk.hidden)
+    walk.places
 }
 
 struct Walk<'a> {
     marks: Marks<'a>,
     assertions: &'a [&'a Assertion<'a>],
-    breaks: Both<Vec<usize>>,
+    breaks: Both<LineBreaks>,
     deadline: Deadline,
+    /// Where the walk has got to.
     place: String,
+    /// The differences that no assertion reads, which go last.
     unread: Vec<Difference>,
     places: Places,
-    hidden: Option<RawReason>,
 }
 
 impl Walk<'_> {
@@ -132,13 +128,13 @@ impl Walk<'_> {
     }
 
     fn hide(&mut self, reason: fn(String) -> RawReason) {
-        self.hidden.get_or_insert_with(|| reason(self.place.clone()));
+        self.places.hidden.get_or_insert_with(|| reason(self.place.clone()));
     }
 
     fn differ(&mut self, kind: DifferenceKind, values: Both<Option<Node<'_>>>) {
         // No place has an index, so an array's order is nothing that an assertion reads.
         let readers = if kind == DifferenceKind::Reordered { BTreeSet::new() } else { self.marks.readers(values) };
-        let changed = values.new.filter(|_| kind == DifferenceKind::Changed && readers.is_empty());
+        let changed = if kind == DifferenceKind::Changed && readers.is_empty() { values.new } else { None };
         let kept = if readers.is_empty() { &self.unread } else { &self.places.differences };
         if changed.is_some_and(|new| self.place == "/recorded_from" && new.kind() == Kind::String) {
             self.places.rerecorded = true;
@@ -154,22 +150,20 @@ impl Walk<'_> {
     }
 
     fn difference(&self, kind: DifferenceKind, values: Both<Option<Node<'_>>>, readers: BTreeSet<usize>) -> Difference {
-        let line =
-            |breaks: &[usize], value: Node<'_>| breaks.partition_point(|&end| end < value.span().start) as u32 + 1;
         // Most assertions are in both revisions.
         let readers =
             readers.into_iter().map(|index| (self.assertions[index].kind, bounded(&self.assertions[index].id)));
         let readers = readers.collect::<IndexSet<_>>().into_iter().take(MOST_READERS);
         let written = values.map(|value| value.map(on_one_line).unwrap_or_default());
         let (old, new) = contrast(&written.old, &written.new, LONGEST_VALUE);
-        let shown = |value: Option<_>, text| value.filter(|_| kind != DifferenceKind::Reordered).and(Some(text));
+        let is_shown = kind != DifferenceKind::Reordered;
         Difference {
             place: clip(&self.place, LONGEST_PLACE).into_owned(),
             kind,
-            old: shown(values.old, old),
-            new: shown(values.new, new),
-            old_line: values.old.map(|value| line(&self.breaks.old, value)),
-            line: values.new.map(|value| line(&self.breaks.new, value)),
+            old: (is_shown && values.old.is_some()).then_some(old),
+            new: (is_shown && values.new.is_some()).then_some(new),
+            old_line: values.old.map(|value| self.breaks.old.line_of(value.span().start)),
+            line: values.new.map(|value| self.breaks.new.line_of(value.span().start)),
             readers: readers.map(|(kind, id)| Reader { id: id.to_owned(), kind, outcome: None }).collect(),
         }
     }

@@ -11,8 +11,7 @@ use std::time::{Duration, Instant};
 use similar::algorithms::{Capture, diff_deadline};
 use similar::{Algorithm, DiffTag, capture_diff_deadline};
 
-use super::lines::Side;
-use crate::diff::Both;
+use crate::diff::both::{Both, Side};
 
 /// Up to this many items are aligned in one piece, and tidied so that edits sit where a person would put them.
 const SHORT: usize = 4096;
@@ -53,14 +52,12 @@ pub(in crate::diff) fn align<'a>(
         runs.push(false, lengths.old - shorter, lengths.new - shorter);
     } else {
         let mut numbers: HashMap<&[u8], u32> = HashMap::new();
-        let mut numbered = |(side, length)| -> Vec<u32> {
-            let number = |index| {
+        let [old, new] = [(Side::Old, lengths.old), (Side::New, lengths.new)].map(|(side, length)| {
+            Vec::from_iter((head..length - tail).map(|index| {
                 let next = numbers.len() as u32;
                 *numbers.entry(item(side, index)).or_insert(next)
-            };
-            (head..length - tail).map(number).collect()
-        };
-        let (old, new) = (numbered((Side::Old, lengths.old)), numbered((Side::New, lengths.new)));
+            }))
+        });
         let distinct = numbers.len();
         // It is the largest thing here, and aligning allocates as much again.
         drop(numbers);
@@ -124,11 +121,12 @@ fn anchors(old: &[u32], new: &[u32], distinct: usize) -> Vec<(usize, usize)> {
         let (in_old, in_new, _) = uses[item as usize];
         uses[item as usize] = (in_old, in_new.saturating_add(1), index);
     }
-    let once = |(old_at, &item): (usize, &u32)| match uses[item as usize] {
-        (1, 1, new_at) => Some((old_at, new_at)),
-        _ => None,
-    };
-    let unique: Vec<_> = old.iter().enumerate().filter_map(once).collect();
+    let mut unique = Vec::new();
+    for (old_at, &item) in old.iter().enumerate() {
+        if let (1, 1, new_at) = uses[item as usize] {
+            unique.push((old_at, new_at));
+        }
+    }
 
     // Patience sorting: `ends[n]` is the pair that ends the best chain of `n + 1`.
     let (mut ends, mut before): (Vec<usize>, Vec<Option<usize>>) = Default::default();

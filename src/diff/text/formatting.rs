@@ -13,7 +13,7 @@ use toml_parser::lexer::TokenKind;
 use super::{Deadline, Run, Side, TextDiff, align};
 use crate::diff::Both;
 use crate::finding::Stage;
-use crate::plugin::document::Document;
+use crate::plugin::document::{Document, LineBreaks};
 
 /// This is worked out between two keys, which a larger file would not allow.
 const LARGEST_FILE: usize = 256 << 10;
@@ -50,14 +50,10 @@ impl TextDiff {
                 token.text = unmatched.into();
             }
         }
-        let files = Both { old: old.clone(), new: new.clone() };
-        let mut diff = Self { files, runs: Vec::new(), formatting: Vec::new(), ..*self };
+        let mut diff = Self { files: self.files.clone(), runs: Vec::new(), formatting: Vec::new(), ..*self };
 
-        let lengths = Both { old: tokens.old.len(), new: tokens.new.len() };
-        let edits = align(lengths, Deadline::soon(), |side, index| match side {
-            Side::Old => tokens.old[index].text.as_bytes(),
-            Side::New => tokens.new[index].text.as_bytes(),
-        });
+        let lengths = tokens.as_ref().map(Vec::len);
+        let edits = align(lengths, Deadline::soon(), |side, at| tokens.on(side)[at].text.as_bytes());
         for edit in edits.iter().filter(|edit| !edit.same) {
             let old = lines_of(&tokens.old, &edit.old, starts_mid_line(&tokens.new, &edit.new));
             let new = lines_of(&tokens.new, &edit.new, starts_mid_line(&tokens.old, &edit.old));
@@ -80,10 +76,8 @@ impl TextDiff {
 
     fn add_formatting_up_to(&mut self, old: usize, new: usize) {
         let (old, new) = self.lines_up_to(old, new);
-        let runs = align(Both { old: old.len(), new: new.len() }, Deadline::soon(), |side, index| match side {
-            Side::Old => self.files.old.raw(old.start + index),
-            Side::New => self.files.new.raw(new.start + index),
-        });
+        let (lengths, starts) = (Both { old: old.len(), new: new.len() }, Both { old: old.start, new: new.start });
+        let runs = align(lengths, Deadline::soon(), |side, at| self.files.on(side).raw(starts.on(side) + at));
         for run in runs {
             let (old, new) = self.lines_up_to(old.start + run.old.end, new.start + run.new.end);
             self.runs.push(Run { same: run.same, old, new });
@@ -135,10 +129,8 @@ fn tokens<'a>(path: &str, bytes: &'a [u8]) -> Result<Vec<Token<'a>>, &'static st
     } else {
         return Err("they may matter in this kind of file");
     };
-    let breaks: Vec<usize> = memchr::memchr_iter(b'\n', bytes).collect();
-    let tokens =
-        pieces.into_iter().map(|(offset, text)| Token { text, line: breaks.partition_point(|&at| at < offset) });
-    Ok(tokens.collect())
+    let breaks = LineBreaks::of(bytes);
+    Ok(pieces.into_iter().map(|(offset, text)| Token { text, line: breaks.line_of(offset) as usize - 1 }).collect())
 }
 
 /// Each with its offset. A string of several lines is one piece a line.

@@ -4,12 +4,9 @@ use std::ops::Range;
 
 use bytes::Bytes;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Side {
-    Old,
-    New,
-}
+use crate::diff::both::Side;
 
+/// Where one line is. [`TextDiff::text`](super::TextDiff::text) gives what it says.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Line {
     pub side: Side,
@@ -47,6 +44,7 @@ impl Ending {
     }
 }
 
+/// A file, and an index of its lines.
 #[derive(Clone, Debug)]
 pub struct Lines {
     pub bytes: Bytes,

@@ -16,15 +16,17 @@ use bytes::Bytes;
 pub(super) use self::align::{Deadline, Run, align};
 pub use self::formatting::json_tokens;
 use self::lines::Lines;
-pub use self::lines::{Ending, Line, Side};
+pub use self::lines::{Ending, Line};
 pub use self::view::{Gap, Item, Layout, Row, RowKind, View};
 pub use self::words::{Emphasis, emphasis, first_difference};
 use super::Both;
+pub use super::both::Side;
 use crate::text::line_at;
 
 /// How far past the first change an opening looks: several screens, and still well under a millisecond.
 const OPENING_LINES: usize = 600;
 
+/// Two files, and the runs of lines in which they are equal or differ.
 #[derive(Debug)]
 pub struct TextDiff {
     files: Both<Lines>,
@@ -44,11 +46,10 @@ impl TextDiff {
     /// The diff of the first changes only, at a cost that does not grow with what follows them.
     pub fn opening(old: Bytes, new: Bytes) -> Self {
         let parting = first_difference(&old, &new).unwrap_or(old.len());
-        let start_of = |file: &Bytes| match memchr::memchr_iter(b'\n', &file[parting..]).nth(OPENING_LINES) {
-            Some(offset) => file.slice(..=parting + offset),
-            None => file.clone(),
-        };
-        let starts = Both { old: &old, new: &new }.map(start_of);
+        let starts = Both { old: &old, new: &new }.map(|file| {
+            let end = memchr::memchr_iter(b'\n', &file[parting..]).nth(OPENING_LINES);
+            file.slice(..end.map_or(file.len(), |offset| parting + offset + 1))
+        });
         let whole = starts.old.len() == old.len() && starts.new.len() == new.len();
         Self::of(starts, whole)
     }
@@ -56,11 +57,7 @@ impl TextDiff {
     fn of(files: Both<Bytes>, whole: bool) -> Self {
         let binary = is_binary(&files.old) || is_binary(&files.new);
         let files = files.map(|bytes| if binary { Lines::unread(bytes) } else { Lines::of(bytes) });
-        let mut runs =
-            align(Both { old: files.old.len(), new: files.new.len() }, Deadline::soon(), |side, index| match side {
-                Side::Old => files.old.raw(index),
-                Side::New => files.new.raw(index),
-            });
+        let mut runs = align(files.as_ref().map(Lines::len), Deadline::soon(), |side, at| files.on(side).raw(at));
         // What differs at the very end of an opening may only be where the two files were cut.
         if !whole && runs.iter().filter(|run| !run.same).count() > 1 {
             runs.pop_if(|run| !run.same);
@@ -76,12 +73,13 @@ impl TextDiff {
     /// Why there are no rows, where either file is not text.
     pub fn binary_notice(&self) -> Option<String> {
         let (old, new) = (&self.files.old.bytes, &self.files.new.bytes);
-        self.binary.then(|| match (old.len(), new.len()) {
-            (size, _) if old == new => format!("Binary file, unchanged, {size} bytes"),
-            (0, size) => format!("Binary file, added, {size} bytes"),
-            (size, 0) => format!("Binary file, removed, {size} bytes"),
-            (before, after) => format!("Binary file, changed, {after} bytes (was {before})"),
-        })
+        match (old.len(), new.len()) {
+            _ if !self.binary => None,
+            (size, _) if old == new => Some(format!("Binary file, unchanged, {size} bytes")),
+            (0, size) => Some(format!("Binary file, added, {size} bytes")),
+            (size, 0) => Some(format!("Binary file, removed, {size} bytes")),
+            (before, after) => Some(format!("Binary file, changed, {after} bytes (was {before})")),
+        }
     }
 
     /// How many lines are added, and how many removed.
@@ -92,7 +90,7 @@ impl TextDiff {
 
     /// A line's bytes, without its ending.
     pub fn bytes(&self, line: &Line) -> &[u8] {
-        &self.file(line.side).bytes[line.span.clone()]
+        &self.files.on(line.side).bytes[line.span.clone()]
     }
 
     /// A line without its ending. A byte that is not UTF-8 reads `\xNN`; hidden characters are still raw.
@@ -116,13 +114,6 @@ impl TextDiff {
     /// The length of the longer file.
     pub fn most_lines(&self) -> usize {
         self.files.old.len().max(self.files.new.len())
-    }
-
-    fn file(&self, side: Side) -> &Lines {
-        match side {
-            Side::Old => &self.files.old,
-            Side::New => &self.files.new,
-        }
     }
 }
 

@@ -13,6 +13,7 @@ pub enum Layout {
     SideBySide,
 }
 
+/// One row of a view.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Item {
     Row(Row),
@@ -31,6 +32,7 @@ pub struct Gap {
     pub new: u32,
 }
 
+/// A line of either file, or of both.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Row {
     pub kind: RowKind,
@@ -53,7 +55,7 @@ impl Row {
     /// The old and the new line, where one replaces the other.
     pub fn pair(&self) -> Option<(&Line, &Line)> {
         let other = self.counterpart.as_ref();
-        self.old.as_ref().or(other).zip(self.new.as_ref().or(other)).filter(|_| self.kind != RowKind::Same)
+        if self.kind == RowKind::Same { None } else { self.old.as_ref().or(other).zip(self.new.as_ref().or(other)) }
     }
 }
 
@@ -169,7 +171,7 @@ impl View {
 
     /// Shows `lines` more of the gap at `index`, on each of its sides that touches a change.
     pub fn expand(&mut self, index: usize, lines: usize) {
-        let Some(at) = self.run_at(index).filter(|_| matches!(self.get(index), Some(Item::Gap(_)))) else { return };
+        let (Some(at), Some(Item::Gap(_))) = (self.run_at(index), self.get(index)) else { return };
         if self.folded[at] {
             let fold = self.fold_ending_at(at);
             self.folded[fold].fill(false);
@@ -238,7 +240,7 @@ impl View {
     }
 
     fn run_at(&self, index: usize) -> Option<usize> {
-        (index < self.len()).then(|| self.starts.partition_point(|&start| start <= index) - 1)
+        if index < self.len() { Some(self.starts.partition_point(|&start| start <= index) - 1) } else { None }
     }
 }
 

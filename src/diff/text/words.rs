@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Deadline, Side, align};
+use super::{Deadline, align};
 use crate::diff::Both;
 
 /// A longer stretch of differences is emphasised whole, so that drawing a row never waits.
@@ -49,11 +49,9 @@ pub fn emphasis(old: &str, new: &str) -> Emphasis {
         return emphasis;
     }
     let bounds = lines.map(|line| word_bounds(line, start..line.len() - tail));
-    let word = |side, index: usize| match side {
-        Side::Old => &old.as_bytes()[bounds.old[index]..bounds.old[index + 1]],
-        Side::New => &new.as_bytes()[bounds.new[index]..bounds.new[index + 1]],
-    };
-    let runs = align(Both { old: bounds.old.len() - 1, new: bounds.new.len() - 1 }, Deadline::soon(), word);
+    let runs = align(bounds.as_ref().map(|bounds| bounds.len() - 1), Deadline::soon(), |side, at| {
+        &lines.on(side).as_bytes()[bounds.on(side)[at]..bounds.on(side)[at + 1]]
+    });
     for run in runs.into_iter().filter(|run| !run.same) {
         emphasis.add(
             bounds.old[run.old.start]..bounds.old[run.old.end],

@@ -28,6 +28,7 @@ const LONGEST_CAPABILITY: usize = 255;
 /// Every build now offers these unasked, so to require one is an older spelling.
 pub const RETIRED_CAPABILITIES: [&str; 2] = ["service.add", "service.health.http"];
 
+/// A manifest whose values all have the right types. It may still break any rule.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Manifest {
     pub schema_version: u32,

@@ -9,6 +9,7 @@ use super::spelling::{Constant, TableOr};
 /// Images under this prefix are built by lemonfiber's release train.
 pub const BUILT_IMAGES: &str = "ghcr.io/lemonfiber/";
 
+/// One container. The fields are grouped: image, network, files, how it runs, what it offers.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Service {
     pub id: String,

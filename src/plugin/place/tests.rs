@@ -8,7 +8,7 @@ fn compact(value: &Value) -> Json {
 }
 
 fn find(place: &str, body: &Value) -> Result<Value, String> {
-    place.parse::<Place>()?.resolve(&compact(body)).map(|found| json!(found))
+    Finder::new(&compact(body)).find(&place.parse()?).map(|found| json!(found))
 }
 
 #[test]

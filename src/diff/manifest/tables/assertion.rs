@@ -2,10 +2,11 @@
 
 use super::words::{if_directing, instruction, label, new_wording, prose, reworded};
 use crate::diff::Both;
+use crate::diff::change::Change;
 use crate::diff::change::Rank::{High, Low};
 use crate::diff::effect::Effect;
 use crate::diff::effect::Effect::{Code, Narrows, Neutral, Unknown, Weakens, Widens};
-use crate::diff::manifest::edit::{Edit, Said};
+use crate::diff::manifest::edit::Edit;
 use crate::diff::manifest::field::Rule::{Always, Custom, Demand, Excuse};
 use crate::diff::manifest::field::{
     Field, Rows, custom, flag, identity, map, neutral, rows, set, table, undirected, value,
@@ -77,7 +78,7 @@ pub const MOVED: &[Field] = &[
     covered("id"),
     covered("at"),
     custom("title", if_directing),
-    custom("why", |edit| why(edit).filter(|said| said.change.effect != Neutral)),
+    custom("why", |edit| why(edit).filter(|change| change.effect != Neutral)),
     covered("category"),
     covered("timeout_s"),
 ];
@@ -136,11 +137,11 @@ pub const EXPECT: &[Field] = &[
 
 /// A key that another line already accounts for.
 const fn covered(key: &'static str) -> Field {
-    custom(key, |edit| edit.holds_a_table().then(|| edit.unclassified()))
+    custom(key, |edit| if edit.holds_a_table() { Some(edit.unclassified()) } else { None })
 }
 
 /// An assertion is also put to the live service, so one that does more than read is more than evidence.
-fn assertion(edit: &Edit<'_>) -> Option<Said> {
+fn assertion(edit: &Edit<'_>) -> Option<Change> {
     let (row, who, service) = (edit.row()?, &edit.scope.who, edit.sibling("service"));
     let (request, run) = (row.get("request"), row.get("run"));
     let question = match run {
@@ -162,7 +163,7 @@ fn assertion(edit: &Edit<'_>) -> Option<Said> {
     })
 }
 
-fn contribution(edit: &Edit<'_>) -> Option<Said> {
+fn contribution(edit: &Edit<'_>) -> Option<Change> {
     match name(edit.row()?, "at") {
         CHECK_POINT => assertion(edit),
         REMEDY_POINT => Some(remedy(edit)),
@@ -170,7 +171,7 @@ fn contribution(edit: &Edit<'_>) -> Option<Said> {
     }
 }
 
-fn remedy(edit: &Edit<'_>) -> Said {
+fn remedy(edit: &Edit<'_>) -> Change {
     let Some(remedy) = edit.new else { return edit.say(Neutral, "{who} is removed") };
     let texts = ["action", "detail"].into_iter().filter_map(|key| remedy.get(key));
     let texts: Vec<_> = texts.map(|text| format!("\"{}\"", on_one_line(&nodes::bare(text)))).collect();
@@ -178,7 +179,7 @@ fn remedy(edit: &Edit<'_>) -> Said {
 }
 
 /// A remedy's reason is part of its instruction, and a check's is shown beside it. A proof's is for the reviewer.
-fn why(edit: &Edit<'_>) -> Option<Said> {
+fn why(edit: &Edit<'_>) -> Option<Change> {
     match name(edit.row()?, "at") {
         REMEDY_POINT if !edit.scope.fresh => Some(instruction(edit, "{who} tells the operator, in `why`:")),
         "" if !edit.holds_a_table() => Some(new_wording(edit)),
@@ -186,7 +187,7 @@ fn why(edit: &Edit<'_>) -> Option<Said> {
     }
 }
 
-fn declared_failure(edit: &Edit<'_>) -> Option<Said> {
+fn declared_failure(edit: &Edit<'_>) -> Option<Change> {
     let what = if edit.row()?.get("place").is_some() { "{.place}" } else { "{.constraint}" };
     Some(match edit.new {
         Some(_) => edit.say(Weakens, &format!("{{who}} is allowed to fail on {what} in {{.fixture}}")),
@@ -194,8 +195,8 @@ fn declared_failure(edit: &Edit<'_>) -> Option<Said> {
     })
 }
 
-fn fixture(edit: &Edit<'_>) -> Option<Said> {
-    let must_hold = edit.scope.row.map(|row| row.is_some_and(|row| !may_fail_on(row, name(row, "fixture"))));
+fn fixture(edit: &Edit<'_>) -> Option<Change> {
+    let must_hold = edit.row_is(|row| failing_fixtures(row).all(|failing| failing != name(row, "fixture")));
     Some(match edit.texts() {
         (_, None) => edit.say(Weakens, "{who} no longer has a recording"),
         _ if must_hold.old && !must_hold.new => {
@@ -205,15 +206,15 @@ fn fixture(edit: &Edit<'_>) -> Option<Said> {
     })
 }
 
-fn fires_on(edit: &Edit<'_>) -> Option<Said> {
+fn fires_on(edit: &Edit<'_>) -> Option<Change> {
     match edit.new {
         None if no_longer_fires(edit) => Some(edit.say(Weakens, NEVER_FIRES)),
         _ => Excuse("{who} is expected to fail on {it}", "{who} need not fail on {it}").judge(edit),
     }
 }
 
-fn shown_to_fire(edit: &Edit<'_>) -> Option<Said> {
-    (no_longer_fires(edit) && !edit.differs("fires_on")).then(|| edit.say(Weakens, NEVER_FIRES))
+fn shown_to_fire(edit: &Edit<'_>) -> Option<Change> {
+    if no_longer_fires(edit) && !edit.differs("fires_on") { Some(edit.say(Weakens, NEVER_FIRES)) } else { None }
 }
 
 /// A check exists to fail when something is wrong, and only a second recording shows that it does.
@@ -223,16 +224,12 @@ fn no_longer_fires(edit: &Edit<'_>) -> bool {
     name(new, "at") == CHECK_POINT && fired && failing_fixtures(new).next().is_none()
 }
 
-fn may_fail_on(assertion: &Node, fixture: &str) -> bool {
-    failing_fixtures(assertion).any(|failing| failing == fixture)
-}
-
 fn failing_fixtures(assertion: &Node) -> impl Iterator<Item = &str> {
     let declared = nodes::rows(assertion, "expected").iter().map(|entry| name(entry, "fixture"));
     declared.chain(nodes::text(assertion, "fires_on").map(bounded))
 }
 
-fn exact(edit: &Edit<'_>, what: &'static str) -> Option<Said> {
+fn exact(edit: &Edit<'_>, what: &'static str) -> Option<Change> {
     if let Some(effect) = follows_the_image(edit) {
         return Some(edit.say_was(effect, "{who} expects the new version, {value}"));
     }
@@ -240,21 +237,21 @@ fn exact(edit: &Edit<'_>, what: &'static str) -> Option<Said> {
 }
 
 /// A demand for part of a text, which a longer part makes stricter.
-fn part(edit: &Edit<'_>, implies: fn(&str, &str) -> bool, what: &'static str) -> Option<Said> {
+fn part(edit: &Edit<'_>, implies: fn(&str, &str) -> bool, what: &'static str) -> Option<Change> {
     match edit.texts() {
         (Some(old), Some(new)) if implies(new, old) => Some(stricter(edit, what)),
         _ => exact(edit, what),
     }
 }
 
-fn floor(edit: &Edit<'_>, what: &'static str) -> Option<Said> {
+fn floor(edit: &Edit<'_>, what: &'static str) -> Option<Change> {
     match edit.numbers() {
         (Some(old), Some(new)) if new > old => Some(stricter(edit, what)),
         _ => Demand(what).judge(edit),
     }
 }
 
-fn stricter(edit: &Edit<'_>, what: &str) -> Said {
+fn stricter(edit: &Edit<'_>, what: &str) -> Change {
     edit.say_was(Narrows, &format!("{{who}} now checks {what}"))
 }
 

@@ -1,16 +1,15 @@
 //! What a service offers to the rest of the stack.
 
+use super::ports;
+use crate::diff::change::Change;
 use crate::diff::effect::Effect::{Code, Narrows, Neutral, Widens};
-use crate::diff::index::ManifestIndex;
-use crate::diff::manifest::edit::{Edit, Said};
+use crate::diff::manifest::edit::Edit;
 use crate::diff::nodes::{bounded, rows, text};
 use crate::plugin::document::Node;
 use crate::text::listed;
 
-use super::ports;
-
 /// Only a core name draws other services to it. A plugin's own, `<plugin>:<name>`, is inert.
-pub fn provides(edit: &Edit<'_>) -> Option<Said> {
+pub fn provides(edit: &Edit<'_>) -> Option<Change> {
     let stayed: Vec<&str> = names(edit).filter(|name| handover(edit, name).is_none()).collect();
     let core = listed(stayed.iter().filter(|name| !name.contains(':')), 8);
     let who = &edit.scope.who;
@@ -24,7 +23,7 @@ pub fn provides(edit: &Edit<'_>) -> Option<Said> {
 }
 
 /// Capabilities that pass from one of the plugin's services to another, told where they arrive.
-pub fn moved(edit: &Edit<'_>) -> Option<Said> {
+pub fn moved(edit: &Edit<'_>) -> Option<Change> {
     let row = edit.new.and(edit.row())?;
     let moves: Vec<_> = names(edit).filter_map(|name| Some((name, handover(edit, name)?))).collect();
     let mut sources: Vec<&str> = moves.iter().map(|(_, from)| *from).collect();
@@ -36,19 +35,17 @@ pub fn moved(edit: &Edit<'_>) -> Option<Said> {
 
 /// The service that gave up a capability, where exactly one other took it over.
 fn handover<'a>(edit: &Edit<'a>, capability: &str) -> Option<&'a str> {
-    let provider = |index: &ManifestIndex<'a>| match index.providers.get(capability)?[..] {
-        [only] => Some(only),
+    match (&edit.index.old.providers.get(capability)?[..], &edit.index.new.providers.get(capability)?[..]) {
+        ([old], [new]) if old != new => Some(old),
         _ => None,
-    };
-    let (old, new) = (provider(&edit.index.old)?, provider(&edit.index.new)?);
-    (old != new).then_some(old)
+    }
 }
 
 fn names<'a>(edit: &Edit<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
     edit.new.or(edit.old).and_then(Node::as_array).into_iter().flatten().filter_map(Node::as_str).map(bounded)
 }
 
-pub fn speaks(edit: &Edit<'_>) -> Option<Said> {
+pub fn speaks(edit: &Edit<'_>) -> Option<Change> {
     Some(match edit.new {
         None => edit.say(Narrows, "{who} no longer answers the contract {it}"),
         Some(_) if ports::contract_goes_with_speaks(edit) => {
@@ -59,7 +56,7 @@ pub fn speaks(edit: &Edit<'_>) -> Option<Said> {
 }
 
 /// An ask reaches the provider that has its media type.
-pub fn media_types(edit: &Edit<'_>) -> Option<Said> {
+pub fn media_types(edit: &Edit<'_>) -> Option<Change> {
     let service = edit.row()?;
     let provides = !rows(service, "provides").is_empty() || !rows(service, "speaks").is_empty();
     Some(match (provides, edit.new) {

@@ -3,15 +3,16 @@
 use std::collections::HashSet;
 use std::net::Ipv4Addr;
 
+use crate::diff::change::Change;
 use crate::diff::effect::Effect::{Narrows, Neutral, Unknown, Widens};
-use crate::diff::manifest::edit::{Edit, Said};
+use crate::diff::manifest::edit::Edit;
 use crate::diff::nodes::{self, bounded, text};
 use crate::diff::wording::on_one_line;
 use crate::plugin::document::Node;
 use crate::text::listed;
 
 /// A disclosure, not a filter. Striking out a word such as "never" discloses more, so only a host's name narrows.
-pub fn reaches(edit: &Edit<'_>) -> Option<Said> {
+pub fn reaches(edit: &Edit<'_>) -> Option<Change> {
     let (old, new) = edit.texts();
     let (before, after) = (phrases(old), phrases(new));
     let is_host = |phrase: &Vec<&str>| matches!(phrase[..], [word] if word.contains('.'));
@@ -34,7 +35,7 @@ fn phrases(prose: Option<&str>) -> HashSet<Vec<&str>> {
 }
 
 /// Prose, but the prose in which an author discloses traffic.
-pub fn asks_for(edit: &Edit<'_>) -> Option<Said> {
+pub fn asks_for(edit: &Edit<'_>) -> Option<Change> {
     let (old, new) = edit.texts();
     let service = edit.row()?;
     if edit.new.is_none() {

@@ -1,16 +1,17 @@
 //! What a service is handed: its variables, and the secrets for its upstream.
 
-use crate::diff::change::Rank;
+use crate::diff::change::{Change, Rank};
 use crate::diff::effect::Effect::{Narrows, Unknown, Widens};
 use crate::diff::index::ManifestIndex;
-use crate::diff::manifest::edit::{Edit, Said};
-use crate::diff::nodes::{bounded, text};
+use crate::diff::manifest::edit::Edit;
+use crate::diff::nodes::{bounded, has_only, text};
 use crate::plugin::document::Node;
 use crate::plugin::flows::Source;
 use crate::text::{counted, listed};
 
 const SETTING_KEYS: [&str; 6] = ["setting", "default", "one_of", "needs", "recorded_with", "was"];
 
+/// Where one variable's value comes from.
 #[derive(Clone, Copy, PartialEq)]
 enum Handed<'a> {
     Constant,
@@ -22,14 +23,13 @@ enum Handed<'a> {
 
 impl<'a> Handed<'a> {
     fn of(node: &'a Node) -> Self {
-        let Some(table) = node.as_table() else { return Self::Constant };
-        let only = |keys: &[&str]| table.keys().all(|key| keys.contains(&key.as_str()));
         match (text(node, "secret"), text(node, "url_of"), text(node, "setting")) {
-            (Some(id), ..) if only(&["secret"]) => Self::Secret(bounded(id)),
-            (_, Some(of), _) if only(&["url_of", "files", "native"]) => {
+            _ if node.as_table().is_none() => Self::Constant,
+            (Some(id), ..) if has_only(node, &["secret"]) => Self::Secret(bounded(id)),
+            (_, Some(of), _) if has_only(node, &["url_of", "files", "native"]) => {
                 Self::Address { of, files: node.get("files"), native: node.get("native") }
             }
-            (.., Some(setting)) if only(&SETTING_KEYS) => Self::Setting(bounded(setting)),
+            (.., Some(setting)) if has_only(node, &SETTING_KEYS) => Self::Setting(bounded(setting)),
             _ => Self::Unrecognised,
         }
     }
@@ -59,7 +59,7 @@ impl<'a> Handed<'a> {
 }
 
 /// No constant or setting is harmless: one variable can turn off a service's authentication.
-pub fn variable(edit: &Edit<'_>) -> Option<Said> {
+pub fn variable(edit: &Edit<'_>) -> Option<Change> {
     use Handed::{Address, Constant, Secret, Setting, Unrecognised};
     let (old, new) = (edit.old.map(Handed::of), edit.new.map(Handed::of));
     let (who, variable) = (&edit.scope.who, &edit.scope.key);
@@ -87,7 +87,7 @@ pub fn variable(edit: &Edit<'_>) -> Option<Said> {
 }
 
 /// The same setting on other terms.
-fn setting(edit: &Edit<'_>) -> Said {
+fn setting(edit: &Edit<'_>) -> Change {
     let terms =
         |key| Edit { old: edit.old.and_then(|old| old.get(key)), new: edit.new.and_then(|new| new.get(key)), ..*edit };
     let changed: Vec<_> = SETTING_KEYS.into_iter().filter(|key| terms(key).old != terms(key).new).collect();
@@ -100,15 +100,15 @@ fn setting(edit: &Edit<'_>) -> Said {
 }
 
 /// A new service's constants and settings, in one line.
-pub fn overview(edit: &Edit<'_>) -> Option<Said> {
-    let plain = |node| matches!(Handed::of(node), Handed::Constant | Handed::Setting(_));
-    let names: Vec<_> =
-        edit.new?.as_table()?.iter().filter(|(_, node)| plain(node)).map(|(name, _)| bounded(name)).collect();
+pub fn overview(edit: &Edit<'_>) -> Option<Change> {
+    let variables = edit.new?.as_table()?.iter();
+    let plain = variables.filter(|(_, node)| matches!(Handed::of(node), Handed::Constant | Handed::Setting(_)));
+    let names: Vec<_> = plain.map(|(name, _)| bounded(name)).collect();
     let sentence = format!("{} sets {}: {}", edit.scope.who, counted(names.len(), "variable"), listed(&names, 3));
-    (!names.is_empty()).then(|| edit.state(Unknown, sentence))
+    if names.is_empty() { None } else { Some(edit.state(Unknown, sentence)) }
 }
 
-pub fn upstream(edit: &Edit<'_>) -> Option<Said> {
+pub fn upstream(edit: &Edit<'_>) -> Option<Change> {
     let (who, field) = (&edit.scope.who, &edit.scope.key);
     Some(match (edit.old.map(Handed::of), edit.new.map(Handed::of)) {
         (_, Some(new @ Handed::Secret(_))) => {

@@ -15,9 +15,11 @@ mod words;
 use std::collections::HashSet;
 
 use self::words::{label, prose, reason};
-use super::edit::{Edit, Said};
+use super::edit::Edit;
 use super::field::Rule::{Ceiling, Custom, Grant};
 use super::field::{Field, Rows, custom, flag, identity, rows, set, table, undirected, value};
+use crate::diff::Both;
+use crate::diff::change::Change;
 use crate::diff::change::Rank::{High, Low, Top};
 use crate::diff::effect::Effect::{Narrows, Neutral, Unknown, Widens};
 use crate::diff::nodes::{bare, entries, text};
@@ -122,7 +124,7 @@ const WIRINGS: Rows = Rows {
     ..Rows::BY_ID
 };
 
-fn version(edit: &Edit<'_>) -> Option<Said> {
+fn version(edit: &Edit<'_>) -> Option<Change> {
     Some(match edit.texts() {
         (Some(old), Some(new)) if falls(old, new) => edit.say_was(Unknown, "The version falls to {it}").ranked(Top),
         (_, Some(_)) => edit.say_was(Neutral, "The version is {it}").ranked(High),
@@ -137,7 +139,7 @@ fn falls(old: &str, new: &str) -> bool {
     }
 }
 
-fn asked(edit: &Edit<'_>, gained: &'static str, lost: &'static str) -> Option<Said> {
+fn asked(edit: &Edit<'_>, gained: &'static str, lost: &'static str) -> Option<Change> {
     Some(Grant(gained, lost).judge(edit)?.needs_reading_if(relies_on_the_ask(edit)))
 }
 
@@ -150,7 +152,7 @@ fn relies_on_the_ask(edit: &Edit<'_>) -> bool {
         || entries(service, "env").any(|(_, source)| text(source, "url_of") == Some(&capability))
 }
 
-fn secret(edit: &Edit<'_>) -> Option<Said> {
+fn secret(edit: &Edit<'_>) -> Option<Change> {
     let Some(secret) = edit.new else { return Some(edit.say(Narrows, "No longer holds {.of}'s secret {.id}")) };
     let minted = secret.get("minted").is_some_and(|minted| minted.as_bool() != Some(false));
     Some(match (edit.index.new.services.contains_key(edit.sibling("of").as_str()), minted) {
@@ -161,21 +163,20 @@ fn secret(edit: &Edit<'_>) -> Option<Said> {
 }
 
 /// No list, or an empty one, asks for every type.
-fn media_types(edit: &Edit<'_>) -> Option<Said> {
-    let types = |list: Option<&Node>| {
-        let types = list.map_or(Some(&[][..]), Node::as_array)?;
-        Some(types.iter().map(bare).collect::<HashSet<_>>())
-    };
-    let Some((old, new)) = types(edit.old).zip(types(edit.new)) else { return Some(edit.unclassified()) };
+fn media_types(edit: &Edit<'_>) -> Option<Change> {
+    let lists = Both { old: edit.old, new: edit.new }.map(|list| list.map_or(Some(&[][..]), Node::as_array));
+    let Both { old: Some(old), new: Some(new) } = lists else { return Some(edit.unclassified()) };
+    let [old, new] = [old, new].map(|types| types.iter().map(bare).collect::<HashSet<_>>());
     let effect = if old.is_empty() || new.is_subset(&old) { Narrows } else { Widens };
-    (old != new).then(|| match new.len() {
+    Some(match new.len() {
+        _ if old == new => return None,
         0 => edit.say(Widens, "{who} asks for {.capability} for every media type"),
         _ => edit.say_was(effect, "{who} asks for {.capability} for {it}").needs_reading_if(relies_on_the_ask(edit)),
     })
 }
 
 /// A service without wiring may still be served under its id, so to drop another name can be to gain that one.
-fn wiring(edit: &Edit<'_>) -> Option<Said> {
+fn wiring(edit: &Edit<'_>) -> Option<Change> {
     let named = edit.row()?.get("hostname").is_some_and(|hostname| hostname.as_str() != Some(&edit.scope.who));
     let stays = edit.index.new.services.contains_key(edit.scope.who.as_str());
     Some(match (edit.new.is_some(), named) {

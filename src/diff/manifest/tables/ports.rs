@@ -1,12 +1,12 @@
 //! What a service publishes on the host. Each of these fields depends on the others.
 
 use crate::diff::Both;
+use crate::diff::change::Change;
 use crate::diff::effect::Effect::{Narrows, Neutral, Unknown, Widens};
-use crate::diff::manifest::edit::{Edit, Said};
+use crate::diff::manifest::edit::Edit;
 use crate::diff::manifest::field::Rule::{Grant, Ladder};
 use crate::diff::manifest::field::{Rows, identity, value};
 use crate::diff::nodes::rows;
-use crate::plugin::document::Node;
 
 const TIERS: &[(&str, &str)] = &[
     ("loopback", "{who} listens on loopback only"),
@@ -29,24 +29,25 @@ pub const PUBLISHED: Rows = Rows {
     ..Rows::BY_ID
 };
 
-pub fn port(edit: &Edit<'_>) -> Option<Said> {
+pub fn port(edit: &Edit<'_>) -> Option<Change> {
     let local = edit.sibling("bind") == "loopback";
     let opens = if local { "{who} opens port {it} on loopback" } else { "{who} opens port {it}" };
     Some(Grant(opens, "{who} closes port {it}").judge(edit)?.needs_reading_if(edit.is_called_by_a_recipe()))
 }
 
 /// A tier that comes or goes with its port is part of the port's sentence, unless it is more than loopback.
-pub fn bind(edit: &Edit<'_>) -> Option<Said> {
+pub fn bind(edit: &Edit<'_>) -> Option<Change> {
     let port = edit.beside("port");
     match edit.texts() {
         _ if edit.new.is_none() && port.new.is_some() => Some(edit.plainly(Unknown)),
-        _ if edit.new.is_none() => port.old.is_none().then(|| edit.plainly(Narrows)),
+        _ if edit.new.is_none() && port.old.is_some() => None,
+        _ if edit.new.is_none() => Some(edit.plainly(Narrows)),
         (None, Some("loopback")) if port.old.is_none() && port.new.is_some() => None,
         _ => Ladder(TIERS).judge(edit),
     }
 }
 
-pub fn listens(edit: &Edit<'_>) -> Option<Said> {
+pub fn listens(edit: &Edit<'_>) -> Option<Change> {
     let port = edit.beside("port");
     let target = Both { old: edit.old.or(port.old), new: edit.new.or(port.new) };
     let retargeted = port.old.is_some() && port.new.is_some() && target.old != target.new;
@@ -63,7 +64,7 @@ pub fn listens(edit: &Edit<'_>) -> Option<Said> {
 }
 
 /// A contract on a port of its own stays on loopback, whatever the service's tier.
-pub fn contract(edit: &Edit<'_>) -> Option<Said> {
+pub fn contract(edit: &Edit<'_>) -> Option<Change> {
     let apart = contract_is_apart(edit);
     Some(match (apart.old, apart.new) {
         _ if edit.holds_a_table() => edit.unclassified(),
@@ -83,14 +84,13 @@ pub fn contract(edit: &Edit<'_>) -> Option<Said> {
 
 /// Whether a port kept to loopback comes with the service's first contract, or goes with its last.
 pub fn contract_goes_with_speaks(edit: &Edit<'_>) -> bool {
-    let speaks = edit.scope.row.map(|service| service.is_some_and(|service| !rows(service, "speaks").is_empty()));
+    let speaks = edit.row_is(|service| !rows(service, "speaks").is_empty());
     let apart = contract_is_apart(edit);
     speaks.old != speaks.new && (apart.old, apart.new) == (speaks.old, speaks.new) && !contract_is_published(edit)
 }
 
 fn contract_is_apart(edit: &Edit<'_>) -> Both<bool> {
-    let is_apart = |service: &Node| service.get("contract").is_some_and(|port| Some(port) != service.get("listens"));
-    edit.scope.row.map(|service| service.is_some_and(is_apart))
+    edit.row_is(|service| service.get("contract").is_some_and(|port| Some(port) != service.get("listens")))
 }
 
 fn contract_is_published(edit: &Edit<'_>) -> bool {

@@ -6,9 +6,10 @@ use indexmap::IndexSet;
 
 use super::assertion::EXPECT;
 use super::words::{instruction, reason};
+use crate::diff::change::Change;
 use crate::diff::change::Rank::{High, Low, Top, Usual};
 use crate::diff::effect::Effect::{Narrows, Unknown, Widens};
-use crate::diff::manifest::edit::{Edit, Said};
+use crate::diff::manifest::edit::Edit;
 use crate::diff::manifest::field::Rule::{Custom, Grant, Guard, Ladder};
 use crate::diff::manifest::field::{Field, Rows, custom, flag, identity, map, rows, table, undirected, value, word};
 use crate::diff::nodes::{bounded, name, text};
@@ -109,7 +110,7 @@ fn described<'a>(edit: &Edit<'_>, values: impl Iterator<Item = &'a str>) -> Stri
     listed(values.iter().map(|value| edit.index.new.value(recipe_id(edit), value).describe(value)), 3)
 }
 
-fn recipe(edit: &Edit<'_>) -> Option<Said> {
+fn recipe(edit: &Edit<'_>) -> Option<Change> {
     Some(match edit.new.map(|recipe| text(recipe, "on")) {
         Some(Some("demand")) => edit.say(Widens, "Adds the recipe {.id}, which runs on demand"),
         Some(_) => edit.say(Widens, "Adds the recipe {.id}, which runs on install"),
@@ -117,12 +118,12 @@ fn recipe(edit: &Edit<'_>) -> Option<Said> {
     })
 }
 
-fn pair(edit: &Edit<'_>) -> Option<Said> {
+fn pair(edit: &Edit<'_>) -> Option<Change> {
     let (recipe, value, to) = (recipe_id(edit), name(edit.row()?, "value"), name(edit.row()?, "to"));
     if edit.new.is_none() {
         let what = edit.index.old.value(recipe, value).describe(value);
-        let said = edit.state(Narrows, format!("May no longer send {what} to {to}"));
-        return Some(said.needs_reading_if(edit.index.new.sends(recipe, value, to).is_some()));
+        let change = edit.state(Narrows, format!("May no longer send {what} to {to}"));
+        return Some(change.needs_reading_if(edit.index.new.sends(recipe, value, to).is_some()));
     }
     let what = edit.index.new.value(recipe, value).describe(value);
     let is_carried = edit.index.new.sends(recipe, value, to).is_some_and(|sent| !sent.only_by_a_guard);
@@ -135,14 +136,14 @@ fn pair(edit: &Edit<'_>) -> Option<Said> {
 }
 
 /// The operator approves the flow on this reason.
-fn release(edit: &Edit<'_>) -> Option<Said> {
+fn release(edit: &Edit<'_>) -> Option<Change> {
     Some(match edit.new {
         Some(_) => edit.reworded(Widens, "Lets {.value} leave its service for {.to}:"),
         None => edit.say(Narrows, "No longer lets {.value} leave for {.to}"),
     })
 }
 
-fn input(edit: &Edit<'_>) -> Option<Said> {
+fn input(edit: &Edit<'_>) -> Option<Change> {
     Some(match edit.new.map(|input| name(input, "origin")) {
         Some("operator") => {
             let question = on_one_line(text(edit.new?, "ask").unwrap_or_default());
@@ -154,7 +155,7 @@ fn input(edit: &Edit<'_>) -> Option<Said> {
     })
 }
 
-fn step(edit: &Edit<'_>) -> Option<Said> {
+fn step(edit: &Edit<'_>) -> Option<Change> {
     let Some(call) = edit.row()?.get("call") else { return Some(edit.unclassified()) };
     let (who, to) = (&edit.scope.who, name(call, "to"));
     let request = format!("{} {}", name(call, "method"), clip(name(call, "path"), BRIEF));
@@ -182,7 +183,7 @@ fn values_used(edit: &Edit<'_>) -> String {
     clauses
 }
 
-fn destination(edit: &Edit<'_>) -> Option<Said> {
+fn destination(edit: &Edit<'_>) -> Option<Change> {
     let (old, Some(to)) = edit.texts() else { return Some(edit.unclassified()) };
     let (who, to) = (&edit.scope.who, bounded(to));
     let (host, rank) = if is_new_host(edit, to) { ("a new host, ", Top) } else { ("", High) };
@@ -190,7 +191,7 @@ fn destination(edit: &Edit<'_>) -> Option<Said> {
     Some(edit.state(Widens, sentence).ranked(rank))
 }
 
-fn method(edit: &Edit<'_>) -> Option<Said> {
+fn method(edit: &Edit<'_>) -> Option<Change> {
     Some(match edit.texts().1 {
         Some("GET") => edit.say_was(Narrows, "{who} only reads, with GET"),
         Some("POST" | "PUT" | "PATCH" | "DELETE") => edit.say_was(Widens, "{who} writes, with {it}"),
@@ -199,7 +200,7 @@ fn method(edit: &Edit<'_>) -> Option<Said> {
 }
 
 /// What a call says is never harmless, and it widens when it carries a value that it did not.
-fn content(edit: &Edit<'_>, part: &str) -> Said {
+fn content(edit: &Edit<'_>, part: &str) -> Change {
     let (old, new) = edit.texts();
     let before: HashSet<_> = old.into_iter().flat_map(substitutions).collect();
     let added = new.into_iter().flat_map(substitutions).filter(|value| !before.contains(value));
@@ -216,7 +217,7 @@ fn content(edit: &Edit<'_>, part: &str) -> Said {
 }
 
 /// A new guard is no narrowing: it can skip the step that locks a service down.
-fn guard(edit: &Edit<'_>) -> Option<Said> {
+fn guard(edit: &Edit<'_>) -> Option<Change> {
     Some(match edit.new {
         Some(when) => revealing(edit, Some(when), "it runs only when")
             .unwrap_or_else(|| edit.say_was(Unknown, "{who} runs only when {value}")),
@@ -224,13 +225,13 @@ fn guard(edit: &Edit<'_>) -> Option<Said> {
     })
 }
 
-fn retry(edit: &Edit<'_>) -> Option<Said> {
+fn retry(edit: &Edit<'_>) -> Option<Change> {
     let until = edit.new.and_then(|retry| retry.get("until"));
     Some(revealing(edit, until, "it is repeated until").unwrap_or_else(|| edit.plainly(Unknown)))
 }
 
 /// The line for a condition that reads a value, since the destination sees whether the call is made.
-fn revealing(edit: &Edit<'_>, condition: Option<&Node>, lead: &str) -> Option<Said> {
+fn revealing(edit: &Edit<'_>, condition: Option<&Node>, lead: &str) -> Option<Change> {
     let read = text(condition?, "value")?;
     let value = bounded(uses(edit).iter().find(|used| used.way == Way::Guard && used.name == read)?.name);
     let to = name(edit.beside("call").new?, "to");
@@ -238,7 +239,7 @@ fn revealing(edit: &Edit<'_>, condition: Option<&Node>, lead: &str) -> Option<Sa
     let (what, equals) = (described(edit, [value].into_iter()), name(condition?, "equals"));
     let sentence = format!("{} tells {to} about {what}: {lead} that is \"{equals}\"", edit.scope.who);
     // Any other key that changed with it must show too.
-    let whole = edit.say_was(effect, " ({key} is {value})").change.summary;
+    let whole = edit.say_was(effect, " ({key} is {value})").summary;
     let detail = if edit.old.is_some() { whole.as_str() } else { "" };
     Some(edit.state(effect, sentence + detail).ranked(if is_outside(to) { High } else { Usual }))
 }

@@ -2,10 +2,11 @@
 
 use super::words::label;
 use super::{capabilities, disclosure, environment, image, ports};
+use crate::diff::change::Change;
 use crate::diff::change::Rank::{High, Low, Top};
 use crate::diff::effect::Effect;
 use crate::diff::effect::Effect::{Narrows, Neutral, Unknown, Weakens, Widens};
-use crate::diff::manifest::edit::{Edit, Said};
+use crate::diff::manifest::edit::Edit;
 use crate::diff::manifest::field::Rule::{Ceiling, Custom, Grant, Guard, Ladder};
 use crate::diff::manifest::field::{
     Field, Rows, Rule, Shape, custom, direction, field, flag, identity, map, neutral, rows, set, table, undirected,
@@ -107,7 +108,7 @@ const MOUNTS: Rows = Rows {
     ..Rows::BY_ID
 };
 
-fn service(edit: &Edit<'_>) -> Option<Said> {
+fn service(edit: &Edit<'_>) -> Option<Change> {
     let Some(service) = edit.new else {
         return Some(if edit.index.new.secret_owners.contains(edit.scope.who.as_str()) {
             edit.say(Widens, "Removes {who} but keeps its secret, which now names a service outside the plugin")
@@ -116,8 +117,8 @@ fn service(edit: &Edit<'_>) -> Option<Said> {
             edit.say(Narrows, "Removes the service {who}")
         });
     };
-    let network = |key| service.get("network")?.get(key).filter(|node| node.as_bool() != Some(false));
-    let held = match (text(service, "posture"), network("via"), network("fenced")) {
+    let [via, fenced] = ["via", "fenced"].map(|key| network(service, key).filter(|it| it.as_bool() != Some(false)));
+    let held = match (text(service, "posture"), via, fenced) {
         (Some("confined"), ..) => "confined ",
         (_, Some(_), _) => "tunnelled ",
         (.., Some(_)) => "fenced ",
@@ -127,21 +128,22 @@ fn service(edit: &Edit<'_>) -> Option<Said> {
     Some(edit.say(Widens, &format!("Adds the {held}{kind}, running {{.image}}")).with_new_image())
 }
 
-/// Others depend on what a tunnel or a sibling's way out may do, so there a restriction can undo a safeguard.
-fn carries_traffic(edit: &Edit<'_>) -> bool {
-    let carries = |service: &Node| {
-        text(service, "shape") == Some("egress-guard")
-            || service.get("network").is_some_and(|network| network.get("egress_for").is_some())
-    };
-    edit.scope.row.old.is_some_and(carries)
+fn network<'a>(service: &'a Node, key: &str) -> Option<&'a Node> {
+    service.get("network")?.get(key)
 }
 
-fn given_up(edit: &Edit<'_>, rule: Rule) -> Option<Said> {
+/// Others depend on what a tunnel or a sibling's way out may do, so there a restriction can undo a safeguard.
+fn carries_traffic(edit: &Edit<'_>) -> bool {
+    edit.row_is(|service| text(service, "shape") == Some("egress-guard") || network(service, "egress_for").is_some())
+        .old
+}
+
+fn given_up(edit: &Edit<'_>, rule: Rule) -> Option<Change> {
     Some(rule.judge(edit)?.needs_reading_if(carries_traffic(edit)))
 }
 
 /// A service that is still told to use `/data` would write there inside its container, where nothing is kept.
-fn takes_data(edit: &Edit<'_>) -> Option<Said> {
+fn takes_data(edit: &Edit<'_>) -> Option<Change> {
     let rule = Grant("{who} can read and write the whole data root", "{who} loses the data root");
     let mut settings = ["env", "args"].into_iter().filter_map(|key| edit.beside(key).new);
     let names_it = settings.any(|setting| setting.to_string().contains("/data"));
@@ -149,17 +151,17 @@ fn takes_data(edit: &Edit<'_>) -> Option<Said> {
 }
 
 /// What a recipe sets, such as a password, lasts only if the service can save it.
-fn config_ro(edit: &Edit<'_>) -> Option<Said> {
+fn config_ro(edit: &Edit<'_>) -> Option<Change> {
     let rule = Guard("{who}'s configuration becomes read-only", "{who} can write to its configuration (was read-only)");
     Some(given_up(edit, rule)?.needs_reading_if(edit.is_called_by_a_recipe()))
 }
 
-fn mount_ro(edit: &Edit<'_>) -> Option<Said> {
+fn mount_ro(edit: &Edit<'_>) -> Option<Change> {
     let rule = Guard("{who}'s mount at {.to} becomes read-only", "{who} can write to {.to} (was read-only)");
     Some(rule.judge(edit)?.needs_reading_if(edit.is_called_by_a_recipe()))
 }
 
-fn health_kind(edit: &Edit<'_>) -> Option<Said> {
+fn health_kind(edit: &Edit<'_>) -> Option<Change> {
     let health = edit.beside("health");
     let path = health.new.and_then(|health| text(health, "path")).map(|path| format!(" of {}", bounded(path)));
     Some(match (edit.old, edit.new) {
@@ -171,7 +173,7 @@ fn health_kind(edit: &Edit<'_>) -> Option<Said> {
 }
 
 /// A health check that comes or goes whole is told with its kind.
-fn health_detail(edit: &Edit<'_>, effect: Effect) -> Option<Said> {
+fn health_detail(edit: &Edit<'_>, effect: Effect) -> Option<Change> {
     let has_kind = edit.beside("health").map(|health| health.is_some_and(|health| health.get("kind").is_some()));
     if has_kind.old != has_kind.new && !edit.holds_a_table() {
         return None;
@@ -179,7 +181,7 @@ fn health_detail(edit: &Edit<'_>, effect: Effect) -> Option<Said> {
     Rule::Always(effect).judge(edit)
 }
 
-fn shape(edit: &Edit<'_>) -> Option<Said> {
+fn shape(edit: &Edit<'_>) -> Option<Change> {
     let gives = match edit.new.or(edit.old)?.as_str() {
         Some("egress-guard") => "NET_ADMIN and /dev/net/tun",
         Some("render") => "the graphics device, /dev/dri",
@@ -192,13 +194,13 @@ fn shape(edit: &Edit<'_>) -> Option<Said> {
 }
 
 /// A tunnel restricts only a service that had a way out.
-fn via(edit: &Edit<'_>) -> Option<Said> {
-    let is_internal =
-        |service: &Node| service.get("network").and_then(|it| it.get("internal")?.as_bool()) == Some(true);
-    let was_shut_in =
-        edit.scope.row.old.is_some_and(|old| text(old, "posture") == Some("confined") || is_internal(old));
+fn via(edit: &Edit<'_>) -> Option<Change> {
+    let shut_in = edit.row_is(|service| {
+        text(service, "posture") == Some("confined")
+            || network(service, "internal").and_then(Node::as_bool) == Some(true)
+    });
     match edit.old {
-        None if was_shut_in => Some(edit.say(Unknown, "{who} had no route out, and joins the tunnel of {it}")),
+        None if shut_in.old => Some(edit.say(Unknown, "{who} had no route out, and joins the tunnel of {it}")),
         _ => given_up(edit, Guard("{who} sends its traffic through {it}", "{who} leaves the tunnel of {it}")),
     }
 }
@@ -208,7 +210,7 @@ fn default_user_mode(service: &Node) -> Option<Value> {
     word(if speaks || text(service, "posture") == Some("confined") { "uid" } else { "image" })
 }
 
-fn user_mode(edit: &Edit<'_>) -> Option<Said> {
+fn user_mode(edit: &Edit<'_>) -> Option<Change> {
     const USERS: [&str; 3] = [
         "{who} runs as the operator's user",
         "{who} starts as the image's user, and is trusted to switch",
@@ -233,18 +235,18 @@ fn user_mode(edit: &Edit<'_>) -> Option<Said> {
     })
 }
 
-fn criticality(edit: &Edit<'_>) -> Option<Said> {
+fn criticality(edit: &Edit<'_>) -> Option<Change> {
     let (old, new) = edit.texts();
-    let critical = |level| level == Some("critical");
     Some(match new {
         Some("critical" | "core" | "important" | "enhancing" | "optional") => {
-            edit.say_was(direction(critical(old), critical(new)), "{who} counts as {it} to the stack")
+            let effect = direction(old == Some("critical"), new == Some("critical"));
+            edit.say_was(effect, "{who} counts as {it} to the stack")
         }
         _ => edit.unclassified(),
     })
 }
 
-fn config_path(edit: &Edit<'_>) -> Option<Said> {
+fn config_path(edit: &Edit<'_>) -> Option<Change> {
     let first_folder = edit.texts().1.and_then(|path| path.split('/').find(|name| !matches!(*name, "" | ".")));
     let is_plain = first_folder.is_some_and(|name| name != "data") && !edit.texts().1?.contains("..");
     Some(edit.say_was(if is_plain { Neutral } else { Unknown }, "{who} keeps its configuration at {it}"))

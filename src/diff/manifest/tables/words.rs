@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::disclosure::hosts;
-use crate::diff::change::{Kin, Rank};
+use crate::diff::change::{Change, Kin, Rank};
 use crate::diff::effect::Effect::{Neutral, Unknown};
-use crate::diff::manifest::edit::{Edit, Said};
+use crate::diff::manifest::edit::Edit;
 use crate::diff::manifest::field::{Field, custom};
 use crate::diff::routine::Routine;
 use crate::diff::wording::on_one_line;
@@ -27,16 +27,16 @@ pub const fn reason(key: &'static str) -> Field {
     })
 }
 
-pub fn reworded(edit: &Edit<'_>) -> Option<Said> {
+pub fn reworded(edit: &Edit<'_>) -> Option<Change> {
     Some(if_directing(edit).unwrap_or_else(|| new_wording(edit)))
 }
 
-pub fn new_wording(edit: &Edit<'_>) -> Said {
+pub fn new_wording(edit: &Edit<'_>) -> Change {
     edit.say(Neutral, "{who} has new wording in `{key}`").akin(Kin::Reworded)
 }
 
 /// Text that an operator is told to follow, or that asks them for something. It is never cut.
-pub fn instruction(edit: &Edit<'_>, lead: &str) -> Said {
+pub fn instruction(edit: &Edit<'_>, lead: &str) -> Change {
     let (old, new) = edit.texts();
     let was = old.map(|old| format!(" (was \"{}\")", on_one_line(old))).unwrap_or_default();
     match (edit.new, new) {
@@ -49,7 +49,7 @@ pub fn instruction(edit: &Edit<'_>, lead: &str) -> Said {
 }
 
 /// The line for text that has stopped being a mere label, since it sends its reader somewhere or is not text.
-pub fn if_directing(edit: &Edit<'_>) -> Option<Said> {
+pub fn if_directing(edit: &Edit<'_>) -> Option<Change> {
     if edit.holds_a_table() {
         return Some(edit.unclassified());
     }
@@ -58,7 +58,10 @@ pub fn if_directing(edit: &Edit<'_>) -> Option<Said> {
     // Beside a command that was already there, any new word may be its argument.
     let has_command = new?.split_whitespace().any(is_command);
     let directs = new?.split_whitespace().any(|word| !known.contains(word) && (has_command || is_link(word)));
-    (directs || names_a_new_host(edit)).then(|| instruction(edit, "{who} has a link or a command in `{key}`:"))
+    if !directs && !names_a_new_host(edit) {
+        return None;
+    }
+    Some(instruction(edit, "{who} has a link or a command in `{key}`:"))
 }
 
 /// A bare host name or an email address sends its reader somewhere too.
