@@ -49,10 +49,6 @@ impl Request {
         Self::new(Method::GET, url)
     }
 
-    pub fn head(url: Url) -> Self {
-        Self::new(Method::HEAD, url)
-    }
-
     /// An `Authorization` header is dropped at the first redirect to another host.
     #[must_use]
     pub fn header(mut self, name: impl AsRef<str>, value: impl Into<String>) -> Self {
