@@ -15,6 +15,9 @@ pub(super) const MOST_BYTES: u64 = 2048 * MIB;
 /// Measuring takes a walk over every origin, so it waits until this much more was downloaded.
 const MEASURE_EVERY: u64 = 64 * MIB;
 
+/// Every folder that lfreview keeps in its cache.
+const PARTS: [&str; 4] = [ORIGINS_FOLDER, "registries", "forge", "contract"];
+
 /// Begins the name of what is about to be removed.
 const DISCARDED: &str = ".lfreview-discarded-";
 
@@ -47,7 +50,7 @@ pub fn clear_cache(cache: &Path) -> Result<()> {
     for path in parts.flatten().map(|part| part.path()).collect::<Vec<_>>() {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         // A link may lead to a folder that holds other things too.
-        if !cache.is_symlink() || name == ORIGINS_FOLDER || name == "registries" || name.starts_with(DISCARDED) {
+        if !cache.is_symlink() || PARTS.contains(&&*name) || name.starts_with(DISCARDED) {
             discard(&path, cache).could_not(format_args!("remove {}", path.display()))?;
         }
     }
@@ -90,6 +93,19 @@ pub(super) fn trim(cache: &Path, downloaded: u64, most_bytes: u64) {
 mod tests {
     use super::super::store::REFS_FILE;
     use super::*;
+
+    #[test]
+    fn behind_a_link_all_of_the_cache_is_cleared_and_nothing_else() {
+        let (home, elsewhere) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let cache = home.path().join("lfreview");
+        std::os::unix::fs::symlink(elsewhere.path(), &cache).unwrap();
+        for name in ["origins", "registries", "forge", "contract", "photos"] {
+            fs::create_dir(cache.join(name)).unwrap();
+        }
+        clear_cache(&cache).unwrap();
+        let left: Vec<_> = files_in(&cache).into_iter().map(|kept| kept.path).collect();
+        assert_eq!(left, [cache.join("photos")]);
+    }
 
     #[test]
     fn the_origins_fetched_longest_ago_go_first() {
