@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use super::decide::{Acceptance, DECLINED, approval_text, fetch_base, pull_of};
 use crate::catalogue::Commit;
 use crate::error::{Error, Result};
-use crate::forge::{Activity, Approval, CiState, Forge, Obstacle, Pull, PullState};
+use crate::forge::{Activity, Approval, CiState, Forge, Leftover, Obstacle, Pull, PullState};
 use crate::review::Workspace;
 use crate::review::queue::{Item, Source};
 use crate::tools::Cancel;
@@ -216,10 +216,14 @@ fn approve_and_merge(
     if let Err(error) = forge.squash_merge(number, pull.head, &title, &acceptance.message(repository.identity().ok())) {
         let obstacle = acceptance.ask_the_forge(workspace, forge, pull);
         if let Approval::Approved(review) = approval {
-            let Ok(restored_at) = forge.withdraw(number, review, objection.as_ref()) else {
-                let head = pull.head.short();
-                return Err(error.about(format_args!("your approval of {head} stands, but it is not merged")));
-            };
+            let restored_at = forge.withdraw(number, review, objection.as_ref()).map_err(|leftover| {
+                error.clone().about(match leftover {
+                    Leftover::Approval => {
+                        format!("your approval of {} stands, but it is not merged", pull.head.short())
+                    }
+                    Leftover::NoObjection => "it is not merged, and your request for changes is lost".to_owned(),
+                })
+            })?;
             request.known.own_objection_at = request.known.own_objection_at.max(restored_at);
         }
         return match obstacle? {

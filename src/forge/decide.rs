@@ -11,6 +11,14 @@ use crate::catalogue::Commit;
 use crate::error::{Error, Result};
 use crate::http::{Method, StatusCode};
 
+/// What an approval that could not be withdrawn whole has left on its pull request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Leftover {
+    Approval,
+    /// The approval is gone, and so is the request for changes that it ended.
+    NoObjection,
+}
+
 /// What came of approving a pull request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Approval {
@@ -40,24 +48,28 @@ impl Forge {
         Ok(None)
     }
 
-    /// Takes back an approval whose merge failed. An error means that it stands.
+    /// Takes back an approval whose merge failed.
     ///
     /// The `objection` that it ended is made again, since only an administrator can revive one. Returns when.
-    pub fn withdraw(&self, number: u64, review: u64, objection: Option<&Event>) -> Result<Option<Timestamp>> {
+    pub fn withdraw(&self, number: u64, review: u64, objection: Option<&Event>) -> Result<Option<Timestamp>, Leftover> {
         if !self.dialect.can_delete_reviews {
-            return Err(Error::refused("the forge cannot delete a review"));
+            return Err(Leftover::Approval);
         }
         let (reviews, action) = (format!("pulls/{number}/reviews"), "withdraw the approval");
-        let delete = || self.api.write(&Method::DELETE, &format!("{reviews}/{review}"), &json!({}))?.success(action);
-        let Some(Event { kind: EventKind::Review { commit, .. }, body, .. }) = objection else {
-            return delete().map(|()| None);
-        };
-        let body = if body.trim().is_empty() { "See my earlier review." } else { body };
-        let again = json!({"commit_id": commit, "event": "REQUEST_CHANGES", "body": body});
-        let sent: WireReview = self.api.write(&Method::POST, &reviews, &again)?.json(action)?;
-        // That has ended the approval, so deleting it only tidies up.
-        let _ = delete();
-        Ok(sent.submitted_at)
+        let mut objected_at = Ok(None);
+        if let Some(Event { kind: EventKind::Review { commit, .. }, body, .. }) = objection {
+            let body = if body.trim().is_empty() { "See my earlier review." } else { body };
+            let again = json!({"commit_id": commit, "event": "REQUEST_CHANGES", "body": body});
+            let sent = self.api.write(&Method::POST, &reviews, &again).and_then(|sent| sent.json::<WireReview>(action));
+            objected_at = sent.map(|sent| sent.submitted_at);
+        }
+        let deleted = self.api.write(&Method::DELETE, &format!("{reviews}/{review}"), &json!({}));
+        match (objected_at, deleted.and_then(|answer| answer.success(action))) {
+            // A new objection has ended the approval, deleted or not.
+            (Ok(at @ Some(_)), _) | (Ok(at), Ok(())) => Ok(at),
+            (Err(_), Ok(())) => Err(Leftover::NoObjection),
+            (_, Err(_)) => Err(Leftover::Approval),
+        }
     }
 
     /// A review that is neither for nor against.

@@ -31,7 +31,7 @@ pub use self::activity::Ask;
 pub use self::address::Address;
 use self::api::Api;
 pub use self::ci::{Check, Ci, CiState, JUDGE_WORKFLOW};
-pub use self::decide::Approval;
+pub use self::decide::{Approval, Leftover};
 use self::dialect::Dialect;
 pub use self::git_login::git_login;
 pub use self::listing::Listing;
