@@ -53,13 +53,14 @@ impl CiPass<'_> {
 
     fn changed_since_the_run(&self) -> Result<Option<String>> {
         let (repository, tip) = (self.repository, self.base.tip);
+        let hint = "Try again, or install the pinned judge with `lfreview tools enable lemonfiber`.";
         if let Some(started) = self.ci.judge_started_at
-            && let Some(tip_then) = self.forge.tip_at(&self.base.name, started)?
+            && let Some(tip_then) = self.forge.tip_at(&self.base.name, started).map_err(|error| error.hint(hint))?
             && repository.objects().reaches([tip], tip_then)?
         {
             return first_change(repository, tip_then, tip);
         }
-        // Where the forge no longer says, the run had at least the commit that the branch grew from.
+        // Where the forge's history does not go back that far, the run had at least the commit that the branch grew from.
         first_change(repository, repository.fork_point(tip, self.head)?, tip)
     }
 }

@@ -88,6 +88,20 @@ impl TextDiff {
         changed.fold((0, 0), |(added, removed), run| (added + run.new.len(), removed + run.old.len()))
     }
 
+    /// Whether both remove the same lines and add the same lines, wherever in their files.
+    pub fn edits_like(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self, other].map(|diff| {
+            let mut lines = Vec::new();
+            for run in diff.runs.iter().filter(|run| !run.same) {
+                lines.extend(run.old.clone().map(|index| ('-', diff.files.old.raw(index))));
+                lines.extend(run.new.clone().map(|index| ('+', diff.files.new.raw(index))));
+            }
+            lines.sort_unstable();
+            lines
+        });
+        !self.binary && !other.binary && ours == theirs
+    }
+
     /// A line's bytes, without its ending.
     pub fn bytes(&self, line: &Line) -> &[u8] {
         &self.files.on(line.side).bytes[line.span.clone()]

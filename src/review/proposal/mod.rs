@@ -19,6 +19,7 @@ use super::Snapshot;
 use super::snapshot::parse;
 use crate::catalogue::layout::{Part, is_documentation};
 use crate::catalogue::{Catalogue, FileChanges, ParsedFile, TARGETS_FILE, Target};
+use crate::diff::text::TextDiff;
 use crate::git::Difference;
 use crate::parallel::lock;
 use crate::plugin::source::File;
@@ -91,22 +92,18 @@ impl Proposal {
     pub fn is_within(&self, read: &Self) -> bool {
         self.subjects == read.subjects
             && self.outside.iter().all(|change| read.outside.contains(change))
-            && self
-                .files
-                .keys()
-                .all(|path| read.files.contains_key(path) && self.changed_lines(path) == read.changed_lines(path))
+            && self.files.keys().all(|path| self.edits_alike(read, path))
     }
 
-    /// How many times it adds or removes each line of a file, which others may have changed elsewhere.
-    fn changed_lines(&self, path: &str) -> BTreeMap<&[u8], isize> {
-        let mut counts = BTreeMap::new();
-        for (file, step) in [(self.before.files.0.get(path), -1), (self.files.get(path).and_then(Option::as_ref), 1)] {
-            for line in file.and_then(File::bytes).into_iter().flat_map(|text| text.split(|byte| *byte == b'\n')) {
-                *counts.entry(line).or_default() += step;
-            }
+    /// Whether both add and remove the same lines of a file, which others may have changed elsewhere.
+    fn edits_alike(&self, other: &Self, path: &str) -> bool {
+        let [ours, theirs] = [self, other].map(|it| (it.before.files.0.get(path), it.files.get(path)));
+        if ours == theirs {
+            return true;
         }
-        counts.retain(|_, count| *count != 0);
-        counts
+        let [ours, theirs] = [ours, theirs]
+            .map(|(old, new)| Some(TextDiff::new(old?.bytes()?.clone(), new?.as_ref()?.bytes()?.clone())));
+        ours.zip(theirs).is_some_and(|(ours, theirs)| ours.edits_like(&theirs))
     }
 
     /// The changed files that are neither catalogue data nor documentation. Any of them may affect a verdict or a secret.

@@ -122,9 +122,14 @@ fn an_updated_branch_waits_for_checks_that_have_not_begun() {
 
 #[test]
 fn a_change_that_main_undoes_during_the_wait_does_not_come_back_unread() {
-    let (start, shared, own) = ("a\nb\nc\nd\ne\n", "A\nb\nc\nd\ne\n", "A\nb\nc\nd\nE\n");
-    // A whole file that was not shown, then one line of a file that was: in the catalogue, and outside it.
-    for (path, proposed) in [("src/main.rs", shared), ("README.md", own), ("src/main.rs", own)] {
+    let start = "a\nb\nc\nd\ne\n";
+    // A whole file that was not shown. Then part of a file that was: a changed line, and two lines that are swapped.
+    for (path, shared, proposed) in [
+        ("src/main.rs", "A\nb\nc\nd\ne\n", "A\nb\nc\nd\ne\n"),
+        ("src/main.rs", "A\nb\nc\nd\ne\n", "A\nb\nc\nd\nE\n"),
+        ("README.md", "A\nb\nc\nd\ne\n", "A\nb\nc\nd\nE\n"),
+        ("README.md", "b\na\nc\nd\ne\n", "b\na\nc\nd\nE\n"),
+    ] {
         let (world, hosted, _) = hosted();
         hosted.push_to_main(path, start);
         let (number, head) = hosted.open("docs", |clone| _ = clone.write("docs/a.md", "A\n").write(path, proposed));
@@ -141,6 +146,19 @@ fn a_change_that_main_undoes_during_the_wait_does_not_come_back_unread() {
         accept(&world, number, &head, &format!("{} --wait", passing(&world))).exits(1).says("main has changed what");
         assert_untouched(&hosted);
     }
+}
+
+#[test]
+fn what_others_change_in_the_same_file_during_the_wait_does_not_stop_the_merge() {
+    let (world, hosted, _) = hosted();
+    hosted.push_to_main("README.md", "a\nb\nc\nd\ne\n");
+    let (number, head) = hosted.open("docs", |clone| _ = clone.write("README.md", "a\nb\nc\nd\nE\n"));
+    hosted.stranger.write("README.md", "A\nb\nc\nd\ne\n").commit("docs: more");
+    hosted.stranger.git(&args("push -q origin main:later"));
+    let remote = hosted.remote.clone();
+    hosted.github.before("/reviews", move |_| _ = remote.git(&args("update-ref refs/heads/main later")));
+    accept(&world, number, &head, &passing(&world)).exits(0);
+    assert_eq!(hosted.remote.git(&args("show main:README.md")).trim(), "A\nb\nc\nd\nE");
 }
 
 #[test]
