@@ -77,7 +77,7 @@ pub enum Answer {
     /// The files, as soon as there are any to read.
     Documents(Vec<Document>),
     Fetched,
-    /// `last` is false while the pinned judge's verdict is still to come.
+    /// `last` is false while the pinned judge or a registry is still to answer.
     Reviewed {
         review: Box<Review>,
         documents: Vec<Document>,
@@ -110,6 +110,7 @@ pub enum Effect {
     /// `again` asks the origins that have answered already. So does a contribution whose head is not `known`.
     Refresh {
         again: bool,
+        is_partial: bool,
         known: HashSet<Commit>,
     },
     /// An `urgent` review is the one on screen, and shows what the cache has while its origin is asked.

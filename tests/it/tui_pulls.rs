@@ -232,6 +232,21 @@ fn an_approval_without_a_merge_needs_the_pinned_judges_pass_too() {
 }
 
 #[test]
+fn a_closed_pull_request_stays_out_of_the_queue_while_the_forge_is_asked_again() {
+    let scene = Scene::with_a_routine_pull();
+    let mut tui = scene.world.tui(&[]);
+    tui.sees("Routine").rests().press("XNo thanks.\r").sees("y send");
+    let ((asked, is_asked), (resume, paused)) = (std::sync::mpsc::channel(), std::sync::mpsc::channel());
+    scene.github.before("pulls?", move |_| asked.send(()).map(|()| paused.recv().unwrap()).unwrap());
+    tui.press("y").sees("Closed #1");
+    is_asked.recv().unwrap();
+    // A frame that was drawn after the refresh began.
+    tui.press("?").sees("Keys").press("?").until("the queue", |screen| !screen.contents().contains("Keys"));
+    assert!(!tui.screen().contains("#1 "), "{}", tui.screen());
+    resume.send(()).unwrap();
+}
+
+#[test]
 fn a_note_that_is_made_while_a_review_is_on_its_way_is_kept() {
     let scene = Scene::with_a_routine_pull();
     let mut tui = scene.world.tui(&["open", "1"]);

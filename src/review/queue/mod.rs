@@ -38,6 +38,8 @@ pub struct Queue {
     pub has_token: bool,
     /// Origins that moved and left their plugin's tree as it was.
     pub folded: usize,
+    /// It was listed for the first frame, so it may lack local changes.
+    pub is_partial: bool,
 }
 
 /// How much a listing may wait for.
@@ -156,11 +158,12 @@ impl Queue {
         };
         let ((base, catalogue), mut branches) = committed?;
         let unpushed = repository.unpushed_among(&base, &branches);
-        let mut queue = Queue { base, unpushed, catalogue, items: Vec::new(), gaps, notices, has_token, folded: 0 };
+        let (items, is_partial) = (Vec::new(), pulls == Pulls::ForFirstFrame);
+        let mut queue = Queue { base, unpushed, catalogue, items, gaps, notices, has_token, folded: 0, is_partial };
         pulls::add_pulls(workspace, &mut queue, &open, pulls);
         // A pull request that has ended does not come back as its branch, even as last fetched.
         branches.retain(|branch| branch.remote.is_none() || !former_heads.contains(&branch.tip));
-        if pulls != Pulls::ForFirstFrame || local::are_quick_to_list(repository, &queue.base, &branches) {
+        if !is_partial || local::are_quick_to_list(repository, &queue.base, &branches) {
             local::add_branches(workspace, &mut queue, branches, &open)?;
         }
         match uncommitted.and_then(|paths| local::work_tree_items(workspace, &queue, paths)) {

@@ -73,7 +73,7 @@ impl Job<'_> {
     fn attempt(&self, effect: Effect) -> Result<()> {
         let (workspace, send) = (self.workspace, self.send);
         match effect {
-            Effect::Refresh { again, known } => self.refresh(again, &known)?,
+            Effect::Refresh { again, is_partial, known } => self.refresh(again, is_partial, &known)?,
             Effect::Review { item, last_read, urgent } => self.review(&item, last_read, urgent),
             Effect::CommitStatus { base, item } => {
                 send(Answer::CommitStatus(CommitStatus::of(workspace, base, &item.source)?))
@@ -122,12 +122,12 @@ impl Job<'_> {
         Ok(())
     }
 
-    fn refresh(&self, again: bool, known: &HashSet<Commit>) -> Result<()> {
+    fn refresh(&self, again: bool, is_partial: bool, known: &HashSet<Commit>) -> Result<()> {
         let (workspace, send) = (self.workspace, self.send);
         if again {
             workspace.origins.forget_all();
             workspace.judges.forget();
-        } else if matches!(workspace.forge(), Ok(Some(_))) {
+        } else if is_partial && matches!(workspace.forge(), Ok(Some(_))) {
             // What the first frame left out need not wait for the forge.
             send(Answer::Listed(Queue::of_contributions(workspace, Pulls::Remembered)?));
         }

@@ -164,7 +164,7 @@ impl State {
 
     pub fn start_refresh(&mut self, again: bool) {
         let known = self.queue.items.iter().filter_map(|item| item.source.head()).collect();
-        let job_id = self.start_job(Effect::Refresh { again, known });
+        let job_id = self.start_job(Effect::Refresh { again, is_partial: self.queue.is_partial, known });
         self.poll = None;
         self.refresh = Some(Refresh { job_id, again, scanned: 0, origins: None });
     }

@@ -19,7 +19,8 @@ pub enum Step {
     Waiting,
     Fetching,
     Checking,
-    AskingPinnedJudge,
+    /// The built-in judge has answered, and the pinned one or a registry has not.
+    Provisional,
     Done,
 }
 

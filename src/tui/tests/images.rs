@@ -1,5 +1,6 @@
 use super::Demo;
 use crate::review::Options;
+use crate::tui::message::Effect;
 
 #[test]
 fn a_takeover_is_on_the_first_screen_and_a_rebuild_is_routine() {
@@ -27,6 +28,20 @@ fn without_images_a_rebuild_needs_a_reader_and_the_tab_says_why() {
     let mut tui = demo.open();
     tui.sized(120, 40).at("damson").sees("its registry was not asked").lacks("✓ image");
     tui.press("7").sees("Images are left out");
+}
+
+#[test]
+fn waiting_for_a_registry_is_not_shown_as_waiting_for_the_pinned_judge() {
+    let demo = Demo::new();
+    let mut tui = demo.starting();
+    for (job_id, effect) in tui.state.take_effects() {
+        if matches!(effect, Effect::Review { .. }) {
+            let mut answers = tui.run(job_id, effect);
+            answers.pop();
+            answers.into_iter().for_each(|answer| tui.send(answer));
+        }
+    }
+    tui.sized(140, 40).at("damson").sees("its registry has not answered yet").lacks("pinned judge");
 }
 
 #[test]

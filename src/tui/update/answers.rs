@@ -107,7 +107,7 @@ fn reviewed(row: &mut QueueRow, answer: Answer) {
         Answer::Documents(documents) => row.documents = documents,
         Answer::Fetched => row.step = Step::Checking,
         Answer::Reviewed { review, documents, since_read, last } => {
-            row.step = if last { Step::Done } else { Step::AskingPinnedJudge };
+            row.step = if last { Step::Done } else { Step::Provisional };
             row.routine = review.is_routine();
             row.triage = Some(Triage::of(&row.item, &review));
             (row.documents, row.since_read) = (documents, since_read);

@@ -14,7 +14,7 @@ use crate::finding::{Outcome, Stage};
 use crate::report::file_status;
 use crate::report::marks::{Mark, Tone};
 use crate::review::queue::Item;
-use crate::review::{Document, Lookup, SubjectKind};
+use crate::review::{Document, JudgeName, Lookup, SubjectKind};
 use crate::text::counted;
 use crate::tui::message::Target;
 use crate::tui::rows::{STAGES, signs};
@@ -113,7 +113,7 @@ fn stage_line<'a>(context: DrawContext<'a>, queue_row: &QueueRow, roomy: bool) -
         styled.push(&format!(" {} ", mark.sign), palette.tone(mark.tone));
         styled.push(&label, if outcome.is_some() { Style::new() } else { palette.quiet });
     }
-    if queue_row.step == Step::AskingPinnedJudge {
+    if queue_row.step == Step::Provisional && context.state.judge != JudgeName::BuiltIn {
         styled.push(&format!(" {} pinned judge ", context.spinner()), palette.accent);
     }
     styled
