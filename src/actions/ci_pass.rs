@@ -2,29 +2,26 @@
 
 use std::collections::HashSet;
 
-use super::decide::DECLINED;
+use super::decide::{Acceptance, DECLINED};
 use crate::catalogue::layout::{Part, is_documentation};
 use crate::catalogue::{Commit, TARGETS_FILE};
 use crate::error::{Error, Result};
 use crate::finding::Stage;
 use crate::forge::{Ci, CiState, Forge, Obstacle};
-use crate::git::{Branch, Repository};
-use crate::review::{Audit, Proposal};
+use crate::git::Repository;
 
-/// A pull request that only the built-in judge has seen here, and what CI says of it.
-pub(super) struct CiPass<'a> {
-    pub repository: &'a Repository,
-    pub forge: &'a Forge,
-    pub ci: &'a Ci,
-    pub base: &'a Branch,
-    pub head: Commit,
-}
-
-impl CiPass<'_> {
-    /// CI stands in for the pinned judge on schema and proofs. Everything else must pass here.
+impl Acceptance {
+    /// For a pull request that only the built-in judge has seen here. CI stands in for the pinned judge on schema
+    /// and proofs, and everything else must pass here.
     ///
     /// Returns what stops the merge: the forge's own `obstacle`, or else a run that has not finished.
-    pub fn require(&self, audit: &Audit, proposal: &Proposal, obstacle: Option<Obstacle>) -> Result<Option<Obstacle>> {
+    pub(super) fn require_ci_pass(
+        &self,
+        repository: &Repository,
+        forge: &Forge,
+        obstacle: Option<Obstacle>,
+    ) -> Result<Option<Obstacle>> {
+        let (audit, proposal, ci) = (&self.audit, &self.proposal, self.ci()?);
         let mut findings = audit.reviews.iter().flat_map(|review| &review.verdict.findings);
         if findings.any(|finding| finding.blocks() && !matches!(finding.stage, Stage::Schema | Stage::Proofs)) {
             audit.require_pass(DECLINED)?;
@@ -32,14 +29,14 @@ impl CiPass<'_> {
         // Such a change could have rewritten the workflow that vouches for it.
         let is_forfeit = !proposal.sensitive_paths().is_empty() || proposal.files.contains_key(TARGETS_FILE);
         let mut remedy = "Install it";
-        let why_not = match self.ci.judge {
+        let why_not = match ci.judge {
             _ if is_forfeit => "CI cannot speak for a change outside plugins/ and bundle/".to_owned(),
             CiState::Pending => return Ok(obstacle.or(Some(Obstacle::ChecksRunning(Vec::new())))),
             // Its run has not begun, or the update will begin another.
-            CiState::None if obstacle.is_some() && self.forge.runs_the_judge() => return Ok(obstacle),
+            CiState::None if obstacle.is_some() && forge.runs_the_judge() => return Ok(obstacle),
             CiState::Passed if obstacle == Some(Obstacle::Behind) => return Ok(obstacle),
             CiState::Passed => {
-                let Some(path) = self.changed_since_the_run()? else { return Ok(obstacle) };
+                let Some(path) = self.changed_since_the_run(repository, forge, &ci)? else { return Ok(obstacle) };
                 remedy = "Have CI run again, or install the judge";
                 format!("`{path}` has changed on {} since CI passed it", self.base.name)
             }
@@ -51,11 +48,11 @@ impl CiPass<'_> {
             .hint(format!("{remedy} {how}")))
     }
 
-    fn changed_since_the_run(&self) -> Result<Option<String>> {
-        let (repository, tip) = (self.repository, self.base.tip);
+    fn changed_since_the_run(&self, repository: &Repository, forge: &Forge, ci: &Ci) -> Result<Option<String>> {
+        let tip = self.base.tip;
         let hint = "Try again, or install the pinned judge with `lfreview tools enable lemonfiber`.";
-        if let Some(started) = self.ci.judge_started_at
-            && let Some(tip_then) = self.forge.tip_at(&self.base.name, started).map_err(|error| error.hint(hint))?
+        if let Some(started) = ci.judge_started_at
+            && let Some(tip_then) = forge.tip_at(&self.base.name, started).map_err(|error| error.hint(hint))?
             && repository.objects().reaches([tip], tip_then)?
         {
             return first_change(repository, tip_then, tip);

@@ -1,8 +1,8 @@
 //! Accepting a contribution, which is bound to the commit that was read.
 
-use super::ci_pass::CiPass;
 use super::merge_branch::merge_branch;
-use super::merge_pull::{self, Attempt, MergeRequest};
+use super::merge_pull::{self, AcceptRequest, Attempt};
+use crate::catalogue::Commit;
 use crate::error::{Error, RUN_ONLINE, Result};
 use crate::forge::{Ci, Forge, Obstacle, Pull};
 use crate::git::Branch;
@@ -23,12 +23,13 @@ pub struct Acceptance {
     /// Why the forge would not merge it yet.
     pub obstacle: Option<Obstacle>,
     pub(super) base: Branch,
-    proposal: Proposal,
+    pub(super) head: Commit,
+    pub(super) proposal: Proposal,
 }
 
 impl Acceptance {
     /// An error where it could not be accepted. Nothing is changed yet.
-    pub fn weigh(workspace: &Workspace, request: &MergeRequest) -> Result<Self> {
+    pub fn prepare(workspace: &Workspace, request: &AcceptRequest) -> Result<Self> {
         let mut acceptance = Self::judge(workspace, &request.item)?;
         if let Source::Pull(pull) = &request.item.source {
             let forge = pull_of(workspace, &request.item)?.0;
@@ -72,13 +73,22 @@ impl Acceptance {
             audit.require_pass(DECLINED)?;
         }
         let commit_status = CommitStatus::of(workspace, base.tip, &item.source)?;
-        Ok(Self { title: Title::of(&proposal), audit, commit_status, vouched_by_ci, obstacle: None, base, proposal })
+        Ok(Self {
+            title: Title::of(&proposal),
+            audit,
+            commit_status,
+            vouched_by_ci,
+            obstacle: None,
+            base,
+            head,
+            proposal,
+        })
     }
 
     /// What stops the merge for now. An error where waiting or updating would not help.
     pub(super) fn ask_the_forge(&self, workspace: &Workspace, forge: &Forge, pull: &Pull) -> Result<Option<Obstacle>> {
         let is_behind = !workspace.checkout.repository()?.objects().reaches([pull.head], self.base.tip)?;
-        self.require_ci(workspace, forge, pull, forge.obstacle(pull, &self.ci()?, is_behind)?)
+        self.require_ci(workspace, forge, forge.obstacle(pull, &self.ci()?, is_behind)?)
     }
 
     /// An error unless CI says what only CI can. Returns the forge's own `obstacle`, or else a run to wait for.
@@ -86,22 +96,19 @@ impl Acceptance {
         &self,
         workspace: &Workspace,
         forge: &Forge,
-        pull: &Pull,
         mut obstacle: Option<Obstacle>,
     ) -> Result<Option<Obstacle>> {
-        let (repository, ci) = (workspace.checkout.repository()?, self.ci()?);
         if self.vouched_by_ci {
-            let pass = CiPass { repository, forge, ci: &ci, base: &self.base, head: pull.head };
-            obstacle = pass.require(&self.audit, &self.proposal, obstacle)?;
+            obstacle = self.require_ci_pass(workspace.checkout.repository()?, forge, obstacle)?;
         }
         if self.proposal.actor == Actor::ReleaseTrain {
-            require_the_trains_own(&ci, obstacle.as_ref())?;
+            require_the_trains_own(&self.ci()?, obstacle.as_ref())?;
         }
         Ok(obstacle)
     }
 
     /// An answer that could not be had is an error only where something rests on it.
-    fn ci(&self) -> Result<Ci> {
+    pub(super) fn ci(&self) -> Result<Ci> {
         match self.commit_status.ci.clone() {
             Some(Ok(ci)) => Ok(ci),
             Some(Err(error)) if self.vouched_by_ci || self.proposal.actor == Actor::ReleaseTrain => {
@@ -129,14 +136,14 @@ pub struct Merges {
     /// Each with what to tell the reviewer.
     pub ended: Vec<(Item, Result<String>)>,
     /// To be tried again later, in this order.
-    pub waiting: Vec<MergeRequest>,
+    pub waiting: Vec<AcceptRequest>,
 }
 
 /// Accepts each in turn, against what the one before left. One that fails or must wait does not stop the rest.
-pub fn accept_all(workspace: &Workspace, requests: Vec<MergeRequest>) -> Merges {
+pub fn accept_all(workspace: &Workspace, requests: Vec<AcceptRequest>) -> Merges {
     let mut merges = Merges::default();
     for request in requests {
-        let is_its_turn = !merges.waiting.iter().any(MergeRequest::holds_the_line);
+        let is_its_turn = !merges.waiting.iter().any(AcceptRequest::is_updated_and_waiting);
         if !is_its_turn && request.waiting_for == Some(Obstacle::Behind) {
             merges.waiting.push(request);
             continue;
@@ -152,16 +159,16 @@ pub fn accept_all(workspace: &Workspace, requests: Vec<MergeRequest>) -> Merges 
     merges
 }
 
-/// Weighs the contribution again by what its origins and the forge hold now, then merges it.
-fn accept(workspace: &Workspace, request: MergeRequest, is_its_turn: bool) -> Result<Attempt> {
+/// Judges the contribution again by what its origins and the forge hold now, then merges it.
+fn accept(workspace: &Workspace, request: AcceptRequest, is_its_turn: bool) -> Result<Attempt> {
     workspace.forget_origins(&request.item.proposal.subjects);
     let Source::Branch(branch) = &request.item.source else {
         return merge_pull::attempt(workspace, request, is_its_turn);
     };
-    // Of two accepts at once, the second is weighed against what the first has merged.
+    // Of two accepts at once, the second is judged against what the first has merged.
     let repository = workspace.checkout.repository()?;
     let lock = repository.lock_for_writing()?;
-    let acceptance = Acceptance::weigh(workspace, &request)?;
+    let acceptance = Acceptance::prepare(workspace, &request)?;
     let message = format!("{}\n\n{}", acceptance.title.subject, acceptance.message(Some(repository.identity()?)));
     merge_branch(workspace, &lock, (&acceptance.base, branch), &acceptance.proposal, &message).map(Attempt::Merged)
 }
@@ -204,7 +211,7 @@ pub(super) fn pull_of<'a>(workspace: &'a Workspace, item: &'a Item) -> Result<(&
 }
 
 /// The forge would refuse some of these merges too, but only after the approval was given.
-fn require_ready(forge: &Forge, pull: &Pull, request: &MergeRequest) -> Result<()> {
+fn require_ready(forge: &Forge, pull: &Pull, request: &AcceptRequest) -> Result<()> {
     if pull.draft {
         let draft = Error::refused(format!("#{} is a draft", pull.number));
         return Err(draft.hint("Wait until its author marks it ready."));

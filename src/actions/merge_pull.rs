@@ -21,7 +21,7 @@ const MOST_LOOKS_FOR_UPDATE: usize = 60;
 
 /// A contribution that the reviewer has accepted, and on what terms.
 #[derive(Clone, Debug)]
-pub struct MergeRequest {
+pub struct AcceptRequest {
     pub item: Item,
     /// In place of the usual subject of the merge.
     pub title: Option<String>,
@@ -51,11 +51,11 @@ pub(super) enum Attempt {
     /// With what to tell the reviewer.
     Merged(String),
     /// To be tried again later.
-    Waiting(Box<MergeRequest>),
+    Waiting(Box<AcceptRequest>),
     CalledOff,
 }
 
-impl MergeRequest {
+impl AcceptRequest {
     pub fn new(item: Item) -> Self {
         Self {
             known: item.source.pull().map(|pull| pull.activity.clone()).unwrap_or_default(),
@@ -74,7 +74,7 @@ impl MergeRequest {
     }
 
     /// Whether it was updated and is being checked. Updating another now would be wasted: this merge leaves it behind.
-    pub(super) fn holds_the_line(&self) -> bool {
+    pub(super) fn is_updated_and_waiting(&self) -> bool {
         self.read.is_some() && matches!(self.waiting_for, Some(Obstacle::ChecksRunning(_)))
     }
 
@@ -90,16 +90,10 @@ impl MergeRequest {
             Obstacle::ChecksRunning(_) if self.checks_since.is_some_and(|since| since.elapsed() > LONGEST_WAIT) => {
                 "They have had an hour. See whether they are waiting for a maintainer to allow them."
             }
-            Obstacle::ChecksRunning(_) => {
-                let checks_since = self.checks_since.or(Some(Instant::now()));
+            _ => {
+                let since = self.checks_since.unwrap_or_else(Instant::now);
+                let checks_since = if obstacle == Obstacle::Behind { None } else { Some(since) };
                 return Ok(Attempt::Waiting(Box::new(Self { waiting_for: Some(obstacle), checks_since, ..self })));
-            }
-            Obstacle::Behind => {
-                return Ok(Attempt::Waiting(Box::new(Self {
-                    waiting_for: Some(obstacle),
-                    checks_since: None,
-                    ..self
-                })));
             }
         };
         let mut stopped = format!("{} was not approved or merged: {obstacle}", self.item.source.label());
@@ -111,7 +105,7 @@ impl MergeRequest {
 }
 
 /// The branch is updated only if `is_its_turn`, and at most once.
-pub(super) fn attempt(workspace: &Workspace, mut request: MergeRequest, is_its_turn: bool) -> Result<Attempt> {
+pub(super) fn attempt(workspace: &Workspace, mut request: AcceptRequest, is_its_turn: bool) -> Result<Attempt> {
     if request.item.source.pull().is_some() && !workspace.origins.is_offline() {
         // Judging takes far longer than asking CI.
         if let Some(running @ Obstacle::ChecksRunning(_)) = request.waiting_for.clone()
@@ -121,7 +115,7 @@ pub(super) fn attempt(workspace: &Workspace, mut request: MergeRequest, is_its_t
         }
         fetch_base(workspace)?;
     }
-    let acceptance = Acceptance::weigh(workspace, &request)?;
+    let acceptance = Acceptance::prepare(workspace, &request)?;
     let (forge, pull) = pull_of(workspace, &request.item)?;
 
     let mut obstacle = acceptance.obstacle.clone();
@@ -151,7 +145,7 @@ pub(super) fn attempt(workspace: &Workspace, mut request: MergeRequest, is_its_t
         let source = Source::Pull(Arc::new(update_branch(workspace, forge, pull)?));
         let read = request.read.or(Some(pull.head));
         let had_checks = matches!(&acceptance.commit_status.ci, Some(Ok(ci)) if ci.overall != CiState::None);
-        let updated = MergeRequest {
+        let updated = AcceptRequest {
             item: Item { source, ..request.item },
             read,
             expects_checks: request.expects_checks || had_checks,
@@ -164,7 +158,7 @@ pub(super) fn attempt(workspace: &Workspace, mut request: MergeRequest, is_its_t
     request.waiting(obstacle)
 }
 
-fn is_still_running(workspace: &Workspace, request: &MergeRequest) -> Result<bool> {
+fn is_still_running(workspace: &Workspace, request: &AcceptRequest) -> Result<bool> {
     let (forge, read) = pull_of(workspace, &request.item)?;
     let now = forge.pull(read.number)?;
     Ok((now.state, now.head) == (PullState::Open, read.head) && forge.ci(read.head)?.overall == CiState::Pending)
@@ -197,7 +191,7 @@ fn unfinished_checks(acceptance: &Acceptance, pull: &Pull, expects_checks: bool)
 /// The inner error is an obstacle that the forge showed only once it had the approval.
 fn approve_and_merge(
     workspace: &Workspace,
-    request: &mut MergeRequest,
+    request: &mut AcceptRequest,
     acceptance: &Acceptance,
 ) -> Result<Result<String, Obstacle>> {
     let (forge, pull) = pull_of(workspace, &request.item)?;

@@ -9,6 +9,5 @@ mod open_pull;
 pub mod release;
 pub mod remark;
 pub mod signing;
-mod target;
 pub mod train;
 pub mod write;

@@ -45,7 +45,7 @@ fn approve(workspace: &Workspace, item: &Item, text: &str) -> Result<()> {
     let (number, head) = (pull.number, pull.head);
     require_aimed_at(&forge.pull(number)?, &fetch_base(workspace)?)?;
     workspace.forget_origins(&item.proposal.subjects);
-    if let Some(running) = Acceptance::judge(workspace, item)?.require_ci(workspace, forge, pull, None)? {
+    if let Some(running) = Acceptance::judge(workspace, item)?.require_ci(workspace, forge, None)? {
         return Err(Error::refused(format!("#{number} was not approved: {running}"))
             .hint("Approve it when CI has passed it, or install the pinned judge from the Tools screen."));
     }

@@ -4,19 +4,18 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::open_pull::open_pull;
-use super::target::add_consequences;
-use crate::catalogue::Commit;
+use crate::catalogue::{Commit, Target};
 use crate::error::{Error, Result};
 use crate::git::{Branch, Edit};
 use crate::report::Written;
 use crate::report::message::{self, Title};
 use crate::review::draft::{ChangeRequest, draft};
 use crate::review::target::Consequences;
-use crate::review::{Actor, Audit, Proposal, Workspace};
+use crate::review::{Actor, Audit, NO_ANSWER, Proposal, Review, SubjectKind, Workspace};
 
 /// How far a branch goes. Each step includes those before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reach {
+pub enum Extent {
     DryRun,
     #[default]
     Branch,
@@ -50,6 +49,19 @@ impl Plan {
         Ok(Some(Self::judging(workspace, base, Arc::new(proposal))))
     }
 
+    pub fn moving_target(workspace: &Workspace, new: &Target) -> Result<Self> {
+        let (base, catalogue) = workspace.base()?;
+        let proposal = draft(workspace, &catalogue, &[ChangeRequest::Target(new.clone())], Actor::Person)?;
+        if proposal.files.is_empty() {
+            return Err(Error::refused(format!("the target is {new} already, so there is nothing to write"))
+                .hint("Name the lemonfiber to move to."));
+        }
+        if let Some(old) = &catalogue.target {
+            workspace.judges.install_both_or_neither([old, new])?;
+        }
+        Ok(Self::judging(workspace, base, Arc::new(proposal)))
+    }
+
     /// The plan for the very files that were reviewed, on the default branch as it is now.
     pub fn of_reviewed(workspace: &Workspace, reviewed: &Proposal) -> Result<Self> {
         let (base, catalogue) = workspace.base()?;
@@ -62,15 +74,15 @@ impl Plan {
 
     fn judging(workspace: &Workspace, base: Branch, proposal: Arc<Proposal>) -> Self {
         let audit = Audit::of_proposal(workspace, &proposal);
-        let obstacle = audit.require_pass("no branch was written").err();
-        let (title, body) = (Title::of(&proposal), message::commit_body(&audit));
-        let mut plan = Self { title, body, base, proposal: Arc::clone(&proposal), audit, obstacle, consequences: None };
-        if proposal.moves_target()
-            && let Some(target) = proposal.target()
-        {
-            add_consequences(workspace, &mut plan, target);
-        }
-        plan
+        let (mut body, mut consequences) = (message::commit_body(&audit), None);
+        let obstacle = match proposal.target() {
+            Some(target) if proposal.moves_target() => {
+                body += &consequences.insert(Consequences::of(workspace, &proposal, &audit, target)).for_commit(target);
+                obstacle_to_target(&audit)
+            }
+            _ => audit.require_pass("no branch was written").err(),
+        };
+        Self { title: Title::of(&proposal), body, base, proposal, audit, obstacle, consequences }
     }
 
     /// The same bytes, judged by what the origins hold now. For a plan that someone took time to read.
@@ -80,11 +92,11 @@ impl Plan {
         Self::judging(workspace, self.base.clone(), Arc::clone(&self.proposal))
     }
 
-    pub fn carry_out(self, workspace: &Workspace, reach: Reach) -> Result<Written> {
+    pub fn carry_out(self, workspace: &Workspace, extent: Extent) -> Result<Written> {
         if let Some(obstacle) = self.obstacle {
             return Err(obstacle);
         }
-        if reach >= Reach::Push && workspace.origins.is_offline() {
+        if extent >= Extent::Push && workspace.origins.is_offline() {
             return Err(
                 Error::refused("a branch cannot be pushed offline").hint("Leave out --offline, or --push and --pr.")
             );
@@ -92,7 +104,7 @@ impl Plan {
         let repository = workspace.checkout.repository()?;
         let (edits, mut done) = (self.edits(), self.unwritten());
         let Self { title, base, body, .. } = &self;
-        if reach == Reach::DryRun {
+        if extent == Extent::DryRun {
             done.existed = repository.existing_branch(&title.branch, base.tip, &edits)?.is_some();
             return Ok(done);
         }
@@ -101,7 +113,7 @@ impl Plan {
         let message = format!("{}\n\n{body}\n{trailers}", title.subject);
         let written = repository.write_branch(&title.branch, base.tip, &edits, &message)?;
         (done.commit, done.existed) = (Some(written.commit), written.existed);
-        done.stopped = self.publish(workspace, reach, &trailers, &mut done).err();
+        done.stopped = self.publish(workspace, extent, &trailers, &mut done).err();
         Ok(done)
     }
 
@@ -146,9 +158,9 @@ impl Plan {
         }
     }
 
-    fn publish(&self, workspace: &Workspace, reach: Reach, trailers: &str, done: &mut Written) -> Result<()> {
+    fn publish(&self, workspace: &Workspace, extent: Extent, trailers: &str, done: &mut Written) -> Result<()> {
         let Self { title, base, audit, .. } = self;
-        if reach >= Reach::Push {
+        if extent >= Extent::Push {
             let repository = workspace.checkout.repository()?;
             if let unpushed @ 1.. = repository.unpushed(base) {
                 let commits = crate::text::counted(unpushed, "commit");
@@ -160,10 +172,19 @@ impl Plan {
             }
             done.pushed_to = Some(repository.push(&title.branch)?);
         }
-        if reach == Reach::PullRequest {
+        if extent == Extent::PullRequest {
             let body = message::pull_body(audit, trailers);
             done.pull = Some(open_pull(workspace, &title.branch, &base.name, &title.subject, &body)?);
         }
         Ok(())
     }
+}
+
+/// A verdict that flips does not stop a move of the target: it is what the pull request is there to discuss.
+fn obstacle_to_target(audit: &Audit) -> Option<Error> {
+    audit.reviews.iter().find_map(|Review { verdict, .. }| {
+        let mut blocking = verdict.findings.iter().filter(|finding| finding.blocks());
+        let obstacle = blocking.find(|finding| verdict.key.kind == SubjectKind::Catalogue || finding.is(&NO_ANSWER))?;
+        Some(obstacle.clone().into())
+    })
 }

@@ -39,13 +39,11 @@ impl Meter {
 
     fn bar(&self) -> Option<&ProgressBar> {
         let start = || {
-            let style = ProgressStyle::with_template("{spinner} {msg} ({elapsed})")
-                .ok()
-                .filter(|_| std::io::stderr().is_terminal())?;
+            let style = ProgressStyle::with_template("{spinner} {msg} ({elapsed})").ok()?;
             let bar = ProgressBar::new_spinner().with_style(style);
             bar.enable_steady_tick(Duration::from_millis(100));
             Some(bar)
         };
-        self.0.get_or_init(start).as_ref()
+        self.0.get_or_init(|| if std::io::stderr().is_terminal() { start() } else { None }).as_ref()
     }
 }

@@ -41,7 +41,7 @@ macro_rules! allow_list {
 allow_list! {
     NewImage: Code,
         what: "A new digest of the same image, whose tag stays or rises within its major version, on its registry's evidence",
-        why: "It comes from the same source and signer, and is started as before on every platform. Nobody has read it.";
+        why: "It comes from the same source and signer, and is started as before on every platform. Nobody has read the image.";
     ImageContents: Code,
         what: "A new image's SBOM gains, loses or upgrades packages, or its base has another tag",
         why: "Every build does this. It describes the new digest, which is judged on its own line.";

@@ -119,9 +119,8 @@ pub(super) fn section(review: &Review) -> Section {
         Line::new(verdict.outcome, format!("{}: {}", title.join(" "), verdict.outcome)).aside(asides.join("; "));
 
     let mut groups = summary(review);
-    if let Some(next_steps) = next_steps::for_review(review) {
-        groups.insert(1, next_steps);
-    }
+    groups.extend(next_steps::for_review(review));
+    groups.sort_by_key(|group| group.weight);
     if subject.key.kind == SubjectKind::Plugin && !verdict.assertions.is_empty() {
         groups.push(Group::new("Assertions", Weight::Background, verdict.assertions.iter().map(Line::from)));
     }

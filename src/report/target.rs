@@ -2,11 +2,27 @@
 
 use super::marks::Mark;
 use super::{Line, Section};
+use crate::catalogue::{PluginId, Target};
 use crate::review::Audit;
 use crate::review::target::Consequences;
 use crate::text::counted;
 
 impl Consequences {
+    /// The lines that end the commit's message.
+    pub fn for_commit(&self, target: &Target) -> String {
+        let mut lines = String::new();
+        if self.release_exists == Some(false) {
+            lines += &format!("- lemonfiber {target} is not published yet\n");
+        }
+        for flip in self.flips.iter().filter(|flip| flip.key.id.parse::<PluginId>().is_ok()) {
+            lines += &format!("- {} was {}, and is {}\n", flip.key.id, flip.from, flip.to);
+        }
+        for pin in &self.pins_ahead {
+            lines += &format!("- {} was proved on {}, which this target lacks\n", pin.id, pin.commit.short());
+        }
+        lines
+    }
+
     /// `audit` is that of the catalogue under the new target.
     pub fn sections(&self, audit: &Audit) -> Vec<Section> {
         let Consequences { release_exists, flips, pins_ahead, unknown } = self;

@@ -36,7 +36,7 @@ pub(super) fn compare(proposal: &Proposal, after: &Snapshot, subject: &Subject, 
 
     let own = match subject.key.kind {
         SubjectKind::Catalogue | SubjectKind::Plugin => {
-            fence::told_apart(catalogue_changes(proposal, after), &proposal.before, after)
+            fence::with_fence_move(catalogue_changes(proposal, after), &proposal.before, after)
         }
         SubjectKind::Entry => Vec::from_iter(entry_change(proposal, subject, &file)),
         SubjectKind::Pin => pin_changes(after, subject, evidence),

@@ -13,6 +13,7 @@ use crate::text::listed;
 /// GitHub lists no more of a pull request's commits than this.
 const MOST_COMMITS: usize = 250;
 
+/// A contribution's own commits, and what the forge says of them. It is no part of a verdict.
 #[derive(Clone, Debug, Default)]
 pub struct CommitStatus {
     /// Newest first, without merges.

@@ -17,6 +17,7 @@ use crate::plugin::{Digest, Plugin, Role};
 /// More than anyone reads in a terminal. The summary still names every one.
 const MOST_OUTSIDE_FILES: usize = 200;
 
+/// One file that a review shows, with its old and its new content.
 #[derive(Clone, Debug)]
 pub struct Document {
     pub file: FileChange,

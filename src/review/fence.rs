@@ -7,7 +7,7 @@ use crate::image::PinnedImage;
 use crate::plugin::source::File;
 
 /// The catalogue's own changes, with a new fence image as a change like any other image's.
-pub(super) fn told_apart(mut changes: Vec<Change>, before: &Snapshot, after: &Snapshot) -> Vec<Change> {
+pub(super) fn with_fence_move(mut changes: Vec<Change>, before: &Snapshot, after: &Snapshot) -> Vec<Change> {
     let (Some(old), Some(new)) = (&before.bundle.fence, &after.bundle.fence) else { return changes };
     if old.reference.digest == new.reference.digest {
         return changes;

@@ -5,42 +5,36 @@ use std::sync::Arc;
 
 use super::draft::{Revision, plugin_at};
 use super::snapshot::parse;
-use super::{Evidence, JudgeName, Review, Snapshot, Subject, SubjectKey, SubjectKind, Verdict, Workspace};
+use super::{Evidence, JudgeName, Review, Snapshot, SubjectKey, SubjectKind, Verdict, Workspace};
 use crate::catalogue::{Origin, TARGETS_FILE, Target};
 use crate::checks::PluginRole;
-use crate::diff;
+use crate::diff::{self, Comparison};
 use crate::error::Result;
 use crate::git::Folder;
 use crate::plugin::Plugin;
 use crate::plugin::source::File;
 
-/// Whose `targets.toml` names the judge of a plugin that is not listed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum WhoseTarget {
-    /// Or the plugin's, outside a catalogue.
-    TheCatalogues,
-    ThePlugins,
-}
-
 /// Judges an author's folder, against this catalogue where there is one.
-pub fn check(workspace: &Workspace, folder: &Path, whose: WhoseTarget) -> Result<Review> {
+///
+/// With `own_target`, or outside a catalogue, the plugin's own `targets.toml` names the judge.
+pub fn check(workspace: &Workspace, folder: &Path, own_target: bool) -> Result<Review> {
     let plugin = Plugin::read(&Folder::open(folder)?)?;
-    let review = check_plugin(workspace, key_of(folder.display(), &plugin), plugin, whose)?;
+    let review = check_plugin(workspace, key_of(folder.display(), &plugin), plugin, own_target)?;
     // A folder needs no network unless the user asks for it.
     Ok(review.with_images_from((workspace.images == Some(true)).then_some(workspace)))
 }
 
 /// [`check`] for a revision that a branch of `origin` holds.
-pub fn check_origin(workspace: &Workspace, origin: &Origin, to: &Revision, whose: WhoseTarget) -> Result<Review> {
+pub fn check_origin(workspace: &Workspace, origin: &Origin, to: &Revision, own_target: bool) -> Result<Review> {
     let (revision, plugin) = plugin_at(workspace, origin, to)?;
-    let mut review = check_plugin(workspace, key_of(origin, &plugin), plugin, whose)?;
+    let mut review = check_plugin(workspace, key_of(origin, &plugin), plugin, own_target)?;
     (review.verdict.origin, review.verdict.revision) = (Some(origin.clone()), Some(revision));
     Ok(review.with_images_from((workspace.images != Some(false)).then_some(workspace)))
 }
 
-fn check_plugin(workspace: &Workspace, key: SubjectKey, plugin: Plugin, whose: WhoseTarget) -> Result<Review> {
+fn check_plugin(workspace: &Workspace, key: SubjectKey, plugin: Plugin, own_target: bool) -> Result<Review> {
     let mut catalogue = workspace.work_tree()?;
-    if whose == WhoseTarget::ThePlugins {
+    if own_target {
         let own = plugin.bytes(TARGETS_FILE).cloned().map(File::Regular);
         catalogue = Arc::new(catalogue.with(&parse(&[(TARGETS_FILE.to_owned(), own)].into())));
     } else if catalogue.target.is_none() {
@@ -51,7 +45,7 @@ fn check_plugin(workspace: &Workspace, key: SubjectKey, plugin: Plugin, whose: W
     let mut verdict = Verdict::new(key);
     verdict.add_plugin(judges, &plugin, PluginRole::Folder, &catalogue, judge);
     let evidence = Evidence { new: Some(Arc::new(plugin)), ..Evidence::default() };
-    Ok(Review::new(Subject::unchanged(verdict.key.clone(), None), evidence, verdict, judges.name_of(judge, &catalogue)))
+    Ok(Review::unproposed(None, evidence, Comparison::default(), verdict, judges.name_of(judge, &catalogue)))
 }
 
 /// Compares two folders, judging neither. The verdict holds only what the comparison warns of.
@@ -69,9 +63,7 @@ pub fn compare(old_folder: &Path, new_folder: &Path, asking: Option<&Workspace>)
     let mut verdict = Verdict::new(key_of(new_folder.display(), &new));
     verdict.add(comparison.warnings.iter().cloned());
     let evidence = Evidence { old: Some(Arc::new(old)), new: Some(Arc::new(new)), other_files, ..Evidence::default() };
-    let mut review = Review::new(Subject::unchanged(verdict.key.clone(), None), evidence, verdict, JudgeName::BuiltIn);
-    review.comparison = Arc::new(comparison);
-    Ok(review.with_images_from(asking))
+    Ok(Review::unproposed(None, evidence, comparison, verdict, JudgeName::BuiltIn).with_images_from(asking))
 }
 
 fn read_plugin(folder: &Path) -> Result<Plugin> {

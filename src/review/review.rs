@@ -10,7 +10,8 @@ use crate::diff::Comparison;
 use crate::finding::Finding;
 use crate::parallel;
 
-/// Everything that is known about a change to one entry or pin. Every report and screen renders this.
+/// Everything that is known about one subject: most often, a change to an entry or a pin.
+/// Every report and screen renders this.
 #[derive(Clone, Debug)]
 pub struct Review {
     pub subject: Subject,
@@ -42,51 +43,62 @@ pub fn review(workspace: &Workspace, proposal: &Proposal, subject: &Subject, on_
 
     let merged = proposal.merged();
     let comparison = Arc::new(catalogue_diff::compare(proposal, &merged, subject, &evidence));
-    let mut consequences = comparison.warnings.clone();
-    consequences.extend(broken_entries::find(workspace, &subject.key, &proposal.before, &merged));
+    let mut of_the_change = comparison.warnings.clone();
+    of_the_change.extend(broken_entries::find(workspace, &subject.key, &proposal.before, &merged));
     if subject.key.kind == SubjectKind::Catalogue && proposal.moves_target() {
-        consequences.extend(target::check(&workspace.origins, &merged));
+        of_the_change.extend(target::check(&workspace.origins, &merged));
     }
 
     let judged_by = |judge: JudgeKind| {
         let mut verdict = verdict::judge(workspace, &merged, &subject.key, &evidence, judge);
-        verdict.add(consequences.iter().cloned());
+        verdict.add(of_the_change.iter().cloned());
         Review {
             inherited: routine::inherited(workspace, proposal, subject, &evidence, &verdict),
+            subject: subject.clone(),
+            evidence: evidence.clone(),
             comparison: Arc::clone(&comparison),
-            ..Review::new(subject.clone(), evidence.clone(), verdict, workspace.judges.name_of(judge, &merged))
+            verdict,
+            judge: workspace.judges.name_of(judge, &merged),
         }
     };
     let decider = workspace.judges.decider(merged.target.as_ref());
     let images = Images::of_change(workspace, &proposal.before, &merged, &subject.key, &evidence);
-    let judge = || match on_progress {
-        Some(tell) if decider == JudgeKind::Pinned || images.lookup == Lookup::Waiting => {
-            let built_in = judged_by(JudgeKind::BuiltIn);
-            tell(Progress::Provisional(Box::new(built_in.clone().with_images(images.clone()))));
-            if decider == JudgeKind::Pinned { judged_by(decider) } else { built_in }
-        }
-        _ => judged_by(decider),
-    };
-    let (review, answered) = parallel::both(judge, || images.clone().ask(workspace, subject));
+    let (review, answered) = parallel::both(
+        || match on_progress {
+            Some(tell) if decider == JudgeKind::Pinned || images.lookup == Lookup::Waiting => {
+                let built_in = judged_by(JudgeKind::BuiltIn);
+                tell(Progress::Provisional(Box::new(built_in.clone().with_images(images.clone()))));
+                if decider == JudgeKind::Pinned { judged_by(decider) } else { built_in }
+            }
+            _ => judged_by(decider),
+        },
+        || images.clone().ask(workspace, subject),
+    );
     review.with_images(answered)
 }
 
 impl Review {
-    /// With nothing compared, and no image looked up yet.
-    pub(super) fn new(subject: Subject, evidence: Evidence, verdict: Verdict, judge: JudgeName) -> Self {
-        Self { subject, evidence, verdict, judge, comparison: Arc::default(), inherited: Vec::new() }
+    /// For what no proposal changes. Its images are still to be added.
+    pub(super) fn unproposed(
+        listed: Option<Listed>,
+        evidence: Evidence,
+        comparison: Comparison,
+        verdict: Verdict,
+        judge: JudgeName,
+    ) -> Self {
+        let subject = Subject::unchanged(verdict.key.clone(), listed);
+        Self { subject, evidence, comparison: Arc::new(comparison), verdict, judge, inherited: Vec::new() }
     }
 
     /// Judges what a catalogue lists under `key`, with nothing to compare it with.
     /// The files are not kept, since a whole catalogue's would not fit in memory.
     pub(super) fn as_listed(workspace: &Workspace, catalogue: &Snapshot, key: &SubjectKey, judge: JudgeKind) -> Self {
-        let subject = Subject::unchanged(key.clone(), Listed::in_catalogue(catalogue, key));
-        let evidence = match &subject.new {
-            Some(listed) => Evidence::of_revision(&workspace.origins, listed),
-            None => Evidence::default(),
-        };
-        let images = Images::as_listed(workspace, catalogue, key, &evidence).ask(workspace, &subject);
+        let listed = Listed::in_catalogue(catalogue, key);
+        let evidence = listed.as_ref().map(|it| Evidence::of_revision(&workspace.origins, it)).unwrap_or_default();
         let verdict = verdict::judge(workspace, catalogue, key, &evidence, judge);
-        Self::new(subject, Evidence::default(), verdict, workspace.judges.name_of(judge, catalogue)).with_images(images)
+        let name = workspace.judges.name_of(judge, catalogue);
+        let review = Self::unproposed(listed, Evidence::default(), Comparison::default(), verdict, name);
+        let images = Images::as_listed(workspace, catalogue, key, &evidence).ask(workspace, &review.subject);
+        review.with_images(images)
     }
 }

@@ -7,10 +7,10 @@ use super::keys::Key;
 use super::rows::Row;
 use super::state::{Focus, Tab};
 use crate::actions::decide::Merges;
-use crate::actions::merge_pull::MergeRequest;
+use crate::actions::merge_pull::AcceptRequest;
 use crate::actions::release::Tag;
 use crate::actions::remark::Remark;
-use crate::actions::write::{Plan, Reach};
+use crate::actions::write::{Extent, Plan};
 use crate::catalogue::{Commit, Origin};
 use crate::diff::Structure;
 use crate::diff::text::TextDiff;
@@ -169,8 +169,8 @@ pub enum Intent {
     Write(Vec<ChangeRequest>),
     /// Write the branch for what is on screen.
     WriteReviewed(Arc<Proposal>),
-    Accept(Box<MergeRequest>),
-    AcceptAll(Vec<MergeRequest>),
+    Accept(Box<AcceptRequest>),
+    AcceptAll(Vec<AcceptRequest>),
     MoveTarget(crate::catalogue::Target),
     Release,
 }
@@ -178,8 +178,8 @@ pub enum Intent {
 /// What a confirmation carries out.
 #[derive(Clone, Debug)]
 pub enum Decision {
-    Write(Box<Plan>, Reach),
-    Accept(Vec<MergeRequest>),
+    Write(Box<Plan>, Extent),
+    Accept(Vec<AcceptRequest>),
     Send(Item, Remark, String),
     Tag(Tag),
 }

@@ -74,7 +74,7 @@ pub fn run(workspace: Workspace, state: State, config: &Config) -> Result<()> {
     let last_decision = tokio.block_on(runtime.finish());
     // A fetch may be waiting on a silent origin. The cache survives being left half written.
     tokio.shutdown_background();
-    runtime.workers.unhurried.shutdown_background();
+    runtime.workers.low_priority.shutdown_background();
     result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)).could_not("use the terminal")?;
     last_decision
 }

@@ -21,7 +21,7 @@ pub struct Workers {
     install: Cancel,
     /// Runs what the reviewer is not waiting for. It is a pool of its own, since a thread that has lowered its
     /// priority cannot raise it again.
-    pub unhurried: Runtime,
+    pub low_priority: Runtime,
     /// The task's job, if it changes something and so is finished before the program ends.
     pub write: Option<JoinHandle<()>>,
     /// Saves of marks, drafts and settings, which run in the order that they were asked for.
@@ -30,12 +30,12 @@ pub struct Workers {
 
 impl Workers {
     pub fn new(workspace: Workspace, sender: UnboundedSender<Message>) -> io::Result<Self> {
-        let unhurried = Builder::new_current_thread().on_thread_start(yield_to_the_screen).build()?;
+        let low_priority = Builder::new_current_thread().on_thread_start(yield_to_the_screen).build()?;
         Ok(Self {
             workspace: workspace.into(),
             sender,
             install: Cancel::default(),
-            unhurried,
+            low_priority,
             write: None,
             last_save: None,
         })
@@ -53,7 +53,7 @@ impl Workers {
             | Effect::Poll(_)
             | Effect::Review { urgent: false, .. }
             | Effect::CompareImageFiles(..)
-            | Effect::Install { .. } => drop(self.unhurried.spawn_blocking(self.job(job_id, effect))),
+            | Effect::Install { .. } => drop(self.low_priority.spawn_blocking(self.job(job_id, effect))),
             effect => drop(spawn_blocking(self.job(job_id, effect))),
         }
     }

@@ -3,7 +3,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use crate::actions::decide;
-use crate::actions::merge_pull::MergeRequest;
+use crate::actions::merge_pull::AcceptRequest;
 use crate::cli::Session;
 use crate::error::{Error, Result};
 use crate::finding::Outcome;
@@ -55,17 +55,17 @@ impl Args {
             ))
             .hint(format!("Read it again with `lfreview open {}`.", self.name)));
         }
-        let mut request = MergeRequest::new(item);
+        let mut request = AcceptRequest::new(item);
         (request.may_update, request.when_checks_pass) = (self.update, self.wait);
         (request.title, request.approval) = (self.title, self.approval);
-        let done = see_through(session, &workspace, request)?;
+        let done = wait_for_the_end(session, &workspace, request)?;
         session
             .print(&Brief(json!({"accepted": read, "summary": done}), Page::new([], Line::new(Mark::DONE, done))))?;
         Ok(Outcome::Passed)
     }
 }
 
-fn see_through(session: &Session, workspace: &Workspace, request: MergeRequest) -> Result<String> {
+fn wait_for_the_end(session: &Session, workspace: &Workspace, request: AcceptRequest) -> Result<String> {
     let label = request.item.source.label();
     let (mut waiting, mut pause) = (vec![request], Duration::from_secs(1));
     loop {

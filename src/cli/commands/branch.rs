@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::actions::train::{self, Dispatched};
-use crate::actions::write::{Plan, Reach};
+use crate::actions::write::{Extent, Plan};
 use crate::cli::Session;
 use crate::error::{Error, Result};
 use crate::finding::Outcome;
@@ -80,13 +80,13 @@ impl Options {
         }
         // Signing and pushing may ask for a passphrase on the terminal.
         session.complain("");
-        let reach = match self {
-            Self { pr: true, .. } => Reach::PullRequest,
-            Self { push: true, .. } => Reach::Push,
-            Self { dry_run: true, .. } => Reach::DryRun,
-            _ => Reach::Branch,
+        let extent = match self {
+            Self { pr: true, .. } => Extent::PullRequest,
+            Self { push: true, .. } => Extent::Push,
+            Self { dry_run: true, .. } => Extent::DryRun,
+            _ => Extent::Branch,
         };
-        report(session, plan.carry_out(workspace, reach)?)
+        report(session, plan.carry_out(workspace, extent)?)
     }
 }
 

@@ -6,8 +6,7 @@ use crate::error::{Error, Result};
 use crate::finding::Outcome;
 use crate::plugin::MANIFEST_FILE;
 use crate::review::draft::Revision;
-use crate::review::folders::{self, WhoseTarget};
-use crate::review::{Audit, JudgeChoice};
+use crate::review::{Audit, JudgeChoice, folders};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -26,11 +25,10 @@ pub struct Args {
 
 impl Args {
     pub fn run(mut self, session: &Session) -> Result<Outcome> {
-        let whose = if self.own_target { WhoseTarget::ThePlugins } else { WhoseTarget::TheCatalogues };
         let review = match self.origin()? {
             Some(origin) => {
                 let workspace = session.workspace_installing(JudgeChoice::WhicheverIsThere)?;
-                folders::check_origin(&workspace, &origin, &Revision::typed(self.to.as_deref()), whose)?
+                folders::check_origin(&workspace, &origin, &Revision::typed(self.to.as_deref()), self.own_target)?
             }
             None if self.to.is_some() => {
                 return Err(Error::refused("--to chooses a revision of an origin, and a folder is read as it is")
@@ -40,7 +38,7 @@ impl Args {
                 if self.place.ends_with(MANIFEST_FILE) && self.place.is_file() {
                     self.place.set_file_name(".");
                 }
-                folders::check(&*session.workspace()?, &self.place, whose)?
+                folders::check(&*session.workspace()?, &self.place, self.own_target)?
             }
         };
         let audit = Audit::from(review);

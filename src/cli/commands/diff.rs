@@ -71,9 +71,9 @@ impl Args {
     fn review(&self, workspace: &Workspace) -> Result<Review> {
         let review = self.item(workspace)?.review(workspace, None);
         let unread = review.verdict.findings.iter().find(|finding| finding.stage <= Stage::Fetch && finding.blocks());
-        match unread.filter(|_| review.evidence.new.is_none()) {
-            Some(finding) => Err(finding.clone().into()),
-            None => Ok(review),
+        match unread {
+            Some(finding) if review.evidence.new.is_none() => Err(finding.clone().into()),
+            _ => Ok(review),
         }
     }
 
@@ -91,7 +91,7 @@ impl Args {
         };
         if let Some(from) = &self.from {
             let earlier = Item::moving(workspace, &base, &listed, Revision::typed(Some(from)))?;
-            base = Arc::new(earlier.proposal.merged().with(&[]));
+            base = Arc::new(earlier.proposal.applied());
             listed = earlier.subject.new.unwrap_or(listed);
         }
         Item::moving(workspace, &base, &listed, Revision::typed(self.to.as_deref()))

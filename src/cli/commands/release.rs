@@ -32,8 +32,10 @@ impl Args {
         let workspace = session.workspace_installing(JudgeChoice::PinnedInstalling)?;
         let previous = self.previous.as_deref().map(read_index).transpose()?;
         // The key is opened first, so that a wrong password does not wait for every origin.
-        let signing =
-            self.out.filter(|_| !self.dry_run).map(|out| SigningKey::from_env().map(|key| (key, out))).transpose()?;
+        let signing = match self.out {
+            Some(out) if !self.dry_run => Some((SigningKey::from_env()?, out)),
+            _ => None,
+        };
         let repository = workspace.checkout.repository()?;
         let head = repository.resolve("HEAD")?;
         let mut release = match signing {

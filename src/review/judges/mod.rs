@@ -59,6 +59,7 @@ impl fmt::Display for JudgeName {
     }
 }
 
+/// Which of the two judges is asked. A [`JudgeName`] also says which build answered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum JudgeKind {
     BuiltIn,
@@ -163,6 +164,20 @@ impl Judges {
         installed
     }
 
+    /// Verdicts under two targets are compared between like judges, so where one is pinned the other is installed.
+    pub fn install_both_or_neither(&self, targets: [&Target; 2]) -> Result<()> {
+        let missing: Vec<_> = targets.into_iter().filter(|it| self.decider(Some(it)) == JudgeKind::BuiltIn).collect();
+        let [target] = missing[..] else { return Ok(()) };
+        self.tell_of_install(target);
+        self.install(&Tool::Judge(target.clone()), false, None)
+    }
+
+    fn tell_of_install(&self, target: &Target) {
+        if let Some(on_activity) = &self.options.on_activity {
+            on_activity(Activity::Installing(target));
+        }
+    }
+
     /// The pinned judge and the contract are looked for again when they are next needed.
     pub fn forget(&self) {
         self.loaded.clear();
@@ -214,9 +229,7 @@ impl Judges {
         match Judge::installed(&self.toolbox, target)? {
             Some(judge) => Ok(judge),
             None if self.options.judge == JudgeChoice::PinnedInstalling && !self.options.offline => {
-                if let Some(on_activity) = &self.options.on_activity {
-                    on_activity(Activity::Installing(target));
-                }
+                self.tell_of_install(target);
                 Judge::install(&self.toolbox, target, &self.cancel)
             }
             None => Err(Error::undecided(format!("lemonfiber {} is not installed", target.short()))

@@ -144,7 +144,7 @@ fn overrule(findings: &mut [Finding], plugin: &Plugin) {
 }
 
 fn unread_recipes(plugin: &Plugin) -> Option<Finding> {
-    let recipes = plugin.document()?.root.get("recipe").filter(|_| plugin.manifest().is_none())?;
+    let (Some(recipes), None) = (plugin.document()?.root.get("recipe"), plugin.manifest()) else { return None };
     let message = "the manifest does not fit the built-in judge's model, so where its recipes reach was not checked";
     Some(REACH_UNJUDGED.found(message).at(MANIFEST_FILE, recipes.line))
 }

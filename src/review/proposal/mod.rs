@@ -129,17 +129,22 @@ impl Proposal {
             && self.subjects.iter().any(|subject| subject.key.kind != SubjectKind::Catalogue)
     }
 
-    /// The catalogue as the merge would leave it, under [its target](Self::target), and what is wrong with that.
+    /// The catalogue as the merge would leave it, under [its target](Self::target).
+    pub fn applied(&self) -> Snapshot {
+        let mut parsed = self.parsed.clone();
+        if self.chooses_its_own_judge() {
+            parsed.retain(|file| file.path != TARGETS_FILE);
+        }
+        self.before.with(&parsed)
+    }
+
+    /// [`applied`](Self::applied), with only the findings that this proposal answers for.
     pub fn merged(&self) -> Arc<Snapshot> {
         let mut kept = lock(&self.merged);
         if let Some(merged) = kept.upgrade() {
             return merged;
         }
-        let mut parsed = self.parsed.clone();
-        if self.chooses_its_own_judge() {
-            parsed.retain(|file| file.path != TARGETS_FILE);
-        }
-        let after = self.before.with(&parsed);
+        let after = self.applied();
         let findings = rules::check(self, &after);
         let merged = Arc::new(after.with_findings(findings));
         *kept = Arc::downgrade(&merged);

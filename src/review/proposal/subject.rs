@@ -9,6 +9,7 @@ use crate::catalogue::{Catalogue, Commit, Entry, Origin, PluginId};
 use crate::checks::PluginRole;
 use crate::error::{Error, Result};
 
+/// The sort of thing that gets a verdict of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -21,6 +22,7 @@ pub enum SubjectKind {
     Plugin,
 }
 
+/// What a proposal does to one subject. `Pin` is any change to a pin but its removal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -86,8 +88,10 @@ impl Listed {
         if let Some(listed) = in_kind(SubjectKind::Entry).or_else(|| in_kind(SubjectKind::Pin)) {
             return Ok(listed);
         }
-        let entry_faults = catalogue.entries.get(id).map(|file| &file.findings);
-        let faults = entry_faults.or(catalogue.faults.get(BUNDLE_FILE).filter(|_| catalogue.bundle.names(id)));
+        let faults = match catalogue.entries.get(id) {
+            None if catalogue.bundle.names(id) => catalogue.faults.get(BUNDLE_FILE),
+            file => file.map(|file| &file.findings),
+        };
         if let Some(fault) = faults.into_iter().flatten().find(|finding| finding.blocks()) {
             return Err(fault.clone().into());
         }

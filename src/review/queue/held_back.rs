@@ -2,11 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::Item;
 use crate::finding::Severity;
-use crate::review::{
-    JudgeKind, JudgeName, OnProgress, Progress, Review, Snapshot, SubjectKey, SubjectKind, Workspace, review,
-};
+use crate::review::{JudgeKind, JudgeName, Proposal, Review, Snapshot, SubjectKey, SubjectKind, Workspace};
 
 /// Each row of a larger contribution would judge every other. Accepting it still judges them all.
 const MOST_PARTNERS: usize = 12;
@@ -17,41 +14,24 @@ crate::rules! {
         fix: "Mend that plugin first, or take it out of the contribution.";
 }
 
-impl Item {
-    /// Its subject's review, with whatever stands against the rest of its proposal.
-    pub fn review(&self, workspace: &Workspace, on_progress: OnProgress<'_>) -> Review {
-        let merged = self.proposal.merged();
-        let finish = |review: Review| self.held_back(workspace, &merged, review);
-        let Some(tell) = on_progress else { return finish(review(workspace, &self.proposal, &self.subject, None)) };
-        let pass_on = |progress: Progress| match progress {
-            Progress::Provisional(early) => tell(Progress::Provisional(Box::new(finish(*early)))),
-            other => tell(other),
-        };
-        finish(review(workspace, &self.proposal, &self.subject, Some(&pass_on)))
-    }
+/// Adds to one subject's review whatever stands against the rest of its proposal, which would leave `merged`.
+pub(super) fn add(workspace: &Workspace, proposal: &Proposal, merged: &Snapshot, mut review: Review) -> Review {
+    let own = &review.subject.key;
+    let told: HashSet<_> = review.verdict.findings.iter().map(|finding| (&finding.path, &finding.message)).collect();
+    let mut found = merged.about(&SubjectKey::catalogue()).to_vec();
+    found.retain(|finding| finding.severity != Severity::Note && !told.contains(&(&finding.path, &finding.message)));
 
-    fn held_back(&self, workspace: &Workspace, merged: &Snapshot, mut review: Review) -> Review {
-        let (proposal, own) = (&self.proposal, &self.subject.key);
-        let told: HashSet<_> =
-            review.verdict.findings.iter().map(|finding| (&finding.path, &finding.message)).collect();
-        let mut found = merged.about(&SubjectKey::catalogue()).to_vec();
-        found
-            .retain(|finding| finding.severity != Severity::Note && !told.contains(&(&finding.path, &finding.message)));
-
-        let moves_target = own.kind == SubjectKind::Catalogue && proposal.moves_target();
-        if moves_target || (2..=MOST_PARTNERS).contains(&proposal.subjects.len()) {
-            let mut others = proposal.keys_to_judge(merged);
-            others.retain(|key| key != own && key.kind != SubjectKind::Catalogue);
-            let judge = if review.judge == JudgeName::BuiltIn { JudgeKind::BuiltIn } else { JudgeKind::Pinned };
-            let reviews =
-                workspace.for_each("checking", &others, |key| Review::as_listed(workspace, merged, key, judge));
-            for Review { verdict, .. } in reviews {
-                let Some(obstacle) = verdict.obstacle() else { continue };
-                let message = format!("{} is {}: {}", verdict.key.id, verdict.outcome, obstacle.message);
-                found.push(HELD_BACK.found(message).weighing(obstacle.severity));
-            }
+    let moves_target = own.kind == SubjectKind::Catalogue && proposal.moves_target();
+    if moves_target || (2..=MOST_PARTNERS).contains(&proposal.subjects.len()) {
+        let mut others = proposal.keys_to_judge(merged);
+        others.retain(|key| key != own && key.kind != SubjectKind::Catalogue);
+        let judge = if review.judge == JudgeName::BuiltIn { JudgeKind::BuiltIn } else { JudgeKind::Pinned };
+        for other in workspace.for_each("checking", &others, |key| Review::as_listed(workspace, merged, key, judge)) {
+            let Some(obstacle) = other.verdict.obstacle() else { continue };
+            let message = format!("{} is {}: {}", other.verdict.key.id, other.verdict.outcome, obstacle.message);
+            found.push(HELD_BACK.found(message).weighing(obstacle.severity));
         }
-        review.verdict.add(found);
-        review
     }
+    review.verdict.add(found);
+    review
 }

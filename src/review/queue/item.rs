@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use super::held_back;
 use crate::catalogue::Commit;
 use crate::forge::Pull;
 use crate::git::Branch;
-use crate::review::{Actor, Listed, Proposal, Subject, SubjectKey};
+use crate::review::{Actor, Listed, OnProgress, Progress, Proposal, Review, Subject, SubjectKey, Workspace, review};
 
 /// One subject of one proposal.
 #[derive(Clone, Debug)]
@@ -74,6 +75,18 @@ impl Source {
 }
 
 impl Item {
+    /// Its subject's [`review`], with whatever stands against the rest of its proposal.
+    pub fn review(&self, workspace: &Workspace, on_progress: OnProgress<'_>) -> Review {
+        let merged = self.proposal.merged();
+        let finish = |review: Review| held_back::add(workspace, &self.proposal, &merged, review);
+        let Some(tell) = on_progress else { return finish(review(workspace, &self.proposal, &self.subject, None)) };
+        let pass_on = |progress: Progress| match progress {
+            Progress::Provisional(early) => tell(Progress::Provisional(Box::new(finish(*early)))),
+            other => tell(other),
+        };
+        finish(review(workspace, &self.proposal, &self.subject, Some(&pass_on)))
+    }
+
     pub fn key(&self) -> ItemKey {
         let source = if self.source.is_origin() {
             String::new()

@@ -25,8 +25,8 @@ pub enum Scan {
     Unknown(Error),
 }
 
-enum News {
-    None,
+enum OriginState {
+    Current,
     SameTree,
     NoDefaultBranch,
     Head(Commit, Option<usize>),
@@ -41,14 +41,14 @@ impl Scan {
     }
 
     fn ask(workspace: &Workspace, base: &Arc<Snapshot>, listed: &Listed) -> Result<Self> {
-        match workspace.origins.visit(listed.origin(), |mirror| news(mirror, listed.revision()))? {
-            News::None => Ok(Self::Current),
-            News::SameTree => Ok(Self::TreeUnchanged),
-            News::NoDefaultBranch => {
+        match workspace.origins.visit(listed.origin(), |mirror| state_of(mirror, listed.revision()))? {
+            OriginState::Current => Ok(Self::Current),
+            OriginState::SameTree => Ok(Self::TreeUnchanged),
+            OriginState::NoDefaultBranch => {
                 Err(Error::undecided("its origin has no default branch, so it may have moved on unseen")
                     .hint("Ask its author to set one, or name a branch with `bump --to`."))
             }
-            News::Head(head, behind) => {
+            OriginState::Head(head, behind) => {
                 let item = Item::moving(workspace, base, listed, Revision::Commit(head))?;
                 Ok(Self::Moved(Item { source: Source::Origin { behind }, ..item }))
             }
@@ -106,23 +106,23 @@ pub(super) fn staleness(origins: &Origins, catalogue: &Snapshot) -> Option<Error
     Some(Error::undecided(format!("offline: origins are as they were up to {age} ago")).hint(RUN_ONLINE))
 }
 
-fn news(mirror: &Mirror, listed: Commit) -> Result<News> {
+fn state_of(mirror: &Mirror, listed: Commit) -> Result<OriginState> {
     let head = match mirror.head() {
-        Some(head) if head == listed => return Ok(News::None),
+        Some(head) if head == listed => return Ok(OriginState::Current),
         Some(head) => head,
-        None if mirror.holding(listed)? != Holding::NoBranch => return Ok(News::NoDefaultBranch),
+        None if mirror.holding(listed)? != Holding::NoBranch => return Ok(OriginState::NoDefaultBranch),
         None => {
             return Err(Error::refused(format!("no branch holds {}, and there is no default branch", listed.short()))
                 .hint("Ask its author to restore the branch, or remove the plugin."));
         }
     };
-    let Some(old) = held_plugin(mirror, listed)? else { return Ok(News::Head(head, None)) };
+    let Some(old) = held_plugin(mirror, listed)? else { return Ok(OriginState::Head(head, None)) };
     let same_tree = |new: &Plugin| old.faults.is_empty() && new.faults.is_empty() && old.tree().eq(new.tree());
     Ok(match lineage(mirror, listed, head)? {
         // The listed revision is on a branch that is ahead of the default one.
-        Lineage::Rollback { .. } => News::None,
-        Lineage::Forward { .. } if same_tree(&mirror.plugin(head)?) => News::SameTree,
-        Lineage::Forward { commits } => News::Head(head, Some(commits)),
-        _ => News::Head(head, None),
+        Lineage::Rollback { .. } => OriginState::Current,
+        Lineage::Forward { .. } if same_tree(&mirror.plugin(head)?) => OriginState::SameTree,
+        Lineage::Forward { commits } => OriginState::Head(head, Some(commits)),
+        _ => OriginState::Head(head, None),
     })
 }

@@ -2,7 +2,7 @@
 
 use super::preview::to_read;
 use crate::actions::decide::Acceptance;
-use crate::actions::merge_pull::MergeRequest;
+use crate::actions::merge_pull::AcceptRequest;
 use crate::error::Result;
 use crate::forge::{CiState, Obstacle};
 use crate::report::marks::Mark;
@@ -11,8 +11,8 @@ use crate::review::Workspace;
 use crate::text::counted;
 use crate::tui::message::{Decision, Preview};
 
-pub(super) fn of_one(workspace: &Workspace, mut request: MergeRequest) -> Result<Preview> {
-    let acceptance = Acceptance::weigh(workspace, &request)?;
+pub(super) fn of_one(workspace: &Workspace, mut request: AcceptRequest) -> Result<Preview> {
+    let acceptance = Acceptance::prepare(workspace, &request)?;
     let item = request.item.clone();
     let mut cautions = cautions(&acceptance);
     if item.source.pull().is_some_and(|pull| pull.activity.has_unanswered_remark) {
@@ -78,11 +78,11 @@ fn cautions(acceptance: &Acceptance) -> Vec<Line> {
 }
 
 /// One that could not be accepted now is left out, with the reason.
-pub(super) fn of_several(workspace: &Workspace, selected: Vec<MergeRequest>) -> Preview {
+pub(super) fn of_several(workspace: &Workspace, selected: Vec<AcceptRequest>) -> Preview {
     let (mut preview, mut requests, mut lines) = (Preview::default(), Vec::new(), Vec::new());
     for request in selected {
         let label = request.item.source.label();
-        match Acceptance::weigh(workspace, &request) {
+        match Acceptance::prepare(workspace, &request) {
             Ok(acceptance) => {
                 let waits = match acceptance.obstacle {
                     Some(Obstacle::Behind) => "to be updated",

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use super::message::{Answer, Decision, Effect, Proposing};
 use super::rows;
-use crate::actions::write::Reach;
+use crate::actions::write::Extent;
 use crate::actions::{decide, remark};
 use crate::catalogue::Commit;
 use crate::diff::Structure;
@@ -40,7 +40,7 @@ pub struct Job<'a> {
 pub fn needs_terminal(workspace: &Workspace, effect: &Effect) -> bool {
     match effect {
         Effect::Launch(..) | Effect::EditDraft { .. } => true,
-        Effect::Act(Decision::Write(_, reach)) if *reach >= Reach::Push => true,
+        Effect::Act(Decision::Write(_, extent)) if *extent >= Extent::Push => true,
         // The forge makes the commit for a pull request.
         Effect::Act(Decision::Accept(requests)) if requests.iter().all(|it| it.item.source.pull().is_some()) => false,
         Effect::Act(Decision::Write(..) | Decision::Accept(_)) => {
@@ -184,8 +184,8 @@ impl Job<'_> {
 
     fn act(&self, decision: Decision) -> Result<Answer> {
         let done = match decision {
-            Decision::Write(plan, reach) => {
-                let done = plan.judged_afresh(self.workspace).carry_out(self.workspace, reach)?;
+            Decision::Write(plan, extent) => {
+                let done = plan.judged_afresh(self.workspace).carry_out(self.workspace, extent)?;
                 match done.stopped.clone() {
                     Some(error) => Err(Error { message: format!("{}; but {error}", done.summary()), ..error }),
                     None => Ok(done.summary()),

@@ -2,18 +2,15 @@
 
 use super::acceptance;
 use crate::actions::release::{self, Tag};
-use crate::actions::write::{Plan, Reach};
-use crate::catalogue::Target;
+use crate::actions::write::{Extent, Plan};
 use crate::catalogue::layout::Part;
 use crate::error::{Error, Result};
 use crate::plugin::Digest;
 use crate::plugin::source::File;
 use crate::report::marks::Mark;
 use crate::report::{Line, Page, Report, Section, patch};
-use crate::review::draft::ChangeRequest;
-use crate::review::{Actor, Audit, ChangeKind, Document, JudgeKind, Proposal, Workspace};
+use crate::review::{Actor, Audit, ChangeKind, Document, Proposal, Workspace};
 use crate::text::counted;
-use crate::tools::Tool;
 use crate::tui::message::{Decision, Intent, Preview};
 
 pub(super) fn of(workspace: &Workspace, intent: Intent) -> Result<Preview> {
@@ -25,7 +22,10 @@ pub(super) fn of(workspace: &Workspace, intent: Intent) -> Result<Preview> {
             of_branch(workspace, Plan::new(workspace, &requests, Actor::Person)?.ok_or(nothing)?)
         }
         Intent::WriteReviewed(proposal) => of_branch(workspace, Plan::of_reviewed(workspace, &proposal)?),
-        Intent::MoveTarget(target) => of_target(workspace, &target)?,
+        // The one line that changes is in the preview, so there is nothing more to read.
+        Intent::MoveTarget(new) => {
+            Preview { to_read: Vec::new(), ..of_branch(workspace, Plan::moving_target(workspace, &new)?) }
+        }
         Intent::Accept(request) => acceptance::of_one(workspace, *request)?,
         Intent::AcceptAll(requests) => acceptance::of_several(workspace, requests),
         Intent::Release => of_release(workspace)?,
@@ -70,22 +70,9 @@ fn of_branch(workspace: &Workspace, plan: Plan) -> Preview {
         page: Page::new(sections, conclusion),
         to_read: to_read(workspace, &plan.proposal, &plan.audit),
         reviews: plan.audit.reviews.clone(),
-        decision: plan.obstacle.is_none().then(|| Decision::Write(Box::new(plan), Reach::Branch)),
+        decision: plan.obstacle.is_none().then(|| Decision::Write(Box::new(plan), Extent::Branch)),
         ..Preview::default()
     }
-}
-
-fn of_target(workspace: &Workspace, new: &Target) -> Result<Preview> {
-    // Verdicts are compared between like judges.
-    let is_pinned = |target| workspace.judges.decider(target) == JudgeKind::Pinned;
-    let base = workspace.base()?.1;
-    if is_pinned(base.target.as_ref()) && !is_pinned(Some(new)) {
-        workspace.judges.install(&Tool::Judge(new.clone()), false, None)?;
-    }
-    let plan = Plan::new(workspace, &[ChangeRequest::Target(new.clone())], Actor::Person)?;
-    let plan = plan.ok_or_else(|| Error::refused(format!("the target is {new} already")))?;
-    // The one line that changes is in the preview.
-    Ok(Preview { to_read: Vec::new(), ..of_branch(workspace, plan) })
 }
 
 pub(super) fn to_read(workspace: &Workspace, proposal: &Proposal, audit: &Audit) -> Vec<Digest> {

@@ -22,7 +22,7 @@ pub(super) fn rows(state: &State, queue_row: &QueueRow) -> Vec<Row> {
         if let Some(since) = &queue_row.since_read {
             section(&mut rows, format!("New since you read {}", since.head.short()), since_read(since));
         }
-        section(&mut rows, "Accepted together with", telling_partners(state, &queue_row.key));
+        section(&mut rows, "Accepted together with", partner_rows(state, &queue_row.key));
         for group in rest {
             section(&mut rows, group.title, in_parts(group.lines));
         }
@@ -49,7 +49,7 @@ fn since_read(since: &SinceRead) -> Vec<Row> {
 }
 
 /// The contribution's other plugins that pass and are not routine. One that does not pass holds this one back.
-fn telling_partners(state: &State, key: &ItemKey) -> Vec<Row> {
+fn partner_rows(state: &State, key: &ItemKey) -> Vec<Row> {
     let partners = state.list.rows.iter().filter(|other| other.goes_with(key) && other.key != *key && !other.routine);
     let mut reviews: Vec<_> = partners.filter_map(|other| other.review.as_ref()).collect();
     reviews.retain(|review| review.verdict.outcome == Outcome::Passed);

@@ -1,6 +1,6 @@
 //! A dialog that asks for a few values.
 
-use crate::actions::merge_pull::MergeRequest;
+use crate::actions::merge_pull::AcceptRequest;
 use crate::actions::remark::Remark;
 use crate::catalogue::{Commit, Origin, PluginId};
 use crate::plugin::Digest;
@@ -40,7 +40,7 @@ pub enum Purpose {
         about: Option<Quotation>,
         then_review: bool,
     },
-    MergeTitle(Box<MergeRequest>),
+    MergeTitle(Box<AcceptRequest>),
     Snooze(Digest),
 }
 

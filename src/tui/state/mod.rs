@@ -23,7 +23,7 @@ pub use self::queue_list::{Order, QueueList};
 pub use self::queue_row::{QueueRow, Step, is_unread};
 use super::keys::Keymap;
 use super::message::{Decision, Effect, JobId};
-use crate::actions::merge_pull::MergeRequest;
+use crate::actions::merge_pull::AcceptRequest;
 use crate::report::marks::Mark;
 use crate::report::{Line, Tools};
 use crate::review::JudgeName;
@@ -79,7 +79,7 @@ pub struct State {
     /// By their contribution's label.
     pub conversations: HashMap<String, Conversation>,
     /// What the reviewer has accepted and is not merged yet, in order.
-    pub merges: Vec<MergeRequest>,
+    pub merges: Vec<AcceptRequest>,
 
     pub tools: Tools,
     pub install: Option<Install>,

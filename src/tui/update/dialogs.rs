@@ -1,7 +1,7 @@
 //! Keys and answers for the dialog that is open.
 
 use super::{answers, forms, links, merging, move_within, tools, writing};
-use crate::actions::write::Reach;
+use crate::actions::write::Extent;
 use crate::report::Line;
 use crate::tui::keys::Action;
 use crate::tui::message::{Answer, Decision, Effect, Intent, Preview};
@@ -57,7 +57,7 @@ pub(super) fn act(state: &mut State, action: Action) {
                 (Some(Decision::Accept(requests)), _) => merging::in_sheet(state, action, requests),
                 (Some(Decision::Send(item, remark, text)), _) => writing::in_sheet(state, action, item, remark, text),
                 (Some(Decision::Write(plan, _)), Action::Publish) if *has_remote => {
-                    Some(Decision::Write(plan, Reach::PullRequest))
+                    Some(Decision::Write(plan, Extent::PullRequest))
                 }
                 (decision, Action::Confirm) => decision,
                 _ => None,
@@ -84,7 +84,7 @@ fn carry_out(state: &mut State, decision: Decision) {
     let decision = match decision {
         Decision::Accept(requests) if state.task.is_none() => {
             state.form_behind_dialog = None;
-            Decision::Accept(merging::join_the_line(state, requests))
+            Decision::Accept(merging::add_to_waiting(state, requests))
         }
         other => other,
     };

@@ -3,7 +3,7 @@
 use super::dialogs::await_preview;
 use super::{answers, conversation, writing};
 use crate::actions::decide::Merges;
-use crate::actions::merge_pull::MergeRequest;
+use crate::actions::merge_pull::AcceptRequest;
 use crate::report::Line;
 use crate::report::marks::Mark;
 use crate::review::queue::Item;
@@ -15,10 +15,10 @@ use crate::user::DraftKind;
 
 /// Whether there were selected pull requests to preview.
 pub(super) fn begin_selected(state: &mut State) -> bool {
-    let mut requests: Vec<MergeRequest> = Vec::new();
+    let mut requests: Vec<AcceptRequest> = Vec::new();
     for row in state.list.rows.iter().filter(|row| row.selected && row.item.source.pull().is_some()) {
         if requests.iter().all(|request| request.item.source != row.item.source) {
-            let mut request = MergeRequest::new(row.item.clone());
+            let mut request = AcceptRequest::new(row.item.clone());
             (request.only_if_routine, request.may_update, request.when_checks_pass) = (true, true, true);
             requests.push(request);
         }
@@ -35,12 +35,12 @@ pub(super) fn begin(state: &mut State, item: Item) {
         let when = if state.task.is_some() { "unless its approval is on its way" } else { "when its checks pass" };
         return state.notify(Mark::DONE, format!("{} will not be merged {when}", item.source.label()));
     }
-    let mut request = MergeRequest::new(item);
+    let mut request = AcceptRequest::new(item);
     request.approval = state.drafts.get(&draft_key(&request.item, DraftKind::Approval)).map(str::to_owned);
     preview(state, request);
 }
 
-pub(super) fn preview(state: &mut State, request: MergeRequest) {
+pub(super) fn preview(state: &mut State, request: AcceptRequest) {
     await_preview(state, Intent::Accept(Box::new(request)), "Judging the whole contribution");
 }
 
@@ -53,7 +53,7 @@ pub(super) fn stop_waiting(state: &mut State, item: &Item) -> bool {
 }
 
 /// Returns the decision to carry out, if the key confirms one.
-pub(super) fn in_sheet(state: &mut State, action: Action, mut requests: Vec<MergeRequest>) -> Option<Decision> {
+pub(super) fn in_sheet(state: &mut State, action: Action, mut requests: Vec<AcceptRequest>) -> Option<Decision> {
     match (action, &mut requests[..]) {
         (Action::Confirm, _) => return Some(Decision::Accept(requests)),
         (Action::WhenChecksPass, [request]) if request.item.source.pull().is_some() => {
@@ -74,7 +74,7 @@ pub(super) fn in_sheet(state: &mut State, action: Action, mut requests: Vec<Merg
     None
 }
 
-pub(super) fn approval_edited(state: &mut State, mut requests: Vec<MergeRequest>, text: &str) {
+pub(super) fn approval_edited(state: &mut State, mut requests: Vec<AcceptRequest>, text: &str) {
     let Some(mut request) = requests.pop() else { return };
     state.drafts.set(draft_key(&request.item, DraftKind::Approval), text.to_owned());
     request.approval = Some(text.to_owned());
@@ -82,7 +82,7 @@ pub(super) fn approval_edited(state: &mut State, mut requests: Vec<MergeRequest>
 }
 
 /// Those that were accepted earlier stay ahead, so that no branch is updated only to fall behind again.
-pub(super) fn join_the_line(state: &mut State, requests: Vec<MergeRequest>) -> Vec<MergeRequest> {
+pub(super) fn add_to_waiting(state: &mut State, requests: Vec<AcceptRequest>) -> Vec<AcceptRequest> {
     for request in &requests {
         stop_waiting(state, &request.item);
     }
