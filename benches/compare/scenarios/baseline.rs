@@ -13,7 +13,7 @@ use super::commands::writing;
 use super::screens::large_plugin;
 use crate::inputs::{LARGE_RECORDING, Plugin, REVISED, Shape, bump_branch, catalogue};
 use crate::lab::{CI, LATENCY, Lab};
-use crate::measure::{Timing, lists, race, scaled, timed};
+use crate::measure::{Timing, at_a_time, cores, lists, race, scaled, timed};
 use crate::report::{Report, Target};
 use crate::support::git::Repo;
 use crate::support::judge::StandIn;
@@ -45,7 +45,12 @@ impl Build<'_> {
 
 pub fn earlier_build(lab: &Lab, report: &mut Report) {
     let Ok(baseline) = std::env::var("LFREVIEW_BASELINE") else { return };
-    let builds = [LFREVIEW.to_owned(), baseline].map(|program| Build { lab, program, cache: lab.scratch().keep() });
+    let builds = [LFREVIEW, &baseline].map(|original| {
+        // How a file came to be in memory changes how fast it starts, so both are copied.
+        let program = lab.scratch().keep().join("lfreview");
+        std::fs::copy(original, &program).unwrap();
+        Build { lab, program: program.display().to_string(), cache: lab.scratch().keep() }
+    });
     let mut compare = |work: &str, rounds: usize, run: &dyn Fn(&Build<'_>) -> Timing| {
         let [ours, theirs] = race(rounds, [&|| run(&builds[0]), &|| run(&builds[1])]);
         // Two runs of one build differ by about this much.
@@ -69,10 +74,10 @@ pub fn earlier_build(lab: &Lab, report: &mut Report) {
 
     let plugins = Plugin::many(lab, scaled(10_000));
     let (some, many) = (scaled(100), scaled(1_000));
-    lab.publish(&plugins[..many]);
+    at_a_time(cores(), &lab.publish(&plugins[..many])[..some], |origin| origin.git(&["repack", "-adfq"]));
     let [hundred, thousand, all] = [(some, 0), (many, some), (plugins.len(), 0)]
         .map(|(entries, moved)| catalogue(lab, &plugins[..entries], moved));
-    compare("Cold `--ci`, 100 entries", 5, &|build| build.with_empty_cache().judges(&hundred, &[], some));
+    compare("Cold `--ci`, 100 entries", 11, &|build| build.with_empty_cache().judges(&hundred, &[], some));
     let branch = bump_branch(&thousand, &plugins[0]);
     compare("Cold `--ci --base`, one of 1,000 entries", 21, &|build| {
         build.with_empty_cache().judges(&thousand, &["--base", "main", "--head", &branch], 1)
