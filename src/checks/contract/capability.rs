@@ -38,7 +38,8 @@ impl ContractName {
         format!("/lemonfiber/{}/v{}/{operation}", self.capability, self.major)
     }
 
-    fn file(&self, name: &str) -> String {
+    /// Where one of its files is, in the `contract/` folder.
+    pub fn file(&self, name: &str) -> String {
         format!("capabilities/{}/v{}/{name}", self.capability, self.major)
     }
 }

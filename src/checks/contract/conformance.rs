@@ -30,7 +30,7 @@ crate::rules! {
         why: "No case of a contract that the plugin speaks has this name, so nothing judges the file.",
         fix: "Rename it for its case, or delete it.";
     pub CONFORMANCE_NOT_JUDGED = Note in Proofs, "conformance-not-judged",
-        why: "Conformance recordings answer to the contracts in the core's contract/ folder, which could not be read. With --contract, the plugin is undecided.",
+        why: "Conformance recordings answer to the contracts in the core's contract/ folder, which could not be read. One that is damaged in the --contract folder leaves the plugin undecided.",
         fix: "Run again online, give a copy with --contract, or use `--judge pinned`.";
 }
 
@@ -62,7 +62,7 @@ pub fn check(case: &Case, found: &mut Findings) {
         let recordings = counted(unjudged.len(), "conformance recording");
         let message = format!("the built-in judge leaves {recordings} unjudged: {why}");
         let mut finding = CONFORMANCE_NOT_JUDGED.found(message).in_file("conformance");
-        if let Some(Ok(Contract { is_local: true, .. })) = case.context.contract {
+        if let Some(Ok(Contract { is_damaged: true, .. })) = case.context.contract {
             let remedy = "Give --contract a whole copy of the core's contract/ folder, or leave the option out.";
             finding = finding.weighing(Severity::Undecided).fix(remedy);
         }

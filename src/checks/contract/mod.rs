@@ -28,8 +28,8 @@ pub struct Contract {
     pub format: Arc<Format>,
     /// Each contract that the plugin speaks; or why it could not be read.
     pub spoken: BTreeMap<ContractName, Result<Arc<Capability>>>,
-    /// The folder is the user's own copy, so a part of it that cannot be read is a fault in their input.
-    pub is_local: bool,
+    /// The user's own copy holds one of them, which cannot be read. That is a fault in their input.
+    pub is_damaged: bool,
 }
 
 /// The files that every manifest is held to. Where an older folder lacks one, the built-in model stands in.

@@ -56,7 +56,7 @@ fn judged(more: &str, cases: &[(&str, Value)]) -> Vec<Finding> {
     let files: Vec<(&str, &[u8])> = files.iter().map(|(path, text)| (path.as_str(), text.as_bytes())).collect();
     let name = ContractName::parse("fruit.serve@1").unwrap();
     let spoken = [(name.clone(), Capability::read(&name, &folder).map(Arc::new))].into();
-    let contract = Ok(Contract { format: Arc::new(Format::read(&folder).unwrap()), spoken, is_local: false });
+    let contract = Ok(Contract { format: Arc::new(Format::read(&folder).unwrap()), spoken, is_damaged: false });
     judge(&with_files(&files), &Context { contract: Some(&contract), ..in_a_folder(&Stack::default()) }).findings
 }
 

@@ -47,8 +47,7 @@ impl Contracts {
 
     pub(super) fn for_plugin(&self, plugin: &Plugin, target: Option<&Target>) -> Result<Contract> {
         let target = if self.is_local() { None } else { target };
-        let mut contract =
-            Contract { format: self.format(target)?, spoken: Default::default(), is_local: self.is_local() };
+        let mut contract = Contract { format: self.format(target)?, spoken: Default::default(), is_damaged: false };
         let services = plugin.manifest().into_iter().flat_map(|manifest| &manifest.services);
         for name in services.flat_map(|service| &service.speaks).filter_map(|name| ContractName::parse(name)) {
             if contract.format.lacks(&name) || contract.spoken.len() == MOST_SPOKEN {
@@ -61,6 +60,8 @@ impl Contracts {
                     None => error,
                 })
             });
+            let is_in_the_copy = self.local.as_ref().is_some_and(|local| local.join(name.file("")).is_dir());
+            contract.is_damaged |= is_in_the_copy && capability.is_err();
             contract.spoken.insert(name, capability);
         }
         Ok(contract)

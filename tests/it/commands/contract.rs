@@ -110,6 +110,10 @@ fn a_given_folder_whose_contract_cannot_be_read_passes_no_plugin_that_speaks_it(
     is_undecided_because(&format!("there is no contract/{cases}"));
     folder.write(cases, "{");
     is_undecided_because(&format!("contract/{cases} cannot be used"));
+
+    // A copy need not hold every contract.
+    std::fs::remove_dir_all(folder.0.join("capabilities/status.watch")).unwrap();
+    assert_eq!(codes(&world.ci(&["--contract", folder.0.to_str().unwrap()], 0), "pear"), ["conformance-not-judged"]);
 }
 
 #[test]
