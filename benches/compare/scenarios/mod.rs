@@ -20,8 +20,6 @@ pub const ALL: &[(&str, Scenario)] = &[
     ("cold", cold::whole_catalogue),
     ("base", scale::one_change),
     ("image", images::summary),
-    ("image-files", images::files),
-    ("image-memory", images::memory),
     ("recording-memory", memory::recordings),
     ("first-row", screens::first_row),
     ("recordings-tab", screens::recordings_tab),
@@ -35,8 +33,11 @@ pub const ALL: &[(&str, Scenario)] = &[
     ("pin", commands::pin),
     ("pulls", pulls::long_queue),
     ("silent-host", networks::silent_host),
-    ("unrelated-branch", networks::unrelated_branch),
-    // Last, since the disk is busy with their caches for a while.
     ("baseline", baseline::earlier_build),
+    // These leave this process large, which slows every program that it starts afterwards.
+    ("unrelated-branch", networks::unrelated_branch),
+    ("image-files", images::files),
+    ("image-memory", images::memory),
+    // Last, since the disk is busy with its cache for a while.
     ("offline", scale::offline),
 ];
