@@ -34,7 +34,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let read = |path: &str| Ok(files.iter().find(|(its, _)| *its == path).map(|(_, bytes)| bytes.to_vec()));
     let name = ContractName::parse("a@1").unwrap();
     let spoken = [(name.clone(), Capability::read(&name, &read).map(Arc::new))].into();
-    let contract = Format::read(&read).map(|format| Contract { format: Arc::new(format), spoken });
+    let contract = Format::read(&read).map(|format| Contract { format: Arc::new(format), spoken, is_damaged: false });
 
     let image = &serde_json::from_str::<serde_json::Value>(RECORDING).unwrap()["recorded_from"];
     let request = r#"{"method":"POST","path":"/lemonfiber/a/v1/b","accept":"application/json"}"#;

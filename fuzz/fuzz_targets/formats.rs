@@ -8,7 +8,7 @@ use lfreview::checks::bundle::copies;
 use lfreview::finding::{Finding, Stage};
 use lfreview::plugin::document::Document;
 use lfreview::plugin::manifest::recipe::substitutions;
-use lfreview::plugin::place::Place;
+use lfreview::plugin::place::{Finder, Place};
 use lfreview::text::{is_hidden, visible};
 
 const TODAY: jiff::civil::Date = jiff::civil::date(2030, 1, 1);
@@ -24,7 +24,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
 fn place(text: &str) {
     let (written, body) = text.split_once('\n').unwrap_or((text, "{}"));
     if let (Ok(place), Ok(body)) = (written.parse::<Place>(), serde_json::from_str(body)) {
-        let _ = place.resolve(&body);
+        let _ = Finder::new(&body).find(&place);
     }
 }
 
