@@ -26,17 +26,17 @@ pub fn check(plugin: &Plugin, context: &Context, found: &mut Findings) {
     if let Some(other) = version.node().and_then(Node::as_integer).filter(|&version| version != 1) {
         found.add(&SCHEMA_VERSION, version, format!("the manifest declares schema version {other}, not 1"));
     }
-    let misfits = keys::misfits(parsed);
     let Some(schema) = context.schema() else {
         if let Some(Err(why)) = context.contract {
             let message = format!("judged by lfreview's own model of the format: {why}");
             found.push(MODEL_ONLY.found(message).in_file(MANIFEST_FILE));
         }
-        found.extend(misfits.into_findings());
+        found.extend(keys::misfits(parsed).into_findings());
         return;
     };
     let violations = schema.violations(&parsed.document);
     if violations.is_empty() {
+        let misfits = keys::misfits(parsed);
         if parsed.model.is_err() {
             // The manifest is sound, but with no model of it neither its proofs nor its reach were judged.
             let remedy = "The schema accepts this, so it is newer than lfreview. Run again with `--judge pinned`.";

@@ -14,9 +14,10 @@ pub fn draw(context: DrawContext<'_>, row: &QueueRow, area: Rect, buffer: &mut B
     let DrawContext { state, palette } = context;
     let names: Vec<String> = Tab::ALL.iter().map(Tab::to_string).collect();
     let labels = labels(&names, state.pane.tab as usize, area.width.into());
+    let conversation = state.conversations.get(&row.item.source.label());
     let mut free = area;
     for (&tab, label) in Tab::ALL.iter().zip(labels) {
-        let has_unread = match state.conversations.get(&row.item.source.label()) {
+        let has_unread = match conversation {
             Some(conversation) if tab == Tab::Conversation => conversation.unread(&state.marks).next().is_some(),
             _ => row.documents.iter().any(|file| Tab::of(file) == tab && is_unread(file, &state.marks)),
         };
