@@ -27,7 +27,8 @@ impl Acceptance {
             audit.require_pass(DECLINED)?;
         }
         // Such a change could have rewritten the workflow that vouches for it.
-        let is_forfeit = !proposal.sensitive_paths().is_empty() || proposal.files.contains_key(TARGETS_FILE);
+        let outside = proposal.outside.iter().map(|change| &change.path);
+        let is_forfeit = proposal.files.keys().chain(outside).any(|path| decides_verdicts(path));
         let mut remedy = "Install it";
         let why_not = match ci.judge {
             _ if is_forfeit => "CI cannot speak for a change outside plugins/ and bundle/".to_owned(),

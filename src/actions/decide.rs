@@ -187,13 +187,6 @@ fn require_as_read(now: &Proposal, read: &Proposal, base: &Branch) -> Result<()>
     Ok(())
 }
 
-/// The default branch, after asking the remote what is new on it.
-pub(super) fn fetch_base(workspace: &Workspace) -> Result<Branch> {
-    let repository = workspace.checkout.repository()?;
-    repository.fetch_pulls(&repository.default_branch()?.name, &[])?;
-    repository.default_branch()
-}
-
 /// Whatever the reviewer's words are, an approval says what was read.
 pub(super) fn approval_text(words: &str, what_was_read: &str) -> String {
     format!("{}\n\n{what_was_read}", words.trim()).trim_start().to_owned()

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::decide::{Acceptance, DECLINED, approval_text, fetch_base, pull_of};
+use super::decide::{Acceptance, DECLINED, approval_text, pull_of};
 use crate::catalogue::Commit;
 use crate::error::{Error, Result};
 use crate::forge::{Activity, Approval, CiState, Forge, Leftover, Obstacle, Pull, PullState};
@@ -113,7 +113,7 @@ pub(super) fn attempt(workspace: &Workspace, mut request: AcceptRequest, is_its_
         {
             return request.waiting(running);
         }
-        fetch_base(workspace)?;
+        workspace.checkout.repository()?.fetch_default_branch()?;
     }
     let acceptance = Acceptance::prepare(workspace, &request)?;
     let (forge, pull) = pull_of(workspace, &request.item)?;
@@ -127,8 +127,12 @@ pub(super) fn attempt(workspace: &Workspace, mut request: AcceptRequest, is_its_
         require_nothing_new(forge, pull, &request.known)?;
     }
     // A forge binds a merge to the head alone, and judging may have taken minutes.
-    if obstacle.is_none() && fetch_base(workspace)?.tip != acceptance.base.tip {
-        return attempt(workspace, request, is_its_turn);
+    if obstacle.is_none() {
+        let repository = workspace.checkout.repository()?;
+        repository.fetch_default_branch()?;
+        if repository.default_branch()?.tip != acceptance.base.tip {
+            return attempt(workspace, request, is_its_turn);
+        }
     }
     if request.call_off.is_cancelled() {
         return Ok(Attempt::CalledOff);

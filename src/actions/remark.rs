@@ -1,6 +1,6 @@
 //! What a reviewer can say on a pull request, short of merging it.
 
-use super::decide::{Acceptance, approval_text, fetch_base, pull_of, require_aimed_at};
+use super::decide::{Acceptance, approval_text, pull_of, require_aimed_at};
 use super::demo;
 use crate::error::{Error, Result};
 use crate::forge::Approval;
@@ -43,7 +43,9 @@ pub fn send(workspace: &Workspace, item: &Item, remark: &Remark, text: &str) -> 
 fn approve(workspace: &Workspace, item: &Item, text: &str) -> Result<()> {
     let (forge, pull) = pull_of(workspace, item)?;
     let (number, head) = (pull.number, pull.head);
-    require_aimed_at(&forge.pull(number)?, &fetch_base(workspace)?)?;
+    let (repository, now) = (workspace.checkout.repository()?, forge.pull(number)?);
+    repository.fetch_default_branch()?;
+    require_aimed_at(&now, &repository.default_branch()?)?;
     workspace.forget_origins(&item.proposal.subjects);
     if let Some(running) = Acceptance::judge(workspace, item)?.require_ci(workspace, forge, None)? {
         return Err(Error::refused(format!("#{number} was not approved: {running}"))

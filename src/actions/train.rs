@@ -3,7 +3,6 @@
 //! Each run rebuilds it as one commit on the default branch: the moves that are waiting, then its own. So a branch
 //! that is behind, or was merged and never deleted, is simply replaced.
 
-use super::decide::fetch_base;
 use super::write::Plan;
 use crate::catalogue::Commit;
 use crate::error::{Error, Result};
@@ -59,7 +58,8 @@ pub fn dispatch(workspace: &Workspace, forge: &Forge, requests: &[ChangeRequest]
 
 fn attempt(workspace: &Workspace, forge: &Forge, rolling: &RollingBranch, own: &[ChangeRequest]) -> Result<Dispatched> {
     let repository = workspace.checkout.repository()?;
-    let (base, catalogue) = workspace.base_at(fetch_base(workspace)?)?;
+    repository.fetch_default_branch()?;
+    let (base, catalogue) = workspace.base()?;
     if repository.unpushed(&base) > 0 {
         return Err(Error::refused(format!("your {} has commits that the forge lacks", base.name))
             .hint("Push them first, or run the train in a fresh clone."));

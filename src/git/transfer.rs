@@ -55,6 +55,11 @@ impl Repository {
         })
     }
 
+    /// Updates the copy of the catalogue's default branch.
+    pub fn fetch_default_branch(&self) -> Result<()> {
+        self.fetch_pulls(&self.default_branch()?.name, &[])
+    }
+
     /// Closed ones too, so this is for when naming them fails.
     pub fn fetch_every_pull(&self) -> Result<()> {
         self.fetch(&pull_refspec("*"))

@@ -45,7 +45,7 @@ impl Repository {
     ///
     /// It returns whether the local branch moved. One that is absent, or has commits of its own, stays as it is.
     pub fn update_default_branch(&self) -> Result<bool> {
-        self.fetch_pulls(&self.default_branch()?.name, &[])?;
+        self.fetch_default_branch()?;
         let lock = self.lock_for_writing()?;
         let base = self.default_branch()?;
         let is_behind = base.remote.is_some() && self.local_tip(&base.name).is_some();
