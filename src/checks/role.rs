@@ -27,7 +27,7 @@ pub fn check(plugin: &Plugin, context: &Context, found: &mut Findings) {
         PluginRole::Pin(id) => (id, "pin"),
     };
     let id = top.key("plugin").key("id");
-    let written = id.node().and_then(Node::as_str);
+    let written = id.as_str();
     if written != Some(listed.as_str()) {
         let written = written.map_or_else(|| "missing".to_owned(), quoted);
         found.add(&ID_MISMATCH, id, format!("the {what}'s id is `{listed}`, but the manifest's is {written}"));
@@ -38,7 +38,7 @@ pub fn check(plugin: &Plugin, context: &Context, found: &mut Findings) {
         (0..count).for_each(|index| registered_service(services.item(index), listed, context, found));
         for key in DESCRIBING_KEYS {
             let spot = top.key("plugin").key(key);
-            if spot.node().and_then(Node::as_str).is_some_and(|text| text.trim().is_empty()) {
+            if spot.as_str().is_some_and(|text| text.trim().is_empty()) {
                 found.add(&BLANK_LISTING, spot, format!("`[plugin].{key}` is blank, and the index lists it"));
             }
         }
@@ -49,7 +49,7 @@ fn registered_service(service: Spot, plugin: &PluginId, context: &Context, found
     if service.key("replaces").node().is_some() {
         found.add(&IMPERSONATES_BUNDLE, service.key("replaces"), "a registered plugin may not declare `replaces`");
     }
-    let id = service.key("id").node().and_then(Node::as_str);
+    let id = service.key("id").as_str();
     if let Some(id) = id.filter(|id| context.stack.is_bundled_by_another(id, plugin.as_str())) {
         found.add(&IMPERSONATES_BUNDLE, service.key("id"), format!("service id {} is a bundled service's", quoted(id)));
     }

@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 
 use crate::plugin::Digest;
 use crate::user::file;
+use crate::user::folder::FORGE_FOLDER;
 
 /// A folder of small files. Each is a checksum, a line break and JSON.
 #[derive(Clone)]
@@ -17,7 +18,7 @@ pub struct Store {
 
 impl Store {
     pub fn within(cache_dir: &Path) -> Self {
-        Self { folder: cache_dir.join("forge") }
+        Self { folder: cache_dir.join(FORGE_FOLDER) }
     }
 
     /// Damage that leaves valid JSON would otherwise be confirmed by every 304, hence the checksum.

@@ -21,7 +21,7 @@ use serde::Serialize;
 
 pub use self::claims::{Claims, source_address};
 pub use self::config::{Config, RunConfig};
-pub use self::manifest::{Annotations, Descriptor, Document, Index, Manifest, Platform};
+pub use self::manifest::{Annotations, Descriptor, Document, INDEX_TYPE, Index, MANIFEST_TYPE, Manifest, Platform};
 pub use self::pair::{ImagePair, PinnedImage};
 pub use self::provenance::Provenance;
 pub use self::reference::{Reference, Repository, is_tag};

@@ -29,7 +29,7 @@ impl PinnedImage {
     }
 
     fn of_service(service: Spot<'_>) -> Option<Self> {
-        let text = |table: Spot<'_>, key: &str| Some(table.key(key).node()?.as_str()?.to_owned());
+        let text = |table: Spot<'_>, key: &str| Some(table.key(key).as_str()?.to_owned());
         let (id, base) = (text(service, "id")?, service.key("built_on"));
         let reference = Reference {
             repository: text(service, "image")?.parse().ok()?,

@@ -186,6 +186,10 @@ impl<'a> Spot<'a> {
         Self { path: MANIFEST_FILE, node, exact: true }
     }
 
+    pub fn as_str(self) -> Option<&'a str> {
+        self.node()?.as_str()
+    }
+
     /// Each item, where this is an array.
     pub fn items(self) -> impl Iterator<Item = Self> {
         self.node().and_then(Node::as_array).into_iter().flatten().map(move |node| Self { node, ..self })

@@ -81,19 +81,19 @@ impl<'a> RecipeFlows<'a> {
     pub fn of(recipe: Spot<'a>) -> Self {
         let mut values = HashMap::new();
         for input in recipe.key("input").items() {
-            let value = match (text(input, "origin"), text(input, "of")) {
+            let value = match (input.key("origin").as_str(), input.key("of").as_str()) {
                 (Some("operator"), _) => Value { source: Source::Operator, hold: Hold::Free },
                 (Some("credential-store"), Some(of)) => {
                     Value { source: Source::Credential(of), hold: Hold::Credential(of) }
                 }
                 _ => Value { source: Source::Undeclared, hold: Hold::Free },
             };
-            values.entry(text(input, "name").unwrap_or_default()).or_insert(value);
+            values.entry(input.key("name").as_str().unwrap_or_default()).or_insert(value);
         }
 
         let mut steps = Vec::new();
         for step in recipe.key("step").items() {
-            let to = text(step.key("call"), "to").unwrap_or_default();
+            let to = step.key("call").key("to").as_str().unwrap_or_default();
             let mut uses = uses_of(step);
             for used in &mut uses {
                 used.hold = values.get(used.name).map(|value| value.hold);
@@ -112,13 +112,13 @@ impl<'a> RecipeFlows<'a> {
 /// Each value from before a step that the step depends on. Their holds are left for [`RecipeFlows`] to settle.
 pub fn uses_of(step: Spot<'_>) -> Vec<Use<'_>> {
     let call = step.key("call");
-    let path = text(call, "path").unwrap_or_default();
+    let path = call.key("path").as_str().unwrap_or_default();
     let mut carriers: Vec<_> = query(path).map(|(_, value)| (value, call.key("path"))).collect();
     let headers = call.key("headers");
     for (name, value) in headers.node().and_then(|node| node.as_table()).into_iter().flatten() {
         carriers.push((value.as_str().unwrap_or_default(), headers.key(name)));
     }
-    carriers.push((text(call, "body").unwrap_or_default(), call.key("body")));
+    carriers.push((call.key("body").as_str().unwrap_or_default(), call.key("body")));
 
     let mut found = Vec::new();
     for (carrier, spot) in carriers {
@@ -129,11 +129,11 @@ pub fn uses_of(step: Spot<'_>) -> Vec<Use<'_>> {
     found.extend(misplaced.map(|name| (name, Way::Misplaced, call.key("path"))));
 
     let (when, until) = (step.key("when"), step.key("retry").key("until"));
-    if let Some(name) = text(when, "value") {
+    if let Some(name) = when.key("value").as_str() {
         found.push((name, Way::Guard, when));
     }
     // `until` may read the step's own capture, which tells the destination only what it said itself.
-    if let Some(name) = text(until, "value")
+    if let Some(name) = until.key("value").as_str()
         && captures(step).all(|own| own != name)
     {
         found.push((name, Way::Guard, until));
@@ -150,11 +150,7 @@ pub fn is_outside(destination: &str) -> bool {
 }
 
 fn captures(step: Spot<'_>) -> impl Iterator<Item = &str> {
-    step.key("capture").items().filter_map(|capture| text(capture, "name"))
-}
-
-fn text<'a>(table: Spot<'a>, key: &str) -> Option<&'a str> {
-    table.key(key).node()?.as_str()
+    step.key("capture").items().filter_map(|capture| capture.key("name").as_str())
 }
 
 impl<Name: fmt::Display> Source<Name> {

@@ -7,7 +7,7 @@ use crate::image::Repository;
 use crate::limits::{self, MIB};
 use crate::plugin::Digest;
 use crate::user::file;
-use crate::user::folder::{bytes_in, files_in, overflow};
+use crate::user::folder::{REGISTRIES_FOLDER, bytes_in, files_in, overflow};
 
 pub const MOST_CACHED_BYTES: u64 = 512 * MIB;
 
@@ -18,7 +18,7 @@ pub(super) struct Cache {
 
 impl Cache {
     pub(super) fn new(cache_folder: &Path) -> Self {
-        Self { folder: cache_folder.join("registries") }
+        Self { folder: cache_folder.join(REGISTRIES_FOLDER) }
     }
 
     /// Only if it still has its digest.

@@ -60,7 +60,7 @@ impl Document {
     }
 
     pub fn is_recording(&self) -> bool {
-        !self.in_catalogue && matches!(self.file.role, Role::Recording | Role::Conformance)
+        !self.in_catalogue && self.file.role.is_recording()
     }
 
     pub fn structure(&self) -> Structure {

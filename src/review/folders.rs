@@ -20,8 +20,7 @@ use crate::plugin::source::File;
 pub fn check(workspace: &Workspace, folder: &Path, own_target: bool) -> Result<Review> {
     let plugin = Plugin::read(&Folder::open(folder)?)?;
     let review = check_plugin(workspace, key_of(folder.display(), &plugin), plugin, own_target)?;
-    // A folder needs no network unless the user asks for it.
-    Ok(review.with_images_from((workspace.images == Some(true)).then_some(workspace)))
+    Ok(review.with_images_from(workspace.was_told_to_ask_registries().then_some(workspace)))
 }
 
 /// [`check`] for a revision that a branch of `origin` holds.
@@ -29,7 +28,7 @@ pub fn check_origin(workspace: &Workspace, origin: &Origin, to: &Revision, own_t
     let (revision, plugin) = plugin_at(workspace, origin, to)?;
     let mut review = check_plugin(workspace, key_of(origin, &plugin), plugin, own_target)?;
     (review.verdict.origin, review.verdict.revision) = (Some(origin.clone()), Some(revision));
-    Ok(review.with_images_from((workspace.images != Some(false)).then_some(workspace)))
+    Ok(review.with_images_from(workspace.asks_registries().then_some(workspace)))
 }
 
 fn check_plugin(workspace: &Workspace, key: SubjectKey, plugin: Plugin, own_target: bool) -> Result<Review> {

@@ -69,7 +69,7 @@ impl Images {
         if key.kind == SubjectKind::Catalogue {
             new.retain(|fence| old.iter().all(|old| old.reference != fence.reference));
         }
-        Self::between(&old, new, workspace.images != Some(false))
+        Self::between(&old, new, workspace.asks_registries())
     }
 
     /// For what a catalogue lists already.
@@ -80,7 +80,7 @@ impl Images {
         evidence: &Evidence,
     ) -> Self {
         let listed = pinned(catalogue, key, &evidence.new);
-        Self::between(&listed, listed.clone(), workspace.images != Some(false))
+        Self::between(&listed, listed.clone(), workspace.asks_registries())
     }
 
     /// With the registries' answers, if they were waited for.

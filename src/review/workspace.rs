@@ -51,8 +51,7 @@ pub struct Workspace {
     pub dirs: Dirs,
     pub judges: Judges,
     forge: OnceLock<Result<Option<Forge>>>,
-    /// As in [`Options`].
-    pub(super) images: Option<bool>,
+    images: Option<bool>,
     workers: usize,
     on_activity: Option<OnActivity>,
 }
@@ -81,6 +80,16 @@ impl Workspace {
             checkout,
             dirs,
         })
+    }
+
+    /// For a plugin that is read from its origin.
+    pub(super) fn asks_registries(&self) -> bool {
+        self.images != Some(false)
+    }
+
+    /// For a plugin in a folder, whose check needs no network unless the user wants it to.
+    pub(super) fn was_told_to_ask_registries(&self) -> bool {
+        self.images == Some(true)
     }
 
     /// The forge that the catalogue's remote is on, if any. It opens no connection.
@@ -118,7 +127,7 @@ impl Workspace {
     }
 
     /// The same, for a caller that knows the default branch already.
-    pub fn base_at(&self, branch: Branch) -> Result<(Branch, Arc<Snapshot>)> {
+    pub(super) fn base_at(&self, branch: Branch) -> Result<(Branch, Arc<Snapshot>)> {
         let snapshot = self.snapshot_at(branch.tip)?;
         if snapshot.files.0.keys().all(|path| is_documentation(path)) {
             let why = format!("{} holds no catalogue on {}", self.checkout.root.display(), branch.name);

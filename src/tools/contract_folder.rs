@@ -9,6 +9,7 @@ use crate::error::{Context, Error, Result};
 use crate::http::{Client, Request, StatusCode};
 use crate::limits::MIB;
 use crate::user;
+use crate::user::folder::CONTRACT_FOLDER;
 
 /// Far above the largest, which is the manifest's schema.
 const LARGEST_FILE: u64 = 8 * MIB;
@@ -27,7 +28,7 @@ pub enum ContractFolder {
 
 impl ContractFolder {
     pub fn published(target: &Target, cache: &Path, http: Option<Client>) -> Self {
-        Self::Published { target: target.clone(), cache: cache.join("contract").join(target.to_string()), http }
+        Self::Published { target: target.clone(), cache: cache.join(CONTRACT_FOLDER).join(target.to_string()), http }
     }
 
     /// `None` where the folder has no such file.

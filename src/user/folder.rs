@@ -5,6 +5,13 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fs, io};
 
+// The folders of the cache.
+pub const ORIGINS_FOLDER: &str = "origins";
+pub const REGISTRIES_FOLDER: &str = "registries";
+pub const FORGE_FOLDER: &str = "forge";
+pub const CONTRACT_FOLDER: &str = "contract";
+pub const CACHE_FOLDERS: [&str; 4] = [ORIGINS_FOLDER, REGISTRIES_FOLDER, FORGE_FOLDER, CONTRACT_FOLDER];
+
 /// A file, or a folder that is kept or removed as a whole.
 pub struct Kept {
     pub path: PathBuf,

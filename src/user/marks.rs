@@ -30,8 +30,7 @@ pub struct Marks {
 /// One change. Saving changes, not snapshots, is what lets two workstations share the file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum MarkChange {
-    Read(Digest),
-    ReadAll(Vec<Digest>),
+    Read(Vec<Digest>),
     Unread(Digest),
     Skip(PluginId, Commit),
     Unskip(PluginId),
@@ -83,8 +82,7 @@ impl Marks {
     /// Changes this run's copy only.
     pub fn apply(&mut self, change: &MarkChange) {
         match change {
-            MarkChange::Read(content) => _ = self.read.insert(*content),
-            MarkChange::ReadAll(contents) => self.read.extend(contents),
+            MarkChange::Read(contents) => self.read.extend(contents),
             MarkChange::Unread(content) => _ = self.read.shift_remove(content),
             MarkChange::Skip(id, revision) => {
                 self.skipped.shift_remove(id);
@@ -169,7 +167,11 @@ mod tests {
         let (skipped, next) = (Commit([1; 20]), Commit([2; 20]));
         Marks::save(
             &dirs,
-            &[MarkChange::Read(content(1)), MarkChange::Read(content(2)), MarkChange::Skip(pear.clone(), skipped)],
+            &[
+                MarkChange::Read(vec![content(1)]),
+                MarkChange::Read(vec![content(2)]),
+                MarkChange::Skip(pear.clone(), skipped),
+            ],
         )
         .unwrap();
         Marks::save(&dirs, &[MarkChange::Unread(content(2))]).unwrap();
@@ -206,7 +208,7 @@ mod tests {
         std::thread::scope(|scope| {
             for writer in 0..16 {
                 let dirs = &dirs;
-                scope.spawn(move || Marks::save(dirs, &[MarkChange::Read(content(writer))]).unwrap());
+                scope.spawn(move || Marks::save(dirs, &[MarkChange::Read(vec![content(writer)])]).unwrap());
             }
         });
         assert_eq!(Marks::load(&dirs).read.len(), 16);
@@ -219,7 +221,7 @@ mod tests {
         for (text, is_replaced) in [(r#"{"format":1,"read":["sha"#, true), ("\0\0", true), (r#"{"format":2}"#, false)] {
             fs::write(path(&dirs), text).unwrap();
             assert_eq!(Marks::load(&dirs), Marks::default());
-            assert_eq!(Marks::save(&dirs, &[MarkChange::Read(content(1))]).is_ok(), is_replaced);
+            assert_eq!(Marks::save(&dirs, &[MarkChange::Read(vec![content(1)])]).is_ok(), is_replaced);
             assert_eq!(Marks::load(&dirs).is_read(&content(1)), is_replaced);
         }
         assert_eq!(fs::read_to_string(path(&dirs)).unwrap(), r#"{"format":2}"#);
@@ -228,7 +230,7 @@ mod tests {
     #[test]
     fn the_oldest_marks_are_forgotten() {
         let (_root, dirs) = home();
-        let changes: Vec<_> = (0..=MOST_READ).map(|number| MarkChange::Read(content(number))).collect();
+        let changes: Vec<_> = (0..=MOST_READ).map(|number| MarkChange::Read(vec![content(number)])).collect();
         Marks::save(&dirs, &changes).unwrap();
         let marks = Marks::load(&dirs);
         assert_eq!([0, 1, MOST_READ].map(|number| marks.is_read(&content(number))), [false, true, true]);

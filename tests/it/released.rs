@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::support::git::Repo;
 use crate::support::world::{MANIFEST, World};
 
 /// Written by 0.1.0 after reading pear's manifest and skipping plum. Only plum's commit is filled in here.
@@ -15,12 +16,6 @@ const ACTIONS: &str = "down up page_down page_up top bottom left right open back
     difftastic explore sort skip show_skipped select_routine open_plugin refresh accept bump request_changes close add \
     new_pin remove release install_judge tools suspend confirm publish edit disable repair cancel";
 
-fn store(world: &World, path: &str, text: &str) {
-    let path = world.path(path);
-    fs::create_dir_all(path.parent().unwrap()).unwrap();
-    fs::write(path, text).unwrap();
-}
-
 #[test]
 fn a_file_that_was_read_and_a_revision_that_was_skipped_stay_so() {
     let world = World::new();
@@ -28,7 +23,7 @@ fn a_file_that_was_read_and_a_revision_that_was_skipped_stay_so() {
         world.registered(id).write("plugin.toml", MANIFEST.replace("pear", id).replace("1.0.0", "1.0.1")).commit("Next")
     });
     let marks = MARKS.replace("COMMIT", &plum);
-    store(&world, "home/.local/state/lfreview/marks.json", &marks);
+    Repo(world.path("home")).write(".local/state/lfreview/marks.json", &marks);
 
     let mut tui = world.tui(&[]);
     tui.sees("1 skipped").sees("1 of 1").rests();
@@ -44,7 +39,7 @@ fn every_setting_and_key_action_is_still_understood() {
     let unbound: String = ACTIONS.split_whitespace().map(|action| format!("{action} = []\n")).collect();
     // `z` and `L` have since become the default keys of other actions.
     let config = format!("{SETTINGS}{unbound}help = \"L\"\nquit = [\"z\"]\n");
-    store(&world, "home/.config/lfreview/config.toml", &config);
+    Repo(world.path("home")).write(".config/lfreview/config.toml", &config);
 
     assert_eq!(world.tui(&[]).sees("L help").press("z").exit_code(), 0);
     world.run(&["tools", "disable", "jnv"]).exits(0);

@@ -27,7 +27,11 @@ pub fn register<'a>(plugins: impl IntoIterator<Item = &'a Plugin>, behind: usize
 
 /// A checkout of [`register`].
 pub fn catalogue<'a>(lab: &Lab, plugins: impl IntoIterator<Item = &'a Plugin>, behind: usize) -> Repo {
-    let checkout = register(plugins, behind).write_to(lab.scratch().keep());
+    checkout_of(lab, &register(plugins, behind))
+}
+
+pub fn checkout_of(lab: &Lab, history: &History) -> Repo {
+    let checkout = history.write_to(lab.scratch().keep());
     checkout.git(&["reset", "-q", "--hard"]);
     checkout
 }

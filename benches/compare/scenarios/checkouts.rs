@@ -5,7 +5,7 @@ use std::time::Duration;
 use lfreview::catalogue::bundle::{BUNDLE_FILE, Bundle, Pin, PinStage, Placement};
 use lfreview::plugin::source::Files;
 
-use crate::inputs::{History, register};
+use crate::inputs::{History, checkout_of, register};
 use crate::lab::Lab;
 use crate::measure::{at_a_time, cores, lists, race, scaled, timed};
 use crate::report::{Report, Target};
@@ -83,12 +83,6 @@ fn bundle_of(lab: &Lab, pins: &[(Pin, Vec<(String, String)>)]) -> Repo {
     let mut history = register([], 0);
     history.commit("feat: bundle", files);
     checkout_of(lab, &history)
-}
-
-fn checkout_of(lab: &Lab, history: &History) -> Repo {
-    let checkout = history.write_to(lab.scratch().keep());
-    checkout.git(&["reset", "-q", "--hard"]);
-    checkout
 }
 
 /// The branches leave the default branch at even steps along its history.

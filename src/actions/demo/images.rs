@@ -10,15 +10,13 @@ use serde_json::{Value, json};
 
 use super::damaged;
 use crate::error::{Context, Result};
-use crate::image::{PinnedImage, Platform, Reference, STATEMENT_TYPE};
+use crate::image::{INDEX_TYPE, MANIFEST_TYPE, PinnedImage, Platform, Reference, STATEMENT_TYPE};
 use crate::plugin::source::Files;
 use crate::plugin::{Digest, Plugin};
 
 /// In a revision's folder: how its new images differ from the usual one.
 const RECIPE_FILE: &str = "IMAGE.toml";
 
-const INDEX_TYPE: &str = "application/vnd.oci.image.index.v1+json";
-const MANIFEST_TYPE: &str = "application/vnd.oci.image.manifest.v1+json";
 const CONFIG_TYPE: &str = "application/vnd.oci.image.config.v1+json";
 const LAYER_TYPE: &str = "application/vnd.oci.image.layer.v1.tar";
 

@@ -54,7 +54,7 @@ pub fn check(case: &Case, found: &mut Findings) {
 pub fn check_required(plugin: &Plugin, context: &Context, found: &mut Findings) {
     let Some(document) = plugin.document() else { return };
     for row in document.top().key("contribution").items() {
-        let at = row.key("at").node().and_then(Node::as_str);
+        let at = row.key("at").as_str();
         let Some(point) = known_points(context).iter().find(|point| at == Some(&point.name)) else { continue };
         // The model requires `id` of every row, and has said so already.
         for key in point.row.required.iter().filter(|key| *key != "id" && row.key(key).node().is_none()) {
@@ -85,7 +85,7 @@ fn misplaced_keys(point: &Point, all: &[Point], spot: Spot, found: &mut Findings
 fn values(point: &Point, spot: Spot, unknown_weight: Severity, found: &mut Findings) {
     for (key, words) in &point.row.enums {
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
-        if let Some(word) = spot.key(key).node().and_then(Node::as_str)
+        if let Some(word) = spot.key(key).as_str()
             && !words.contains(&word)
         {
             found.push(spot.key(key).mark(unknown_value(key, word, &words).weighing(unknown_weight)));

@@ -12,7 +12,7 @@ pub fn check(case: &Case, found: &mut Findings) {
     let Case { manifest, top, .. } = *case;
     for table in ["service", "proof", "contribution", "secret", "override"] {
         let ids = top.key(table).items().map(|row| row.key("id"));
-        found.repeats(&DUPLICATE_ID, table, ids.filter_map(|id| Some((id.node()?.as_str()?, id))));
+        found.repeats(&DUPLICATE_ID, table, ids.filter_map(|id| Some((id.as_str()?, id))));
     }
     for (service, spot) in rows(top, "service", &manifest.services) {
         let mounts = rows(spot, "mount", &service.mount).map(|(row, spot)| (&row.to, spot));

@@ -51,26 +51,26 @@ pub fn add_images(comparison: &mut Comparison, pairs: &[ImagePair]) {
 /// The change that moves an image which no plugin's manifest pins.
 pub fn image_moved(old: &PinnedImage, new: &PinnedImage) -> Change {
     let (from, to) = (&old.reference, &new.reference);
-    let (rank, what) = digest_moved(&from.tag, &to.tag);
-    let summary = format!("{}'s image {what}", new.service);
-    Change::new(new.file, format!("{}.digest", new.table), Effect::Code, summary)
-        .between(from.digest.to_string(), to.digest.to_string())
-        .on_lines(Some(old.line), Some(new.line))
-        .ranked(rank)
-        .with_new_image()
-        .routine_as(Routine::NewImage)
-        .needs_reading_if(!TagStep::between(&from.tag, &to.tag).may_be_routine())
+    digest_moved(&from.tag, &to.tag, |what| {
+        let summary = format!("{}'s image {what}", new.service);
+        Change::new(new.file, format!("{}.digest", new.table), Effect::Code, summary)
+            .between(from.digest.to_string(), to.digest.to_string())
+            .on_lines(Some(old.line), Some(new.line))
+            .routine_as(Routine::NewImage)
+    })
 }
 
-/// What the tags alone say of a new digest. It completes "pear's image …".
-pub(super) fn digest_moved(old: &str, new: &str) -> (Rank, String) {
-    match TagStep::between(old, new) {
+/// A new digest, weighed by its tags alone. `saying` is given the words that complete "pear's image …".
+pub(super) fn digest_moved(old: &str, new: &str, saying: impl FnOnce(String) -> Change) -> Change {
+    let step = TagStep::between(old, new);
+    let (rank, what) = match step {
         TagStep::Same => (Rank::Top, format!("digest changes while its tag stays {new}")),
         TagStep::Rises => (Rank::High, format!("moves from {old} to {new}")),
         TagStep::NewMajor => (Rank::Top, format!("moves from {old} to {new}, a new major version")),
         TagStep::Falls => (Rank::Top, format!("falls back to {new} (was {old})")),
         TagStep::Unordered => (Rank::High, format!("moves from {old} to {new}; the tags do not say which is newer")),
-    }
+    };
+    saying(what).ranked(rank).with_new_image().needs_reading_if(!step.may_be_routine())
 }
 
 /// "a rebuild, built 2026-01-05, 41.2 MiB (was 41.0 MiB)".

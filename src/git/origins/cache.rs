@@ -5,18 +5,15 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use super::store::{ORIGINS_FOLDER, Store};
+use super::store::Store;
 use crate::error::{Context, Result};
 use crate::limits::MIB;
-use crate::user::folder::{Kept, files_in, overflow, remove};
+use crate::user::folder::{CACHE_FOLDERS, Kept, ORIGINS_FOLDER, files_in, overflow, remove};
 
 pub(super) const MOST_BYTES: u64 = 2048 * MIB;
 
 /// Measuring takes a walk over every origin, so it waits until this much more was downloaded.
 const MEASURE_EVERY: u64 = 64 * MIB;
-
-/// Every folder that lfreview keeps in its cache.
-const PARTS: [&str; 4] = [ORIGINS_FOLDER, "registries", "forge", "contract"];
 
 /// Begins the name of what is about to be removed.
 const DISCARDED: &str = ".lfreview-discarded-";
@@ -50,7 +47,7 @@ pub fn clear_cache(cache: &Path) -> Result<()> {
     for path in parts.flatten().map(|part| part.path()).collect::<Vec<_>>() {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         // A link may lead to a folder that holds other things too.
-        if !cache.is_symlink() || PARTS.contains(&&*name) || name.starts_with(DISCARDED) {
+        if !cache.is_symlink() || CACHE_FOLDERS.contains(&&*name) || name.starts_with(DISCARDED) {
             discard(&path, cache).could_not(format_args!("remove {}", path.display()))?;
         }
     }

@@ -17,10 +17,9 @@ use crate::git::Objects;
 use crate::git::objects::HASH;
 use crate::limits;
 use crate::plugin::Digest;
-use crate::user::folder::{Kept, bytes_in, files_in};
+use crate::user::folder::{Kept, ORIGINS_FOLDER, bytes_in, files_in};
 
 /// Within the cache.
-pub(super) const ORIGINS_FOLDER: &str = "origins";
 pub(super) const REFS_FILE: &str = "packed-refs";
 /// A size limit, then the tips whose history was found to be over it.
 const TOO_LARGE_FILE: &str = "too-large";

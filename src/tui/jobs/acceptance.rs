@@ -36,8 +36,7 @@ pub(super) fn of_one(workspace: &Workspace, mut request: AcceptRequest) -> Resul
             Obstacle::ChecksRunning(_) => "Confirm to merge it when they pass.",
         };
         let line = Line::new(Mark::WARNING, format!("It cannot be merged yet: {obstacle}"));
-        cautions
-            .insert(0, Line { remedy: Some(format!("{remedy} Only the change that you read is approved.")), ..line });
+        cautions.insert(0, line.remedy(format!("{remedy} Only the change that you read is approved.")));
     }
     request.when_checks_pass = acceptance.obstacle.is_some();
     request.may_update = acceptance.obstacle.is_some();

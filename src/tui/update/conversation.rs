@@ -26,7 +26,7 @@ pub(super) fn load(state: &mut State) {
         let unread: Vec<Digest> = conversation.unread(&state.marks).collect();
         conversation.new_this_visit.extend(&unread);
         if !unread.is_empty() {
-            state.save_mark(MarkChange::ReadAll(unread));
+            state.save_mark(MarkChange::Read(unread));
         }
     }
     state.conversations.insert(label, conversation);

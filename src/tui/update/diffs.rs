@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use crate::diff::text::{Item, Layout, Side, View};
-use crate::plugin::Role;
 use crate::tui::keys::Action;
 use crate::tui::message::{Answer, JobId};
 use crate::tui::state::{DiffOptions, LineNote, OpenFile, Pass, PendingJump, ReviewPane, State};
@@ -88,7 +87,7 @@ pub(super) fn lay_out(file: &mut OpenFile, options: DiffOptions) {
 
     // A recording may be long enough to arrive in parts, and stays at the part that came first.
     if !file.reader_has_moved
-        && !matches!(file.file.role, Role::Recording | Role::Conformance)
+        && !file.file.role.is_recording()
         && let Some(stop) = file.first_stop()
     {
         (file.pass, file.text_cursor) = stop;

@@ -124,7 +124,7 @@ fn act(state: &mut State, action: Action) {
         Action::Accept => deciding::accept(state),
         Action::Bump => deciding::bump(state),
         Action::Remove => deciding::remove(state),
-        Action::Release => state.wait_for(Effect::Preview(Intent::Release), "Checking every listed plugin"),
+        Action::Release => dialogs::await_preview(state, Intent::Release, "Checking every listed plugin"),
         Action::Add | Action::NewPin | Action::OpenPlugin | Action::MoveTarget => forms::begin(state, action),
         _ if queue::act(state, action) => {}
         _ => reading::act(state, action),

@@ -153,7 +153,7 @@ fn mark_read(state: &mut State) {
         match document.mark {
             _ if matches!(state.pane.body(), Body::Loading) || row.review.is_none() => return,
             Some(mark) if state.marks.is_read(&mark) => return state.save_mark(MarkChange::Unread(mark)),
-            Some(mark) => state.save_mark(MarkChange::Read(mark)),
+            Some(mark) => state.save_mark(MarkChange::Read(vec![mark])),
             None => {}
         }
     }

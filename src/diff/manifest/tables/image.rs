@@ -22,9 +22,7 @@ pub fn digest(edit: &Edit<'_>) -> Option<Change> {
         let change = edit.state(Code, format!("{who}'s other image is tagged {new}"));
         return Some(change.with_new_image().needs_reading_if(true));
     }
-    let (rank, what) = digest_moved(old, new);
-    let change = edit.state(Code, format!("{who}'s image {what}")).ranked(rank);
-    Some(change.with_new_image().needs_reading_if(!TagStep::between(old, new).may_be_routine()))
+    Some(digest_moved(old, new, |what| edit.state(Code, format!("{who}'s image {what}"))))
 }
 
 /// Beside a new digest, the digest's sentence names both tags.
